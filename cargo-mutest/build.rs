@@ -1,0 +1,6 @@
+//! The sources under `guest` are embedded in the binary, so a change to them must rebuild it.
+
+fn main() {
+    println!("cargo::rerun-if-changed=guest/macros/");
+    println!("cargo::rerun-if-changed=guest/runtime/");
+}

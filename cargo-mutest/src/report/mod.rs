@@ -1,0 +1,304 @@
+//! The report: Stryker's schema, with our own facts under `mutest` and beside each mutant.
+//! Every other format is drawn from it.
+
+pub mod findings;
+
+use crate::cli::{CargoOptions, Shard};
+use crate::exit::Exit;
+use crate::files;
+use crate::text::Location;
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+/// The version of our additions to the schema.
+pub const FORMAT_VERSION: u32 = 1;
+const FILE_NAME: &str = "report.json";
+
+/// A test's name, unique within a report, where it also serves as its id.
+pub type TestName = Arc<str>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub schema_version: String,
+    pub thresholds: Thresholds,
+    pub framework: Framework,
+    pub mutest: Run,
+    /// By path from the workspace root, with `/`.
+    pub files: BTreeMap<String, File>,
+    /// By the root source file of each test target.
+    #[serde(default)]
+    pub test_files: BTreeMap<String, TestFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Thresholds {
+    pub high: u8,
+    pub low: u8,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Framework {
+    pub name: String,
+    pub version: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Run {
+    pub format_version: u32,
+    /// The mutants that were not finished are `Pending`.
+    pub interrupted: bool,
+    pub seconds: f64,
+    /// Seconds by phase, in the order of the phases.
+    pub phases: Vec<(String, f64)>,
+    pub operators: Vec<String>,
+    pub cargo: CargoOptions,
+    pub min_score: Option<f64>,
+    pub shard: Option<Shard>,
+    /// Equal for runs on the same Rust sources and manifests, on any machine.
+    pub source_digest: String,
+    /// Equal for runs that choose and try mutants in the same way, the shard aside.
+    pub settings_digest: String,
+    /// Sentences for the summary: code that runs as written, and the like.
+    pub notes: Vec<String>,
+    /// Entries of the accepted list that no longer serve.
+    pub stale_accepted: Vec<Stale>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Stale {
+    pub id: String,
+    pub file: String,
+    /// Completes "it is ..": `gone` or `now killed`.
+    pub why: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct File {
+    pub language: String,
+    /// The file as saved, less any byte-order mark.
+    pub source: String,
+    pub mutants: Vec<Mutant>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Mutant {
+    pub id: String,
+    /// The operator family.
+    pub mutator_name: String,
+    /// The change in words, such as "replace `>=` with `>`".
+    pub description: String,
+    /// The function or constant that holds it, such as `Cart::total`.
+    pub function: String,
+    pub location: Location,
+    pub replacement: String,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status_reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub killed_by: Vec<TestName>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub covered_by: Vec<TestName>,
+    /// How many tests ran with it on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests_completed: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
+    /// Present with `diagnosis`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
+    /// No switch can reach it, so only `--constants` tries it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_rebuild: bool,
+    /// The verdict that it had before the accepted list made it `Ignored`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<Status>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Status {
+    Killed,
+    Timeout,
+    Survived,
+    NoCoverage,
+    CompileError,
+    Ignored,
+    RuntimeError,
+    Pending,
+}
+
+impl Status {
+    pub fn is_detected(self) -> bool {
+        matches!(self, Status::Killed | Status::Timeout)
+    }
+
+    pub fn is_undetected(self) -> bool {
+        matches!(self, Status::Survived | Status::NoCoverage)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Diagnosis {
+    Unreached,
+    SameValue,
+    Unchecked,
+}
+
+/// What an undetected mutant says of the tests.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Gap {
+    /// Mutants of one file with the same cause are one finding.
+    pub cause: String,
+    /// The test to add, as a sentence.
+    pub advice: String,
+    /// From 0 to 100: how surely this is a real gap. It orders findings, and is no probability.
+    pub rank: u8,
+    pub likely_equivalent: bool,
+    /// The diagnosis names a value that a test produced here.
+    pub concrete: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestFile {
+    pub tests: Vec<Test>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Test {
+    pub id: TestName,
+    pub name: TestName,
+    /// It passed and failed with no mutant on, so it kills nothing.
+    pub flaky: bool,
+    /// The mutants that it reaches and that could change what it sees.
+    pub reached: usize,
+    /// Those of them with which it ran and passed.
+    pub passed: usize,
+    /// The time that it took over all mutants.
+    pub seconds: f64,
+}
+
+impl Test {
+    /// It ran with every mutant that it could have killed, and killed none.
+    pub fn is_idle(&self) -> bool {
+        !self.flaky && self.reached > 0 && self.passed == self.reached
+    }
+}
+
+/// How many mutants have each status.
+pub struct Counts(BTreeMap<Status, usize>);
+
+impl Counts {
+    pub fn of<'a>(mutants: impl IntoIterator<Item = &'a Mutant>) -> Counts {
+        let mut counts = BTreeMap::new();
+        for mutant in mutants {
+            *counts.entry(mutant.status).or_default() += 1;
+        }
+        Counts(counts)
+    }
+
+    pub fn get(&self, status: Status) -> usize {
+        self.0.get(&status).copied().unwrap_or(0)
+    }
+
+    pub fn detected(&self) -> usize {
+        self.get(Status::Killed) + self.get(Status::Timeout)
+    }
+
+    pub fn undetected(&self) -> usize {
+        self.get(Status::Survived) + self.get(Status::NoCoverage)
+    }
+
+    /// A percentage, or nothing when no mutant was scored.
+    pub fn score(&self) -> Option<f64> {
+        let scored = self.detected() + self.undetected();
+        (scored > 0).then(|| 100.0 * self.detected() as f64 / scored as f64)
+    }
+}
+
+impl Report {
+    pub fn new(run: Run) -> Report {
+        Report {
+            schema_version: "2".to_owned(),
+            thresholds: Thresholds { high: 80, low: 60 },
+            framework: Framework {
+                name: "mutest".to_owned(),
+                version: env!("CARGO_PKG_VERSION").to_owned(),
+            },
+            mutest: Run {
+                format_version: FORMAT_VERSION,
+                ..run
+            },
+            files: BTreeMap::new(),
+            test_files: BTreeMap::new(),
+        }
+    }
+
+    pub fn load(folder: &Path) -> Result<Report> {
+        let path = folder.join(FILE_NAME);
+        let shown = path.display();
+        ensure!(
+            path.exists(),
+            "there is no report at {shown}; run `cargo mutest` first, or name its folder with --output"
+        );
+        let report: Report = serde_json::from_str(&files::read(&path)?)
+            .with_context(|| format!("{shown} is not a mutest report; run `cargo mutest` again"))?;
+        ensure!(
+            report.mutest.format_version <= FORMAT_VERSION,
+            "{shown} was written by the newer mutest {}; upgrade cargo-mutest to read it",
+            report.framework.version
+        );
+        Ok(report)
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        files::write_with(&folder.join(FILE_NAME), |out| {
+            Ok(serde_json::to_writer(out, self)?)
+        })
+    }
+
+    /// Every mutant with the path of its file, in source order.
+    pub fn mutants(&self) -> impl Iterator<Item = (&str, &Mutant)> {
+        self.files
+            .iter()
+            .flat_map(|(path, file)| file.mutants.iter().map(move |m| (path.as_str(), m)))
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.test_files.values().flat_map(|file| &file.tests)
+    }
+
+    pub fn find(&self, id: &str) -> Result<(&str, &Mutant)> {
+        self.mutants().find(|(_, m)| m.id == id).with_context(|| {
+            format!("the last report has no mutant `{id}`; `cargo mutest list` shows the ids")
+        })
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts::of(self.mutants().map(|(_, mutant)| mutant))
+    }
+
+    pub fn exit(&self) -> Exit {
+        let counts = self.counts();
+        let falls_short = match self.mutest.min_score {
+            Some(least) => counts.score().is_some_and(|score| score < least),
+            None => counts.undetected() > 0,
+        };
+        if self.mutest.interrupted {
+            Exit::Interrupted
+        } else if counts.get(Status::RuntimeError) > 0 {
+            Exit::Failure
+        } else if falls_short {
+            Exit::Undetected
+        } else {
+            Exit::Success
+        }
+    }
+}
