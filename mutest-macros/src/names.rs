@@ -1,4 +1,4 @@
-//! The names of the operator families. `cargo-mutest` compiles this file too.
+//! The names that the macro and `cargo-mutest` share. Both compile this file.
 
 /// Each name serves as flag value, `skip(..)` argument, label and heading in the docs.
 pub const OPERATORS: [&str; 13] = [
@@ -16,3 +16,17 @@ pub const OPERATORS: [&str; 13] = [
     "jump",
     "method",
 ];
+
+/// The `--cfg` that marks a mutation build.
+pub const CFG: &str = "mutest_instrumented";
+/// The argument of the attribute that the runner puts on items. It opts nothing in by itself.
+pub const INJECTED: &str = "__injected";
+/// The name of the macro around a mutant on probation begins so, then has its function and number.
+pub const PROBATION: &str = "__mutest_mutant_";
+/// The macro whose deliberate error ends a build that has mutants on probation before it makes code.
+pub const HALT: &str = "__mutest_halt";
+
+pub const CFG_VARIABLE: &str = "MUTEST_CFG";
+pub const ROOT_VARIABLE: &str = "MUTEST_ROOT";
+pub const STATE_VARIABLE: &str = "MUTEST_STATE";
+pub const LISTING_VARIABLE: &str = "MUTEST_LISTING";

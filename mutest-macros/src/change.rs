@@ -1,0 +1,183 @@
+//! One edit that an operator proposes. Its text and its tokens come from the same pieces, so the
+//! mutant that runs is the mutant that the report shows.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+
+/// A 1-based line, and a 1-based column in characters.
+pub type Point = (usize, usize);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Extent(pub Point, pub Point);
+
+#[derive(Clone)]
+pub enum Piece {
+    Kept(TokenStream),
+    New(String),
+    Parentheses(Vec<Piece>),
+}
+
+/// How much code must be copied for the edited code to have the type of the original.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Width {
+    Node,
+    /// The method chain or `for` loop that consumes the node, if there is one; else the body.
+    Consumer,
+    Body,
+}
+
+/// How the runner can work out the mutant's value from the values that the original had.
+#[derive(Clone)]
+pub enum Probe {
+    None,
+    /// The original operator and what replaces it.
+    Comparison(String, &'static str),
+    /// A literal in a comparison: that node, its operator, whether on the left, and the new value.
+    Bound(usize, String, bool, String),
+    Arithmetic,
+    Constant(String),
+    Flip,
+    /// Whether the operator is `&&`, and what the mutant keeps: `both`, `left` or `right`.
+    Logic(bool, &'static str),
+}
+
+pub struct Change {
+    pub operator: &'static str,
+    /// The tokens whose text is replaced.
+    pub target: TokenStream,
+    pub pieces: Vec<Piece>,
+    /// The whole node after the edit.
+    pub edited: TokenStream,
+    /// Code that the mutant no longer has, and that inference may have needed.
+    pub dropped: TokenStream,
+    pub width: Width,
+    pub probe: Probe,
+    /// Where the mutant gives the original's value, it also has the original's effects.
+    pub inert: bool,
+    pub likely_equivalent: bool,
+    /// It adds a path, so the borrow checker may object far from the edit.
+    pub alters_flow: bool,
+}
+
+pub fn kept(node: impl ToTokens) -> Piece {
+    Piece::Kept(node.into_token_stream())
+}
+
+pub fn new(text: impl Into<String>) -> Piece {
+    Piece::New(text.into())
+}
+
+impl Change {
+    /// Replaces a whole node.
+    pub fn replace(operator: &'static str, node: impl ToTokens, pieces: Vec<Piece>) -> Change {
+        let target = node.into_token_stream();
+        Change {
+            operator,
+            edited: tokens(&pieces, first_span(&target)),
+            target,
+            pieces,
+            dropped: TokenStream::new(),
+            width: Width::Node,
+            probe: Probe::None,
+            inert: false,
+            likely_equivalent: false,
+            alters_flow: false,
+        }
+    }
+
+    /// Replaces the middle part of a node.
+    pub fn within(
+        operator: &'static str,
+        (before, target, after): (impl ToTokens, impl ToTokens, impl ToTokens),
+        text: &str,
+    ) -> Change {
+        let mut change = Change::replace(operator, target, vec![new(text)]);
+        let middle = &change.edited;
+        change.edited = quote::quote!(#before #middle #after);
+        change
+    }
+
+    pub fn dropping(self, code: impl ToTokens) -> Change {
+        let dropped = code.into_token_stream();
+        Change { dropped, ..self }
+    }
+
+    pub fn probed(self, probe: Probe, inert: bool) -> Change {
+        Change { probe, inert, ..self }
+    }
+
+    pub fn wide(self, width: Width) -> Change {
+        Change { width, ..self }
+    }
+}
+
+fn tokens(pieces: &[Piece], span: Span) -> TokenStream {
+    let one = |piece: &Piece| match piece {
+        Piece::Kept(tokens) => tokens.clone(),
+        Piece::New(text) => respan(text.parse().unwrap_or_default(), span),
+        Piece::Parentheses(inner) => parenthesised(tokens(inner, span), span),
+    };
+    pieces.iter().map(one).collect()
+}
+
+fn respan(stream: TokenStream, span: Span) -> TokenStream {
+    let one = |mut token: TokenTree| {
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), respan(group.stream(), span)).into();
+        }
+        token.set_span(span);
+        token
+    };
+    stream.into_iter().map(one).collect()
+}
+
+pub fn parenthesised(inner: TokenStream, span: Span) -> TokenStream {
+    let mut group = Group::new(Delimiter::Parenthesis, inner);
+    group.set_span(span);
+    group.into_token_stream()
+}
+
+pub fn first_span(tokens: &TokenStream) -> Span {
+    let first = tokens.clone().into_iter().next();
+    first.map_or_else(Span::call_site, |token| token.span())
+}
+
+pub fn start(span: Span) -> Point {
+    (span.unwrap().line(), span.unwrap().column())
+}
+
+pub fn end(span: Span) -> Point {
+    start(span.unwrap().end().into())
+}
+
+impl Extent {
+    pub fn of_span(span: Span) -> Extent {
+        Extent(start(span), end(span))
+    }
+
+    /// Where the tokens stand in the source. There is no such place for tokens that another macro
+    /// wrote, or that a `macro_rules!` call passed in from elsewhere.
+    pub fn of(tokens: &TokenStream) -> Option<Extent> {
+        let mut tokens = tokens.clone().into_iter();
+        let first = tokens.next()?;
+        let last = tokens.last().unwrap_or_else(|| first.clone());
+        let extent = Extent(start(first.span()), end(last.span()));
+        (is_written(&first) && is_written(&last) && extent.0 < extent.1).then_some(extent)
+    }
+
+    pub fn contains(self, other: Extent) -> bool {
+        self.0 <= other.0 && other.1 <= self.1
+    }
+}
+
+fn is_written(token: &TokenTree) -> bool {
+    let Some(source) = token.span().source_text() else {
+        return false;
+    };
+    match token {
+        TokenTree::Group(_) => source.starts_with(['(', '[', '{', '$']),
+        TokenTree::Punct(sign) => source.contains(sign.as_char()),
+        // The compiler normalises names, and keeps the text of literals less any carriage returns.
+        _ => !source.is_ascii() || source.replace('\r', "") == token.to_string(),
+    }
+}

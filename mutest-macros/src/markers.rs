@@ -1,0 +1,124 @@
+//! Reads `#[mutate(..)]` and the other attributes that take code out. `cargo-mutest` compiles
+//! this file too.
+
+use crate::names::OPERATORS;
+use proc_macro2::TokenStream;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Error, LitStr, Meta, Path, Result, Token};
+
+#[derive(Debug, PartialEq)]
+pub enum Marker {
+    OptIn,
+    Skip,
+    SkipOperators(Vec<String>),
+}
+
+const USAGE: &str = "write `#[mutate]`, `#[mutate(skip)]` or `#[mutate(skip(OPERATOR, ..))]`";
+
+impl Marker {
+    pub fn parse(arguments: TokenStream) -> Result<Marker> {
+        let mut marker = Marker::OptIn;
+        let mut reason: Option<Path> = None;
+        let parser = syn::meta::parser(|meta| {
+            if meta.path.is_ident("reason") && reason.is_none() {
+                let text = meta.value().and_then(|value| value.parse::<LitStr>());
+                text.map_err(|_| meta.error("write the reason as text: `reason = \"..\"`"))?;
+                reason = Some(meta.path);
+            } else if !meta.path.is_ident("skip") || marker != Marker::OptIn {
+                return Err(meta.error(format!("unexpected argument; {USAGE}")));
+            } else if meta.input.peek(syn::token::Paren) {
+                marker = Marker::SkipOperators(operators(meta.input)?);
+            } else {
+                marker = Marker::Skip;
+            }
+            Ok(())
+        });
+        parser.parse2(arguments)?;
+        match reason {
+            Some(path) if marker == Marker::OptIn => Err(Error::new_spanned(
+                path,
+                "a reason explains a skip; write `#[mutate(skip, reason = \"..\")]`",
+            )),
+            _ => Ok(marker),
+        }
+    }
+
+    /// Nothing, unless `meta` is our attribute.
+    pub fn of(meta: &Meta) -> Option<Result<Marker>> {
+        ends_with(meta.path(), "mutate").then(|| match meta {
+            Meta::Path(_) => Ok(Marker::OptIn),
+            Meta::List(list) => Marker::parse(list.tokens.clone()),
+            Meta::NameValue(_) => Err(Error::new_spanned(meta, USAGE)),
+        })
+    }
+}
+
+fn operators(input: syn::parse::ParseStream<'_>) -> Result<Vec<String>> {
+    let content;
+    let parentheses = syn::parenthesized!(content in input);
+    let names = Punctuated::<syn::Ident, Token![,]>::parse_terminated(&content)?;
+    let known = OPERATORS.join(", ");
+    if names.is_empty() {
+        let message = format!("name the operators to skip, or write `skip` alone; they are: {known}");
+        return Err(Error::new(parentheses.span.join(), message));
+    }
+    match names.iter().find(|name| !OPERATORS.iter().any(|known| name == known)) {
+        Some(name) => Err(Error::new_spanned(
+            name,
+            format!("no operator is called `{name}`; try one of: {known}"),
+        )),
+        None => Ok(names.iter().map(ToString::to_string).collect()),
+    }
+}
+
+pub fn ends_with(path: &Path, name: &str) -> bool {
+    path.segments.last().is_some_and(|last| last.ident == name)
+}
+
+/// The parts of `all(..)`, `cfg_attr(..)` and the like.
+pub fn nested(meta: &Meta) -> Vec<Meta> {
+    let list = meta.require_list();
+    let parts = list.and_then(|l| l.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
+    parts.map(|parts| parts.into_iter().collect()).unwrap_or_default()
+}
+
+/// The attributes, with those inside `cfg_attr` unwrapped whatever its condition.
+pub fn unconditional(attributes: &[Attribute]) -> Vec<Meta> {
+    let unwrap = |meta: &Meta| match meta.path().is_ident("cfg_attr") {
+        true => nested(meta).into_iter().skip(1).collect(),
+        false => vec![meta.clone()],
+    };
+    let attributes = attributes.iter().filter(|a| !a.path().is_ident("doc"));
+    attributes.flat_map(|attribute| unwrap(&attribute.meta)).collect()
+}
+
+/// Whether the attributes make this test code, or skip it whole.
+pub fn leaves_out(attributes: &[Attribute]) -> bool {
+    const TESTS: [&str; 8] = [
+        "test",
+        "bench",
+        "rstest",
+        "test_case",
+        "proptest",
+        "quickcheck",
+        "fixture",
+        "wasm_bindgen_test",
+    ];
+    unconditional(attributes).iter().any(|meta| {
+        let path = meta.path();
+        TESTS.iter().any(|name| ends_with(path, name))
+            || (path.is_ident("cfg") && nested(meta).iter().any(needs_test))
+            || (ends_with(path, "skip") && path.segments[0].ident == "mutants")
+            || matches!(Marker::of(meta), Some(Ok(Marker::Skip)))
+    })
+}
+
+fn needs_test(condition: &Meta) -> bool {
+    let path = condition.path();
+    let parts = nested(condition);
+    path.is_ident("test")
+        || path.is_ident("doctest")
+        || (path.is_ident("all") && parts.iter().any(needs_test))
+        || (path.is_ident("any") && !parts.is_empty() && parts.iter().all(needs_test))
+}

@@ -1,0 +1,83 @@
+//! `method`: a call swapped for its opposite, or dropped.
+
+use crate::change::{Change, Probe, Width};
+use crate::syntax::{bare, text};
+use quote::{quote, ToTokens};
+use syn::{Expr, ExprCall, ExprMethodCall};
+
+const OPPOSITES: [(&str, &str); 6] = [
+    ("min", "max"),
+    ("any", "all"),
+    ("is_some", "is_none"),
+    ("is_ok", "is_err"),
+    ("floor", "ceil"),
+    ("starts_with", "ends_with"),
+];
+
+/// After these, a method chain no longer shows which adapters it went through.
+const CONSUMERS: [&str; 24] = [
+    "all", "any", "collect", "contains", "count", "find", "find_map", "fold", "for_each", "is_empty",
+    "last", "len", "max", "min", "next", "nth", "parse", "position", "product", "starts_with", "sum",
+    "to_string", "try_fold", "unzip",
+];
+
+pub fn is_consumer(call: &ExprMethodCall) -> bool {
+    CONSUMERS.iter().any(|name| call.method == name)
+}
+
+fn replacements(name: &str) -> Vec<String> {
+    let opposite = |pairs: &[(&str, &str)], name: &str| {
+        let mut both_ways = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+        both_ways.find(|pair| pair.0 == name).map(|pair| pair.1.to_owned())
+    };
+    if let Some((mode @ ("checked" | "saturating" | "wrapping"), operation)) = name.split_once('_') {
+        let Some(other) = opposite(&[("add", "sub"), ("mul", "div")], operation) else {
+            return Vec::new();
+        };
+        let wraps = (mode == "saturating").then(|| format!("wrapping_{operation}"));
+        return [format!("{mode}_{other}")].into_iter().chain(wraps).collect();
+    }
+    // Dropping the folding must still give an owned value.
+    let folds = name.starts_with("to_") && (name.ends_with("lowercase") || name.ends_with("uppercase"));
+    let unfolded = folds.then(|| "to_owned".to_owned());
+    opposite(&OPPOSITES, name).into_iter().chain(unfolded).collect()
+}
+
+pub fn changes(call: &ExprMethodCall) -> Vec<Change> {
+    let name = call.method.to_string();
+    let (receiver, dot, generics) = (&call.receiver, &call.dot_token, &call.turbofish);
+    let mut arguments = quote!();
+    call.paren_token.surround(&mut arguments, |inner| call.args.to_tokens(inner));
+    let swapped = |to: String| {
+        let parts = (quote!(#receiver #dot), &call.method, quote!(#generics #arguments));
+        let probe = if name.starts_with("is_") { Probe::Flip } else { Probe::None };
+        Change::within("method", parts, &to).probed(probe, false)
+    };
+    let mut changes: Vec<Change> = replacements(&name).into_iter().map(swapped).collect();
+    let width = match (name.as_str(), call.args.len()) {
+        ("abs", 0) | ("clamp", 2) => Width::Node,
+        ("rev" | "trim" | "trim_start" | "trim_end", 0) | ("filter" | "skip" | "take", 1) => Width::Consumer,
+        _ => return changes,
+    };
+    let method = &call.method;
+    let parts = (receiver, quote!(#dot #method #generics #arguments), quote!());
+    changes.push(Change::within("method", parts, "").dropping(&call.args).wide(width));
+    changes
+}
+
+/// `min(a, b)` and `max(a, b)`, by any path.
+pub fn function_changes(call: &ExprCall) -> Option<Change> {
+    let Expr::Path(function) = bare(&call.func) else {
+        return None;
+    };
+    let mut path = function.path.clone();
+    let last = path.segments.pop()?.into_value();
+    let to = match (text(&last).as_str(), call.args.len()) {
+        ("min", 2) if function.qself.is_none() => "max",
+        ("max", 2) if function.qself.is_none() => "min",
+        _ => return None,
+    };
+    let mut arguments = quote!();
+    call.paren_token.surround(&mut arguments, |inner| call.args.to_tokens(inner));
+    Some(Change::within("method", (path, last, arguments), to))
+}

@@ -1,0 +1,339 @@
+//! Writes a body with its switches. With every gate shut it must behave as written: the same
+//! values, order of evaluation, order of drops, inferred types and reported locations.
+
+use crate::change::{parenthesised, Probe};
+use crate::layout::{Layout, Switch};
+use crate::names::{HALT, PROBATION};
+use crate::operators::arithmetic::counterpart;
+use crate::ordinary::regroup;
+use crate::syntax::text;
+use crate::walk::{hole_number, Form, Mutant, Operands, Unit, BODY, LAPS};
+use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote, quote_spanned, ToTokens};
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub const GATES: &str = "__MUTEST_GATES";
+
+/// The statements of the instrumented body, or nothing if it has no mutant to switch.
+pub fn body(unit: &Unit, layout: &Layout, strays: &str) -> Option<TokenStream> {
+    let mut anchored: HashMap<usize, Vec<(&Mutant, Switch)>> = HashMap::new();
+    for (mutant, switch) in layout.switches(unit) {
+        anchored.entry(switch.anchor).or_default().push((mutant, switch));
+    }
+    if anchored.is_empty() {
+        return None;
+    }
+    let writer = Writer { unit, layout, anchored };
+    let root = &unit.nodes[BODY];
+    let span = glue(root.span);
+    let (key, count) = (layout.key, unit.nodes.len());
+    let copies = writer.alternatives(BODY).map(|(variant, copy)| quote_spanned!(span=> #variant => return #copy,));
+    let choice = writer.choice(BODY, span);
+    let laps = gate(LAPS, span);
+    let laps = unit.laps.map(|restarts| match restarts {
+        true => quote_spanned!(span=> if #laps { ::__mutest::switch::enter(&__MUTEST); }),
+        false => lap(span),
+    });
+    let halt = layout.switches(unit).any(|(_, switch)| switch.on_probation).then(halt);
+    let statements = writer.switched(&root.tokens);
+    Some(quote_spanned! {span=>
+        static mut __MUTEST_GATES: [::__mutest::switch::Gate; #count] = [true; #count];
+        static __MUTEST: ::__mutest::switch::Function =
+            ::__mutest::switch::Function::new(#key, &raw mut __MUTEST_GATES, #strays);
+        ::__mutest::switch::submit! { ::__mutest::switch::Registered(&__MUTEST) }
+        #halt
+        #laps
+        match #choice { #(#copies)* _ => {} };
+        #statements
+    })
+}
+
+/// A type error, once in each crate. A macro around a mutant moves the locations that its panics
+/// report, so a build with mutants on probation is only good for its errors.
+fn halt() -> TokenStream {
+    static DONE: AtomicBool = AtomicBool::new(false);
+    let name = format_ident!("{HALT}");
+    match DONE.swap(true, Ordering::Relaxed) {
+        true => quote!(),
+        false => quote!(fn #name() { macro_rules! #name { () => { 0 } } let () = #name!(); }),
+    }
+}
+
+/// Our own tokens are hygienic and of our own edition, but errors in them point at the user's code.
+fn glue(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+fn gate(node: usize, span: Span) -> TokenStream {
+    quote_spanned!(span=> (unsafe { __MUTEST_GATES[#node] }))
+}
+
+fn lap(span: Span) -> TokenStream {
+    let gate = gate(LAPS, span);
+    quote_spanned!(span=> if #gate { ::__mutest::switch::lap(&__MUTEST); })
+}
+
+fn substitute(tokens: &TokenStream, fill: &dyn Fn(usize) -> TokenStream) -> TokenStream {
+    let mut output = TokenStream::new();
+    for token in tokens.clone() {
+        match (hole_number(&token), token) {
+            (Some(node), _) => output.extend(fill(node)),
+            (_, TokenTree::Group(group)) => regroup(&group, substitute(&group.stream(), fill)).to_tokens(&mut output),
+            (_, token) => output.extend([token]),
+        }
+    }
+    output
+}
+
+struct Writer<'a> {
+    unit: &'a Unit,
+    layout: &'a Layout,
+    anchored: HashMap<usize, Vec<(&'a Mutant, Switch)>>,
+}
+
+impl Writer<'_> {
+    fn switched(&self, tokens: &TokenStream) -> TokenStream {
+        substitute(tokens, &|node| self.node(node))
+    }
+
+    /// A node as plain source, with one mutant's edit.
+    fn plain(&self, node: usize, mutant: &Mutant) -> TokenStream {
+        match &self.unit.nodes[node] {
+            _ if node == mutant.node => mutant.change.edited.clone(),
+            shared if matches!(shared.form, Form::Item) => TokenStream::new(),
+            other => substitute(&other.tokens, &|inner| self.plain(inner, mutant)),
+        }
+    }
+
+    /// rustc names the macro in which an error arises, and so names the mutant.
+    fn named(&self, switch: Switch, code: TokenStream) -> TokenStream {
+        let name = format_ident!("{PROBATION}{:016x}_{}", self.layout.key, switch.variant);
+        match switch.on_probation {
+            true => quote!({ macro_rules! #name { () => { (#code) } } #name!() }),
+            false => code,
+        }
+    }
+
+    fn anchored(&self, node: usize) -> &[(&Mutant, Switch)] {
+        self.anchored.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    fn alternatives(&self, node: usize) -> impl Iterator<Item = (Literal, TokenStream)> + '_ {
+        self.anchored(node).iter().map(move |&(mutant, switch)| {
+            let span = self.unit.nodes[node].span;
+            let code = self.plain(node, mutant);
+            let code = if node == BODY {
+                // The user's own braces keep the rules of the user's edition.
+                let mut block = Group::new(Delimiter::Brace, code);
+                block.set_span(span);
+                block.into_token_stream()
+            } else {
+                parenthesised(code, span)
+            };
+            (Literal::u32_unsuffixed(switch.variant), self.named(switch, code))
+        })
+    }
+
+    /// The variant to run: one load and one branch while the gate is shut.
+    fn choice(&self, node: usize, span: Span) -> TokenStream {
+        let gate = gate(node, span);
+        let ask = Ident::new(if self.layout.watched.contains(&node) { "watch" } else { "pick" }, span);
+        quote_spanned!(span=> (if #gate { ::__mutest::switch::#ask(&__MUTEST, #node) } else { 0 }))
+    }
+
+    /// The code, with its value shown to the runner if the node is watched.
+    fn shown(&self, node: usize, code: TokenStream, span: Span) -> TokenStream {
+        if !self.layout.watched.contains(&node) {
+            return code;
+        }
+        let gate = gate(node, span);
+        quote_spanned! {span=>
+            match (#code) {
+                __mutest_value => {
+                    if #gate { ::__mutest::switch::valued(&__MUTEST, #node, &__mutest_value); }
+                    __mutest_value
+                }
+            }
+        }
+    }
+
+    fn node(&self, index: usize) -> TokenStream {
+        let node = &self.unit.nodes[index];
+        let span = glue(node.span);
+        let original = || self.switched(&node.tokens);
+        let choice = || self.choice(index, span);
+        let code = match &node.form {
+            Form::Lap if self.unit.laps.is_some() && node.tokens.is_empty() => return lap(span),
+            Form::Lap if self.unit.laps.is_some() => {
+                let (lap, body) = (lap(span), original());
+                return quote_spanned!(span=> { #lap; #body });
+            }
+            Form::Returned if self.layout.watched.contains(&BODY) => self.shown(BODY, original(), span),
+            _ if !self.layout.switched.contains(&index) => return original(),
+            Form::Fixed | Form::Item | Form::Lap | Form::Returned => return original(),
+            Form::Marker(is_statement) => {
+                let (choice, original) = (choice(), original());
+                if *is_statement {
+                    return quote_spanned!(span=> let _ = #choice; #original);
+                }
+                quote_spanned!(span=> { let _ = #choice; #original })
+            }
+            Form::Guard => {
+                let choice = choice();
+                return quote_spanned!(span=> if #choice == 0);
+            }
+            Form::Choice | Form::Statement => {
+                let (choice, original) = (choice(), self.shown(index, original(), span));
+                let (variants, edits): (Vec<_>, Vec<_>) = self.alternatives(index).unzip();
+                let end = matches!(node.form, Form::Statement).then(|| quote!(;));
+                // The original comes first and sets the type, so that a misfit is blamed on its mutant.
+                quote_spanned! {span=>
+                    match #choice {
+                        0 | ::__mutest::switch::WATCHED => { #original #end }
+                        #(#variants => #edits,)*
+                        _ => ::__mutest::switch::no_such_variant(),
+                    }
+                }
+            }
+            Form::Fork => self.fork(index, self.shown(index, original(), span), span),
+            Form::Arithmetic(operands) => self.arithmetic(index, operands, false),
+            Form::Assignment(operands) => self.arithmetic(index, operands, true),
+            Form::Comparison(operands) => self.comparison(index, operands),
+            Form::Logic(operands) => self.logic(index, operands, span),
+        };
+        // The expression around this one takes its location from these parentheses.
+        parenthesised(code, node.span)
+    }
+
+    /// Each branch is the tail of a labelled block in a scrutinee. Unlike an `if` or an arm, that
+    /// is no scope for temporaries, so they live to the end of the user's statement.
+    fn fork(&self, node: usize, original: TokenStream, span: Span) -> TokenStream {
+        let choice = self.choice(node, span);
+        let (variants, edits): (Vec<_>, Vec<_>) = self.alternatives(node).unzip();
+        quote_spanned! {span=>
+            '__mutest_fork: {
+                let __mutest_variant = #choice;
+                match (
+                    '__mutest_skip: {
+                        match __mutest_variant { #(#variants => break '__mutest_skip,)* _ => {} };
+                        break '__mutest_fork (#original)
+                    },
+                    #('__mutest_skip: {
+                        if __mutest_variant != #variants { break '__mutest_skip; }
+                        break '__mutest_fork (#edits)
+                    },)*
+                ) {
+                    _ => ::__mutest::switch::no_such_variant(),
+                }
+            }
+        }
+    }
+
+    /// The names of the bound operands, and the operation on them under any operator. They have
+    /// the user's span, so that a panic or `#[track_caller]` reports the place that it did.
+    fn bound(&self, node: usize, borrowed: [bool; 2]) -> (Ident, Ident, impl Fn(&str) -> TokenStream) {
+        let span = self.unit.nodes[node].span;
+        let (left, right) = (Ident::new("__mutest_left", span), Ident::new("__mutest_right", span));
+        let [star_left, star_right] = borrowed.map(|is| is.then(|| quote_spanned!(span=> *)));
+        let (before, after) = (quote!(#star_left #left), quote!(#star_right #right));
+        let operation = move |operator: &str| {
+            let signs = operator.parse::<TokenStream>().unwrap_or_default().into_iter().map(|mut sign| {
+                sign.set_span(span);
+                sign
+            });
+            quote!(#before #(#signs)* #after)
+        };
+        (left, right, operation)
+    }
+
+    fn arithmetic(&self, node: usize, operands: &Operands, assigns: bool) -> TokenStream {
+        let span = glue(self.unit.nodes[node].span);
+        let (left, right, operation) = self.bound(node, [assigns, false]);
+        let (left_code, right_code) = (self.switched(&operands.left), self.switched(&operands.right));
+        let from = text(operands.operator);
+        let to = counterpart(&from).map_or("", |(_, to)| to);
+        let signs = [from.as_str(), to].map(|sign| sign.bytes().next().unwrap_or_default());
+        let original = operation(&from);
+        let edited = operation(&format!("{to}{}", if assigns { "=" } else { "" }));
+        let edits = self.anchored(node).iter().map(|&(_, switch)| self.named(switch, edited.clone()));
+        let (scrutinee, pattern, shown) = match assigns {
+            true => (quote_spanned!(span=> ((#right_code), &mut (#left_code))), quote!((#right, #left)), quote!(&*#left)),
+            false => (quote_spanned!(span=> ((#left_code), (#right_code))), quote!((#left, #right)), quote!(&#left)),
+        };
+        let gate = gate(node, span);
+        quote_spanned! {span=>
+            match #scrutinee {
+                #pattern => match (if #gate {
+                    ::__mutest::switch::arithmetic(&__MUTEST, #node, [#(#signs),*], #shown, &#right) != 0
+                } else {
+                    false
+                }) {
+                    false => #original,
+                    #(true => #edits,)*
+                    _ => ::__mutest::switch::no_such_variant(),
+                }
+            }
+        }
+    }
+
+    fn comparison(&self, node: usize, operands: &Operands) -> TokenStream {
+        let span = glue(self.unit.nodes[node].span);
+        let (left, right, operation) = self.bound(node, [true, true]);
+        let (left_code, right_code) = (self.switched(&operands.left), self.switched(&operands.right));
+        let original = operation(&text(operands.operator));
+        let (mut constants, mut others) = (Vec::new(), Vec::new());
+        for &(mutant, switch) in self.anchored(node) {
+            let variant = switch.variant;
+            match mutant.change.probe {
+                Probe::Comparison(_, to @ ("true" | "false")) => {
+                    let value = to == "true";
+                    constants.push(quote_spanned!(span=> #variant => break '__mutest_fork #value,));
+                }
+                Probe::Comparison(_, to) => {
+                    let edit = self.named(switch, operation(to));
+                    others.push(quote_spanned!(span=> #variant => #edit,));
+                }
+                _ => {}
+            }
+        }
+        let choice = self.choice(node, span);
+        quote_spanned! {span=>
+            '__mutest_fork: {
+                let __mutest_variant = #choice;
+                match __mutest_variant { #(#constants)* _ => {} };
+                match (&(#left_code), &(#right_code)) {
+                    (#left, #right) => match __mutest_variant {
+                        0 => #original,
+                        #(#others)*
+                        _ => ::__mutest::switch::compared(&__MUTEST, #node, #left, #right, #original),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Each side of `&&` and `||` is already a scope for temporaries, so plain branches will do.
+    fn logic(&self, node: usize, operands: &Operands, span: Span) -> TokenStream {
+        let (left, right) = (self.switched(&operands.left), self.switched(&operands.right));
+        let goes_on = matches!(operands.operator, syn::BinOp::And(_));
+        let [swapped, only_left, only_right] = ["both", "left", "right"].map(|kept| {
+            let mut anchored = self.anchored(node).iter();
+            let found = anchored.find(|(mutant, _)| matches!(mutant.change.probe, Probe::Logic(_, its) if its == kept));
+            found.map_or(quote!(false), |&(_, Switch { variant, .. })| quote_spanned!(span=> (__mutest_variant == #variant)))
+        });
+        let choice = self.choice(node, span);
+        quote_spanned! {span=>
+            {
+                let __mutest_variant = #choice;
+                let __mutest_left = if #only_right { #goes_on } else { (#left) };
+                let __mutest_goes_on = !#only_left && (__mutest_left == #goes_on) != #swapped;
+                let __mutest_result = if __mutest_goes_on { (#right) } else { __mutest_left };
+                if __mutest_variant == ::__mutest::switch::WATCHED {
+                    ::__mutest::switch::decided(&__MUTEST, #node, __mutest_left, __mutest_goes_on, __mutest_result);
+                }
+                __mutest_result
+            }
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! Asks the operators about each expression, and chooses the form of its switch.
+
+use super::{Form, Operands, Place, Walker};
+use crate::change::Change;
+use crate::operators::{arithmetic, comparison, field, jump, literal, logic, method, range};
+use crate::syntax;
+use quote::{quote, ToTokens};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, ExprBinary, ExprClosure, ExprMethodCall, Stmt, UnOp};
+
+/// A longer array of constants is a table of data, and its entries would drown the other mutants.
+const LONGEST_TABLE: usize = 16;
+
+impl Walker<'_> {
+    pub(super) fn expr(&mut self, expr: &mut Expr, place: Place) {
+        let has_attributes = syntax::attributes(expr).is_some_and(|all| !all.is_empty());
+        if has_attributes || self.is_left_alone(expr) {
+            return;
+        }
+        let (changes, form) = self.propose(expr, &place);
+        if changes.is_empty() && form.is_none() {
+            return self.parts(expr, &place, None);
+        }
+        let written = match &*expr {
+            Expr::Binary(binary) => [quote!(#binary), binary.left.to_token_stream(), binary.right.to_token_stream()],
+            _ => [expr.to_token_stream(), quote!(), quote!()],
+        };
+        let node = self.reserve();
+        self.parts(expr, &place, Some(node));
+        let form = match (form, &*expr) {
+            (Some(Shape::Binary(form)), Expr::Binary(binary)) => form(Operands {
+                left: binary.left.to_token_stream(),
+                operator: binary.op,
+                right: binary.right.to_token_stream(),
+            }),
+            (Some(Shape::Whole(form)), _) => form,
+            _ => Form::Fixed,
+        };
+        *expr = Expr::Verbatim(self.fill(node, form, &*expr));
+        self.add(node, changes, &place, written);
+    }
+
+    /// A fork is a labelled block, through which a plain `break` or `continue` cannot pass.
+    pub(super) fn fork(&self, expr: &Expr) -> Form {
+        let jumps = |word: &str| word == "break" || word == "continue";
+        match self.text.contains("break") || self.text.contains("continue") {
+            true if syntax::mentions(&expr.to_token_stream(), &jumps) => Form::Fixed,
+            _ => Form::Fork,
+        }
+    }
+
+    fn propose(&self, expr: &Expr, place: &Place) -> (Vec<Change>, Option<Shape>) {
+        let whole = |changes: Vec<Change>, form: Form| {
+            let form = if place.is_cast && syntax::looks_constant(expr) { Form::Fixed } else { form };
+            let shape = (!changes.is_empty()).then_some(Shape::Whole(form));
+            (changes, shape)
+        };
+        let forked = |changes: Vec<Change>| match changes.is_empty() {
+            true => (changes, None),
+            false => whole(changes, self.fork(expr)),
+        };
+        match expr {
+            Expr::Binary(binary) if !syntax::has_let(expr) => self.propose_binary(expr, binary, place),
+            Expr::Lit(text) if self.around.is_message && matches!(text.lit, syn::Lit::Str(_)) => (Vec::new(), None),
+            Expr::Lit(value) => whole(literal::changes(expr, &value.lit, false, place), Form::Choice),
+            Expr::Unary(unary) => match (&unary.op, &*unary.expr) {
+                // `-128` is one number: its digits alone would not fit the type.
+                (UnOp::Neg(_), Expr::Lit(value)) => {
+                    let mut changes = literal::changes(expr, &value.lit, true, place);
+                    changes.extend(arithmetic::minus(unary));
+                    whole(changes, Form::Choice)
+                }
+                (UnOp::Neg(_), _) => forked(arithmetic::minus(unary).into_iter().collect()),
+                (UnOp::Not(_), _) => forked(vec![logic::negation(unary)]),
+                _ => (Vec::new(), None),
+            },
+            Expr::MethodCall(call) if method::is_consumer(call) => {
+                (method::changes(call), Some(Shape::Whole(self.fork(expr))))
+            }
+            Expr::MethodCall(call) => forked(method::changes(call)),
+            Expr::ForLoop(each) => (Vec::new(), Some(Shape::Whole(self.fork(&each.expr)))),
+            Expr::Call(call) => forked(method::function_changes(call).into_iter().collect()),
+            Expr::Struct(value) => forked(field::changes(value)),
+            Expr::Range(ends) => whole(range::changes(ends).into_iter().collect(), Form::Fixed),
+            Expr::Break(_) | Expr::Continue(_) => {
+                whole(jump::changes(expr, self.around.loop_may_end).into_iter().collect(), Form::Choice)
+            }
+            _ => (Vec::new(), None),
+        }
+    }
+
+    fn propose_binary(&self, expr: &Expr, binary: &ExprBinary, place: &Place) -> (Vec<Change>, Option<Shape>) {
+        let computed = || arithmetic::changes(binary, place).into_iter().collect();
+        let (changes, shape) = match syntax::precedence(&binary.op) {
+            1 | 2 => (logic::changes(binary, place), Shape::Binary(Form::Logic)),
+            3 if matches!(self.fork(expr), Form::Fork) => (comparison::changes(binary, place), Shape::Binary(Form::Comparison)),
+            3 => (comparison::changes(binary, place), Shape::Whole(Form::Fixed)),
+            // `a += b` evaluates `b` first for primitives and `a` first for other types, so its
+            // operands can be bound only where the order does not show.
+            0 if syntax::is_fixed_place(&binary.left) || (syntax::is_quiet(&binary.left) && syntax::is_quiet(&binary.right)) => {
+                (computed(), Shape::Binary(Form::Assignment))
+            }
+            0 => (computed(), Shape::Whole(self.fork(expr))),
+            _ => (computed(), Shape::Binary(Form::Arithmetic)),
+        };
+        (changes, Some(shape))
+    }
+
+    /// Logging, capacity hints, tables, and the calls that the settings name.
+    pub(super) fn is_left_alone(&self, expr: &Expr) -> bool {
+        let is_named = |name: &str| {
+            let mut skipped = self.plan.skip_calls.iter();
+            skipped.any(|skip| name == skip || name.ends_with(&format!("::{skip}")))
+        };
+        match expr {
+            Expr::Call(call) => match &*call.func {
+                Expr::Path(function) => {
+                    let parts = function.path.segments.iter();
+                    let name = parts.clone().map(|part| part.ident.to_string()).collect::<Vec<_>>().join("::");
+                    parts.last().is_some_and(|last| syntax::is_hint(&last.ident))
+                        || name.starts_with("log::")
+                        || name.starts_with("tracing::")
+                        || is_named(&name)
+                }
+                _ => false,
+            },
+            Expr::MethodCall(call) => {
+                (syntax::is_hint(&call.method) && call.args.len() <= 1) || is_named(&call.method.to_string())
+            }
+            Expr::Try(inner) => self.is_left_alone(&inner.expr),
+            Expr::Await(inner) => self.is_left_alone(&inner.base),
+            Expr::Array(array) => array.elems.len() > LONGEST_TABLE && syntax::looks_constant(expr),
+            Expr::Closure(_) => self.unit.is_constant,
+            Expr::Const(_) => true,
+            _ => false,
+        }
+    }
+
+    fn parts(&mut self, expr: &mut Expr, place: &Place, node: Option<usize>) {
+        let cast = |is_cast: bool| Place { is_cast, ..Place::default() };
+        match expr {
+            Expr::Binary(binary) => self.operands(binary, node),
+            Expr::Paren(inner) => self.expr(&mut inner.expr, Place { precedence: 0, ..place.clone() }),
+            Expr::Unary(unary) if matches!((&unary.op, &*unary.expr), (UnOp::Neg(_), Expr::Lit(_))) => {}
+            Expr::Unary(unary) => self.expr(&mut unary.expr, cast(place.is_cast)),
+            Expr::Cast(value) => self.expr(&mut value.expr, cast(true)),
+            Expr::Reference(borrow) => {
+                let is_promoted = borrow.mutability.is_none() && syntax::looks_constant(&borrow.expr);
+                self.fixed_if(is_promoted, |this| this.expr(&mut borrow.expr, Place::default()));
+            }
+            Expr::Repeat(array) => self.expr(&mut array.expr, Place::default()),
+            Expr::MethodCall(call) => self.method_call(call, place, node),
+            Expr::Call(syn::ExprCall { func, .. }) if is_error(&func.to_token_stream()) => self.message(expr),
+            Expr::Struct(syn::ExprStruct { path, .. }) if is_error(&path.to_token_stream()) => self.message(expr),
+            Expr::If(branch) => self.branches(branch, place),
+            Expr::Match(choice) => self.arms(choice, place),
+            Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+                let types_a_literal = place.is_cast
+                    && matches!(block.stmts.last(), Some(Stmt::Expr(tail, None)) if syntax::looks_constant(tail));
+                self.fixed_if(types_a_literal, |this| this.block(block, place.is_unit));
+            }
+            Expr::While(each) => {
+                self.condition(&mut each.cond, Place::default());
+                self.loop_body(&mut each.body, true);
+            }
+            Expr::Loop(each) => self.loop_body(&mut each.body, place.is_unit),
+            Expr::ForLoop(each) => {
+                self.expr(&mut each.expr, Place { consumer: node, ..Place::default() });
+                self.loop_body(&mut each.body, true);
+            }
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Async(block) => {
+                self.inside(|around| around.in_closure = true, |this| this.branch(&mut block.block, false));
+            }
+            Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => {
+                self.expr(value, Place::default());
+                if !self.around.in_closure {
+                    **value = Expr::Verbatim(self.wrap(Form::Returned, &*value));
+                }
+            }
+            Expr::Macro(call) => self.macro_call(&mut call.mac),
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+
+    pub(super) fn fixed_if(&mut self, is_fixed: bool, visit: impl FnOnce(&mut Self)) {
+        match is_fixed {
+            true => self.inside(|around| around.is_fixed = true, visit),
+            false => visit(self),
+        }
+    }
+
+    fn message(&mut self, expr: &mut Expr) {
+        self.inside(|around| around.is_message = true, |this| visit_mut::visit_expr_mut(this, expr));
+    }
+
+    fn operands(&mut self, binary: &mut ExprBinary, node: Option<usize>) {
+        let precedence = syntax::precedence(&binary.op);
+        let operator = syntax::text(binary.op);
+        for (operand, is_left) in [(&mut *binary.left, true), (&mut *binary.right, false)] {
+            let inner = Place {
+                precedence: precedence + u8::from(!is_left),
+                comparison: node.filter(|_| precedence == 3).map(|node| (node, operator.clone(), is_left)),
+                ..Place::default()
+            };
+            match precedence {
+                // Each plain link of a `let` chain is a condition of its own.
+                2 if node.is_none() => self.condition(operand, inner),
+                1 | 2 if !is_left => self.marked(operand, |this, operand| this.expr(operand, inner)),
+                _ => self.expr(operand, inner),
+            }
+        }
+    }
+
+    fn method_call(&mut self, call: &mut ExprMethodCall, place: &Place, node: Option<usize>) {
+        const EXPLAINING: [&str; 8] =
+            ["expect", "expect_err", "context", "with_context", "wrap_err", "ok_or", "ok_or_else", "map_err"];
+        let consumer = if method::is_consumer(call) { node } else { place.consumer };
+        let is_promoted = matches!(syntax::bare(&call.receiver), array @ Expr::Array(_) if syntax::looks_constant(array));
+        self.fixed_if(is_promoted, |this| {
+            this.expr(&mut call.receiver, Place { consumer, ..Place::default() });
+        });
+        let is_message = self.around.is_message || EXPLAINING.iter().any(|name| call.method == name);
+        self.inside(
+            |around| around.is_message = is_message,
+            |this| call.args.iter_mut().for_each(|argument| this.expr(argument, Place::default())),
+        );
+    }
+
+    fn closure(&mut self, closure: &mut ExprClosure) {
+        let extent = self.locate(&closure.body.to_token_stream());
+        let enter = |around: &mut super::Surroundings| {
+            around.in_closure = true;
+            around.branch = extent;
+        };
+        let mut body = (*closure.body).clone();
+        self.inside(enter, |this| {
+            this.marked(&mut body, |this, body| this.expr(body, Place::default()));
+        });
+        // Without a return type the body need not be a block, and may stay as written.
+        let lap = self.wrap(Form::Lap, &body);
+        *closure.body = Expr::Verbatim(lap);
+        if !matches!(closure.output, syn::ReturnType::Default) {
+            let body = &closure.body;
+            *closure.body = syn::parse_quote!({ #body });
+        }
+    }
+}
+
+/// The form of a switch, which for a binary operator can be made only once its operands are walked.
+enum Shape {
+    Whole(Form),
+    Binary(fn(Operands) -> Form),
+}
+
+fn is_error(name: &proc_macro2::TokenStream) -> bool {
+    syntax::mentions(name, &syntax::is_error_name)
+}
+
+/// The kinds of syntax that need no care of their own are walked by syn.
+impl VisitMut for Walker<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        self.expr(expr, Place::default());
+    }
+
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        self.block(block, false);
+    }
+
+    fn visit_pat_mut(&mut self, pattern: &mut syn::Pat) {
+        self.pattern(pattern);
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        self.under(&field.attrs, |this| this.expr(&mut field.expr, Place::default()));
+    }
+
+    // Types, paths and attributes hold only expressions that are evaluated at compile time.
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+    fn visit_path_mut(&mut self, _: &mut syn::Path) {}
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+}
