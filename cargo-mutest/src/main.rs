@@ -9,6 +9,7 @@ mod files;
 mod merge;
 #[path = "../guest/macros/names.rs"]
 mod names;
+mod progress;
 mod report;
 mod settings;
 mod text;

@@ -2,6 +2,9 @@
 //! Every other format is drawn from it.
 
 pub mod findings;
+pub mod github;
+pub mod sarif;
+pub mod terminal;
 
 use crate::cli::{CargoOptions, Shard};
 use crate::exit::Exit;
