@@ -1,0 +1,22 @@
+name: Mutants in changed lines
+on: pull_request
+
+permissions:
+  contents: read
+  security-events: write
+
+jobs:
+  mutest:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # `since` needs the merge base.
+      - uses: OWNER/mutest@main # Placeholder: put the owner of mutest's repository here.
+        with:
+          files: src/**/*.rs
+          since: origin/${{ github.base_ref }}
+      - uses: github/codeql-action/upload-sarif@v4
+        if: ${{ !cancelled() && hashFiles('target/mutest/report/report.sarif') != '' }}
+        with:
+          sarif_file: target/mutest/report/report.sarif
