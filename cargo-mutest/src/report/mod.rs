@@ -5,6 +5,7 @@ pub mod findings;
 pub mod github;
 pub mod sarif;
 pub mod terminal;
+pub mod html;
 
 use crate::cli::{CargoOptions, Shard};
 use crate::exit::Exit;
