@@ -54,11 +54,7 @@ impl Accepted {
             "{shown} was written by a newer mutest; upgrade cargo-mutest to read it"
         );
         let saved: Saved = toml::from_str(content).with_context(damaged)?;
-        ensure!(
-            saved.version == VERSION,
-            "{}: `version` must be {VERSION}",
-            damaged()
-        );
+        ensure!(saved.version == VERSION, "{}: `version` must be {VERSION}", damaged());
         let entries = saved.accepted.into_iter();
         let by_id = entries.map(|entry| (entry.id.clone(), entry)).collect();
         Ok(Accepted { by_id })
@@ -80,12 +76,8 @@ impl Accepted {
                 ("change", &entry.change),
                 ("reason", &entry.reason),
             ];
-            let fields = fields.map(|(key, value)| {
-                format!(
-                    "{key} = {}",
-                    toml::Value::from(value.replace(['\r', '\n'], " "))
-                )
-            });
+            let fields =
+                fields.map(|(key, value)| format!("{key} = {}", toml::Value::from(value.replace(['\r', '\n'], " "))));
             content += &format!("  {{ {} }},\n", fields.join(", "));
         }
         files::write(&root.join(FILE_NAME), content + "]\n")
@@ -94,11 +86,8 @@ impl Accepted {
     /// Sets the accepted survivors aside, and lists the entries that no longer serve.
     /// `is_gone` takes a file and an id: a narrowed run lacks mutants that still exist.
     pub fn apply(&self, report: &mut Report, is_gone: impl Fn(&str, &str) -> bool) {
-        let stale = |entry: &Entry, why: &str| Stale {
-            id: entry.id.clone(),
-            file: entry.file.clone(),
-            why: why.to_owned(),
-        };
+        let stale =
+            |entry: &Entry, why: &str| Stale { id: entry.id.clone(), file: entry.file.clone(), why: why.to_owned() };
         let run = &mut report.mutest;
         let mut unseen: BTreeMap<_, _> = self.by_id.iter().collect();
         for mutant in report.files.values_mut().flat_map(|file| &mut file.mutants) {
@@ -117,8 +106,7 @@ impl Accepted {
             }
         }
         let gone = (unseen.into_values()).filter(|entry| is_gone(&entry.file, &entry.id));
-        run.stale_accepted
-            .extend(gone.map(|entry| stale(entry, "gone")));
+        run.stale_accepted.extend(gone.map(|entry| stale(entry, "gone")));
         run.stale_accepted.sort();
         run.stale_accepted.dedup();
     }

@@ -183,10 +183,7 @@ impl Version {
         let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         let source = String::from_utf8_lossy(&bytes);
         let lines = source.lines().map(str::to_owned).zip((1..).map(Some));
-        Ok(Version {
-            path: relative(root, path),
-            lines: lines.collect(),
-        })
+        Ok(Version { path: relative(root, path), lines: lines.collect() })
     }
 
     /// The version before `patch`, or an error if the patch does not lead to this one.
@@ -229,18 +226,14 @@ struct Found {
 impl Found {
     fn note_tests(&mut self, patch: &Patch, path: &str) {
         let mut changed = patch.lines.iter().filter(|line| line.kind != Kind::Context);
-        self.touches_tests |=
-            is_test_path(path) || is_source(patch) && changed.any(|line| is_test_line(&line.text));
+        self.touches_tests |= is_test_path(path) || is_source(patch) && changed.any(|line| is_test_line(&line.text));
     }
 
     fn mark(&mut self, file: &Version, numbers: impl IntoIterator<Item = usize>) {
         let Some(path) = &file.path else { return };
         let opens_tests = |(text, _): &(String, _)| text.trim_start().starts_with("#[cfg(test)]");
         let tests_start = file.lines.iter().position(opens_tests);
-        for at in numbers
-            .into_iter()
-            .filter_map(|number| number.checked_sub(1))
-        {
+        for at in numbers.into_iter().filter_map(|number| number.checked_sub(1)) {
             if let Some((_, Some(today))) = file.lines.get(at) {
                 self.touches_tests |= tests_start.is_some_and(|start| at > start);
                 self.lines.entry(path.clone()).or_default().insert(*today);
@@ -254,10 +247,7 @@ impl Found {
             let runs = numbers.chunk_by(|one: &usize, next| one + 1 == *next);
             (path, runs.map(|run| run[0]..=run[run.len() - 1]).collect())
         };
-        Changes {
-            lines: self.lines.into_iter().map(ranges).collect(),
-            touches_tests: self.touches_tests,
-        }
+        Changes { lines: self.lines.into_iter().map(ranges).collect(), touches_tests: self.touches_tests }
     }
 }
 
@@ -268,14 +258,11 @@ fn is_source(patch: &Patch) -> bool {
 }
 
 fn is_test_path(path: &str) -> bool {
-    path.split('/')
-        .any(|part| part == "tests" || part == "tests.rs")
+    path.split('/').any(|part| part == "tests" || part == "tests.rs")
 }
 
 fn is_test_line(line: &str) -> bool {
-    ["#[test]", "::test]", "#[cfg(test)]", "assert"]
-        .iter()
-        .any(|sign| line.contains(sign))
+    ["#[test]", "::test]", "#[cfg(test)]", "assert"].iter().any(|sign| line.contains(sign))
 }
 
 fn relative(root: &Path, path: &Path) -> Option<String> {

@@ -34,8 +34,7 @@ impl Patch {
     pub fn touched(&self) -> Vec<usize> {
         let mut touched = Vec::new();
         for (at, line) in self.lines.iter().enumerate() {
-            let is_replaced =
-                |next: &Line| next.kind != Kind::Context && next.number == line.number;
+            let is_replaced = |next: &Line| next.kind != Kind::Context && next.number == line.number;
             match line.kind {
                 Kind::Added => touched.push(line.number),
                 Kind::Removed if !self.lines.get(at + 1).is_some_and(is_replaced) => {
@@ -64,9 +63,8 @@ pub fn parse(diff: &str) -> Result<Vec<Patch>> {
             rest = &rest[1..];
         }
     }
-    let is_remark = |line: &&str| {
-        line.trim().is_empty() || line.starts_with("Only in ") || line.starts_with("Binary files ")
-    };
+    let is_remark =
+        |line: &&str| line.trim().is_empty() || line.starts_with("Only in ") || line.starts_with("Binary files ");
     ensure!(
         !patches.is_empty() || lines.iter().all(is_remark),
         "it is not a unified diff; make one with `git diff --no-color` or `diff -u`"
@@ -129,8 +127,7 @@ fn git_header(line: &str) -> Option<(&'static str, &str)> {
         "dissimilarity ",
         "index ",
     ];
-    KEYS.into_iter()
-        .find_map(|key| Some((key, line.strip_prefix(key)?)))
+    KEYS.into_iter().find_map(|key| Some((key, line.strip_prefix(key)?)))
 }
 
 fn file_names(lines: &[&str]) -> Option<(String, String)> {
@@ -151,8 +148,7 @@ fn name(field: &str) -> String {
 /// Only the header's counts tell where a hunk ends: a removed `-- x` looks like a file name.
 fn hunk(header: &str, rest: &mut &[&str], lines: &mut Vec<Line>) -> Result<()> {
     let mut spans = header.split(' ').skip(1).map(span);
-    let (Some(Some((_, mut old))), Some(Some((start, mut new)))) = (spans.next(), spans.next())
-    else {
+    let (Some(Some((_, mut old))), Some(Some((start, mut new)))) = (spans.next(), spans.next()) else {
         bail!("its header has no line numbers");
     };
     // An empty span is numbered by the line before it.

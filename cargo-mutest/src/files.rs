@@ -27,9 +27,7 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) 
         let file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
         let mut out = BufWriter::new(file);
         fill(&mut out)?;
-        out.into_inner()
-            .map_err(|e| e.into_error())?
-            .persist(path)?;
+        out.into_inner().map_err(|e| e.into_error())?.persist(path)?;
         Ok(())
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))

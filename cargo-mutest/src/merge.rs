@@ -20,8 +20,7 @@ pub fn merge(folders: &[PathBuf]) -> Result<Report> {
     let reports = parts.into_iter().map(|part| part.report);
     let mut whole = reports.reduce(join).context("name the shards' folders")?;
     for file in whole.files.values_mut() {
-        file.mutants
-            .sort_by(|a, b| (a.location, &a.id).cmp(&(b.location, &b.id)));
+        file.mutants.sort_by(|a, b| (a.location, &a.id).cmp(&(b.location, &b.id)));
     }
     whole.mutest.shard = None;
     whole.mutest.stale_accepted.sort();
@@ -33,20 +32,17 @@ impl Part<'_> {
     fn load(folder: &Path) -> Result<Part<'_>> {
         let report = Report::load(folder)?;
         let shown = folder.display();
-        let shard = report.mutest.shard.with_context(|| {
-            format!("the report in {shown} is not a shard; make each with --shard K/N")
-        })?;
+        let shard = report
+            .mutest
+            .shard
+            .with_context(|| format!("the report in {shown} is not a shard; make each with --shard K/N"))?;
         ensure!(
             !report.mutest.interrupted,
             "the run in {shown} was interrupted; run shard {}/{} again",
             shard.index,
             shard.count
         );
-        Ok(Part {
-            folder,
-            shard,
-            report,
-        })
+        Ok(Part { folder, shard, report })
     }
 
     /// What keeps the two from being shards of one run.
@@ -58,9 +54,7 @@ impl Part<'_> {
             Some("shard counts; give every shard the same N in --shard K/N")
         } else if ours.source_digest != theirs.source_digest {
             Some("sources; run every shard on the same commit")
-        } else if ours.settings_digest != theirs.settings_digest
-            || ours.min_score != theirs.min_score
-        {
+        } else if ours.settings_digest != theirs.settings_digest || ours.min_score != theirs.min_score {
             Some("settings; run every shard with the same flags")
         } else {
             None
@@ -76,10 +70,7 @@ fn check(parts: &[Part]) -> Result<()> {
             bail!("{both} come from different {difference}");
         }
         let Shard { index, count } = one.shard;
-        ensure!(
-            index != next.shard.index,
-            "shard {index}/{count} is repeated, in {both}; name each shard once"
-        );
+        ensure!(index != next.shard.index, "shard {index}/{count} is repeated, in {both}; name each shard once");
     }
     let count = parts.first().map_or(0, |part| part.shard.count);
     let is_missing = |&index: &usize| parts.iter().all(|part| part.shard.index != index);
@@ -100,22 +91,11 @@ fn check(parts: &[Part]) -> Result<()> {
 
 fn join(mut whole: Report, part: Report) -> Report {
     for (path, file) in part.files {
-        let empty = File {
-            mutants: Vec::new(),
-            ..file
-        };
-        whole
-            .files
-            .entry(path)
-            .or_insert(empty)
-            .mutants
-            .extend(file.mutants);
+        let empty = File { mutants: Vec::new(), ..file };
+        whole.files.entry(path).or_insert(empty).mutants.extend(file.mutants);
     }
     for (path, file) in part.test_files {
-        add_tests(
-            &mut whole.test_files.entry(path).or_default().tests,
-            file.tests,
-        );
+        add_tests(&mut whole.test_files.entry(path).or_default().tests, file.tests);
     }
     let (run, mut other) = (&mut whole.mutest, part.mutest);
     if other.seconds > run.seconds {

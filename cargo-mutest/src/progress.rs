@@ -30,25 +30,15 @@ struct State {
 
 impl Progress {
     pub fn new(total: usize) -> Progress {
-        let style =
-            ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style = ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(total as u64)
             .with_style(style.progress_chars("=> "))
             .with_prefix("Testing")
             .with_finish(ProgressFinish::AndClear);
         bar.tick();
         *lock(&SHOWN) = Some(bar.downgrade());
-        let state = State {
-            done: 0,
-            detected: 0,
-            undetected: 0,
-            last_line: Instant::now(),
-        };
-        Progress {
-            bar,
-            total,
-            state: Mutex::new(state),
-        }
+        let state = State { done: 0, detected: 0, undetected: 0, last_line: Instant::now() };
+        Progress { bar, total, state: Mutex::new(state) }
     }
 
     pub fn advance(&self, status: Status) {
@@ -59,10 +49,7 @@ impl Progress {
 
         let pace = self.bar.elapsed().as_secs_f64() / state.done as f64;
         let left = summary::time(pace * self.total.saturating_sub(state.done) as f64);
-        let counts = format!(
-            ": {} detected, {} undetected, {left} left",
-            state.detected, state.undetected
-        );
+        let counts = format!(": {} detected, {} undetected, {left} left", state.detected, state.undetected);
         if !self.bar.is_hidden() {
             self.bar.set_position(state.done as u64);
             self.bar.set_message(counts);
@@ -80,10 +67,7 @@ impl Progress {
 /// A line in cargo's style, such as `    Building 12 mutants`.
 pub fn step(verb: &str, detail: &str) {
     let style = bold(AnsiColor::Green);
-    print(&format!(
-        "{style}{verb:>12}{style:#} {}",
-        escape::line(detail)
-    ));
+    print(&format!("{style}{verb:>12}{style:#} {}", escape::line(detail)));
 }
 
 pub fn warn(text: &str) {

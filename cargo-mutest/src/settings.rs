@@ -33,11 +33,7 @@ pub struct Settings {
 type Table = Map<String, Value>;
 
 /// A flag wins over a package's key, and that over the workspace's.
-pub fn load(
-    metadata: &Metadata,
-    selected: &[&Package],
-    options: &cli::Options,
-) -> Result<Settings> {
+pub fn load(metadata: &Metadata, selected: &[&Package], options: &cli::Options) -> Result<Settings> {
     let flags = flags(options)?;
     let manifest = metadata.workspace_root.join("Cargo.toml");
     let place = format!("[workspace.metadata.mutest] of {manifest}");
@@ -85,10 +81,7 @@ fn table(metadata: &Value, place: &str) -> Result<Table> {
     let known = Settings::default().to_table()?;
     for (key, value) in table {
         let offer = offer(key, known.keys().map(String::as_str));
-        ensure!(
-            known.contains_key(key),
-            "{place} has an unknown key `{key}`{offer}"
-        );
+        ensure!(known.contains_key(key), "{place} has an unknown key `{key}`{offer}");
         let setting = format!("`{key}` in {place}");
         // Cargo turns TOML's `inf` and `nan` into null, which would read as no setting.
         ensure!(!value.is_null(), "{setting} cannot be `inf` or `nan`");
@@ -140,16 +133,8 @@ impl Settings {
             );
         }
         let is_time = |seconds| Duration::try_from_secs_f64(seconds).is_ok_and(|t| !t.is_zero());
-        ensure!(
-            self.timeout.is_none_or(is_time),
-            "{} must be a positive, finite number of seconds",
-            place("timeout")
-        );
-        ensure!(
-            self.memory != Some(0),
-            "{} must be a positive number of mebibytes",
-            place("memory")
-        );
+        ensure!(self.timeout.is_none_or(is_time), "{} must be a positive, finite number of seconds", place("timeout"));
+        ensure!(self.memory != Some(0), "{} must be a positive number of mebibytes", place("memory"));
         ensure!(
             (self.min_score).is_none_or(|score| (0.0..=100.0).contains(&score)),
             "{} must be a percentage from 0 to 100",
@@ -172,9 +157,9 @@ pub fn matching(globs: &[String], files: &[String], what: &str) -> Result<BTreeS
         match GlobBuilder::new(pattern).literal_separator(true).build() {
             Ok(pattern) => {
                 let matcher = pattern.compile_matcher();
-                found.extend(files.iter().filter(|file| {
-                    matcher.is_match(file) || by_name && matcher.is_match(file_name(file))
-                }));
+                found.extend(
+                    files.iter().filter(|file| matcher.is_match(file) || by_name && matcher.is_match(file_name(file))),
+                );
             }
             Err(error) => ensure!(
                 !found.is_empty(),

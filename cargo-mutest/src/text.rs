@@ -87,7 +87,5 @@ pub fn brief(code: &str) -> String {
 
 /// The name most like `wanted`, to offer in an error.
 pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    names
-        .into_iter()
-        .min_by_key(|name| strsim::damerau_levenshtein(wanted, name))
+    names.into_iter().min_by_key(|name| strsim::damerau_levenshtein(wanted, name))
 }

@@ -23,12 +23,7 @@ pub fn expand(session: &Session, arguments: TokenStream, item: TokenStream) -> T
     };
     let mut deep = Vec::new();
     let shielded = nesting::shield(item.clone(), &mut deep);
-    let mut finder = Finder {
-        session,
-        scope: Scope::default(),
-        opted_in: false,
-        errors: Vec::new(),
-    };
+    let mut finder = Finder { session, scope: Scope::default(), opted_in: false, errors: Vec::new() };
     finder.enter(marker);
     let mut output = match syn::parse2::<Item>(shielded) {
         Ok(mut parsed) => {

@@ -54,12 +54,7 @@ impl Layout {
         let history = plan.history.get(&format!("{key:016x}"));
         let letter = |index: usize| *history.and_then(|h| h.as_bytes().get(index)).unwrap_or(&b'?');
         let is_switchable = |node: usize| !matches!(unit.nodes[node].form, Form::Fixed);
-        let mut layout = Layout {
-            key,
-            fates: Vec::new(),
-            switched: HashSet::new(),
-            watched: HashSet::new(),
-        };
+        let mut layout = Layout { key, fates: Vec::new(), switched: HashSet::new(), watched: HashSet::new() };
         let mut edits = HashSet::new();
         let mut budget = COPY_BUDGET;
         for (index, mutant) in unit.mutants.iter().enumerate() {

@@ -19,9 +19,7 @@ fn string(text: &str) -> String {
 }
 
 fn extent(extent: Option<Extent>) -> String {
-    extent.map_or("null".to_owned(), |Extent(from, to)| {
-        format!("[[{},{}],[{},{}]]", from.0, from.1, to.0, to.1)
-    })
+    extent.map_or("null".to_owned(), |Extent(from, to)| format!("[[{},{}],[{},{}]]", from.0, from.1, to.0, to.1))
 }
 
 /// New text, and the extents of the text that is kept.

@@ -36,10 +36,9 @@ impl Marker {
         });
         parser.parse2(arguments)?;
         match reason {
-            Some(path) if marker == Marker::OptIn => Err(Error::new_spanned(
-                path,
-                "a reason explains a skip; write `#[mutate(skip, reason = \"..\")]`",
-            )),
+            Some(path) if marker == Marker::OptIn => {
+                Err(Error::new_spanned(path, "a reason explains a skip; write `#[mutate(skip, reason = \"..\")]`"))
+            }
             _ => Ok(marker),
         }
     }
@@ -64,10 +63,7 @@ fn operators(input: syn::parse::ParseStream<'_>) -> Result<Vec<String>> {
         return Err(Error::new(parentheses.span.join(), message));
     }
     match names.iter().find(|name| !OPERATORS.iter().any(|known| name == known)) {
-        Some(name) => Err(Error::new_spanned(
-            name,
-            format!("no operator is called `{name}`; try one of: {known}"),
-        )),
+        Some(name) => Err(Error::new_spanned(name, format!("no operator is called `{name}`; try one of: {known}"))),
         None => Ok(names.iter().map(ToString::to_string).collect()),
     }
 }
@@ -95,16 +91,8 @@ pub fn unconditional(attributes: &[Attribute]) -> Vec<Meta> {
 
 /// Whether the attributes make this test code, or skip it whole.
 pub fn leaves_out(attributes: &[Attribute]) -> bool {
-    const TESTS: [&str; 8] = [
-        "test",
-        "bench",
-        "rstest",
-        "test_case",
-        "proptest",
-        "quickcheck",
-        "fixture",
-        "wasm_bindgen_test",
-    ];
+    const TESTS: [&str; 8] =
+        ["test", "bench", "rstest", "test_case", "proptest", "quickcheck", "fixture", "wasm_bindgen_test"];
     unconditional(attributes).iter().any(|meta| {
         let path = meta.path();
         TESTS.iter().any(|name| ends_with(path, name))

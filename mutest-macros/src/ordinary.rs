@@ -63,8 +63,8 @@ fn strip(stream: TokenStream, errors: &mut Vec<Error>) -> Option<TokenStream> {
             continue;
         };
         let is_template = index >= 3 && is_word(&tokens[index - 3], "macro_rules");
-        let is_attribute = group.delimiter() == Delimiter::Bracket
-            && kept.last().is_some_and(|last| is_sign(last, '#'));
+        let is_attribute =
+            group.delimiter() == Delimiter::Bracket && kept.last().is_some_and(|last| is_sign(last, '#'));
         let rewritten = if is_template {
             None
         } else if is_attribute {
@@ -127,7 +127,10 @@ fn keep_imports_used(tokens: Vec<TokenTree>) -> TokenStream {
                 let names = import.take().unwrap_or_default().join(" ");
                 let mut names = names.split(|c: char| !c.is_alphanumeric() && c != '_');
                 if names.any(|name| name == "mutate") && names.all(|name| name != "as") {
-                    output.extend(quote!(#[mutate(skip)] const _: () = ();));
+                    output.extend(quote!(
+                        #[mutate(skip)]
+                        const _: () = ();
+                    ));
                 }
                 is_conditional = false;
             }

@@ -258,7 +258,9 @@ impl Writer<'_> {
         let edited = operation(&format!("{to}{}", if assigns { "=" } else { "" }));
         let edits = self.anchored(node).iter().map(|&(_, switch)| self.named(switch, edited.clone()));
         let (scrutinee, pattern, shown) = match assigns {
-            true => (quote_spanned!(span=> ((#right_code), &mut (#left_code))), quote!((#right, #left)), quote!(&*#left)),
+            true => {
+                (quote_spanned!(span=> ((#right_code), &mut (#left_code))), quote!((#right, #left)), quote!(&*#left))
+            }
             false => (quote_spanned!(span=> ((#left_code), (#right_code))), quote!((#left, #right)), quote!(&#left)),
         };
         let gate = gate(node, span);
@@ -320,7 +322,10 @@ impl Writer<'_> {
         let [swapped, only_left, only_right] = ["both", "left", "right"].map(|kept| {
             let mut anchored = self.anchored(node).iter();
             let found = anchored.find(|(mutant, _)| matches!(mutant.change.probe, Probe::Logic(_, its) if its == kept));
-            found.map_or(quote!(false), |&(_, Switch { variant, .. })| quote_spanned!(span=> (__mutest_variant == #variant)))
+            found.map_or(
+                quote!(false),
+                |&(_, Switch { variant, .. })| quote_spanned!(span=> (__mutest_variant == #variant)),
+            )
         });
         let choice = self.choice(node, span);
         quote_spanned! {span=>

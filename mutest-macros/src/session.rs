@@ -51,10 +51,7 @@ impl Session {
         let path = span.unwrap().local_file()?.canonicalize().ok()?;
         let file = path.strip_prefix(self.root.canonicalize().ok()?).ok()?;
         let text = std::fs::read_to_string(self.state.join("plans").join(file)).ok()?;
-        let mut plan = Plan {
-            file: file.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"),
-            ..Plan::default()
-        };
+        let mut plan = Plan { file: file.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"), ..Plan::default() };
         for line in text.lines() {
             let (word, value) = line.split_once(' ').unwrap_or((line, ""));
             let (first, second) = value.split_once(' ').unwrap_or_default();

@@ -191,9 +191,8 @@ pub fn is_hint(name: &Ident) -> bool {
 }
 
 pub fn is_logging_macro(path: &Path) -> bool {
-    const NAMES: [&str; 11] = [
-        "trace", "debug", "info", "warn", "error", "log", "event", "span", "dbg", "eprint", "eprintln",
-    ];
+    const NAMES: [&str; 11] =
+        ["trace", "debug", "info", "warn", "error", "log", "event", "span", "dbg", "eprint", "eprintln"];
     let name = last_name(path);
     NAMES.contains(&name.as_str())
         || name.ends_with("_span")

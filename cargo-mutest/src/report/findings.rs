@@ -19,12 +19,7 @@ pub fn findings(report: &Report) -> Vec<Finding<'_>> {
     let mut by_cause: BTreeMap<(&str, &str), Finding<'_>> = BTreeMap::new();
     for (path, mutant) in report.mutants().filter(|(_, m)| m.status.is_undetected()) {
         let Some(gap) = &mutant.gap else { continue };
-        let alone = Finding {
-            path,
-            lead: mutant,
-            gap,
-            others: Vec::new(),
-        };
+        let alone = Finding { path, lead: mutant, gap, others: Vec::new() };
         by_cause
             .entry((path, &gap.cause))
             .and_modify(|finding| {
@@ -39,12 +34,6 @@ pub fn findings(report: &Report) -> Vec<Finding<'_>> {
             .or_insert(alone);
     }
     let mut findings: Vec<Finding<'_>> = by_cause.into_values().collect();
-    findings.sort_by_key(|finding| {
-        (
-            Reverse(finding.gap.rank),
-            finding.path,
-            finding.lead.location,
-        )
-    });
+    findings.sort_by_key(|finding| (Reverse(finding.gap.rank), finding.path, finding.lead.location));
     findings
 }

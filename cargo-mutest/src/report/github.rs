@@ -21,10 +21,7 @@ pub fn publish(report: &Report, prefix: &str) -> Result<()> {
         return Ok(());
     }
     let findings = findings(report);
-    let annotations: String = findings
-        .iter()
-        .map(|finding| annotation(finding, prefix))
-        .collect();
+    let annotations: String = findings.iter().map(|finding| annotation(finding, prefix)).collect();
     if let Err(error) = io::stdout().write_all(annotations.as_bytes())
         && error.kind() != io::ErrorKind::BrokenPipe
     {
@@ -39,12 +36,7 @@ pub fn publish(report: &Report, prefix: &str) -> Result<()> {
         let room = MOST_BYTES.saturating_sub(file.metadata()?.len() as usize);
         file.write_all(job_summary(report, &findings, prefix, room).as_bytes())
     };
-    append().with_context(|| {
-        format!(
-            "cannot write the job summary {}",
-            Path::new(&path).display()
-        )
-    })
+    append().with_context(|| format!("cannot write the job summary {}", Path::new(&path).display()))
 }
 
 fn annotation(finding: &Finding<'_>, prefix: &str) -> String {
@@ -61,23 +53,17 @@ fn annotation(finding: &Finding<'_>, prefix: &str) -> String {
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25")
-        .replace('\r', "%0D")
-        .replace('\n', "%0A")
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {
-    data(&escape::source(text))
-        .replace(':', "%3A")
-        .replace(',', "%2C")
+    data(&escape::source(text)).replace(':', "%3A").replace(',', "%2C")
 }
 
 /// As much of the summary as fits in `room` bytes, the totals and the surest gaps first.
 fn job_summary(report: &Report, findings: &[Finding<'_>], prefix: &str, room: usize) -> String {
     let mut parts = vec!["\n## Mutation testing\n\n".to_owned()];
-    let notes = summary::notes(report)
-        .into_iter()
-        .map(|note| ("note", note));
+    let notes = summary::notes(report).into_iter().map(|note| ("note", note));
     for (label, text) in summary::totals(report).into_iter().chain(notes) {
         parts.push(format!("- **{label}**: {}\n", markdown(&text)));
     }

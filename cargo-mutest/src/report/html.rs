@@ -18,12 +18,8 @@ const SCRIPT: &str = include_str!("page/page.js");
 
 /// Writes `index.html` in `folder`, and returns its path.
 pub fn save(report: &Report, folder: &Path) -> Result<PathBuf> {
-    let page = TEMPLATE
-        .replace("/* style */", STYLE)
-        .replace("/* script */", SCRIPT);
-    let (before, after) = page
-        .split_once("/* data */")
-        .context("the HTML template has no place for the data")?;
+    let page = TEMPLATE.replace("/* style */", STYLE).replace("/* script */", SCRIPT);
+    let (before, after) = page.split_once("/* data */").context("the HTML template has no place for the data")?;
     let path = folder.join("index.html");
     files::write_with(&path, |out| {
         out.write_all(before.as_bytes())?;

@@ -3,9 +3,9 @@
 
 pub mod findings;
 pub mod github;
+pub mod html;
 pub mod sarif;
 pub mod terminal;
-pub mod html;
 
 use crate::cli::{CargoOptions, Shard};
 use crate::exit::Exit;
@@ -232,14 +232,8 @@ impl Report {
         Report {
             schema_version: "2".to_owned(),
             thresholds: Thresholds { high: 80, low: 60 },
-            framework: Framework {
-                name: "mutest".to_owned(),
-                version: env!("CARGO_PKG_VERSION").to_owned(),
-            },
-            mutest: Run {
-                format_version: FORMAT_VERSION,
-                ..run
-            },
+            framework: Framework { name: "mutest".to_owned(), version: env!("CARGO_PKG_VERSION").to_owned() },
+            mutest: Run { format_version: FORMAT_VERSION, ..run },
             files: BTreeMap::new(),
             test_files: BTreeMap::new(),
         }
@@ -263,16 +257,12 @@ impl Report {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        files::write_with(&folder.join(FILE_NAME), |out| {
-            Ok(serde_json::to_writer(out, self)?)
-        })
+        files::write_with(&folder.join(FILE_NAME), |out| Ok(serde_json::to_writer(out, self)?))
     }
 
     /// Every mutant with the path of its file, in source order.
     pub fn mutants(&self) -> impl Iterator<Item = (&str, &Mutant)> {
-        self.files
-            .iter()
-            .flat_map(|(path, file)| file.mutants.iter().map(move |m| (path.as_str(), m)))
+        self.files.iter().flat_map(|(path, file)| file.mutants.iter().map(move |m| (path.as_str(), m)))
     }
 
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
@@ -280,9 +270,9 @@ impl Report {
     }
 
     pub fn find(&self, id: &str) -> Result<(&str, &Mutant)> {
-        self.mutants().find(|(_, m)| m.id == id).with_context(|| {
-            format!("the last report has no mutant `{id}`; `cargo mutest list` shows the ids")
-        })
+        self.mutants()
+            .find(|(_, m)| m.id == id)
+            .with_context(|| format!("the last report has no mutant `{id}`; `cargo mutest list` shows the ids"))
     }
 
     pub fn counts(&self) -> Counts {

@@ -15,11 +15,8 @@ const MOST_RESULTS: usize = 25_000;
 /// Writes `report.sarif`. `prefix` leads from the repository's root to the workspace's, and is
 /// empty or ends in `/`.
 pub fn save(report: &Report, folder: &Path, prefix: &str) -> Result<()> {
-    let results: Vec<Value> = findings(report)
-        .iter()
-        .take(MOST_RESULTS)
-        .map(|finding| result(finding, prefix))
-        .collect();
+    let results: Vec<Value> =
+        findings(report).iter().take(MOST_RESULTS).map(|finding| result(finding, prefix)).collect();
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -34,9 +31,7 @@ pub fn save(report: &Report, folder: &Path, prefix: &str) -> Result<()> {
             "results": results,
         }],
     });
-    files::write_with(&folder.join("report.sarif"), |out| {
-        Ok(serde_json::to_writer(out, &log)?)
-    })
+    files::write_with(&folder.join("report.sarif"), |out| Ok(serde_json::to_writer(out, &log)?))
 }
 
 fn rule(operator: &str) -> Value {
@@ -54,10 +49,7 @@ fn rule(operator: &str) -> Value {
 fn result(finding: &Finding<'_>, prefix: &str) -> Value {
     let Location { start, end } = finding.lead.location;
     // SARIF reads braces as placeholders, and `[text](target)` as a link.
-    let text = message(finding)
-        .replace('{', "{{")
-        .replace('}', "}}")
-        .replace("](", "] (");
+    let text = message(finding).replace('{', "{{").replace('}', "}}").replace("](", "] (");
     json!({
         "ruleId": finding.lead.mutator_name,
         "level": if finding.gap.likely_equivalent { "note" } else { "warning" },
@@ -77,32 +69,16 @@ fn result(finding: &Finding<'_>, prefix: &str) -> Value {
 
 /// A finding in a few lines of plain text, for a reader who sees it beside the code.
 pub(super) fn message(finding: &Finding<'_>) -> String {
-    let Finding {
-        lead, gap, others, ..
-    } = finding;
-    let verdict = if lead.status == Status::Survived {
-        "survived"
-    } else {
-        "is uncovered"
-    };
-    let mut lines = vec![format!(
-        "Mutant {} {verdict}: {} in `{}`",
-        lead.id, lead.description, lead.function
-    )];
-    lines.extend(
-        lead.status_reason
-            .iter()
-            .map(|reason| format!("note: {reason}")),
-    );
+    let Finding { lead, gap, others, .. } = finding;
+    let verdict = if lead.status == Status::Survived { "survived" } else { "is uncovered" };
+    let mut lines = vec![format!("Mutant {} {verdict}: {} in `{}`", lead.id, lead.description, lead.function)];
+    lines.extend(lead.status_reason.iter().map(|reason| format!("note: {reason}")));
     if gap.likely_equivalent {
         lines.push(format!("note: {}", super::terminal::LIKELY_EQUIVALENT));
     }
     lines.push(format!("help: {}", gap.advice));
     if !others.is_empty() {
-        lines.push(format!(
-            "also: {} with the same cause",
-            count(others.len(), "other mutant")
-        ));
+        lines.push(format!("also: {} with the same cause", count(others.len(), "other mutant")));
     }
     lines.join("\n")
 }

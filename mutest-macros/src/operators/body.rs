@@ -10,9 +10,7 @@ const DEFAULT: &str = "Default::default()";
 pub fn changes(signature: &Signature, body: &Block) -> Vec<Change> {
     let statements = &body.stmts;
     let written = text(quote!(#(#statements)*));
-    let is_unwritten = ["todo!", "unimplemented!", "unreachable!"]
-        .iter()
-        .any(|name| written.starts_with(name));
+    let is_unwritten = ["todo!", "unimplemented!", "unreachable!"].iter().any(|name| written.starts_with(name));
     if only_logs(body) || is_unwritten {
         return Vec::new();
     }
@@ -72,7 +70,8 @@ fn values(returned: &Type, signature: &Signature) -> Vec<String> {
         _ => None,
     };
     let name = last_name(path);
-    let is_sized = |kind: char| name.strip_prefix(kind).is_some_and(|size| size == "size" || size.parse::<u8>().is_ok());
+    let is_sized =
+        |kind: char| name.strip_prefix(kind).is_some_and(|size| size == "size" || size.parse::<u8>().is_ok());
     match (name.as_str(), first) {
         ("bool", _) => of(&["true", "false"]),
         ("char", _) => of(&["'\\0'"]),

@@ -29,9 +29,8 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
         change
     };
     // No length is below zero, so these always give what the original or a constant gives.
-    let adds_nothing = |to: &str| {
-        is_about_empty && matches!((from.as_str(), to), (">", ">=") | (">=", "true") | ("<", "false"))
-    };
+    let adds_nothing =
+        |to: &str| is_about_empty && matches!((from.as_str(), to), (">", ">=") | (">=", "true") | ("<", "false"));
     let replacements = replacements.iter().enumerate();
     replacements.filter(|(_, to)| !adds_nothing(to)).map(change).collect()
 }

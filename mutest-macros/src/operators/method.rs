@@ -16,9 +16,30 @@ const OPPOSITES: [(&str, &str); 6] = [
 
 /// After these, a method chain no longer shows which adapters it went through.
 const CONSUMERS: [&str; 24] = [
-    "all", "any", "collect", "contains", "count", "find", "find_map", "fold", "for_each", "is_empty",
-    "last", "len", "max", "min", "next", "nth", "parse", "position", "product", "starts_with", "sum",
-    "to_string", "try_fold", "unzip",
+    "all",
+    "any",
+    "collect",
+    "contains",
+    "count",
+    "find",
+    "find_map",
+    "fold",
+    "for_each",
+    "is_empty",
+    "last",
+    "len",
+    "max",
+    "min",
+    "next",
+    "nth",
+    "parse",
+    "position",
+    "product",
+    "starts_with",
+    "sum",
+    "to_string",
+    "try_fold",
+    "unzip",
 ];
 
 pub fn is_consumer(call: &ExprMethodCall) -> bool {

@@ -74,11 +74,8 @@ impl Walker<'_> {
             _ => return,
         };
         let is_tail = is_last && semicolon.is_none();
-        let place = Place {
-            is_unit: semicolon.is_none() && (is_unit || !is_last),
-            is_root: !is_tail,
-            ..Place::default()
-        };
+        let place =
+            Place { is_unit: semicolon.is_none() && (is_unit || !is_last), is_root: !is_tail, ..Place::default() };
         let is_final_return = is_body && is_last && matches!(expr, Expr::Return(_));
         let may_delete = (place.is_unit || semicolon.is_some()) && !is_final_return;
         let deletion = may_delete.then(|| self.deletion(expr, written, "", is_unit || !is_last));
@@ -215,11 +212,7 @@ impl Walker<'_> {
             }
             this.marked(&mut arm.body, |this, body| {
                 let deletion = is_unit.then(|| this.deletion(body, body.to_token_stream(), "{}", true));
-                let place = Place {
-                    is_unit,
-                    is_root: true,
-                    ..Place::default()
-                };
+                let place = Place { is_unit, is_root: true, ..Place::default() };
                 this.deletable(body, deletion.flatten(), place);
             });
             if let Some(removal) = removal {

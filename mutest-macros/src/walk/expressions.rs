@@ -93,11 +93,15 @@ impl Walker<'_> {
         let computed = || arithmetic::changes(binary, place).into_iter().collect();
         let (changes, shape) = match syntax::precedence(&binary.op) {
             1 | 2 => (logic::changes(binary, place), Shape::Binary(Form::Logic)),
-            3 if matches!(self.fork(expr), Form::Fork) => (comparison::changes(binary, place), Shape::Binary(Form::Comparison)),
+            3 if matches!(self.fork(expr), Form::Fork) => {
+                (comparison::changes(binary, place), Shape::Binary(Form::Comparison))
+            }
             3 => (comparison::changes(binary, place), Shape::Whole(Form::Fixed)),
             // `a += b` evaluates `b` first for primitives and `a` first for other types, so its
             // operands can be bound only where the order does not show.
-            0 if syntax::is_fixed_place(&binary.left) || (syntax::is_quiet(&binary.left) && syntax::is_quiet(&binary.right)) => {
+            0 if syntax::is_fixed_place(&binary.left)
+                || (syntax::is_quiet(&binary.left) && syntax::is_quiet(&binary.right)) =>
+            {
                 (computed(), Shape::Binary(Form::Assignment))
             }
             0 => (computed(), Shape::Whole(self.fork(expr))),
@@ -216,7 +220,8 @@ impl Walker<'_> {
         const EXPLAINING: [&str; 8] =
             ["expect", "expect_err", "context", "with_context", "wrap_err", "ok_or", "ok_or_else", "map_err"];
         let consumer = if method::is_consumer(call) { node } else { place.consumer };
-        let is_promoted = matches!(syntax::bare(&call.receiver), array @ Expr::Array(_) if syntax::looks_constant(array));
+        let is_promoted =
+            matches!(syntax::bare(&call.receiver), array @ Expr::Array(_) if syntax::looks_constant(array));
         self.fixed_if(is_promoted, |this| {
             this.expr(&mut call.receiver, Place { consumer, ..Place::default() });
         });

@@ -10,9 +10,24 @@ use syn::{Expr, Macro, Pat, Result, Token};
 
 /// Their arguments are messages, checks of the programmer's own assumptions, or not code at all.
 const LEFT_ALONE: [&str; 18] = [
-    "panic", "unreachable", "todo", "unimplemented", "assert", "assert_eq", "assert_ne", "anyhow",
-    "format_err", "eyre", "stringify", "concat", "cfg", "env", "option_env", "include_str",
-    "include_bytes", "line",
+    "panic",
+    "unreachable",
+    "todo",
+    "unimplemented",
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "anyhow",
+    "format_err",
+    "eyre",
+    "stringify",
+    "concat",
+    "cfg",
+    "env",
+    "option_env",
+    "include_str",
+    "include_bytes",
+    "line",
 ];
 
 impl Walker<'_> {
@@ -20,7 +35,12 @@ impl Walker<'_> {
         let name = syntax::last_name(&call.path);
         let arguments = call.tokens.clone();
         let path = syntax::text(&call.path);
-        let is_skipped = self.plan.skip_macros.iter().map(|skip| skip.trim_end_matches('!')).any(|skip| skip == name || skip == path);
+        let is_skipped = self
+            .plan
+            .skip_macros
+            .iter()
+            .map(|skip| skip.trim_end_matches('!'))
+            .any(|skip| skip == name || skip == path);
         let walked = match name.as_str() {
             _ if syntax::is_logging_macro(&call.path) || LEFT_ALONE.contains(&name.as_str()) => return,
             _ if is_skipped => None,

@@ -199,15 +199,8 @@ impl<'a> Walker<'a> {
         let mut walker = Walker {
             session,
             plan,
-            unit: Unit {
-                extent: Extent::of(code),
-                size: text.len(),
-                ..Unit::default()
-            },
-            around: Surroundings {
-                skipped: scope.skipped.clone(),
-                ..Surroundings::default()
-            },
+            unit: Unit { extent: Extent::of(code), size: text.len(), ..Unit::default() },
+            around: Surroundings { skipped: scope.skipped.clone(), ..Surroundings::default() },
             open: Vec::new(),
             uninitialised: Vec::new(),
             text,
@@ -217,11 +210,7 @@ impl<'a> Walker<'a> {
     }
 
     fn reserve(&mut self) -> usize {
-        self.unit.nodes.push(Node {
-            tokens: TokenStream::new(),
-            span: Span::call_site(),
-            form: Form::Fixed,
-        });
+        self.unit.nodes.push(Node { tokens: TokenStream::new(), span: Span::call_site(), form: Form::Fixed });
         self.unit.nodes.len() - 1
     }
 
@@ -229,11 +218,8 @@ impl<'a> Walker<'a> {
     fn fill(&mut self, node: usize, form: Form, code: impl ToTokens) -> TokenStream {
         let tokens = code.into_token_stream();
         let is_free = matches!(form, Form::Item | Form::Marker(_)) || !self.around.is_fixed;
-        self.unit.nodes[node] = Node {
-            span: self.first_span(&tokens),
-            tokens,
-            form: if is_free { form } else { Form::Fixed },
-        };
+        self.unit.nodes[node] =
+            Node { span: self.first_span(&tokens), tokens, form: if is_free { form } else { Form::Fixed } };
         hole(node)
     }
 
@@ -271,7 +257,8 @@ impl<'a> Walker<'a> {
             let Some(extent) = extent.filter(|_| !is_skipped) else {
                 continue;
             };
-            let may_starve_inference = syntax::mentions(&change.dropped, &|name| self.open.iter().any(|open| open == name));
+            let may_starve_inference =
+                syntax::mentions(&change.dropped, &|name| self.open.iter().any(|open| open == name));
             let anchor = match change.width {
                 _ if may_starve_inference => BODY,
                 Width::Node => node,

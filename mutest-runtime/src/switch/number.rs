@@ -71,10 +71,7 @@ macro_rules! integer_result {
             b'-' => $left.checked_sub($right).and_then(fits),
             b'*' => $left.checked_mul($right).and_then(fits),
             b'/' => $left.checked_div($right).and_then(fits),
-            b'%' => $left
-                .checked_div($right)
-                .and_then(fits)
-                .map(|_| $left % $right),
+            b'%' => $left.checked_div($right).and_then(fits).map(|_| $left % $right),
             b'&' => Some($left & $right),
             b'|' => Some($left | $right),
             b'^' => Some($left ^ $right),
@@ -130,12 +127,8 @@ impl Number {
         };
         Some(match self {
             Number::Signed(_, bits) | Number::Unsigned(_, bits) if by >= bits => return None,
-            Number::Signed(n, bits) if left => {
-                Number::Signed(n << by << (128 - bits) >> (128 - bits), bits)
-            }
-            Number::Unsigned(n, bits) if left => {
-                Number::Unsigned(n << by << (128 - bits) >> (128 - bits), bits)
-            }
+            Number::Signed(n, bits) if left => Number::Signed(n << by << (128 - bits) >> (128 - bits), bits),
+            Number::Unsigned(n, bits) if left => Number::Unsigned(n << by << (128 - bits) >> (128 - bits), bits),
             Number::Signed(n, bits) => Number::Signed(n >> by, bits),
             Number::Unsigned(n, bits) => Number::Unsigned(n >> by, bits),
             _ => return None,

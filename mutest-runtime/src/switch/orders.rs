@@ -31,14 +31,8 @@ impl Orders {
     pub fn receive() {
         let text = std::env::var(protocol::ORDERS).ok();
         let text = text.or_else(platform::orders_of_ancestors);
-        let (orders, seal) = text.as_deref().and_then(Orders::parse).unwrap_or((
-            Orders {
-                mode: Mode::Stray,
-                laps: 0,
-                log: None,
-            },
-            "",
-        ));
+        let (orders, seal) =
+            text.as_deref().and_then(Orders::parse).unwrap_or((Orders { mode: Mode::Stray, laps: 0, log: None }, ""));
         let orders = ORDERS.get_or_init(|| orders);
         if !seal.is_empty() && platform::seal(seal) {
             orders.log(format_args!("{}", protocol::SEALED));
@@ -87,8 +81,7 @@ pub fn report_stray(path: &str, key: u64) {
 /// One write for each line, so that the lines of threads and processes do not mix.
 fn append(mut file: &File, text: std::fmt::Arguments<'_>) {
     let mut line = Cursor::new([0; 256]);
-    let written = writeln!(line, "{text}")
-        .and_then(|()| file.write_all(&line.get_ref()[..line.position() as usize]));
+    let written = writeln!(line, "{text}").and_then(|()| file.write_all(&line.get_ref()[..line.position() as usize]));
     if written.is_err() {
         // A lost event would read as code that no test reaches.
         let _ = std::io::stderr().write_all(b"mutest: cannot write the trace; is the disk full?\n");

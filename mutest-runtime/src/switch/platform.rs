@@ -10,10 +10,7 @@ extern "C" fn before_main() {
 #[used]
 #[cfg_attr(target_vendor = "apple", link_section = "__DATA,__mod_init_func")]
 #[cfg_attr(windows, link_section = ".CRT$XCT")]
-#[cfg_attr(
-    not(any(target_vendor = "apple", windows)),
-    link_section = ".init_array.00101"
-)]
+#[cfg_attr(not(any(target_vendor = "apple", windows)), link_section = ".init_array.00101")]
 static BEFORE_MAIN: extern "C" fn() = before_main;
 
 /// The orders of the nearest ancestor, for a child whose environment a test has cleared.

@@ -72,13 +72,7 @@ pub(super) fn reach(function: &Function, site: usize) {
 
 /// Shows the operands and the outcome of a comparison, and hands the outcome back.
 #[inline(always)]
-pub fn compared<L: ?Sized, R: ?Sized>(
-    function: &Function,
-    site: usize,
-    left: &L,
-    right: &R,
-    outcome: bool,
-) -> bool {
+pub fn compared<L: ?Sized, R: ?Sized>(function: &Function, site: usize, left: &L, right: &R, outcome: bool) -> bool {
     // SAFETY: both operands are borrowed for the whole call.
     unsafe { note_comparison(function, site, Erased::of(left), Erased::of(right), outcome) };
     outcome
@@ -137,13 +131,7 @@ impl<T: fmt::Display> fmt::Display for OrBlank<T> {
     }
 }
 
-unsafe fn note_arithmetic(
-    f: &Function,
-    site: usize,
-    operators: [u8; 2],
-    left: Erased,
-    right: Erased,
-) -> u32 {
+unsafe fn note_arithmetic(f: &Function, site: usize, operators: [u8; 2], left: Erased, right: Erased) -> u32 {
     let variant = watch(f, site);
     if variant != WATCHED {
         return variant;

@@ -21,11 +21,7 @@ pub fn source(text: &str) -> String {
 pub fn lines(text: &str) -> String {
     // GitHub reads `::` as a command after any indentation.
     let defuse = |line: &str| {
-        if line.trim_start().starts_with("::") {
-            line.replacen("::", ": :", 1)
-        } else {
-            line.to_owned()
-        }
+        if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.to_owned() }
     };
     source(text).split_inclusive('\n').map(defuse).collect()
 }

@@ -54,11 +54,7 @@ fn survivor(finding: &Finding<'_>, source: &Source<'_>) -> String {
     let snippet = Snippet::source(text)
         .path(&source.path)
         .line_start(lead.location.start.line)
-        .annotation(
-            AnnotationKind::Primary
-                .span(span)
-                .label(escape::line(&change)),
-        );
+        .annotation(AnnotationKind::Primary.span(span).label(escape::line(&change)));
 
     let mut remarks = Vec::new();
     remarks.extend(lead.status_reason.clone().map(|reason| ("note", reason)));
@@ -70,9 +66,7 @@ fn survivor(finding: &Finding<'_>, source: &Source<'_>) -> String {
         let (id, place) = (&other.id, source.place(other));
         remarks.push(("also", format!("{id} {place} {}", other.description)));
     }
-    let remarks = remarks
-        .iter()
-        .map(|(name, text)| Level::NOTE.with_name(*name).message(escape::line(text)));
+    let remarks = remarks.iter().map(|(name, text)| Level::NOTE.with_name(*name).message(escape::line(text)));
 
     let group = Level::WARNING
         .with_name("survived")
@@ -87,15 +81,8 @@ fn uncovered(report: &Report, sources: &Sources<'_>) -> String {
     let mut out = String::new();
     for (path, file) in &report.files {
         let mut by_function: BTreeMap<&str, Vec<&Mutant>> = BTreeMap::new();
-        for mutant in file
-            .mutants
-            .iter()
-            .filter(|m| m.status == Status::NoCoverage)
-        {
-            by_function
-                .entry(&mutant.function)
-                .or_default()
-                .push(mutant);
+        for mutant in file.mutants.iter().filter(|m| m.status == Status::NoCoverage) {
+            by_function.entry(&mutant.function).or_default().push(mutant);
         }
         let mut functions: Vec<_> = by_function.into_values().collect();
         functions.sort_by_key(|mutants| mutants[0].location);
@@ -157,11 +144,7 @@ pub fn show(report: &Report, id: &str, root: &Path) -> Result<String> {
     };
     out += &labelled("verdict", &verdict);
     if let Some(reason) = &mutant.status_reason {
-        let label = if mutant.status.is_undetected() {
-            "diagnosis"
-        } else {
-            "reason"
-        };
+        let label = if mutant.status.is_undetected() { "diagnosis" } else { "reason" };
         out += &labelled(label, reason);
     }
     if let Some(gap) = &mutant.gap {
@@ -186,10 +169,7 @@ fn diff(source: &Source<'_>, mutant: &Mutant) -> String {
     let mut out = String::new();
     for (style, sign, side) in [(RED, '-', &text), (GREEN, '+', &mutated)] {
         if !side.trim().is_empty() {
-            out.extend(
-                side.lines()
-                    .map(|line| format!("{style}{sign} {line}{style:#}\n")),
-            );
+            out.extend(side.lines().map(|line| format!("{style}{sign} {line}{style:#}\n")));
         }
     }
     out
@@ -200,9 +180,7 @@ fn tests(label: &str, names: &[TestName]) -> String {
         [] => String::new(),
         [name] => labelled(label, name),
         _ => {
-            let lines = names
-                .iter()
-                .map(|name| format!("  {}\n", escape::line(name)));
+            let lines = names.iter().map(|name| format!("  {}\n", escape::line(name)));
             labelled(label, &count(names.len(), "test")) + &lines.collect::<String>()
         }
     }

@@ -26,18 +26,12 @@ pub type Sources<'a> = BTreeMap<&'a str, Source<'a>>;
 
 pub fn sources<'a>(report: &'a Report, root: &Path) -> Sources<'a> {
     let files = report.files.iter();
-    files
-        .map(|(path, file)| (path.as_str(), Source::new(&root.join(path), &file.source)))
-        .collect()
+    files.map(|(path, file)| (path.as_str(), Source::new(&root.join(path), &file.source))).collect()
 }
 
 impl<'a> Source<'a> {
     fn new(path: &Path, text: &'a str) -> Self {
-        Source {
-            path: shown(path),
-            text,
-            lines: Lines::new(text),
-        }
+        Source { path: shown(path), text, lines: Lines::new(text) }
     }
 
     fn line_start(&self, offset: usize) -> usize {

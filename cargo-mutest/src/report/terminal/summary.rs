@@ -16,33 +16,17 @@ pub fn notes(report: &Report) -> Vec<String> {
         "flaky test",
         "passed and failed with no mutant on, so cannot kill any",
     ));
-    notes.extend(naming(
-        tests(Test::is_idle),
-        "test",
-        "ran with mutants and killed none",
-    ));
+    notes.extend(naming(tests(Test::is_idle), "test", "ran with mutants and killed none"));
 
     let stale = report.mutest.stale_accepted.iter();
     let stale = stale.map(|entry| format!("{} in {} is {}", entry.id, entry.file, entry.why));
-    notes.extend(naming(
-        stale.collect(),
-        "accepted mutant",
-        "can be pruned with `cargo mutest accept --prune`",
-    ));
+    notes.extend(naming(stale.collect(), "accepted mutant", "can be pruned with `cargo mutest accept --prune`"));
 
-    let ignored = || {
-        report
-            .mutants()
-            .filter(|(_, m)| m.status == Status::Ignored)
-    };
-    let constants = ignored()
-        .filter(|(_, m)| m.needs_rebuild && m.accepted.is_none())
-        .count();
+    let ignored = || report.mutants().filter(|(_, m)| m.status == Status::Ignored);
+    let constants = ignored().filter(|(_, m)| m.needs_rebuild && m.accepted.is_none()).count();
     if constants > 0 {
         let mutants = count(constants, "mutant");
-        notes.push(format!(
-            "ignored {mutants} in constants; `--constants` runs those, with one rebuild each"
-        ));
+        notes.push(format!("ignored {mutants} in constants; `--constants` runs those, with one rebuild each"));
     }
     let accepted = ignored().filter(|(_, m)| m.accepted.is_some()).count();
     if accepted > 0 {
@@ -65,30 +49,18 @@ fn naming(mut names: Vec<String>, noun: &str, predicate: &str) -> Option<String>
 /// The counts, the score and the time, each with its label.
 pub fn totals(report: &Report) -> Vec<(&'static str, String)> {
     let (run, counts) = (&report.mutest, report.counts());
-    let mut totals = vec![
-        ("mutants", tally(&counts)),
-        ("score", score(&counts, &run.operators)),
-    ];
+    let mut totals = vec![("mutants", tally(&counts)), ("score", score(&counts, &run.operators))];
     if let (Some(score), Some(least)) = (counts.score(), run.min_score)
         && score < least
     {
-        totals.push((
-            "failed",
-            format!("the score is below the minimum of {least}%"),
-        ));
+        totals.push(("failed", format!("the score is below the minimum of {least}%")));
     }
     if let Some(shard) = run.shard {
-        let text = format!(
-            "{}/{}; `cargo mutest merge` joins the shards",
-            shard.index, shard.count
-        );
+        let text = format!("{}/{}; `cargo mutest merge` joins the shards", shard.index, shard.count);
         totals.push(("shard", text));
     }
     if run.interrupted {
-        totals.push((
-            "interrupted",
-            "run again with `--resume` to go on from here".to_owned(),
-        ));
+        totals.push(("interrupted", "run again with `--resume` to go on from here".to_owned()));
     }
     totals.push(("time", time(run.seconds)));
     totals
@@ -124,19 +96,12 @@ fn score(counts: &Counts, operators: &[String]) -> String {
     let Some(tenths) = (1000 * detected).checked_div(scored) else {
         return "none, as no mutant was scored".to_owned();
     };
-    let set = if OPERATORS
-        .iter()
-        .all(|name| operators.iter().any(|used| used == name))
-    {
+    let set = if OPERATORS.iter().all(|name| operators.iter().any(|used| used == name)) {
         format!("all {} operators", OPERATORS.len())
     } else {
         format!("operators: {}", operators.join(", "))
     };
-    format!(
-        "{}.{}% ({detected} of {scored} detected; {set})",
-        tenths / 10,
-        tenths % 10
-    )
+    format!("{}.{}% ({detected} of {scored} detected; {set})", tenths / 10, tenths % 10)
 }
 
 /// `4.2s`, `3m 07s`.
