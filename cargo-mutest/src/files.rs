@@ -1,9 +1,11 @@
 //! File operations whose errors name the path, and the digest used for ids and stamps.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 use std::fs;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 pub fn read(path: &Path) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
@@ -36,4 +38,79 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) 
 /// Sixteen hex digits that are the same on every machine and in every release.
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(content.as_ref()))
+}
+
+/// The path with its links resolved, in the form that other programs accept on Windows too.
+pub fn real(path: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(path).with_context(|| format!("cannot find {}", path.display()))
+}
+
+pub fn empty(path: &Path) -> Result<()> {
+    fs::write(path, "").with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Leaves an empty folder, whatever was there.
+pub fn clear_dir(path: &Path) -> Result<()> {
+    remove(path)?;
+    make_dir(path)
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    let removed = match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    };
+    removed.with_context(|| format!("cannot remove {}", path.display()))
+}
+
+/// A second name for a file, or a copy where the two lie on different disks.
+pub fn duplicate(from: &Path, to: &Path) -> Result<()> {
+    if Stamp::of(from) == Stamp::of(to) {
+        return Ok(());
+    }
+    make_dir(to.parent().unwrap_or(to))?;
+    // Compilers and test runners do this at the same time, so the name must never be half there.
+    let make = |path: &Path| fs::hard_link(from, path).or_else(|_| fs::copy(from, path).map(drop));
+    let made = tempfile::Builder::new().make_in(to.parent().unwrap_or(to), make);
+    made.and_then(|file| Ok(file.persist(to)?)).with_context(|| format!("cannot create {}", to.display()))
+}
+
+/// Waits for a lock, which lasts as long as the file is open.
+pub fn lock(path: &Path, awaited: &str) -> Result<fs::File> {
+    let file = fs::File::create(path).with_context(|| format!("cannot create {}", path.display()))?;
+    let mut has_said = false;
+    while let Err(error) = file.try_lock() {
+        ensure!(matches!(error, fs::TryLockError::WouldBlock), "cannot lock {}: {error}", path.display());
+        if !std::mem::replace(&mut has_said, true) {
+            crate::progress::step("Waiting", awaited);
+        }
+        crate::process::check_interrupt()?;
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Ok(file)
+}
+
+/// What mutest has learned and can learn again, so that anything unreadable counts as nothing.
+pub fn recall<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+pub fn store(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, serde_json::to_vec(value)?)
+}
+
+/// Tells one state of a file from another without reading it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stamp {
+    length: u64,
+    pub modified: SystemTime,
+    mode: u32,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Stamp> {
+        let found = path.symlink_metadata().ok()?;
+        Some(Stamp { length: found.len(), modified: found.modified().ok()?, mode: crate::platform::mode(&found) })
+    }
 }

@@ -1,17 +1,88 @@
 //! `cargo mutest`: build every mutant once, try each against the tests that reach it, and report.
 
 mod accept;
+mod build;
+mod cargo;
+mod catalog;
 mod changes;
 mod cli;
+mod commands;
+mod diagnose;
 mod diff;
 mod exit;
 mod files;
+mod journal;
+mod lab;
+#[path = "../guest/macros/markers.rs"]
+mod markers;
 mod merge;
 #[path = "../guest/macros/names.rs"]
 mod names;
+mod plain;
+mod platform;
+mod process;
 mod progress;
+mod project;
+#[path = "../guest/runtime/switch/protocol.rs"]
+mod protocol;
 mod report;
+mod run;
 mod settings;
+mod shim;
+mod source;
+mod stage;
+mod suite;
 mod text;
+mod toolchain;
+mod verdict;
+mod verify;
+mod workers;
+mod wrapper;
 
-fn main() {}
+use anyhow::{Result, anyhow};
+use clap::Parser;
+use exit::Exit;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Parsing recurses as deep as the user's code nests. Only the pages that it touches cost memory.
+const STACK: usize = 1 << 29;
+
+fn main() -> ExitCode {
+    let mut arguments = std::env::args_os();
+    let program = PathBuf::from(arguments.next().unwrap_or_default());
+    play(&program, arguments.collect()).unwrap_or_else(|error| {
+        progress::error(&error);
+        Exit::of(&error).code().into()
+    })
+}
+
+/// Cargo and the runner start this binary through links, whose names give it its part.
+fn play(program: &Path, arguments: Vec<OsString>) -> Result<ExitCode> {
+    match program.file_stem().and_then(|name| name.to_str()) {
+        Some(wrapper::NAME) => wrapper::main(program.parent().unwrap_or(program), arguments),
+        Some(shim::RUNNER) => shim::main(false, arguments),
+        Some(shim::RUSTDOC) => shim::main(true, arguments),
+        Some(cargo::GUARDIAN) => cargo::guard(program, &arguments),
+        _ => {
+            std::panic::set_hook(Box::new(|panic| {
+                progress::error(&anyhow!("mutest has a bug; please report it: {panic}"))
+            }));
+            let runner = std::thread::Builder::new().stack_size(STACK).spawn(|| command_line(arguments))?;
+            Ok(runner.join().unwrap_or(Ok(Exit::Failure))?.code().into())
+        }
+    }
+}
+
+fn command_line(arguments: Vec<OsString>) -> Result<Exit> {
+    // Cargo passes the name of the subcommand on.
+    let skipped = usize::from(arguments.first().is_some_and(|first| first == "mutest"));
+    match cli::Cli::try_parse_from(["cargo-mutest".into()].into_iter().chain(arguments.into_iter().skip(skipped))) {
+        Ok(cli) => commands::dispatch(cli),
+        Err(error) => {
+            drop(error.print());
+            Ok(if error.use_stderr() { Exit::Failure } else { Exit::Success })
+        }
+    }
+}

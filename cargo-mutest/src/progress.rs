@@ -2,10 +2,11 @@
 
 use crate::report::Status;
 use crate::report::terminal::{escape, summary};
+use crate::workers::lock;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::Write;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 const BETWEEN_PLAIN_LINES: Duration = Duration::from_secs(5);
@@ -97,8 +98,4 @@ fn print(line: &str) {
         Some(bar) => bar.suspend(write),
         None => write(),
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

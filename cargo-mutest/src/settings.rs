@@ -54,7 +54,8 @@ pub fn load(metadata: &Metadata, selected: &[&Package], options: &cli::Options) 
     Ok(settings)
 }
 
-fn flags(options: &cli::Options) -> Result<Table> {
+/// The flags that are settings too, checked.
+pub fn flags(options: &cli::Options) -> Result<Table> {
     let (choice, running) = (&options.choice, &options.running);
     let settings = Settings {
         files: choice.file.clone(),

@@ -1,16 +1,16 @@
 //! Positions in source text, and small helpers for sentences.
 
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// A 1-based line, and a 1-based column in UTF-16 units.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub start: Position,
     /// Exclusive.
@@ -60,6 +60,14 @@ impl<'a> Lines<'a> {
         let before = &self.text[self.starts[line - 1]..offset];
         let column = before.encode_utf16().count() + 1;
         Position { line, column }
+    }
+
+    pub fn location(&self, range: &Range<usize>) -> Location {
+        Location { start: self.position(range.start), end: self.position(range.end) }
+    }
+
+    pub fn lines(&self, range: &Range<usize>) -> RangeInclusive<usize> {
+        self.position(range.start).line..=self.position(range.end).line
     }
 }
 

@@ -4,7 +4,7 @@ use crate::layout::Layout;
 use crate::markers::{self, Marker};
 use crate::session::{Plan, Session};
 use crate::walk::{self, Scope};
-use crate::{change, listing, names, nesting, ordinary, render, syntax};
+use crate::{listing, names, nesting, ordinary, render, syntax};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
 use std::collections::BTreeMap;
@@ -74,9 +74,7 @@ impl Finder<'_> {
     }
 
     fn plan(&self, name: Span) -> Option<Plan> {
-        let plan = self.session.plan(name)?;
-        let is_left_out = plan.left_out.contains(&change::start(name));
-        ((self.opted_in || plan.whole) && !is_left_out).then_some(plan)
+        self.opted_in.then(|| self.session.plan(name))?
     }
 
     fn list(&mut self, line: &str) {

@@ -73,7 +73,6 @@ fn mutant((mutant, its_fate): (&Mutant, &Fate)) -> String {
         ("subject", format!("[{}]", mutant.subject.map(extent).join(","))),
         ("branch", extent(mutant.branch)),
         ("print", string(&print)),
-        ("node", mutant.node.to_string()),
         ("probe", probe(&change.probe)),
         ("inert", change.inert.to_string()),
         ("likely_equivalent", change.likely_equivalent.to_string()),

@@ -19,6 +19,9 @@ pub const OPERATORS: [&str; 13] = [
 
 /// The `--cfg` that marks a mutation build.
 pub const CFG: &str = "mutest_instrumented";
+/// The name under which the runner supplies the attribute, and the `--cfg` that says it has.
+#[allow(dead_code, reason = "only the runner needs it")]
+pub const ATTRIBUTE: &str = "__mutest_attribute";
 /// The argument of the attribute that the runner puts on items. It opts nothing in by itself.
 pub const INJECTED: &str = "__injected";
 /// The name of the macro around a mutant on probation begins so, then has its function and number.

@@ -20,13 +20,9 @@ pub struct Session {
 pub struct Plan {
     /// From the workspace root, with `/`.
     pub file: String,
-    /// Every item is opted in, as by `--file`.
-    pub whole: bool,
     pub operators: Vec<String>,
     /// Where there are any, a mutant must touch one.
     pub lines: Vec<RangeInclusive<usize>>,
-    /// The lines and columns at which functions that are left out have their names.
-    pub left_out: Vec<(usize, usize)>,
     pub skip_calls: Vec<String>,
     pub skip_macros: Vec<String>,
     /// By function key: what earlier builds have shown, as `layout` reads it.
@@ -56,10 +52,8 @@ impl Session {
             let (word, value) = line.split_once(' ').unwrap_or((line, ""));
             let (first, second) = value.split_once(' ').unwrap_or_default();
             match word {
-                "whole" => plan.whole = true,
                 "operator" => plan.operators.push(value.to_owned()),
                 "lines" => plan.lines.push(first.parse().ok()?..=second.parse().ok()?),
-                "out" => plan.left_out.push((first.parse().ok()?, second.parse().ok()?)),
                 "call" => plan.skip_calls.push(value.to_owned()),
                 "macro" => plan.skip_macros.push(value.to_owned()),
                 "function" => drop(plan.history.insert(first.to_owned(), second.to_owned())),

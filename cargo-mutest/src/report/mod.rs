@@ -89,7 +89,7 @@ pub struct File {
     pub mutants: Vec<Mutant>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Mutant {
     pub id: String,
@@ -124,7 +124,7 @@ pub struct Mutant {
     pub accepted: Option<Status>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
     Killed,
     Timeout,
@@ -133,6 +133,7 @@ pub enum Status {
     CompileError,
     Ignored,
     RuntimeError,
+    #[default]
     Pending,
 }
 

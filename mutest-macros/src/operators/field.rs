@@ -11,7 +11,7 @@ pub fn changes(literal: &ExprStruct) -> Vec<Change> {
     };
     let mut changes = Vec::new();
     for (index, pair) in literal.fields.pairs().enumerate() {
-        let field = pair.value();
+        let field = *pair.value();
         let value = text(&field.expr);
         let is_from_base = value == format!("{}.{}", base.trim_start_matches('*'), text(&field.member))
             || (value.ends_with("::default()") && base.ends_with("::default()"));
@@ -21,7 +21,7 @@ pub fn changes(literal: &ExprStruct) -> Vec<Change> {
         let mut edited = literal.clone();
         let others = literal.fields.clone().into_pairs().enumerate();
         edited.fields = others.filter(|(other, _)| *other != index).map(|(_, pair)| pair).collect();
-        let mut change = Change::replace("field", &pair, vec![new("")]).dropping(&field.expr);
+        let mut change = Change::replace("field", pair, vec![new("")]).dropping(&field.expr);
         change.edited = edited.into_token_stream();
         changes.push(change);
     }

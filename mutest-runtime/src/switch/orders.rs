@@ -84,7 +84,7 @@ fn append(mut file: &File, text: std::fmt::Arguments<'_>) {
     let written = writeln!(line, "{text}").and_then(|()| file.write_all(&line.get_ref()[..line.position() as usize]));
     if written.is_err() {
         // A lost event would read as code that no test reaches.
-        let _ = std::io::stderr().write_all(b"mutest: cannot write the trace; is the disk full?\n");
+        let _ = std::io::stderr().write_all(protocol::CANNOT_LOG.as_bytes());
         std::process::abort();
     }
 }

@@ -6,6 +6,8 @@
 /// `LOG` is the file to append events to.
 pub const ORDERS: &str = "MUTEST_ORDERS";
 pub const TRACE: &str = "trace";
+/// What a process prints, before it aborts, if it cannot append to the log.
+pub const CANNOT_LOG: &str = "mutest: cannot write the trace; is the disk full?\n";
 
 // An event is one line: a letter below, the function, the site, then its fields, all split by tabs.
 

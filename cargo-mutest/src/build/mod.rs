@@ -1,0 +1,192 @@
+//! Builds the instrumented project, in as many rounds as it takes to withdraw what does not compile.
+
+mod blame;
+mod guest;
+pub mod history;
+pub mod listing;
+
+use crate::cargo::{Cargo, Messages};
+use crate::plain::Plain;
+use crate::project::{self, RUNTIME};
+use crate::shim::{Launch, Task};
+use crate::source::Sources;
+use crate::stage::Stage;
+use crate::{files, progress, text, wrapper};
+use anyhow::{Result, bail};
+use blame::Blame;
+use cargo_metadata::{Artifact, Target};
+use history::{History, Standing};
+use listing::Listing;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::{Instant, SystemTime};
+
+const STAGE: &str = "mutants";
+
+pub struct Build<'a> {
+    pub cargo: &'a Cargo<'a>,
+    pub sources: &'a Sources,
+    pub stage: Stage,
+    pub history: History,
+    /// What follows `cargo test`.
+    pub arguments: Vec<String>,
+    pub listing: Listing,
+    pub artifacts: Vec<Artifact>,
+    /// How cargo would start each test binary, and rustdoc.
+    pub launches: Vec<Launch>,
+    /// The plain source is known to build, so every error is ours.
+    is_sound: bool,
+}
+
+impl<'a> Build<'a> {
+    pub fn new(cargo: &'a Cargo<'a>, sources: &'a Sources, arguments: Vec<String>) -> Result<Build<'a>> {
+        let project = cargo.project;
+        let guests = guest::guests(cargo, sources.needs_attribute)?;
+        let options = &project.options.cargo;
+        let scope = (&cargo.toolchain.version, &guests.switch, options.packages(), options.profile(), guest::digest());
+        let scope = files::digest(format!("{scope:?}{}", env!("CARGO_PKG_VERSION")));
+        let history = History::load(&project.home.join(STAGE), scope, project.options.running.fresh);
+        let texts = sources.files.iter().map(|(path, source)| (path.clone(), history.plan(project, path, source).1));
+        let stage = Stage::new(project, STAGE, texts)?;
+        cargo.equip(&stage, Some(guests))?;
+        files::make_dir(&stage.folder.join(wrapper::LISTINGS))?;
+        files::clear_dir(&stage.folder.join("plans"))?;
+        progress::step("Building", &format!("the mutants of {}", text::count(sources.files.len(), "file")));
+        let (listing, artifacts, launches) = Default::default();
+        let mut build =
+            Build { cargo, sources, stage, history, arguments, listing, artifacts, launches, is_sound: false };
+        build.settle()?;
+        Ok(build)
+    }
+
+    /// Where processes that got no orders name the functions that they ran.
+    pub fn strays(&self) -> PathBuf {
+        self.stage.folder.join("strays")
+    }
+
+    /// Builds again if rustdoc's output says that a doctest needs a `const fn` to stay so.
+    pub fn mend(&mut self, output: &str) -> Result<bool> {
+        let mut has_learned = false;
+        for place in blame::needed_at_compile_time(output, &self.listing, self.sources) {
+            has_learned |= blame::keep_const(&self.listing.functions[place], &mut self.history);
+        }
+        if has_learned {
+            self.settle()?;
+        }
+        Ok(has_learned)
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        let (mut strikes, mut log) = (HashMap::new(), String::new());
+        loop {
+            let began = Instant::now();
+            let (has_built, messages) = self.round()?;
+            log += &format!("{}=== a round of {:.2?} ends\n", messages.text, began.elapsed());
+            files::write(&self.stage.folder.join("build.log"), &log)?;
+            self.check_version()?;
+            let blame = Blame::new(&messages.errors, &self.listing, self.sources, &self.stage.root);
+            let lesson = blame.apply(&self.listing, &mut self.history, &mut strikes);
+            if has_built && !lesson.has_learned {
+                self.stage.adopt()?;
+                return self.history.save(&self.stage.folder, self.sources, &self.listing);
+            }
+            if (lesson.is_doubtful || !lesson.has_learned) && !std::mem::replace(&mut self.is_sound, true) {
+                Plain::new(self.cargo, self.arguments.clone())?;
+            }
+            if !lesson.has_learned {
+                self.bisect(&messages.text)?;
+            }
+        }
+    }
+
+    /// One `cargo test` that starts no test, then a build of the opted-in targets that it left out.
+    fn round(&mut self) -> Result<(bool, Messages)> {
+        for (path, source) in &self.sources.files {
+            let (plan, text) = self.history.plan(self.cargo.project, path, source);
+            files::write(&self.stage.folder.join("plans").join(path), plan)?;
+            self.stage.put(path, text)?;
+        }
+        let (list, began) = (self.cargo.scratch().join("launches"), SystemTime::now());
+        files::empty(&list)?;
+        let run = |words: &[&str], arguments: &[String]| {
+            let mut command = self.cargo.command(&self.stage, words, Task::Record(list.clone()))?;
+            self.cargo.capture(command.arg("--message-format=json").args(arguments), None)
+        };
+        let mut built = run(&["test"], &self.arguments)?;
+        let mut messages = Messages::parse(&built.output);
+        if let Some(arguments) = self.unbuilt(&messages.artifacts).filter(|_| built.succeeded()) {
+            built = run(&["build"], &arguments)?;
+            let artifacts = std::mem::take(&mut messages.artifacts);
+            messages = Messages::parse(&built.output);
+            messages.artifacts.extend(artifacts);
+        }
+        self.listing = Listing::read(&self.stage.folder, &messages.artifacts, began)?;
+        self.launches = Launch::read_all(&list)?;
+        self.artifacts = std::mem::take(&mut messages.artifacts);
+        Ok((built.succeeded(), messages))
+    }
+
+    /// The arguments that build the targets whose files no test binary links, if there are any.
+    fn unbuilt(&self, artifacts: &[Artifact]) -> Option<Vec<String>> {
+        let is_built =
+            |target: &Target| artifacts.iter().any(|a| a.target.name == target.name && a.target.kind == target.kind);
+        let sources = self.sources.files.values().filter(|source| !source.targets.iter().any(is_built));
+        let targets = sources.filter_map(|source| source.targets.iter().find(|t| t.required_features.is_empty()));
+        let flag = |target: &Target| match () {
+            () if target.is_bin() => format!("--bin={}", target.name),
+            () if target.is_example() => format!("--example={}", target.name),
+            () => "--lib".to_owned(),
+        };
+        let flags: std::collections::BTreeSet<String> = targets.map(flag).collect();
+        let options = &self.cargo.project.options.cargo;
+        let profile = format!("--profile={}", options.profile().unwrap_or("test"));
+        (!flags.is_empty()).then(|| flags.into_iter().chain([profile]).chain(options.packages()).collect())
+    }
+
+    /// Finds the function whose switches cause errors that lie in none, and leaves it as written.
+    fn bisect(&mut self, errors: &str) -> Result<()> {
+        let (known, mut functions) = (self.history.clone(), std::mem::take(&mut self.listing.functions));
+        functions.retain(|function| function.switches().next().is_some());
+        let leave = |history: &mut History, function: &listing::Function| {
+            history.update(function, |_, old| if old.is_built() { Standing::AsWritten } else { old });
+        };
+        // It fails with the first `fails` functions instrumented, and may build with fewer than `builds`.
+        let (mut builds, mut fails) = (0, functions.len());
+        while builds < fails {
+            let middle = (builds + fails) / 2;
+            self.history = known.clone();
+            functions[middle..].iter().for_each(|function| leave(&mut self.history, function));
+            let (has_built, messages) = self.round()?;
+            let is_same = |error: &cargo_metadata::diagnostic::Diagnostic| errors.contains(&error.message);
+            match has_built || (!messages.errors.is_empty() && !messages.errors.iter().any(is_same)) {
+                true => builds = middle + 1,
+                false => fails = middle,
+            }
+        }
+        self.history = known;
+        let Some(culprit) = fails.checked_sub(1) else {
+            bail!(
+                "the project builds, but not once mutest has marked it, which is mutest's fault; \
+                 leave out the file with --exclude\n{errors}"
+            );
+        };
+        leave(&mut self.history, &functions[culprit]);
+        Ok(())
+    }
+
+    /// The user's copy of the macro and this runner must speak the same language.
+    fn check_version(&self) -> Result<()> {
+        let ours = env!("CARGO_PKG_VERSION");
+        let lock = files::read(&self.stage.root.join("Cargo.lock")).unwrap_or_default().replace('\r', "");
+        let heading = format!("name = \"{RUNTIME}\"\nversion = \"");
+        let versions: Vec<&str> = lock.split(&heading).skip(1).filter_map(|rest| rest.split('"').next()).collect();
+        let is_used = self.cargo.project.metadata.packages.iter().any(|package| project::has_runtime(package, false));
+        match versions.first() {
+            Some(theirs) if is_used && !versions.contains(&ours) => bail!(
+                "the project uses {RUNTIME} {theirs}, but this is cargo-mutest {ours}; depend on \
+                 `{RUNTIME} = \"={ours}\"`, or run `cargo install cargo-mutest@{theirs}`"
+            ),
+            _ => Ok(()),
+        }
+    }
+}

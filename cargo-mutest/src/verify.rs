@@ -1,0 +1,92 @@
+//! `cargo mutest verify`: holds the last report to the definition of a verdict.
+
+use crate::cargo::Cargo;
+use crate::exit::Exit;
+use crate::plain::Plain;
+use crate::progress::{self, Progress};
+use crate::project::Project;
+use crate::report::terminal::escape;
+use crate::report::{Mutant, Report, Status};
+use crate::text::{self, count};
+use crate::{files, source};
+use anyhow::{Result, ensure};
+
+/// A difference is tried this many times in all, to tell a wrong verdict from a random test.
+const TRIES: usize = 3;
+
+/// What to print, and the exit code.
+pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u64) -> Result<(String, Exit)> {
+    let mutants = choose(project, report, sample, seed)?;
+    for (path, _) in &mutants {
+        let is_same = files::read(&project.root.join(path))
+            .is_ok_and(|now| text::without_mark(&now).lines().eq(report.files[*path].source.lines()));
+        ensure!(is_same, "{path} has changed since the report; run `cargo mutest` again, then verify");
+    }
+    if source::digest(project) != report.mutest.source_digest {
+        progress::warn("other sources have changed since the report, which may be the cause of a difference");
+    }
+    let cargo = Cargo::new(project)?;
+    let flaky = report.tests().filter(|test| test.flaky).filter_map(|test| test.name.split(' ').next());
+    let mut plain = Plain::new(&cargo, project.test_options().skipping(flaky).for_test())?;
+    plain.check_tests()?;
+
+    progress::step("Verifying", &format!("{} as plain edits", count(mutants.len(), "mutant")));
+    let (progress, mut out, mut differences) = (Progress::new(mutants.len()), String::new(), 0);
+    for &(path, mutant) in &mutants {
+        let (reported, source) = (claim(mutant), &report.files[path].source);
+        let mut verdicts = vec![plain.judge(path, source, mutant, false)?];
+        while verdicts.len() < TRIES && !verdicts.iter().any(|verdict| agree(reported, verdict.status)) {
+            verdicts.push(plain.judge(path, source, mutant, false)?);
+        }
+        let (first, start) = (&verdicts[0], mutant.location.start);
+        progress.advance(first.status);
+        if agree(reported, first.status) {
+            continue;
+        }
+        let is_random = verdicts.iter().any(|verdict| agree(reported, verdict.status));
+        differences += usize::from(!is_random);
+        let (label, gives) = if is_random { ("random", "sometimes gives") } else { ("differs", "gives") };
+        let (id, reason) = (&mutant.id, first.reason.as_deref().unwrap_or_default());
+        let line = format!(
+            "{label}: {id} {path}:{}:{} {}: the report says {reported:?}, the plain edit {gives} {:?} ({reason})",
+            start.line, start.column, mutant.description, first.status
+        );
+        out += &format!("{}\n", escape::line(&line));
+    }
+    progress.finish();
+    out += &format!("verified {}: {}\n", count(mutants.len(), "mutant"), count(differences, "difference"));
+    Ok((out, if differences == 0 { Exit::Success } else { Exit::Undetected }))
+}
+
+fn choose<'a>(
+    project: &Project,
+    report: &'a Report,
+    sample: Option<usize>,
+    seed: u64,
+) -> Result<Vec<(&'a str, &'a Mutant)>> {
+    let has_verdict =
+        |mutant: &Mutant| !matches!(claim(mutant), Status::Ignored | Status::Pending | Status::RuntimeError);
+    let ids = &project.options.choice.id;
+    for id in ids {
+        let (_, mutant) = report.find(id)?;
+        ensure!(has_verdict(mutant), "`{id}` is {:?} in the last report, which is no verdict to check", mutant.status);
+    }
+    let is_wanted = |mutant: &Mutant| has_verdict(mutant) && (ids.is_empty() || ids.contains(&mutant.id));
+    let mut mutants: Vec<(&str, &Mutant)> = report.mutants().filter(|(_, mutant)| is_wanted(mutant)).collect();
+    fastrand::Rng::with_seed(seed).shuffle(&mut mutants);
+    mutants.truncate(sample.unwrap_or(usize::MAX));
+    // Neighbours share most of an incremental build.
+    mutants.sort_by_key(|(path, mutant)| (*path, mutant.location));
+    Ok(mutants)
+}
+
+fn claim(mutant: &Mutant) -> Status {
+    mutant.accepted.unwrap_or(mutant.status)
+}
+
+/// Whether a failure or a hang comes first depends on the order of the tests, so those two agree.
+fn agree(reported: Status, plain: Status) -> bool {
+    reported == plain
+        || (reported.is_detected() && plain.is_detected())
+        || (reported.is_undetected() && plain.is_undetected())
+}
