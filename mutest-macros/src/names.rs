@@ -26,7 +26,7 @@ pub const ATTRIBUTE: &str = "__mutest_attribute";
 pub const INJECTED: &str = "__injected";
 /// The name of the macro around a mutant on probation begins so, then has its function and number.
 pub const PROBATION: &str = "__mutest_mutant_";
-/// The macro whose deliberate error ends a build that has mutants on probation before it makes code.
+/// The type whose deliberate error ends a build that has mutants on probation before it makes code.
 pub const HALT: &str = "__mutest_halt";
 
 pub const CFG_VARIABLE: &str = "MUTEST_CFG";

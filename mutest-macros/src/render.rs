@@ -56,7 +56,7 @@ fn halt() -> TokenStream {
     let name = format_ident!("{HALT}");
     match DONE.swap(true, Ordering::Relaxed) {
         true => quote!(),
-        false => quote!(fn #name() { macro_rules! #name { () => { 0 } } let () = #name!(); }),
+        false => quote!(fn #name() { struct #name; let _: #name = (); }),
     }
 }
 

@@ -46,7 +46,7 @@ impl<'a> Blame<'a> {
             let spans: Vec<&DiagnosticSpan> =
                 primary.into_iter().chain(others).chain(children).flat_map(chain).collect();
             let mut macros = spans.iter().filter_map(|span| Some(span.expansion.as_ref()?.macro_decl_name.as_str()));
-            if macros.clone().any(|name| name.starts_with(HALT)) {
+            if spans.iter().any(|span| span.label.as_ref().is_some_and(|label| label.contains(HALT))) {
                 blame.has_halted = true;
                 continue;
             }
