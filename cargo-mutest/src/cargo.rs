@@ -7,7 +7,7 @@ use crate::shim::{self, Shim, Task};
 use crate::stage::Stage;
 use crate::toolchain::{self, Toolchain};
 use crate::wrapper::{self, Guests, Wrapper};
-use crate::{files, process};
+use crate::{files, manifests, process};
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, Message};
@@ -37,6 +37,7 @@ pub struct Cargo<'a> {
     /// Private, and short enough for the names of sockets. Cargo splits a runner's path at spaces,
     /// so the shims stand here too.
     scratch: tempfile::TempDir,
+    shares_builds: bool,
     _guardian: Guardian,
 }
 
@@ -56,7 +57,13 @@ impl<'a> Cargo<'a> {
         link_self(&scratch.path().join(shim::RUSTDOC))?;
         let mut guardian = Command::new(link_self(&scratch.path().join(GUARDIAN))?);
         let _guardian = Guardian::start(&mut guardian).context("cannot start mutest's own guardian process")?;
-        Ok(Cargo { project, toolchain: Toolchain::find()?, scratch, _guardian })
+        Ok(Cargo {
+            project,
+            toolchain: Toolchain::find()?,
+            scratch,
+            shares_builds: !manifests::would_clash(project),
+            _guardian,
+        })
     }
 
     pub fn scratch(&self) -> &Path {
@@ -116,23 +123,8 @@ impl<'a> Cargo<'a> {
         format!("CARGO_TARGET_{}_RUNNER", self.toolchain.triple.to_uppercase().replace(['-', '.'], "_"))
     }
 
-    /// The user's, unless our build would write files of the same names as theirs: dynamic
-    /// libraries have no hash, and a package inside the root that is no member gets the same one.
     fn build_directory(&self, stage: &Stage) -> PathBuf {
-        let (root, members) = (&self.project.root, self.project.metadata.workspace_packages());
-        let is_inner = |path: &Path| {
-            path.starts_with(root) && members.iter().all(|member| member.manifest_path != path.join("Cargo.toml"))
-        };
-        let manifest = files::read(&root.join("Cargo.toml")).unwrap_or_default().parse::<toml::Table>();
-        let registries = manifest.iter().filter_map(|table| table.get("patch")?.as_table()).flatten();
-        let patches = registries.filter_map(|(_, registry)| registry.as_table()).flatten();
-        let mut patches = patches.filter_map(|(_, patch)| files::real(&root.join(patch.get("path")?.as_str()?)).ok());
-        let mut paths = members.iter().flat_map(|member| &member.dependencies).filter_map(|used| used.path.as_ref());
-        let mut targets = members.iter().flat_map(|member| &member.targets);
-        let would_clash = targets.any(|target| target.is_cdylib() || target.is_dylib())
-            || paths.any(|path| is_inner(path.as_std_path()))
-            || patches.any(|path| is_inner(&path));
-        if would_clash { stage.target_directory() } else { self.project.build_directory().to_owned() }
+        if self.shares_builds { self.project.build_directory().to_owned() } else { stage.target_directory() }
     }
 }
 

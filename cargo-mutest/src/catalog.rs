@@ -98,26 +98,26 @@ pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
 
 /// A mutant in a template runs only if every expansion has its switch.
 fn settle(entry: &mut Entry, sightings: &Sightings<'_>, build: &Build<'_>) {
+    let mutant = &mut entry.mutant;
     for &(function, index) in sightings {
-        let (status, reason) = match (function.mutants[index].fate, build.history.get(function, index)) {
+        let reason = match (function.mutants[index].fate, build.history.get(function, index)) {
             (Fate::Switched(switch), _) => {
                 let function = u64::from_str_radix(&function.key, 16).unwrap_or_default();
                 entry.sites.push(Site { function, switch });
                 continue;
             }
-            (Fate::Constant, _) => (Status::Ignored, "it is in the value of a constant; `--constants` tries it"),
-            (Fate::TooLarge, _) => (Status::Ignored, "it needs a copy of its function, which is too large for another"),
-            (_, Standing::CompileTime) => {
-                (Status::Ignored, "its function runs at compile time; `--constants` tries it")
+            (Fate::Constant, _) => "it is in the value of a constant",
+            (Fate::TooLarge, _) => "it needs a copy of its function, which is too large for another",
+            (_, Standing::CompileTime) => "its function runs at compile time",
+            (_, Standing::AsWritten) => "mutest cannot rewrite its function, which runs as written",
+            (_, Standing::Invalid) => {
+                (mutant.status, mutant.needs_rebuild) = (Status::CompileError, false);
+                mutant.status_reason = Some("the compiler rejects it".to_owned());
+                return;
             }
-            (_, Standing::Invalid) => (Status::CompileError, "the compiler rejects it"),
-            (_, Standing::AsWritten) => (Status::Ignored, "mutest cannot rewrite its function, which runs as written"),
-            _ => (Status::Ignored, "mutest cannot build it beside the original, as their types differ"),
+            _ => "mutest cannot build it beside the original, as their types differ",
         };
-        if entry.mutant.status != Status::CompileError {
-            entry.mutant.needs_rebuild = reason.contains("--constants");
-            (entry.mutant.status, entry.mutant.status_reason) = (status, Some(reason.to_owned()));
-        }
+        mutant.leave_to_rebuild(reason);
     }
 }
 

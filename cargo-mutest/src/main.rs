@@ -13,8 +13,10 @@ mod exit;
 mod files;
 mod journal;
 mod lab;
+mod manifests;
 #[path = "../guest/macros/markers.rs"]
 mod markers;
+
 mod merge;
 #[path = "../guest/macros/names.rs"]
 mod names;

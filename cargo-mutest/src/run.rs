@@ -233,8 +233,7 @@ fn record(entry: &mut Entry, verdict: Verdict, trials: &Trials<'_>) {
     (mutant.status, mutant.status_reason) = (verdict.status, verdict.reason);
     mutant.tests_completed = Some(verdict.tests_completed);
     if mutant.status.is_undetected() && entry.sites.iter().any(|site| trials.trace.strays.contains(&site.function)) {
-        let reason = "it also runs in a process where mutest cannot turn it on; `--constants` tries it by a rebuild";
-        (mutant.status, mutant.status_reason, mutant.needs_rebuild) = (Status::Ignored, Some(reason.to_owned()), true);
+        mutant.leave_to_rebuild("it also runs in a process where mutest cannot turn it on");
     }
 }
 

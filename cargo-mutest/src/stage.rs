@@ -3,8 +3,8 @@
 
 use crate::files::{self, Stamp};
 use crate::platform::{self, Watch};
-use crate::process;
 use crate::project::Project;
+use crate::{manifests, process};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -50,7 +50,11 @@ impl Stage {
             root: mirror(&project.root, &folder)?,
             original: project.root.clone(),
             entries: files::recall(&folder.join("entries.json")).unwrap_or_default(),
-            texts: texts.into_iter().map(|(path, text)| (path.into(), text)).collect(),
+            texts: texts
+                .into_iter()
+                .chain(manifests::anchored(project))
+                .map(|(path, text)| (path.into(), text))
+                .collect(),
             watch: None,
             folder,
         };

@@ -102,6 +102,9 @@ impl Writer<'_> {
         match &self.unit.nodes[node] {
             _ if node == mutant.node => mutant.change.edited.clone(),
             shared if matches!(shared.form, Form::Item) => TokenStream::new(),
+            turn if matches!(turn.form, Form::Lap) && turn.tokens.is_empty() && self.unit.laps.is_some() => {
+                lap(glue(turn.span))
+            }
             other => substitute(&other.tokens, &|inner| self.plain(inner, mutant)),
         }
     }

@@ -106,6 +106,12 @@ fn withdraw(function: &Function, is_copy: bool, errors: &[&Diagnostic]) -> Stand
 
 /// Tries ever plainer forms: each mutant named again, the likely ones as copies, all as copies, none.
 fn step_down(function: &Function, errors: &[(Extent, &Diagnostic)], strikes: u32, history: &mut History) -> bool {
+    // A copy that returns another type sets the hidden type, and the original is blamed for differing.
+    let copies: Vec<usize> = function.switches().filter(|found| found.2.anchor == 0).map(|found| found.0).collect();
+    if function.is_opaque && !copies.is_empty() {
+        return history
+            .update(function, |index, old| if copies.contains(&index) { Standing::Unswitchable } else { old });
+    }
     let inner = || function.switches().filter(|(_, _, switch)| switch.anchor != 0);
     let was_named = function.switches().all(|(_, _, switch)| switch.on_probation);
     let is_near = |at: Extent| errors.iter().any(|(error, _)| error.overlaps(at));

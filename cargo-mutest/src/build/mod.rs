@@ -7,11 +7,10 @@ pub mod listing;
 
 use crate::cargo::{Cargo, Messages};
 use crate::plain::Plain;
-use crate::project::{self, RUNTIME};
 use crate::shim::{Launch, Task};
 use crate::source::Sources;
 use crate::stage::Stage;
-use crate::{files, progress, text, wrapper};
+use crate::{files, manifests, progress, text, wrapper};
 use anyhow::{Result, bail};
 use blame::Blame;
 use cargo_metadata::{Artifact, Target};
@@ -83,7 +82,7 @@ impl<'a> Build<'a> {
             let (has_built, messages) = self.round()?;
             log += &format!("{}=== a round of {:.2?} ends\n", messages.text, began.elapsed());
             files::write(&self.stage.folder.join("build.log"), &log)?;
-            self.check_version()?;
+            manifests::check_runtime(self.cargo.project, &self.stage.root)?;
             let blame = Blame::new(&messages.errors, &self.listing, self.sources, &self.stage.root);
             let lesson = blame.apply(&self.listing, &mut self.history, &mut strikes);
             if has_built && !lesson.has_learned {
@@ -172,21 +171,5 @@ impl<'a> Build<'a> {
         };
         leave(&mut self.history, &functions[culprit]);
         Ok(())
-    }
-
-    /// The user's copy of the macro and this runner must speak the same language.
-    fn check_version(&self) -> Result<()> {
-        let ours = env!("CARGO_PKG_VERSION");
-        let lock = files::read(&self.stage.root.join("Cargo.lock")).unwrap_or_default().replace('\r', "");
-        let heading = format!("name = \"{RUNTIME}\"\nversion = \"");
-        let versions: Vec<&str> = lock.split(&heading).skip(1).filter_map(|rest| rest.split('"').next()).collect();
-        let is_used = self.cargo.project.metadata.packages.iter().any(|package| project::has_runtime(package, false));
-        match versions.first() {
-            Some(theirs) if is_used && !versions.contains(&ours) => bail!(
-                "the project uses {RUNTIME} {theirs}, but this is cargo-mutest {ours}; depend on \
-                 `{RUNTIME} = \"={ours}\"`, or run `cargo install cargo-mutest@{theirs}`"
-            ),
-            _ => Ok(()),
-        }
     }
 }

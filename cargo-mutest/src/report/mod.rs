@@ -124,6 +124,13 @@ pub struct Mutant {
     pub accepted: Option<Status>,
 }
 
+impl Mutant {
+    pub fn leave_to_rebuild(&mut self, reason: &str) {
+        (self.status, self.needs_rebuild) = (Status::Ignored, true);
+        self.status_reason = Some(format!("{reason}; `--constants` tries it, by a rebuild"));
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
     Killed,

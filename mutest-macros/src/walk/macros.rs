@@ -9,7 +9,9 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, Macro, Pat, Result, Token};
 
 /// Their arguments are messages, checks of the programmer's own assumptions, or not code at all.
-const LEFT_ALONE: [&str; 18] = [
+const LEFT_ALONE: [&str; 20] = [
+    "addr_of",
+    "addr_of_mut",
     "panic",
     "unreachable",
     "todo",

@@ -26,7 +26,9 @@ pub fn notes(report: &Report) -> Vec<String> {
     let constants = ignored().filter(|(_, m)| m.needs_rebuild && m.accepted.is_none()).count();
     if constants > 0 {
         let mutants = count(constants, "mutant");
-        notes.push(format!("ignored {mutants} in constants; `--constants` runs those, with one rebuild each"));
+        notes.push(format!(
+            "ignored {mutants} in constants or other code that no switch reaches; `--constants` runs those"
+        ));
     }
     let accepted = ignored().filter(|(_, m)| m.accepted.is_some()).count();
     if accepted > 0 {
