@@ -1,1 +1,22 @@
-//! The real binary on small projects.
+//! The real binary on small projects. Those of more than a few lines are under `projects`.
+
+mod accept;
+mod attribute;
+mod changes;
+mod commands;
+mod diagnosis;
+mod environment;
+mod example;
+mod false_kills;
+mod harm;
+mod install;
+mod interrupts;
+mod killers;
+mod manual;
+mod operators;
+mod outputs;
+mod property;
+mod settings;
+mod shards;
+mod support;
+mod verify;

@@ -73,7 +73,7 @@ pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
         let (mut times_seen, mut made) = (HashMap::<String, usize>::new(), BTreeSet::new());
         let first = catalog.entries.len();
         for ((start, end, replacement, operator), mut sightings) in edits {
-            let function = source.outline.function_at(start);
+            let function = source.outline.function_at(&(start..end));
             let owner = function.map(|f| format!("{}{} {}", f.modules, f.name, f.implements)).unwrap_or_default();
             // A formatter adds and removes commas and braces, and on Windows carriage returns.
             let print = sightings[0].0.mutants[sightings[0].1].print.replace([',', '{', '}', ';', '\r'], "");
@@ -82,9 +82,14 @@ pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
             let id = files::digest(format!("{identity}\n{times}"))[..10].to_owned();
             *times += 1;
             catalog.ids.insert(id.clone());
+            let body = sightings[0].0.extent;
             sightings.retain(|(function, index)| !matches!(function.mutants[*index].fate, Fate::Unselected));
             let is_wanted = function.map_or(names.is_empty(), |function| source.is_named(function, &names));
-            if is_wanted && !sightings.is_empty() && made.insert((start, end, replacement.clone())) {
+            // The edit of a template is made in every expansion, so it must suit them all.
+            let is_alike = |other: &&listing::Function| other.file == *path && other.extent == body;
+            let is_partial = function.is_some_and(|function| function.name.ends_with('!'))
+                && build.listing.functions.iter().filter(is_alike).count() > sightings.len();
+            if is_wanted && !is_partial && !sightings.is_empty() && made.insert((start, end, replacement.clone())) {
                 let mut entry = text.entry(path, id, start..end, replacement, &sightings);
                 settle(&mut entry, &sightings, build);
                 catalog.entries.push(entry);
@@ -149,7 +154,7 @@ impl Text<'_> {
 
     fn entry(&self, path: &str, id: String, range: Range<usize>, replacement: String, seen: &Sightings<'_>) -> Entry {
         let listed = &seen[0].0.mutants[seen[0].1];
-        let function = self.source.outline.function_at(range.start);
+        let function = self.source.outline.function_at(&range);
         let quote =
             |extent: Option<Extent>| extent.map(|at| brief(&self.source.text[self.range(at)])).unwrap_or_default();
         let subject = listed.subject.map(quote);

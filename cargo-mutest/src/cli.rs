@@ -2,6 +2,7 @@
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// Mutation testing: find the bugs that your tests would miss
@@ -12,6 +13,18 @@ pub struct Cli {
     pub command: Option<Command>,
     #[command(flatten)]
     pub options: Options,
+}
+
+impl Cli {
+    pub fn read(arguments: &[OsString]) -> Result<Cli, clap::Error> {
+        // Cargo passes the name of the subcommand on.
+        let arguments = arguments.strip_prefix(&["mutest".into()]).unwrap_or(arguments);
+        // Clap would take what follows `--` only where there is no subcommand.
+        let mut parts = arguments.splitn(2, |argument| argument == "--");
+        let mut cli = Cli::try_parse_from([&["cargo-mutest".into()], parts.next().unwrap_or_default()].concat())?;
+        cli.options.cargo.test_args = parts.flatten().map(|word| word.to_string_lossy().into_owned()).collect();
+        Ok(cli)
+    }
 }
 
 #[derive(Subcommand)]

@@ -83,9 +83,10 @@ fn run_on(options: Options, is_listing: bool) -> Result<(Project, Report, std::f
 
 /// The options with the report's selection of packages, features and tests, unless they have their own.
 fn as_in(report: &Report, mut options: Options) -> Options {
-    let CargoOptions { manifest_path, offline, locked, .. } = options.cargo.clone();
-    if options.cargo.for_test().is_empty() {
-        options.cargo = CargoOptions { manifest_path, offline, locked, ..report.mutest.cargo.clone() };
+    let CargoOptions { manifest_path, offline, locked, test_args, .. } = options.cargo.clone();
+    if options.cargo.for_test().first().is_none_or(|first| first == "--") {
+        let test_args = if test_args.is_empty() { report.mutest.cargo.test_args.clone() } else { test_args };
+        options.cargo = CargoOptions { manifest_path, offline, locked, test_args, ..report.mutest.cargo.clone() };
     }
     options
 }

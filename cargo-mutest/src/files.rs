@@ -71,9 +71,13 @@ pub fn duplicate(from: &Path, to: &Path) -> Result<()> {
     }
     make_dir(to.parent().unwrap_or(to))?;
     // Compilers and test runners do this at the same time, so the name must never be half there.
-    let make = |path: &Path| fs::hard_link(from, path).or_else(|_| fs::copy(from, path).map(drop));
+    let copy = |path: &Path| {
+        fs::copy(from, path).and_then(|_| fs::File::open(path)?.set_modified(from.metadata()?.modified()?))
+    };
+    let make = |path: &Path| fs::hard_link(from, path).or_else(|_| copy(path));
     let made = tempfile::Builder::new().make_in(to.parent().unwrap_or(to), make);
-    made.and_then(|file| Ok(file.persist(to)?)).with_context(|| format!("cannot create {}", to.display()))
+    // Renaming one link onto another of the same file leaves both, so the first is removed after.
+    made.and_then(|file| fs::rename(file.path(), to)).with_context(|| format!("cannot create {}", to.display()))
 }
 
 /// Waits for a lock, which lasts as long as the file is open.

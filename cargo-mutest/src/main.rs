@@ -42,7 +42,6 @@ mod workers;
 mod wrapper;
 
 use anyhow::{Result, anyhow};
-use clap::Parser;
 use exit::Exit;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -78,9 +77,7 @@ fn play(program: &Path, arguments: Vec<OsString>) -> Result<ExitCode> {
 }
 
 fn command_line(arguments: Vec<OsString>) -> Result<Exit> {
-    // Cargo passes the name of the subcommand on.
-    let skipped = usize::from(arguments.first().is_some_and(|first| first == "mutest"));
-    match cli::Cli::try_parse_from(["cargo-mutest".into()].into_iter().chain(arguments.into_iter().skip(skipped))) {
+    match cli::Cli::read(&arguments) {
         Ok(cli) => commands::dispatch(cli),
         Err(error) => {
             drop(error.print());

@@ -4,7 +4,7 @@ use crate::accept::Accepted;
 use crate::build::Build;
 use crate::cargo::Cargo;
 use crate::catalog::{self, Entry};
-use crate::cli::TestTool;
+use crate::cli::{Shard, TestTool};
 use crate::diagnose::{self, Explanation};
 use crate::exit::Exit;
 use crate::journal::Journal;
@@ -59,10 +59,10 @@ pub fn run(project: &Project, is_listing: bool, only: Option<&HashSet<String>>) 
             report.mutest.notes.push(note.to_owned());
         }
         ensure_some(project, &sources, !catalog.entries.is_empty(), &report.mutest.notes)?;
-        narrow(project, &mut catalog.entries, only)?;
+        let others = narrow(project, &mut catalog.entries, only)?;
         if !is_listing && !catalog.entries.is_empty() {
             clock.end("doctests");
-            match test(&mut build, suites, &mut catalog.entries, &mut report, &mut clock) {
+            match test(&mut build, suites, &mut catalog.entries, &others, &mut report, &mut clock) {
                 Err(error) if Exit::of(&error) == Exit::Interrupted => report.mutest.interrupted = true,
                 other => other?,
             }
@@ -122,26 +122,29 @@ fn ensure_some(project: &Project, sources: &Sources, has_mutants: bool, notes: &
     }
 }
 
-fn narrow(project: &Project, entries: &mut Vec<Entry>, only: Option<&HashSet<String>>) -> Result<()> {
+/// Takes out the mutants that are not to be tried, and returns them.
+fn narrow(project: &Project, entries: &mut Vec<Entry>, only: Option<&HashSet<String>>) -> Result<Vec<Entry>> {
     let choice = &project.options.choice;
     for id in &choice.id {
         let is_known = entries.iter().any(|entry| entry.mutant.id == *id);
         ensure!(is_known, "--id: the chosen code has no mutant `{id}`; `cargo mutest list` shows the ids");
     }
-    entries.retain(|entry| choice.id.is_empty() || choice.id.contains(&entry.mutant.id));
-    entries.retain(|entry| only.is_none_or(|ids| ids.contains(&entry.mutant.id)));
-    if let Some(shard) = choice.shard {
-        // Neighbours cost about the same, so dealing them out in turn evens the work.
-        let mut turns = (0..shard.count).cycle();
-        entries.retain(|_| turns.next() == Some(shard.index));
-    }
-    Ok(())
+    let Shard { index, count } = choice.shard.unwrap_or(Shard { index: 0, count: 1 });
+    // Neighbours cost about the same, so dealing them out in turn evens the work.
+    let mut turns = (0..count).cycle();
+    let mut is_chosen = |id: &String| {
+        (choice.id.is_empty() || choice.id.contains(id))
+            && only.is_none_or(|ids| ids.contains(id))
+            && turns.next() == Some(index)
+    };
+    Ok(entries.extract_if(.., |entry| !is_chosen(&entry.mutant.id)).collect())
 }
 
 fn test(
     build: &mut Build<'_>,
     suites: Vec<suite::Suite>,
     entries: &mut [Entry],
+    others: &[Entry],
     report: &mut Report,
     clock: &mut Clock,
 ) -> Result<()> {
@@ -163,7 +166,7 @@ fn test(
             record(entry, verdict.clone(), &trials);
         }
     }
-    explain(entries, &trials);
+    explain(entries, others, &trials);
     report.test_files = test_files(&lab, entries);
     clock.end("mutants");
     ended?;
@@ -237,9 +240,12 @@ fn record(entry: &mut Entry, verdict: Verdict, trials: &Trials<'_>) {
     }
 }
 
-fn explain(entries: &mut [Entry], trials: &Trials<'_>) {
+fn explain(entries: &mut [Entry], others: &[Entry], trials: &Trials<'_>) {
     let mut functions: HashMap<(&str, usize), Vec<&Entry>> = HashMap::new();
-    entries.iter().for_each(|entry| functions.entry((&entry.file, entry.function_start)).or_default().push(entry));
+    entries
+        .iter()
+        .chain(others)
+        .for_each(|entry| functions.entry((&entry.file, entry.function_start)).or_default().push(entry));
     let one = |entry: &Entry| {
         let function = &functions[&(&*entry.file, entry.function_start)];
         entry.mutant.status.is_undetected().then(|| diagnose::explain(entry, function, trials))

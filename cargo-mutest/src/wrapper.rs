@@ -88,19 +88,17 @@ fn instrument(command: &mut Command, folder: &Path, guests: &Guests, arguments: 
 
     // Whatever links this crate, rustdoc included, searches its dependencies' folder for ours.
     let searched = values(arguments, "-L").find_map(|path| path.strip_prefix("dependency="));
-    for (index, library) in guests.switch.iter().enumerate() {
+    let place = |library: &PathBuf| -> Result<PathBuf> {
         let copy = searched.map_or(unit.folder.as_path(), Path::new).join(library.file_name().unwrap_or_default());
-        if !copy.exists() {
-            files::duplicate(library, &copy)?;
-        }
-        if index == 0 {
-            command.arg(format!("--extern=__mutest={}", copy.display()));
-        }
-    }
+        files::duplicate(library, &copy).map(|()| copy)
+    };
+    let switch = guests.switch.iter().map(place).collect::<Result<Vec<_>>>()?;
+    command.args(switch.first().map(|library| format!("--extern=__mutest={}", library.display())));
+    let attribute = guests.attribute.as_ref().map(place).transpose()?;
     let mut libraries = values(arguments, "--extern").filter_map(|named| Some(Path::new(named.split_once('=')?.1)));
     let is_runtime =
         |path: &&Path| path.file_name().is_some_and(|n| n.to_string_lossy().starts_with("libmutest_runtime-"));
-    if let Some(attribute) = libraries.find(is_runtime).or(guests.attribute.as_deref()) {
+    if let Some(attribute) = libraries.find(is_runtime).or(attribute.as_deref()) {
         command.arg(format!("--cfg={ATTRIBUTE}")).arg(format!("--extern={ATTRIBUTE}={}", attribute.display()));
     }
     Ok(())

@@ -129,9 +129,6 @@ impl Finder<'_> {
         for (span, note) in &unit.notes {
             self.list(&listing::note(&plan.file, *span, note));
         }
-        if unit.mutants.is_empty() {
-            return None;
-        }
         let settings = (&plan.skip_calls, &plan.skip_macros, &self.scope.skipped);
         let key = unique_key((&plan.file, &self.scope.path, text, settings, &unit.decisions));
         let layout = Layout::new(unit, plan, key);

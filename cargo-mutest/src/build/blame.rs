@@ -170,7 +170,8 @@ fn chain(span: &DiagnosticSpan) -> impl Iterator<Item = &DiagnosticSpan> {
 
 fn enclosing<'a>(file: &str, at: Extent, sources: &'a Sources) -> Option<&'a crate::source::outline::Function> {
     let source = sources.files.get(file)?;
-    source.outline.function_at(source.original(Lines::new(&source.annotated).offset_of_char(at.0.0, at.0.1)))
+    let start = source.original(Lines::new(&source.annotated).offset_of_char(at.0.0, at.0.1));
+    source.outline.function_at(&(start..start + 1))
 }
 
 /// The instrumented functions around a span: one, or each expansion of a template.

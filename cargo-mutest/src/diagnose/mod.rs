@@ -6,7 +6,7 @@ mod same_value;
 
 use crate::build::listing::Probe;
 use crate::catalog::Entry;
-use crate::lab::trace::Facts;
+use crate::lab::trace::{Facts, Trace};
 use crate::lab::trial::Trials;
 use crate::report::{Diagnosis, Gap, Status};
 use crate::text::{Location, count};
@@ -25,11 +25,10 @@ struct Case<'a> {
     facts: Vec<(&'a str, &'a Facts)>,
 }
 
-/// `function` holds every mutant of the entry's function, with its verdict.
+/// `function` holds every mutant of the entry's function, so that every shard says the same.
 pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Explanation {
     if entry.mutant.status == Status::NoCoverage {
-        let is_entered = entry.sites.iter().any(|site| trials.trace.tests((site.function, 0)).next().is_some());
-        return unreached(entry, function, is_entered);
+        return unreached(entry, function, trials.trace);
     }
     let candidates = trials.candidates(entry);
     let name = |test: usize| &*trials.lab.tests[test].name;
@@ -49,7 +48,7 @@ pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Expla
             case.explanation(Diagnosis::Unchecked, reason, "mend the flaky test, or add a steady one".into(), 55, false)
         }
         Some(Effect::Same | Effect::SameOutcome) => same_value::explain(&case),
-        _ => unchecked(&case, function),
+        _ => unchecked(&case),
     };
     if entry.likely_equivalent {
         (explanation.gap.likely_equivalent, explanation.gap.rank) = (true, 10);
@@ -64,9 +63,12 @@ pub fn rebuilt(entry: &Entry) -> Explanation {
     case.explanation(Diagnosis::Unchecked, "every test passes with this edit in place".into(), advice, 50, false)
 }
 
-fn unreached(entry: &Entry, function: &[&Entry], is_entered: bool) -> Explanation {
+fn unreached(entry: &Entry, function: &[&Entry], trace: &Trace) -> Explanation {
+    let is_entered = entry.sites.iter().any(|site| trace.is_reached((site.function, 0)));
+    let is_reached =
+        |other: &Entry| other.sites.iter().any(|site| trace.is_reached((site.function, site.switch.reach)));
     let (name, here) = (&entry.mutant.function, entry.place);
-    let reached = || function.iter().filter(|other| is_reached(other.mutant.status)).map(|other| other.place);
+    let reached = || function.iter().filter(|other| is_reached(other)).map(|other| other.place);
     let is_unentered = |branch: &Location| contains(*branch, here) && !reached().any(|place| contains(*branch, place));
     let branch =
         function.iter().filter_map(|other| other.branch).filter(is_unentered).min_by_key(|branch| branch.start);
@@ -93,15 +95,11 @@ fn unreached(entry: &Entry, function: &[&Entry], is_entered: bool) -> Explanatio
     Explanation { diagnosis: Diagnosis::Unreached, reason, gap }
 }
 
-fn is_reached(status: Status) -> bool {
-    status.is_detected() || status == Status::Survived
-}
-
 fn contains(outer: Location, inner: Location) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }
 
-fn unchecked(case: &Case<'_>, function: &[&Entry]) -> Explanation {
+fn unchecked(case: &Case<'_>) -> Explanation {
     let Entry { mutant, probe, .. } = case.entry;
     let (name, operator) = (&mutant.function, mutant.mutator_name.as_str());
     let mut differences = case.facts.iter().filter_map(|(test, facts)| Some((test, effect::difference(probe, facts)?)));
@@ -132,12 +130,7 @@ fn unchecked(case: &Case<'_>, function: &[&Entry]) -> Explanation {
         let reason = format!("{} {passes} with the change{seen}", case.who());
         case.explanation(Diagnosis::Unchecked, reason, advice.unwrap_or(check), rank, false)
     };
-    // If no value of the whole function is noticed, one assertion is missing and not several.
-    let mut bodies =
-        function.iter().filter(|other| other.mutant.mutator_name == "body" && is_reached(other.mutant.status));
-    let is_unnoticed = bodies.clone().count() > 0 && bodies.all(|body| body.mutant.status == Status::Survived);
-    let line = if is_unnoticed { 0 } else { case.entry.place.start.line };
-    explanation.gap.cause = format!("unchecked {} {line}", case.entry.function_start);
+    explanation.gap.cause = format!("unchecked on line {}", case.entry.place.start.line);
     explanation
 }
 

@@ -101,6 +101,10 @@ impl Trace {
         self.hits.get(&key).into_iter().flatten().map(|hit| hit.0 as usize)
     }
 
+    pub fn is_reached(&self, key: Key) -> bool {
+        self.tests(key).next().is_some()
+    }
+
     pub fn facts(&self, key: Key, test: usize) -> Option<&Facts> {
         let hits = self.hits.get(&key)?;
         let place = hits.binary_search_by_key(&(test as u32), |hit| hit.0).ok()?;

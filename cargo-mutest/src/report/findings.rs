@@ -1,6 +1,6 @@
 //! Undetected mutants, grouped by their cause.
 
-use super::{Gap, Mutant, Report};
+use super::{Diagnosis, Gap, Mutant, Report, Status};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -16,12 +16,21 @@ pub struct Finding<'a> {
 
 /// The findings, the surest gaps first.
 pub fn findings(report: &Report) -> Vec<Finding<'_>> {
+    // If no value of a whole function is noticed, one assertion is missing and not several.
+    let mut unnoticed: BTreeMap<(&str, &str), bool> = BTreeMap::new();
+    for (path, mutant) in report.mutants().filter(|(_, mutant)| mutant.mutator_name == "body") {
+        if mutant.status.is_detected() || mutant.status == Status::Survived {
+            *unnoticed.entry((path, &mutant.function)).or_insert(true) &= mutant.status == Status::Survived;
+        }
+    }
     let mut by_cause: BTreeMap<(&str, &str), Finding<'_>> = BTreeMap::new();
     for (path, mutant) in report.mutants().filter(|(_, m)| m.status.is_undetected()) {
         let Some(gap) = &mutant.gap else { continue };
         let alone = Finding { path, lead: mutant, gap, others: Vec::new() };
+        let is_unnoticed = unnoticed.get(&(path, &*mutant.function)) == Some(&true);
+        let is_general = is_unnoticed && mutant.diagnosis == Some(Diagnosis::Unchecked);
         by_cause
-            .entry((path, &gap.cause))
+            .entry((path, if is_general { &mutant.function } else { &gap.cause }))
             .and_modify(|finding| {
                 let mut other = mutant;
                 if gap.rank > finding.gap.rank {

@@ -96,8 +96,8 @@ impl Outline {
         reader.outline
     }
 
-    pub fn function_at(&self, offset: usize) -> Option<&Function> {
-        self.functions.iter().rfind(|function| function.range.contains(&offset))
+    pub fn function_at(&self, code: &Range<usize>) -> Option<&Function> {
+        self.functions.iter().rfind(|function| function.range.start <= code.start && code.end <= function.range.end)
     }
 }
 

@@ -1,0 +1,45 @@
+//! Why each survivor lived.
+
+use crate::support::{Project, text};
+
+#[test]
+fn probes_name_what_was_seen_and_no_more() {
+    let project = Project::named("probes").env("SECRET", "hunter2");
+    let output = project.mutest("--file src").exits(2);
+    let report = project.report();
+    for (function, change, diagnosis, reason) in [
+        (
+            "huge",
+            "`>` with `>=`",
+            "same-value",
+            "340282366920938463463374607431768211455 against 340282366920938463463374607431768211454",
+        ),
+        ("generic", "`<` with `<=`", "same-value", "the nearest was -3 against 4"),
+        ("letter", "`>=` with `>`", "same-value", "equal to 'a'; the nearest were 'Z' and 'c'"),
+        ("nan", "`<` with `>=`", "same-value", "NaN"),
+        ("overflows", "`+` with `-`", "unchecked", ""),
+        ("increments", "`+` with `-`", "unchecked", "`tests::does_not_look` got 3 instead of 5"),
+        ("both", "with `a`", "same-value", "`b` was never false while `a` was true"),
+        ("strings", "`<` with `<=`", "unchecked", "`a < b` was true in `tests::compares_strings`"),
+        ("strings", "with `true`", "same-value", "`a < b` was true every time"),
+        ("branchy", "`*` with `/`", "unreached", "no test enters the branch on line"),
+        ("saves", "with `true`", "same-value", "returned true every time"),
+    ] {
+        let mutant = report.mutant(function, change);
+        assert!(mutant["diagnosis"] == diagnosis && text(mutant, "statusReason").contains(reason), "{mutant:#}");
+    }
+    for mutant in report.mutants() {
+        let is_undetected = mutant["status"] == "Survived" || mutant["status"] == "NoCoverage";
+        assert_eq!(is_undetected, mutant["diagnosis"].is_string(), "{mutant:#}");
+    }
+    assert!(!project.read("target/mutest/report/report.json").contains("hunter2"));
+
+    assert_eq!(report.mutant("generic", "`<` with `<=`")["testsCompleted"], 0);
+    report.has("counts", "with `true`", "Killed", "checks_the_effect");
+    assert_eq!(report.mutant("larger", "`>` with `>=`")["gap"]["likelyEquivalent"], true);
+    let last_finding = output.stdout.rsplit("survived[").next().unwrap();
+    assert!(last_finding.contains("`larger`") && last_finding.contains("likely equivalent"), "{last_finding}");
+    assert_eq!(output.stdout.matches("`increments`\n").count(), 1);
+    assert_eq!(output.stdout.matches("uncovered: ").count(), 1);
+    output.prints("ran with mutants and killed none: `tests::does_not_look`");
+}

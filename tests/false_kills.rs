@@ -1,0 +1,91 @@
+//! Nothing but the mutant may make a test fail.
+
+use crate::support::{ADULT, Project};
+
+const BOUNDARY: &str = "`>=` with `>`";
+/// No test checks what it returns, so every mutant in it must survive.
+const UNCHECKED: &str = "pub fn unchecked(a: i32) -> i32 { (a + 2) * 3 + 4 + a * 5 }\n";
+
+fn kills_nothing(project: &Project, flags: &str) -> crate::support::Output {
+    let output = project.mutest(&format!("--file src/lib.rs --jobs 4 {flags}")).exits(2);
+    let report = project.report();
+    assert_eq!(report.count("Survived"), report.mutants().len(), "{:#?}", report.mutants());
+    output
+}
+
+#[test]
+fn tests_that_pass_only_in_order_are_run_that_way() {
+    let report = Project::named("ordered").run("--file src -- --test-threads=1");
+    report.has("is_adult", BOUNDARY, "Survived", "").has("is_adult", "with `<`", "Killed", "b_needs_a");
+}
+
+#[test]
+fn a_flaky_test_is_named_and_kills_nothing() {
+    for (period, phase) in [(2, 0), (3, 2), (7, 6)] {
+        let project = Project::named("flaky").with_outside().env("FAILS", &format!("{phase}/{period}"));
+        project.write("src/lib.rs", UNCHECKED);
+        kills_nothing(&project, "")
+            .prints("1 flaky test passed and failed with no mutant on, so cannot kill any: `sometimes`");
+    }
+}
+
+#[test]
+fn copies_of_a_test_do_not_kill_by_colliding() {
+    let project = Project::named("colliding").with_outside();
+    project.write("src/lib.rs", UNCHECKED);
+    assert!(!kills_nothing(&project, "").stdout.contains("flaky"));
+}
+
+#[test]
+fn each_worker_has_a_number_and_an_empty_temporary_directory() {
+    let project = Project::library(UNCHECKED).with_outside();
+    project.append(
+        "src/lib.rs",
+        r#"#[test] fn notes_its_place() {
+            unchecked(1);
+            std::fs::File::create_new(std::env::temp_dir().join("mine")).unwrap();
+            let [outside, worker] = ["OUTSIDE", "MUTEST_WORKER"].map(|name| std::env::var(name).unwrap());
+            std::fs::write(format!("{outside}/worker-{worker}"), std::env::temp_dir().to_str().unwrap()).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(30));
+        }"#,
+    );
+    kills_nothing(&project, "");
+    assert_ne!(project.read("../worker-0"), project.read("../worker-1"));
+}
+
+#[test]
+fn a_test_that_is_stopped_from_outside_gives_no_verdict() {
+    let project = Project::library(ADULT);
+    project.write(
+        "src/lib.rs",
+        r#"pub fn is_adult(age: u32) -> bool { age >= 18 }
+        #[test] fn stopped() {
+            if !is_adult(18) {
+                std::process::Command::new("kill").args(["-9", &std::process::id().to_string()]).status().unwrap();
+            }
+        }"#,
+    );
+    project.mutest("--file src").exits(1).prints("no verdict");
+    project.report().has("is_adult", BOUNDARY, "RuntimeError", "stopped from outside");
+}
+
+#[test]
+fn a_slow_test_and_a_mutant_that_turns_off_a_cache_get_their_time() {
+    let report = Project::named("slow").run("--file src --operator condition --jobs 8");
+    assert_eq!(report.count("Timeout"), 0);
+    report.has("fibonacci", "`is_known` with `false`", "Survived", "");
+}
+
+#[test]
+fn tests_cannot_bless_a_mutant() {
+    let project = Project::library(ADULT).env("INSTA_UPDATE", "always").env("UPDATE_EXPECT", "1");
+    project.append(
+        "src/lib.rs",
+        r#"#[test] fn snapshot() {
+            let variable = |name| std::env::var(name).unwrap_or_default();
+            assert_eq!(variable("PROPTEST_DISABLE_FAILURE_PERSISTENCE") + &variable("PROPTEST_MAX_SHRINK_ITERS"), "10");
+            assert!(is_adult(18) || variable("INSTA_UPDATE") != "no" || variable("UPDATE_EXPECT") != "");
+        }"#,
+    );
+    project.run("--file src").has("is_adult", BOUNDARY, "Killed", "snapshot");
+}

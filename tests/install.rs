@@ -1,0 +1,54 @@
+//! A first run after `cargo install`, with nothing of this repository left to read.
+
+use crate::support::{ADULT, Output, Project, repository, shared};
+use std::sync::Mutex;
+
+/// Both installs build in one folder, to compile the dependencies once.
+static BUILDING: Mutex<()> = Mutex::new(());
+
+/// The product's files as they are now, committed to a new repository.
+fn clone() -> Project {
+    let clone = Project::empty();
+    let parts = "Cargo.toml Cargo.lock README.md cargo-mutest mutest-macros mutest-runtime tests/main.rs";
+    Output::of(clone.command("cp", &format!("-RP --parents {parts}")).arg(&clone.root).current_dir(repository()))
+        .exits(0);
+    for command in ["init --quiet", "add .", "commit --quiet -m all"] {
+        clone.git(command);
+    }
+    clone
+}
+
+fn first_run_after_installing(source: Project, flags: &str) {
+    let user = Project::library("pub mod pricing;");
+    let cache = user.outside.path().join("cache");
+    let user = user.env("XDG_CACHE_HOME", cache.to_str().unwrap());
+    user.write("src/pricing.rs", ADULT).cargo("generate-lockfile").exits(0);
+    let guard = BUILDING.lock();
+    let mut install = source.command(env!("CARGO"), &format!("install --debug --locked {flags} --root"));
+    Output::of(install.arg(user.outside.path()).env("CARGO_TARGET_DIR", shared("install"))).exits(0);
+    drop((guard, source));
+
+    let before = user.snapshot();
+    let path = format!("{}:{}", user.outside.path().join("bin").display(), env!("PATH"));
+    let mut run = user.command(env!("CARGO"), "mutest --offline --locked --file src/pricing.rs");
+    Output::of(run.env("PATH", path)).exits(2).complains("Preparing").prints("equal to 18");
+    assert_eq!(user.snapshot(), before);
+}
+
+#[test]
+fn from_a_git_url() {
+    let source = clone();
+    let url = format!("file://{}", source.root.display()).replace(' ', "%20");
+    first_run_after_installing(source, &format!("cargo-mutest --git {url}"));
+}
+
+#[test]
+fn from_the_packages() {
+    let source = clone();
+    source.cargo("package --workspace --no-verify").exits(0);
+    let name = format!("cargo-mutest-{}", env!("CARGO_PKG_VERSION"));
+    let unpacked = Project::empty();
+    Output::of(unpacked.command("tar", "-xzf").arg(source.root.join(format!("target/package/{name}.crate")))).exits(0);
+    drop(source);
+    first_run_after_installing(unpacked, &format!("--path {name}"));
+}

@@ -1,0 +1,74 @@
+//! Every test that `cargo test` runs can kill.
+
+use crate::support::{ADULT, Project};
+
+const SWAP: &str = "`+` with `-`";
+
+#[test]
+fn tests_of_every_kind_kill() {
+    for edition in ["2021", "2024"] {
+        let project = Project::named("kinds");
+        project.replace("Cargo.toml", "2021", edition);
+        let report = project.run("--file src --file shared --operator arithmetic");
+        for (function, killer) in [
+            ("by_doctest", "src/lib.rs - by_doctest (line"),
+            ("by_should_panic", "src/lib.rs - by_should_panic (line"),
+            ("by_own_harness", "tests/own.rs"),
+            ("by_thread", "on_a_thread"),
+            ("by_lazy_static", "second_to_touch"),
+            ("by_binary", "starts_the_binary"),
+            ("by_binary_found_beside_the_test", "finds_the_binary"),
+            ("by_child_without_environment", "clears_the_environment_of_a_child"),
+            ("by_test_that_moves", "moves_and_clears_its_environment"),
+            ("by_fixture", "reads_a_fixture"),
+            ("by_path", "odd_modules"),
+            ("by_include", "odd_modules"),
+        ] {
+            report.has(function, SWAP, "Killed", killer);
+        }
+        report.has("only_compiled", SWAP, "NoCoverage", "").has("in_unlinked_binary", SWAP, "NoCoverage", "");
+    }
+}
+
+#[test]
+fn code_that_no_test_binary_links_is_uncovered() {
+    let project = Project::library(ADULT);
+    project.write("src/main.rs", "fn main() { println!(\"{}\", std::env::args().count() + 1); }");
+    project.run("--file src --lib").has("main", SWAP, "NoCoverage", "no test calls `main`");
+}
+
+#[test]
+fn a_sibling_kills_only_when_it_is_selected() {
+    let project = Project::named("workspace");
+    project.run("--file core/src/lib.rs -p core-lib").has("double", SWAP, "NoCoverage", "");
+    let report = project.run("--file '**/*.rs' --workspace");
+    report.has("double", SWAP, "Killed", "uses_core");
+    assert_eq!(report.functions(), ["double"]);
+    for file in ["app/build.rs", "derive/src/lib.rs"] {
+        assert!(report.notes().contains(&format!("{file} is left as written")), "{}", report.notes());
+    }
+    let inside = crate::support::Output::of(
+        project.command(crate::support::BINARY, "--file core/src").current_dir(project.root.join("app")),
+    );
+    inside.exits(0).prints("100.0%");
+}
+
+#[test]
+fn reach_that_cannot_be_known_is_not_claimed() {
+    let project = Project::named("stray").with_outside();
+    project.run("--file src/main.rs --operator arithmetic").has("main", SWAP, "Ignored", "cannot turn it on");
+    project.run("--file src/main.rs --operator arithmetic --constants").has("main", SWAP, "Killed", "");
+}
+
+#[test]
+fn deep_recursion_that_fits_plainly_fits_instrumented() {
+    let report = Project::named("deep").run("--file src --operator comparison");
+    report.has("depth", "`==` with `!=`", "Killed", "goes_deep");
+}
+
+#[test]
+fn a_test_that_fails_only_instrumented_is_our_fault() {
+    let project = Project::library(ADULT);
+    project.append("src/lib.rs", "#[test] fn tidy() { assert!(include_str!(\"lib.rs\").starts_with(\"pub fn\")); }");
+    project.mutest("--file src").exits(1).complains("mutest's fault").complains("tidy");
+}

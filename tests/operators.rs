@@ -1,0 +1,78 @@
+//! What gets no mutant, and code that is awkward to rewrite. The manual's tests cover what does.
+
+use crate::support::{ADULT, Project, text};
+
+#[test]
+fn noise_and_plain_equivalents_give_no_mutant() {
+    let list = Project::named("noise").list("--file src/lib.rs");
+    let offenders: Vec<_> = list.mutants().into_iter().filter(|m| text(m, "function").starts_with("quiet_")).collect();
+    assert!(offenders.iter().all(|mutant| mutant["mutatorName"] == "body"), "{offenders:#?}");
+    for function in ["times_one", "plus_zero"] {
+        assert!(list.changes(function).iter().all(|change| change.contains("body") || !change.contains(['*', '+'])));
+    }
+    assert!(list.changes("has_items").iter().all(|change| !change.ends_with("`>=`") && !change.ends_with("`!=`")));
+    assert_eq!(list.changes("already_none"), [""; 0]);
+    assert_eq!(list.changes("already_true").len(), 1);
+}
+
+#[test]
+fn no_two_mutants_are_the_same_edit() {
+    let list = Project::named("awkward").list("--file src/lib.rs");
+    let mut edits: Vec<String> =
+        list.mutants().iter().map(|m| format!("{}{}", m["location"], m["replacement"])).collect();
+    edits.sort();
+    edits.dedup();
+    assert_eq!((edits.len(), list.verdicts().len()), (list.mutants().len(), list.mutants().len()));
+}
+
+#[test]
+fn mutants_reach_into_closures_async_code_const_fns_and_macros() {
+    let project = Project::named("awkward");
+    let report = project.run("--file src/lib.rs");
+    for function in ["in_closure", "in_async", "in_const_fn", "in_vec", "in_format", "in_guard", "in_opaque"] {
+        report.has(function, "`+` with `-`", "Killed", "");
+    }
+    report
+        .has("at_compile_time", "`*` with `/`", "Ignored", "compile time")
+        .has("for_a_doctest", "`*` with `/`", "Ignored", "compile time")
+        .has("only_adds", "`+` with `-`", "CompileError", "")
+        .has("moves", "delete `return", "CompileError", "")
+        .has("promoted", "`2` with `3`", "Killed", "");
+    assert!(report.notes().contains("the functions in `template!` run as written"), "{}", report.notes());
+}
+
+#[test]
+fn it_works_above_and_below_other_attributes() {
+    let project = Project::named("attributes").with_runtime("2021", "[dependencies]\nmutest-runtime");
+    project.append("Cargo.toml", "async-trait = \"0.1\"\ntracing = \"0.1\"\n");
+    let report = project.run("");
+    for function in ["Above::next", "Below::next", "above", "below"] {
+        report.has(function, "`+` with `-`", "Killed", "");
+    }
+}
+
+#[test]
+fn nesting_past_the_limit_runs_as_written_and_is_reported() {
+    let deep = format!("pub fn deep(a: u32) -> u32 {{ a{} }}\n", " + a".repeat(300));
+    let report = Project::library(&format!("{deep}{ADULT}")).run("--file src/lib.rs");
+    assert_eq!(report.functions(), ["is_adult"]);
+    assert!(report.notes().contains("src/lib.rs:1: a function nested more than 256 deep"), "{}", report.notes());
+}
+
+#[test]
+fn ids_survive_edits_elsewhere_and_the_way_a_file_is_saved() {
+    let code = "pub fn pick(a: i32, b: i32) -> i32 {\n    let é = \"🦀\"; if a<0 && b > 1 { a.max(b) } else { é.len() as i32 }\n}\n";
+    let before = Project::library(code).list("--file src/lib.rs");
+    let other = format!(
+        "\u{feff}fn new() {{}}\r\n{}",
+        code.replace("; if", ";\n\tif").replace("a<0", "a < 0").replace('\n', "\r\n")
+    );
+    assert_eq!(Project::library(&other).list("--file src/lib.rs").verdicts(), before.verdicts());
+    let start = &before.mutant("pick", "`<` with `<=`")["location"]["start"];
+    assert_eq!((&start["line"], &start["column"]), (&2.into(), &23.into()));
+}
+
+#[test]
+fn ids_are_the_same_in_every_release() {
+    assert_eq!(Project::library(ADULT).list("--file src/lib.rs").id("is_adult", "`>=` with `>`"), "2bcfd8e1e7");
+}

@@ -1,0 +1,3 @@
+pub fn by_include(a: i32) -> i32 {
+    a + 1
+}

@@ -1,0 +1,3 @@
+fn main() {
+    assert_eq!(subject::by_own_harness(2), 3);
+}

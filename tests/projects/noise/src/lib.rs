@@ -1,0 +1,44 @@
+macro_rules! info {
+    ($($any:tt)*) => { let _ = format!($($any)*); };
+}
+
+pub fn quiet_logging(a: u32) {
+    info!("{}", a + 1);
+    eprintln!("{}", a + 1);
+    debug_assert!(a > 1, "small");
+}
+
+pub fn quiet_capacity(a: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(a * 2);
+    bytes.reserve(a + 1);
+    bytes
+}
+
+pub fn quiet_messages(a: Option<u8>) -> Result<u8, String> {
+    let _ = a.expect("a value");
+    Err("no".to_owned())
+}
+
+pub fn quiet_panic() {
+    panic!("broken {}", 1 + 2);
+}
+
+pub fn times_one(x: u32) -> u32 {
+    x * 1
+}
+
+pub fn plus_zero(x: u32) -> u32 {
+    x + 0
+}
+
+pub fn has_items(items: &[u8]) -> bool {
+    items.len() > 0
+}
+
+pub fn already_none() -> Option<u8> {
+    None
+}
+
+pub fn already_true() -> bool {
+    true
+}

@@ -1,0 +1,3 @@
+pub fn in_child() -> bool {
+    true
+}

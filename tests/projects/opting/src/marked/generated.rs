@@ -1,0 +1,4 @@
+// @generated
+pub fn in_generated() -> bool {
+    true
+}

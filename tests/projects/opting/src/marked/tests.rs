@@ -1,0 +1,8 @@
+fn helper() -> bool {
+    true
+}
+
+#[test]
+fn helps() {
+    assert!(helper());
+}

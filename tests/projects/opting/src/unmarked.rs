@@ -1,0 +1,3 @@
+pub fn in_unmarked() -> bool {
+    true
+}

@@ -1,0 +1,3 @@
+fn main() {
+    println!("{}", std::env::args().count() + 2);
+}

@@ -1,0 +1,3 @@
+pub fn double(a: i32) -> i32 {
+    a + a
+}

@@ -1,0 +1,48 @@
+//! Verdicts held to plain edits, and the mutants that only plain edits can make.
+
+use crate::support::{ADULT, Project};
+
+#[test]
+fn a_seeded_sample_of_verdicts_agrees_with_plain_edits() {
+    for project in [Project::shop(), Project::named("awkward"), Project::named("probes")] {
+        project.run("--file src --lib");
+        project.mutest("verify --sample 15 --seed 7").exits(0).prints("verified 15 mutants: 0 differences");
+    }
+}
+
+#[test]
+fn a_wrong_verdict_is_listed() {
+    let project = Project::library(ADULT);
+    let id = project.run("--file src --operator comparison").id("is_adult", "`>=` with `>`");
+    for wrong in ["Killed", "CompileError"] {
+        let honest = project.read("target/mutest/report/report.json");
+        project.replace("target/mutest/report/report.json", "\"Survived\"", &format!("\"{wrong}\""));
+        let said = format!(
+            "differs: {id} src/lib.rs:2:9 replace `>=` with `>`: the report says {wrong}, the plain edit gives Survived"
+        );
+        project.mutest(&format!("verify --id {id}")).exits(2).prints(&said);
+        project.write("target/mutest/report/report.json", honest);
+    }
+    project.replace("src/lib.rs", "18", "21");
+    project.mutest("verify").exits(1).complains("src/lib.rs has changed");
+}
+
+#[test]
+fn constants_are_ignored_until_they_are_asked_for() {
+    let project = Project::library(
+        "pub const MAX_ATTEMPTS: u32 = 3;
+        pub static SLOTS: [u8; 1] = [0; half(2)];
+        const fn half(a: usize) -> usize { a / 2 }
+        #[test] fn allows_some() { assert!(MAX_ATTEMPTS >= 3); }",
+    );
+    project.mutest("--file src --operator literal").exits(0).prints("5 ignored").prints("--constants");
+    let report = project.run("--file src --operator literal --constants");
+    report
+        .has("MAX_ATTEMPTS", "`3` with `0`", "Killed", "allows_some")
+        .has("MAX_ATTEMPTS", "`3` with `4`", "Survived", "every test passes")
+        .has("half", "`2` with `3`", "CompileError", "");
+    project
+        .mutest(&format!("test {}", report.id("MAX_ATTEMPTS", "`3` with `0`")))
+        .exits(101)
+        .prints("MAX_ATTEMPTS >= 3");
+}
