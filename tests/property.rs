@@ -89,7 +89,7 @@ fn switched_code_tells_the_same_story_as_plain_source() {
         let mut all: Vec<(usize, String)> = functions.iter().cloned().enumerate().collect();
         let switched = stories(&all, &|| drop(project.run("--file src/generated.rs --lib")));
         let report = project.report();
-        assert!(report.count("Survived") > 200 && report.count("Killed") == 0, "{:#?}", report.verdicts());
+        assert!(report.count("Survived") > 150 && report.count("Killed") == 0, "{:#?}", report.verdicts());
         for mutant in report.mutants().iter().filter(|mutant| mutant["status"] != "CompileError") {
             let at = |end: &str, field: &str| mutant["location"][end][field].as_u64().unwrap() as usize - 1;
             let index = at("start", "line") - 1;

@@ -1,9 +1,9 @@
 //! `logic`: `&&` and `||` swapped, one side dropped, and a dropped `!`.
 
-use crate::change::{Change, Probe};
-use crate::syntax::{is_plain, text};
+use crate::change::{Change, Probe, Width};
+use crate::syntax::{is_plain, is_quiet, text};
 use crate::walk::Place;
-use syn::{BinOp, ExprBinary, ExprUnary};
+use syn::{BinOp, Expr, ExprBinary, ExprUnary};
 
 pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
     let is_and = matches!(binary.op, BinOp::And(_));
@@ -11,15 +11,17 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
     if text(left) == text(right) && is_plain(left) {
         return Vec::new();
     }
+    let only = |side: &'static str, kept: &Expr, dropped: &Expr| {
+        // Without the operator, the temporaries of the side that stays live to the end of the statement.
+        let width = if place.is_root || is_quiet(kept) { Width::Node } else { Width::Consumer };
+        let change = Change::replace("logic", binary, super::promoted(kept)).dropping(dropped);
+        change.wide(width).probed(Probe::Logic(is_and, side), is_plain(dropped) && width == Width::Node)
+    };
+    let swapped = super::swap("logic", binary, if is_and { "||" } else { "&&" }, place);
     vec![
-        super::swap("logic", binary, if is_and { "||" } else { "&&" }, place)
-            .probed(Probe::Logic(is_and, "both"), is_plain(right)),
-        Change::replace("logic", binary, super::promoted(left))
-            .dropping(right)
-            .probed(Probe::Logic(is_and, "left"), is_plain(right)),
-        Change::replace("logic", binary, super::promoted(right))
-            .dropping(left)
-            .probed(Probe::Logic(is_and, "right"), is_plain(left)),
+        swapped.probed(Probe::Logic(is_and, "both"), is_plain(right)),
+        only("left", left, right),
+        only("right", right, left),
     ]
 }
 

@@ -141,6 +141,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn condition(&mut self, condition: &mut Expr, place: Place) {
+        let place = Place { is_root: true, ..place };
         if syntax::mentions(&condition.to_token_stream(), &|word| word == "cfg" || word.ends_with("log_enabled")) {
             return self.expr(condition, Place::default());
         }

@@ -1,7 +1,7 @@
 //! Asks the operators about each expression, and chooses the form of its switch.
 
 use super::{Form, Operands, Place, Walker};
-use crate::change::Change;
+use crate::change::{Change, Width};
 use crate::operators::{arithmetic, comparison, field, jump, literal, logic, method, range};
 use crate::syntax;
 use quote::{quote, ToTokens};
@@ -12,7 +12,7 @@ use syn::{Expr, ExprBinary, ExprClosure, ExprMethodCall, Stmt, UnOp};
 const LONGEST_TABLE: usize = 16;
 
 impl Walker<'_> {
-    pub(super) fn expr(&mut self, expr: &mut Expr, place: Place) {
+    pub(super) fn expr(&mut self, expr: &mut Expr, mut place: Place) {
         let has_attributes = syntax::attributes(expr).is_some_and(|all| !all.is_empty());
         if has_attributes || self.is_left_alone(expr) {
             return;
@@ -25,6 +25,8 @@ impl Walker<'_> {
             Expr::Binary(binary) => [quote!(#binary), binary.left.to_token_stream(), binary.right.to_token_stream()],
             _ => [expr.to_token_stream(), quote!(), quote!()],
         };
+        let drops_a_side = changes.iter().any(|change| change.operator == "logic" && change.width == Width::Consumer);
+        let outer = drops_a_side.then(|| (self.reserve(), self.fork(expr)));
         let node = self.reserve();
         self.parts(expr, &place, Some(node));
         let form = match (form, &*expr) {
@@ -37,6 +39,10 @@ impl Walker<'_> {
             _ => Form::Fixed,
         };
         *expr = Expr::Verbatim(self.fill(node, form, &*expr));
+        if let Some((outer, form)) = outer {
+            *expr = Expr::Verbatim(self.fill(outer, form, &*expr));
+            place.consumer = Some(outer);
+        }
         self.add(node, changes, &place, written);
     }
 
@@ -204,6 +210,7 @@ impl Walker<'_> {
         for (operand, is_left) in [(&mut *binary.left, true), (&mut *binary.right, false)] {
             let inner = Place {
                 precedence: precedence + u8::from(!is_left),
+                is_root: matches!(precedence, 1 | 2),
                 comparison: node.filter(|_| precedence == 3).map(|node| (node, operator.clone(), is_left)),
                 ..Place::default()
             };
