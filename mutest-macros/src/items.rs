@@ -132,6 +132,10 @@ impl Finder<'_> {
         let settings = (&plan.skip_calls, &plan.skip_macros, &self.scope.skipped);
         let key = unique_key((&plan.file, &self.scope.path, text, settings, &unit.decisions));
         let layout = Layout::new(unit, plan, key);
+        if plan.defers && layout.switches(unit).any(|(_, switch)| switch.on_probation) {
+            // After an error the compiler would still check every test, which is the time to save.
+            std::process::exit(1);
+        }
         self.list(&listing::function(&plan.file, unit, &layout));
         render::body(unit, &layout, &self.session.strays())
     }

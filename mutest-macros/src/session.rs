@@ -20,6 +20,8 @@ pub struct Session {
 pub struct Plan {
     /// From the workspace root, with `/`.
     pub file: String,
+    /// A build without `cfg(test)` will show the same errors sooner, so this one need not look.
+    pub defers: bool,
     pub operators: Vec<String>,
     /// Where there are any, a mutant must touch one.
     pub lines: Vec<RangeInclusive<usize>>,
@@ -52,6 +54,7 @@ impl Session {
             let (word, value) = line.split_once(' ').unwrap_or((line, ""));
             let (first, second) = value.split_once(' ').unwrap_or_default();
             match word {
+                "defer" => plan.defers = self.cfg.0.lines().any(|line| line == "test"),
                 "operator" => plan.operators.push(value.to_owned()),
                 "lines" => plan.lines.push(first.parse().ok()?..=second.parse().ok()?),
                 "call" => plan.skip_calls.push(value.to_owned()),

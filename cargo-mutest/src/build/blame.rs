@@ -25,7 +25,6 @@ pub struct Blame<'a> {
     compile_time: Vec<usize>,
     /// The compiler got as far as checking types.
     has_halted: bool,
-    has_errors: bool,
 }
 
 /// What came of a round.
@@ -50,7 +49,6 @@ impl<'a> Blame<'a> {
                 blame.has_halted = true;
                 continue;
             }
-            blame.has_errors |= !spans.is_empty();
             let mutant = macros.find_map(|name| {
                 let (key, variant) = name.strip_prefix(PROBATION)?.trim_end_matches('!').split_once('_')?;
                 Some((*places.get(key)?, variant.parse::<usize>().ok()?.checked_sub(1)?))
@@ -68,7 +66,13 @@ impl<'a> Blame<'a> {
     }
 
     /// `strikes` counts, by key, the rounds in which a function had errors that named no mutant.
-    pub fn apply(&self, listing: &Listing, history: &mut History, strikes: &mut HashMap<String, u32>) -> Lesson {
+    pub fn apply(
+        &self,
+        has_built: bool,
+        listing: &Listing,
+        history: &mut History,
+        strikes: &mut HashMap<String, u32>,
+    ) -> Lesson {
         let mut lesson = Lesson::default();
         for (place, function) in listing.functions.iter().enumerate() {
             let switches: HashMap<usize, _> = function.switches().map(|(index, _, switch)| (index, switch)).collect();
@@ -83,7 +87,7 @@ impl<'a> Blame<'a> {
             } else {
                 history.update(function, |index, old| match (switches.get(&index), named.and_then(|n| n.get(&index))) {
                     (Some(switch), Some(errors)) => withdraw(function, switch.anchor == 0, errors),
-                    (Some(_), None) if self.has_halted || !self.has_errors => old.settled(),
+                    (Some(_), None) if self.has_halted || has_built => old.settled(),
                     _ => old,
                 })
             };

@@ -8,7 +8,7 @@ pub mod listing;
 use crate::cargo::{Cargo, Messages};
 use crate::plain::Plain;
 use crate::shim::{Launch, Task};
-use crate::source::Sources;
+use crate::source::{Source, Sources};
 use crate::stage::Stage;
 use crate::{files, manifests, progress, text, wrapper};
 use anyhow::{Result, bail};
@@ -77,17 +77,23 @@ impl<'a> Build<'a> {
 
     fn settle(&mut self) -> Result<()> {
         let (mut strikes, mut log) = (HashMap::new(), String::new());
+        let mut defers = self.may_defer();
         loop {
             let began = Instant::now();
-            let (has_built, messages) = self.round()?;
+            let (has_built, messages) = self.round(defers)?;
             log += &format!("{}=== a round of {:.2?} ends\n", messages.text, began.elapsed());
             files::write(&self.stage.folder.join("build.log"), &log)?;
             manifests::check_runtime(self.cargo.project, &self.stage.root)?;
             let blame = Blame::new(&messages.errors, &self.listing, self.sources, &self.stage.root);
-            let lesson = blame.apply(&self.listing, &mut self.history, &mut strikes);
+            let lesson = blame.apply(has_built, &self.listing, &mut self.history, &mut strikes);
             if has_built && !lesson.has_learned {
                 self.stage.adopt()?;
                 return self.history.save(&self.stage.folder, self.sources, &self.listing);
+            }
+            let has_deferred = defers && messages.errors.is_empty();
+            defers &= !has_deferred && lesson.has_learned && !lesson.is_doubtful;
+            if has_deferred {
+                continue;
             }
             if (lesson.is_doubtful || !lesson.has_learned) && !std::mem::replace(&mut self.is_sound, true) {
                 Plain::new(self.cargo, self.arguments.clone())?;
@@ -98,11 +104,20 @@ impl<'a> Build<'a> {
         }
     }
 
+    /// Whether the libraries' own builds can find the errors, sparing those of their unit tests.
+    fn may_defer(&self) -> bool {
+        let has_twin = |source: &Source| {
+            let varies = source.outline.items.iter().any(|item| source.text[item.range.clone()].contains("(test"));
+            !varies && source.targets.iter().all(|target| target.is_lib() && target.doctest)
+        };
+        self.cargo.project.options.cargo.targets().is_empty() && self.sources.files.values().all(has_twin)
+    }
+
     /// One `cargo test` that starts no test, then a build of the opted-in targets that it left out.
-    fn round(&mut self) -> Result<(bool, Messages)> {
+    fn round(&mut self, defers: bool) -> Result<(bool, Messages)> {
         for (path, source) in &self.sources.files {
             let (plan, text) = self.history.plan(self.cargo.project, path, source);
-            files::write(&self.stage.folder.join("plans").join(path), plan)?;
+            files::write(&self.stage.folder.join("plans").join(path), plan + if defers { "defer\n" } else { "" })?;
             self.stage.put(path, text)?;
         }
         let (list, began) = (self.cargo.scratch().join("launches"), SystemTime::now());
@@ -155,7 +170,7 @@ impl<'a> Build<'a> {
             let middle = (builds + fails) / 2;
             self.history = known.clone();
             functions[middle..].iter().for_each(|function| leave(&mut self.history, function));
-            let (has_built, messages) = self.round()?;
+            let (has_built, messages) = self.round(false)?;
             let is_same = |error: &cargo_metadata::diagnostic::Diagnostic| errors.contains(&error.message);
             match has_built || (!messages.errors.is_empty() && !messages.errors.iter().any(is_same)) {
                 true => builds = middle + 1,
