@@ -4,13 +4,14 @@ use crate::support::{ADULT, Project, text};
 
 #[test]
 fn noise_and_plain_equivalents_give_no_mutant() {
-    let list = Project::named("noise").list("--file src/lib.rs");
+    let list = Project::named("noise").run("--file src/lib.rs");
     let offenders: Vec<_> = list.mutants().into_iter().filter(|m| text(m, "function").starts_with("quiet_")).collect();
     assert!(offenders.iter().all(|mutant| mutant["mutatorName"] == "body"), "{offenders:#?}");
     for function in ["times_one", "plus_zero"] {
         assert!(list.changes(function).iter().all(|change| change.contains("body") || !change.contains(['*', '+'])));
     }
     assert!(list.changes("has_items").iter().all(|change| !change.ends_with("`>=`") && !change.ends_with("`!=`")));
+    assert_eq!(list.mutant("guarded", "`>` with `>=`")["gap"]["likelyEquivalent"], true);
     assert_eq!(list.changes("already_none"), [""; 0]);
     assert_eq!(list.changes("already_true").len(), 1);
 }

@@ -164,7 +164,7 @@ impl Text<'_> {
         let innermost = matches!(listed.probe, Probe::Bound(..)).then(|| comparisons.find(side)).flatten();
         let comparison = innermost.map_or_else(|| subject.clone(), |other| other.subject.map(quote));
         let mutant = Mutant {
-            description: describe(&listed.operator, &brief(&self.source.text[range.clone()]), &brief(&replacement)),
+            description: describe(listed, &brief(&self.source.text[range.clone()]), &brief(&replacement), &subject),
             mutator_name: listed.operator.clone(),
             function: function.map_or(seen[0].0.name.clone(), |function| function.name.clone()),
             location: self.lines.location(&range),
@@ -198,8 +198,17 @@ fn would_fuse(before: &str, after: &str) -> bool {
         || ["<-", "&&", "||", "/*", "//", "<<", "->", "=>"].contains(&pair.as_str())
 }
 
-fn describe(operator: &str, old: &str, new: &str) -> String {
-    match (operator, new) {
+fn describe(listed: &listing::Mutant, old: &str, new: &str, [_, left, right]: &[String; 3]) -> String {
+    // Two long texts that are cut short may read the same.
+    if let (Probe::Logic(is_and, kept), true) = (&listed.probe, old.ends_with('…')) {
+        let (operator, other) = if *is_and { ("&&", "||") } else { ("||", "&&") };
+        return match kept.as_str() {
+            "left" => format!("delete `{operator} {right}`"),
+            "right" => format!("delete `{left} {operator}`"),
+            _ => format!("replace `{operator}` with `{other}` before `{right}`"),
+        };
+    }
+    match (listed.operator.as_str(), new) {
         ("body", "") => "empty the body".to_owned(),
         ("body", _) => format!("replace the body with `{new}`"),
         ("arm", _) => format!("delete the arm `{}`", old.split(" =>").next().unwrap_or(old)),

@@ -187,7 +187,8 @@ pub fn is_hint(name: &Ident) -> bool {
     let name = name.to_string();
     name.starts_with("with_capacity")
         || name.starts_with("shrink_to")
-        || ["reserve", "reserve_exact", "try_reserve", "size_hint"].contains(&name.as_str())
+        || name.starts_with("try_reserve")
+        || ["reserve", "reserve_exact", "size_hint"].contains(&name.as_str())
 }
 
 pub fn is_logging_macro(path: &Path) -> bool {

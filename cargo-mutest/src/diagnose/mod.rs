@@ -30,7 +30,9 @@ pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Expla
     if entry.mutant.status == Status::NoCoverage {
         return unreached(entry, function, trials.trace);
     }
-    let candidates = trials.candidates(entry);
+    let mut candidates = trials.candidates(entry);
+    // A test with a name of its own makes a better example than a doctest or a whole suite.
+    candidates.sort_by_key(|candidate| trials.lab.tests[candidate.test].filter.is_none());
     let name = |test: usize| &*trials.lab.tests[test].name;
     let seen = |test: usize| {
         let probes = entry.sites.iter().filter_map(|site| Some((site.function, site.switch.probe?)));
@@ -130,7 +132,10 @@ fn unchecked(case: &Case<'_>) -> Explanation {
         let reason = format!("{} {passes} with the change{seen}", case.who());
         case.explanation(Diagnosis::Unchecked, reason, advice.unwrap_or(check), rank, false)
     };
-    explanation.gap.cause = format!("unchecked on line {}", case.entry.place.start.line);
+    // Deleting all that a branch holds is much the same as never taking it.
+    let is_alone = |branch: &Location| operator == "statement" && branch.end.line - branch.start.line <= 2;
+    let place = case.entry.branch.filter(is_alone).unwrap_or(case.entry.place);
+    explanation.gap.cause = format!("unchecked on line {}", place.start.line);
     explanation
 }
 
@@ -148,6 +153,13 @@ fn unknown(case: &Case<'_>) -> (String, Option<String>) {
         }
         (Probe::Logic(is_and, _), _) => {
             format!("test `{name}` with `{left}` {} and `{right}` {is_and}, and assert on the result", !is_and)
+        }
+        (_, "statement") if whole.starts_with("return") => {
+            format!("test `{name}` with input that only this `return` handles, unless later code does the same")
+        }
+        (_, "jump") => format!("test `{name}` with input that would go on to matter after this `{whole}`"),
+        (_, "range") if case.entry.mutant.replacement.starts_with("..") => {
+            format!("assert on a result of `{name}` that depends on where `{whole}` ends")
         }
         (_, "statement") => format!("assert on the effect of `{whole}`, unless it is needless"),
         (_, "arm") => format!("assert on a result that `{whole}` gives and `_` does not"),

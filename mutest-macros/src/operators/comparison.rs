@@ -35,6 +35,13 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
     replacements.filter(|(_, to)| !adds_nothing(to)).map(change).collect()
 }
 
+/// The text of both operands, whichever comes first.
+pub fn sides(binary: &ExprBinary) -> [String; 2] {
+    let mut sides = [text(&binary.left), text(&binary.right)];
+    sides.sort();
+    sides
+}
+
 /// Whether both branches come to the same when the operands are equal, as in a minimum or a clamp.
 pub fn tie_is_harmless(branch: &ExprIf) -> bool {
     let Expr::Binary(binary) = bare(&branch.cond) else {

@@ -168,8 +168,14 @@ impl Walker<'_> {
         }
         let is_unit = place.is_unit || otherwise.is_none();
         let tie_is_harmless = operators::comparison::tie_is_harmless(branch);
+        let unequal = match syntax::bare(&branch.cond) {
+            Expr::Binary(binary) if matches!(binary.op, syn::BinOp::Ne(_)) => {
+                Some(operators::comparison::sides(binary))
+            }
+            _ => None,
+        };
         self.condition(&mut branch.cond, Place { tie_is_harmless, ..Place::default() });
-        self.branch(&mut branch.then_branch, is_unit);
+        self.inside(|around| around.unequal = unequal, |this| this.branch(&mut branch.then_branch, is_unit));
         match branch.else_branch.as_mut().map(|(_, other)| &mut **other) {
             Some(Expr::Block(other)) => self.branch(&mut other.block, is_unit),
             Some(Expr::If(other)) => self.branches(other, place),

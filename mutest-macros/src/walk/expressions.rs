@@ -96,6 +96,10 @@ impl Walker<'_> {
     }
 
     fn propose_binary(&self, expr: &Expr, binary: &ExprBinary, place: &Place) -> (Vec<Change>, Option<Shape>) {
+        let is_ordering = || syntax::text(binary.op).contains(['<', '>']);
+        let cannot_tie =
+            self.around.unequal.as_ref().is_some_and(|sides| is_ordering() && *sides == comparison::sides(binary));
+        let place = &Place { tie_is_harmless: place.tie_is_harmless || cannot_tie, ..place.clone() };
         let computed = || arithmetic::changes(binary, place).into_iter().collect();
         let (changes, shape) = match syntax::precedence(&binary.op) {
             1 | 2 => (logic::changes(binary, place), Shape::Binary(Form::Logic)),
@@ -134,8 +138,13 @@ impl Walker<'_> {
                 }
                 _ => false,
             },
+            Expr::MethodCall(call) if call.method == "map_err" && self.is_left_alone(&call.receiver) => true,
             Expr::MethodCall(call) => {
                 (syntax::is_hint(&call.method) && call.args.len() <= 1) || is_named(&call.method.to_string())
+            }
+            // Like `cfg!`, it asks which platform this is.
+            Expr::Binary(binary) if syntax::precedence(&binary.op) == 3 && syntax::number(&binary.right).is_some() => {
+                syntax::text(&binary.left).ends_with("size_of::<usize>()")
             }
             Expr::Try(inner) => self.is_left_alone(&inner.expr),
             Expr::Await(inner) => self.is_left_alone(&inner.base),

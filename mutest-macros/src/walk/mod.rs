@@ -132,6 +132,8 @@ struct Surroundings {
     is_fixed: bool,
     /// Strings here are the text of an error.
     is_message: bool,
+    /// The branch around it is taken only where these two differ.
+    unequal: Option<[String; 2]>,
     in_closure: bool,
     loop_may_end: bool,
     earlier_patterns: Vec<syn::Pat>,

@@ -14,6 +14,24 @@ pub fn quiet_capacity(a: usize) -> Vec<u8> {
     bytes
 }
 
+pub fn quiet_reserving(bytes: &mut Vec<u8>) -> Result<(), ()> {
+    bytes.try_reserve_exact(7).map_err(drop)?;
+    Ok(())
+}
+
+pub fn quiet_platform() -> bool {
+    size_of::<usize>() < 8
+}
+
+pub fn guarded(a: u8, b: u8) -> bool {
+    if a != b { a > b } else { true }
+}
+
+#[test]
+fn guards() {
+    assert!(guarded(2, 1) && !guarded(1, 2));
+}
+
 pub fn quiet_messages(a: Option<u8>) -> Result<u8, String> {
     let _ = a.expect("a value");
     Err("no".to_owned())
