@@ -32,6 +32,7 @@ static ATTRIBUTE: Guest = Guest {
     sources: include_dir!("$CARGO_MANIFEST_DIR/guest/macros"),
     manifest: r#"
         lib = { proc-macro = true }
+        profile.release = { opt-level = 0 }
         dependencies = { proc-macro2 = "1.0.95", quote = "1.0.40", syn = { version = "2.0.104", features = ["full", "visit-mut"] } }
     "#,
     is_for_tests: false,

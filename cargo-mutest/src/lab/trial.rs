@@ -31,7 +31,7 @@ pub struct Candidate {
 pub struct Trials<'a> {
     pub lab: &'a Lab<'a>,
     pub trace: &'a Trace,
-    /// By mutant id, the test that killed it last time. It only sets the order.
+    /// By mutant id, the test that killed it last time. It never stands in for a run.
     hints: HashMap<String, TestName>,
     /// By function key and test, the lines on which that test has killed.
     kills: Mutex<HashMap<(u64, usize), Vec<usize>>>,
@@ -161,7 +161,12 @@ impl<'a> Trials<'a> {
         };
         // Neither load nor another test makes a process compute or allocate without end.
         let is_certain = matches!(attempt.outcome, Outcome::Runaway(_, how) if !matches!(how, Runaway::Blocked(_)));
-        if is_certain && attempt.has_logged(protocol::REACHED) {
+        // A failure that the last run saw too has happened twice already.
+        let is_repeated = |test: usize| {
+            let state = *self.lab.tests[test].state();
+            is_detection(&attempt) && self.is_hinted(entry, test) && state.is_sealed && state.is_vetted
+        };
+        if (is_certain || matches!(*job.tests, [test] if is_repeated(test))) && attempt.has_logged(protocol::REACHED) {
             return Ok(Some(self.detected(job, entry, &attempt)));
         } else if job.tests.len() == 1 {
             return self.confirm(job, entry);
