@@ -1,6 +1,9 @@
 //! Reads primitives without a trait bound, which would change inference and fail in generics,
 //! and computes with them exactly.
 
+#[cfg(test)]
+mod tests;
+
 use std::any::TypeId;
 use std::cmp::Ordering;
 use std::fmt;

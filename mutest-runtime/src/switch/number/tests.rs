@@ -1,0 +1,76 @@
+//! A wrong "same value" here would skip a test that kills, so the arithmetic is held to the compiler's.
+
+use super::{Erased, Number};
+
+fn read<T>(value: T) -> Option<Number> {
+    // SAFETY: the value outlives the call.
+    unsafe { Erased::of(&value).read() }
+}
+
+fn number<T>(value: T) -> Number {
+    read(value).unwrap()
+}
+
+fn shown(result: Option<Number>) -> Option<String> {
+    result.map(|number| number.to_string())
+}
+
+#[test]
+fn integers_agree_with_checked_arithmetic() {
+    macro_rules! check {
+        ($($kind:ty)*) => {$(
+            let samples: [$kind; 8] = [<$kind>::MIN, !0, 0, 1, 3, 7, <$kind>::BITS as _, <$kind>::MAX];
+            for (a, b) in samples.iter().flat_map(|&a| samples.map(|b| (a, b))) {
+                let by = u32::try_from(b as i128).ok();
+                let (left, right) = (by.and_then(|by| a.checked_shl(by)), by.and_then(|by| a.checked_shr(by)));
+                let results = [
+                    a.checked_add(b), a.checked_sub(b), a.checked_mul(b), a.checked_div(b), a.checked_rem(b),
+                    Some(a & b), Some(a | b), Some(a ^ b), left, right, None,
+                ];
+                for (operator, expected) in "+-*/%&|^<>?".bytes().zip(results) {
+                    let result = shown(number(a).apply(operator, number(b)));
+                    assert_eq!(result, expected.map(|n| n.to_string()), "{a} {} {b}", operator as char);
+                }
+                assert_eq!(number(a).distance(number(b)), a.abs_diff(b) as u128);
+                assert_eq!(number(a).is(number(b)), a == b);
+            }
+        )*};
+    }
+    check!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+}
+
+#[test]
+fn floats_keep_their_width_their_sign_and_nan() {
+    macro_rules! check {
+        ($($kind:ty)*) => {$(
+            let (a, b): ($kind, $kind) = (0.7, 0.2);
+            for (operator, expected) in "+-*/%".bytes().zip([a + b, a - b, a * b, a / b, a % b]) {
+                assert_eq!(shown(number(a).apply(operator, number(b))), Some(format!("{expected:?}")));
+            }
+            assert!(number(a).is(number(a)) && !number(0.0 as $kind).is(number(-0.0 as $kind)));
+            assert!(!number(<$kind>::NAN).is(number(<$kind>::NAN)));
+            let from_a = |other: $kind| number(a).distance(number(other));
+            assert!(from_a(0.8) < from_a(b) && from_a(b) < from_a(9.0));
+            assert!(number(1).apply(b'<', number(a)).is_none() && number(a).apply(b'<', number(1)).is_none());
+        )*};
+    }
+    check!(f32 f64);
+}
+
+#[test]
+fn bools_and_letters() {
+    for (a, b) in [(false, false), (false, true), (true, false), (true, true)] {
+        for (operator, expected) in "&|^+".bytes().zip([Some(a & b), Some(a | b), Some(a ^ b), None]) {
+            assert_eq!(shown(number(a).apply(operator, number(b))), expected.map(|value| value.to_string()));
+        }
+        assert_eq!(number(a).distance(number(b)), u128::from(a != b));
+    }
+    assert_eq!((number('\n').to_string().as_str(), number('a').distance(number('d'))), ("'\\n'", 3));
+}
+
+#[test]
+fn only_primitives_and_references_to_them_are_read() {
+    let through = [read::<&u8>(&7), read(&mut 7_u8), read::<&&u8>(&&7), read(&&mut 7_u8), read::<&&&u8>(&&&7)];
+    assert!(through.iter().all(|found| shown(*found).as_deref() == Some("7")));
+    assert!(read("7").is_none() && read(Some(7_u8)).is_none() && read([7_u8]).is_none());
+}
