@@ -37,6 +37,14 @@ fn accepting_all_fails_only_on_new_survivors() {
 }
 
 #[test]
+fn an_entry_for_another_feature_is_not_gone() {
+    let project = Project::library(&format!("{ADULT}#[cfg(feature = \"extra\")]\npub fn extra() -> bool {{ true }}"));
+    project.append("Cargo.toml", "[features]\nextra = []\n").run("--file src --features extra");
+    project.mutest("accept --all").exits(0);
+    assert!(!project.mutest("--file src").exits(0).stdout.contains("gone"));
+}
+
+#[test]
 fn stored_files_of_version_1_open_and_newer_ones_are_refused() {
     let project = Project::named("stored");
     project.mutest("show 2bcfd8e1e7 --output report").exits(0).prints("equal to 18");

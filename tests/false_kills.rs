@@ -65,8 +65,10 @@ fn a_test_that_is_stopped_from_outside_gives_no_verdict() {
             }
         }"#,
     );
-    project.mutest("--file src").exits(1).prints("no verdict");
-    project.report().has("is_adult", BOUNDARY, "RuntimeError", "stopped from outside");
+    for tool in ["direct", "cargo"] {
+        project.mutest(&format!("--file src --operator comparison --test-tool {tool}")).exits(1).prints("no verdict");
+        project.report().has("is_adult", BOUNDARY, "RuntimeError", "stopped from outside");
+    }
 }
 
 #[test]

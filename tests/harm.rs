@@ -24,6 +24,8 @@ fn the_limits_can_be_set() {
     let report =
         project.run("--file src --operator condition --function spin --function allocate --timeout 0.5 --memory 64");
     report.has("spin", FLIP, "Timeout", "limit of 500.0ms").has("allocate", FLIP, "Timeout", "64 MiB");
+    project.replace("src/lib.rs", "function(true)", "function(false)");
+    project.mutest("--file src --timeout 0.2").exits(4).complains("do not end within --timeout");
 }
 
 #[test]
@@ -79,4 +81,14 @@ fn a_report_that_cannot_be_written_loses_no_earlier_one() {
     output.exits(1).complains("cannot write").prints("survived");
     assert_eq!(project.read("out/report.json"), before);
     assert_eq!(project.root.join("out").read_dir().unwrap().count(), 3);
+}
+
+#[test]
+fn paths_from_cargo_lead_into_the_copy_and_leftovers_sway_nothing() {
+    let project = Project::named("pointers");
+    let before = project.snapshot();
+    let report = project.run("--file src --operator condition,arithmetic");
+    report.has("clean", "`dry_run` with `false`", "Killed", "cleans").has("unchecked", "`+` with `-`", "Survived", "");
+    assert_eq!(project.snapshot(), before);
+    project.cargo("test").exits(0);
 }

@@ -43,12 +43,21 @@ fn a_sibling_kills_only_when_it_is_selected() {
     project.run("--file core/src/lib.rs -p core-lib").has("double", SWAP, "NoCoverage", "");
     let report = project.run("--file '**/*.rs' --workspace");
     report.has("double", SWAP, "Killed", "uses_core");
-    assert_eq!(report.functions(), ["double"]);
+    report.has("in_the_build", SWAP, "Ignored", "in the build");
+    project.run("--file core --workspace --operator arithmetic --constants").has(
+        "in_the_build",
+        SWAP,
+        "Killed",
+        "uses_core",
+    );
+    assert_eq!(report.functions(), ["double", "in_the_build"]);
     for file in ["app/build.rs", "derive/src/lib.rs"] {
         assert!(report.notes().contains(&format!("{file} is left as written")), "{}", report.notes());
     }
     let inside = crate::support::Output::of(
-        project.command(crate::support::BINARY, "--file core/src").current_dir(project.root.join("app")),
+        project
+            .command(crate::support::BINARY, "--file core/src --function double")
+            .current_dir(project.root.join("app")),
     );
     inside.exits(0).prints("100.0%");
 }
@@ -71,4 +80,27 @@ fn a_test_that_fails_only_instrumented_is_our_fault() {
     let project = Project::library(ADULT);
     project.append("src/lib.rs", "#[test] fn tidy() { assert!(include_str!(\"lib.rs\").starts_with(\"pub fn\")); }");
     project.mutest("--file src").exits(1).complains("mutest's fault").complains("tidy");
+}
+
+#[test]
+fn a_test_kills_by_what_another_leaves_behind() {
+    let project = Project::library(
+        "use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+        static OPEN: AtomicI32 = AtomicI32::new(0);
+        pub fn visit() { OPEN.fetch_add(1, SeqCst); OPEN.fetch_sub(1, SeqCst); }
+        #[test] fn a_visits() { visit() }
+        #[test] fn b_finds_none_open() { assert_eq!(OPEN.load(SeqCst), 0) }",
+    );
+    project.run("--file src -- --test-threads=1").has("visit", "delete `OPEN.fetch_sub", "Killed", "b_finds_none_open");
+
+    project.write("src/lib.rs", "pub fn double(a: u32) -> u32 { a + a }");
+    project.write(
+        "tests/a.rs",
+        "#[test] fn writes() { std::fs::write(\"out\", subject::double(2).to_string()).unwrap() }",
+    );
+    project.write(
+        "tests/b.rs",
+        "#[test] fn reads() { assert_eq!(std::fs::read(\"out\").unwrap(), b\"4\"); subject::double(1); }",
+    );
+    project.run("--file src --operator arithmetic").has("double", SWAP, "Killed", "reads");
 }

@@ -70,7 +70,8 @@ fn the_commands_for_ci_and_the_settings_work() {
 #[test]
 fn the_reference_names_every_flag() {
     let (help, reference) = (Project::empty().mutest("--help").stdout, page("docs/reference.md"));
-    let flags = help.split([' ', '\n']).filter(|word| word.starts_with("--") && !["--", "--help", "--version"].contains(word));
+    let flags =
+        help.split([' ', '\n']).filter(|word| word.starts_with("--") && !["--", "--help", "--version"].contains(word));
     assert_eq!(flags.filter(|flag| !reference.contains(&format!("`{flag}"))).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -90,9 +91,11 @@ fn each_operator_makes_exactly_the_mutants_that_its_section_shows() {
             assert_eq!(mutant["status"], "Pending", "{line}");
             line.replace("  ", " ")
         };
-        let mut made: Vec<String> = project.list(&format!("--file src --operator {name}")).mutants().iter().map(edit).collect();
+        let mut made: Vec<String> =
+            project.list(&format!("--file src --operator {name}")).mutants().iter().map(edit).collect();
         let mut after = side('+');
-        (made.sort(), after.sort());
+        made.sort();
+        after.sort();
         assert_eq!(made, after);
         shown.push(name);
     }

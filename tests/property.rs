@@ -53,7 +53,7 @@ impl Generator {
     }
 
     fn function(&mut self, index: usize) -> String {
-        let (first, last) = (self.number(2), if index % 2 == 0 { self.number(2) } else { self.truth(2) });
+        let (first, last) = (self.number(2), if index.is_multiple_of(2) { self.number(2) } else { self.truth(2) });
         format!("pub fn f{index}(a: i64) -> String {{ let a = {first}; show({last}) }}\n")
     }
 }

@@ -45,4 +45,5 @@ fn constants_are_ignored_until_they_are_asked_for() {
         .mutest(&format!("test {}", report.id("MAX_ATTEMPTS", "`3` with `0`")))
         .exits(101)
         .prints("MAX_ATTEMPTS >= 3");
+    project.run("--survivors").has("MAX_ATTEMPTS", "`3` with `4`", "Survived", "");
 }

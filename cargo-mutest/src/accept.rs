@@ -84,8 +84,8 @@ impl Accepted {
     }
 
     /// Sets the accepted survivors aside, and lists the entries that no longer serve.
-    /// `is_gone` takes a file and an id: a narrowed run lacks mutants that still exist.
-    pub fn apply(&self, report: &mut Report, is_gone: impl Fn(&str, &str) -> bool) {
+    /// `is_gone` takes a file, a function and an id: a narrowed run lacks mutants that still exist.
+    pub fn apply(&self, report: &mut Report, is_gone: impl Fn(&str, &str, &str) -> bool) {
         let stale =
             |entry: &Entry, why: &str| Stale { id: entry.id.clone(), file: entry.file.clone(), why: why.to_owned() };
         let run = &mut report.mutest;
@@ -105,7 +105,7 @@ impl Accepted {
                 run.stale_accepted.push(stale(entry, "now killed"));
             }
         }
-        let gone = (unseen.into_values()).filter(|entry| is_gone(&entry.file, &entry.id));
+        let gone = (unseen.into_values()).filter(|entry| is_gone(&entry.file, &entry.function, &entry.id));
         run.stale_accepted.extend(gone.map(|entry| stale(entry, "gone")));
         run.stale_accepted.sort();
         run.stale_accepted.dedup();

@@ -7,7 +7,7 @@ use crate::shim::{self, Shim, Task};
 use crate::stage::Stage;
 use crate::toolchain::{self, Toolchain};
 use crate::wrapper::{self, Guests, Wrapper};
-use crate::{files, manifests, process};
+use crate::{files, manifests, process, source};
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, Message};
@@ -38,6 +38,8 @@ pub struct Cargo<'a> {
     /// so the shims stand here too.
     scratch: tempfile::TempDir,
     shares_builds: bool,
+    /// Variables that lead into the project, each with its path from the root.
+    inner_paths: Vec<(String, PathBuf)>,
     _guardian: Guardian,
 }
 
@@ -57,9 +59,11 @@ impl<'a> Cargo<'a> {
         link_self(&scratch.path().join(shim::RUSTDOC))?;
         let mut guardian = Command::new(link_self(&scratch.path().join(GUARDIAN))?);
         let _guardian = Guardian::start(&mut guardian).context("cannot start mutest's own guardian process")?;
+        let toolchain = Toolchain::find()?;
         Ok(Cargo {
             project,
-            toolchain: Toolchain::find()?,
+            inner_paths: inner_paths(project, &toolchain),
+            toolchain,
             scratch,
             shares_builds: !manifests::would_clash(project),
             _guardian,
@@ -99,6 +103,10 @@ impl<'a> Cargo<'a> {
         let tool = |name: &str| self.scratch().join(name).with_extension(std::env::consts::EXE_EXTENSION);
         let mut command = toolchain::cargo();
         command.args(words).arg("--manifest-path").arg(stage.root.join(&self.project.manifest));
+        for (name, path) in &self.inner_paths {
+            let path = stage.root.join(path);
+            command.arg(format!("--config=env.{name}.value={}", toml::Value::from(&*path.to_string_lossy())));
+        }
         command.args(options.offline.then_some("--offline")).args(options.locked.then_some("--locked"));
         command
             .env("CARGO_TARGET_DIR", stage.target_directory())
@@ -126,6 +134,20 @@ impl<'a> Cargo<'a> {
     fn build_directory(&self, stage: &Stage) -> PathBuf {
         if self.shares_builds { self.project.build_directory().to_owned() } else { stage.target_directory() }
     }
+}
+
+/// The relative entries of `[env]` that the workspace's own code names, such as `CARGO_WORKSPACE_DIR`.
+/// They must lead into the copy. Others are for dependencies, which a change would make stale.
+fn inner_paths(project: &Project, toolchain: &Toolchain) -> Vec<(String, PathBuf)> {
+    let is_named = |name: &str| {
+        let mut texts = source::rust_files(project).into_iter().flat_map(|path| files::read(&project.root.join(path)));
+        texts.any(|text| text.contains(&format!("\"{name}\"")))
+    };
+    let inner = |(name, value): &(String, OsString)| {
+        let path = Path::new(value).strip_prefix(&project.root).ok()?;
+        is_named(name).then(|| (name.clone(), path.to_owned()))
+    };
+    toolchain.variables.iter().filter_map(inner).collect()
 }
 
 /// The name of the link tells our binary which part to play.
@@ -212,6 +234,17 @@ impl CargoOptions {
     pub fn skipping<'a>(&self, tests: impl Iterator<Item = &'a str>) -> CargoOptions {
         let mut options = self.clone();
         options.test_args.extend(tests.flat_map(|name| ["--skip".to_owned(), name.to_owned()]));
+        options
+    }
+
+    /// Leaves out flaky tests by their names in a report. rustdoc splits a doctest's name at its
+    /// spaces, and `--exact` would change the meaning of the user's own filters.
+    pub fn without_flaky<'a>(&self, names: impl Iterator<Item = &'a str>) -> CargoOptions {
+        let names = names.map(|name| name.split(" (").next().unwrap_or(name)).filter(|name| !name.contains(' '));
+        let mut options = self.skipping(names);
+        if options.test_args.len() > self.test_args.len() && self.test_args.is_empty() {
+            options.test_args.push("--exact".to_owned());
+        }
         options
     }
 

@@ -39,11 +39,14 @@ pub struct Site {
     pub switch: Switch,
 }
 
+#[derive(Default)]
 pub struct Catalog {
     /// In the order of the report.
     pub entries: Vec<Entry>,
     /// Of every mutant listed, whether chosen or not.
     pub ids: HashSet<String>,
+    /// The file and the name of each function that this build compiled.
+    pub built: HashSet<(String, String)>,
 }
 
 impl Entry {
@@ -59,11 +62,13 @@ type Sightings<'a> = Vec<(&'a listing::Function, usize)>;
 
 pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
     let names = source::function_names(build.cargo.project)?;
-    let mut catalog = Catalog { entries: Vec::new(), ids: HashSet::new() };
+    let mut catalog = Catalog::default();
     for (path, source) in &build.sources.files {
         let text = Text { source, lines: Lines::new(&source.text), annotated: Lines::new(&source.annotated) };
         let mut edits: BTreeMap<(usize, usize, String, &str), Sightings<'_>> = BTreeMap::new();
         for function in build.listing.functions.iter().filter(|function| function.file == *path) {
+            let named = function.extent.and_then(|extent| source.outline.function_at(&text.range(extent)));
+            catalog.built.extend(named.map(|named| (path.clone(), named.name.clone())));
             for (index, listed) in function.mutants.iter().enumerate() {
                 let range = text.range(listed.extent);
                 let edit = (range.start, range.end, text.replacement(&range, &listed.pieces), &*listed.operator);

@@ -55,7 +55,7 @@ fn mutate(options: Options) -> Result<Exit> {
     publish(&report, &project.options, &project.output, &project.root, &project.prefix_in_repository())
 }
 
-fn run_on(options: Options, is_listing: bool) -> Result<(Project, Report, std::fs::File)> {
+fn run_on(mut options: Options, is_listing: bool) -> Result<(Project, Report, std::fs::File)> {
     let mut project = Project::load(&options)?;
     let lock = project.lock()?;
     let mut only: Option<HashSet<String>> = None;
@@ -63,6 +63,7 @@ fn run_on(options: Options, is_listing: bool) -> Result<(Project, Report, std::f
         let last = Report::load(&project.output)?;
         let survivors = last.mutants().filter(|(_, mutant)| mutant.status.is_undetected());
         let ids: HashSet<String> = survivors.map(|(_, mutant)| mutant.id.clone()).collect();
+        options.choice.constants |= last.mutants().any(|(_, mutant)| mutant.needs_rebuild && ids.contains(&mutant.id));
         project = Project::load(&at(&last, &ids, &project, as_in(&last, options)))?;
         only = Some(ids);
     } else if let (false, Ok(last)) = (options.choice.id.is_empty(), Report::load(&project.output)) {

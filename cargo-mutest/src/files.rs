@@ -55,9 +55,20 @@ pub fn clear_dir(path: &Path) -> Result<()> {
     make_dir(path)
 }
 
+/// A test that closes a folder, to see a write fail, may itself fail before it opens it again.
+pub fn open_folders(path: &Path) {
+    if path.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+        crate::platform::open_folder(path);
+        path.read_dir().into_iter().flatten().flatten().for_each(|entry| open_folders(&entry.path()));
+    }
+}
+
 pub fn remove(path: &Path) -> Result<()> {
     let removed = match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            open_folders(path);
+            fs::remove_dir_all(path)
+        }),
         Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
     };

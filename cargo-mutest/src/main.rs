@@ -12,6 +12,7 @@ mod diff;
 mod exit;
 mod files;
 mod journal;
+mod judge;
 mod lab;
 mod manifests;
 #[path = "../guest/macros/markers.rs"]

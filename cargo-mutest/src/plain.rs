@@ -3,7 +3,7 @@
 
 use crate::cargo::{self, Cargo, Messages};
 use crate::exit::Stop;
-use crate::process::{Cost, Finished, Limits, MEBIBYTE};
+use crate::process::{Cost, Finished, Limits};
 use crate::report::{Mutant, Status};
 use crate::shim::Task;
 use crate::stage::Stage;
@@ -61,11 +61,9 @@ impl<'a> Plain<'a> {
     /// With `confirms`, a failure counts only if it happens again.
     pub fn judge(&mut self, path: &str, source: &str, mutant: &Mutant, confirms: bool) -> Result<Verdict> {
         let settings = &self.cargo.project.settings;
-        let roomy =
-            |limits: Limits<'static>| Limits { memory: limits.memory.saturating_add(1024 * MEBIBYTE), ..limits };
         self.edit(path, source, mutant)?;
         // With lints capped, rustc evaluates an endless constant for ever. Another build may hold cargo's lock.
-        let limits = roomy(Limits::around(self.build_cost, None, None));
+        let limits = Limits::around(self.build_cost, None, None).with_compilers();
         let built = self.build(Some(Limits { cpu: 2 * limits.cpu, blocked: Duration::MAX, ..limits }))?;
         let verdict = if let Some(runaway) = built.runaway {
             Verdict::new(Status::Timeout, format!("the compiler {runaway}"))
@@ -74,14 +72,11 @@ impl<'a> Plain<'a> {
             let error = messages.errors.first().map_or(messages.text.trim(), |error| &error.message);
             Verdict::new(Status::CompileError, format!("the compiler rejects it: {error}"))
         } else {
-            let limits = roomy(Limits::around(self.test_cost, settings.timeout, settings.memory));
-            let limits = Limits { cpu: limits.cpu.max(2 * self.test_cost.cpu), ..limits };
+            let limits = Limits::around(self.test_cost, settings.timeout, settings.memory).with_compilers();
             let first = verdict(&self.test(Some(limits))?);
-            self.stage.restore()?;
-            if confirms && first.status == Status::Killed { verdict(&self.test(Some(limits))?) } else { first }
+            if confirms && first.status.is_detected() { verdict(&self.test(Some(limits))?) } else { first }
         };
         self.stage.put(path, source.to_owned())?;
-        self.stage.restore()?;
         Ok(verdict)
     }
 
@@ -105,12 +100,14 @@ impl<'a> Plain<'a> {
         self.cargo.capture(command.args(&self.arguments), limits)
     }
 
-    fn test(&self, limits: Option<Limits<'_>>) -> Result<Finished> {
+    fn test(&mut self, limits: Option<Limits<'_>>) -> Result<Finished> {
         let temporary = self.cargo.scratch().join("plain");
         files::clear_dir(&temporary)?;
         let mut command = self.command()?;
         cargo::quieten_tests(command.env("TMPDIR", temporary));
-        self.cargo.capture(&mut command, limits)
+        let tested = self.cargo.capture(&mut command, limits)?;
+        self.stage.restore()?;
+        self.stage.clear_leftovers().map(|()| tested)
     }
 }
 
@@ -120,7 +117,9 @@ pub fn verdict(tested: &Finished) -> Verdict {
     let verdict = match tested.runaway {
         Some(runaway) => Verdict::new(Status::Timeout, format!("`{test}` {runaway}")),
         None if tested.succeeded() => return Verdict::new(Status::Survived, "every test passes"),
-        None if tested.status.code().is_none() => Verdict::new(Status::RuntimeError, "cargo was stopped from outside"),
+        None if tested.status.code().is_none() || libtest::was_stopped(&tested.output) => {
+            Verdict::new(Status::RuntimeError, format!("`{test}` was stopped from outside"))
+        }
         None => Verdict::new(Status::Killed, format!("`{test}` fails")),
     };
     Verdict { killer: Some(test.into()), ..verdict }

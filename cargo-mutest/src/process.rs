@@ -89,9 +89,9 @@ impl Limits<'_> {
         let floor = Duration::from_secs(5);
         let timeout = timeout.map(Duration::from_secs_f64);
         Limits {
-            cpu: timeout.unwrap_or(floor + 5 * cost.cpu),
+            cpu: timeout.map_or(floor + 5 * cost.cpu, |timeout| timeout.max(2 * cost.cpu)),
             spinning: None,
-            blocked: timeout.unwrap_or(floor + 5 * cost.wall),
+            blocked: timeout.map_or(floor + 5 * cost.wall, |timeout| timeout.max(2 * cost.wall)),
             memory: mebibytes.map_or(512 * MEBIBYTE + 4 * cost.memory, |limit| limit.saturating_mul(MEBIBYTE)),
             output: 256 * MEBIBYTE,
         }
@@ -106,6 +106,11 @@ impl Limits<'_> {
     pub fn by_hand(settings: &Settings) -> Limits<'static> {
         let time = settings.timeout.map_or(Duration::MAX, Duration::from_secs_f64);
         Limits { cpu: time, blocked: time, ..Limits::around(Cost::default(), None, settings.memory.or(Some(4096))) }
+    }
+
+    /// For a whole run of cargo, which has compilers beside the tests.
+    pub fn with_compilers(self) -> Self {
+        Limits { memory: self.memory.saturating_add(1024 * MEBIBYTE), ..self }
     }
 }
 
@@ -152,7 +157,9 @@ pub fn supervise(command: &mut Command, limits: Option<Limits<'_>>, output: Opti
         runaway = match () {
             () if sample.memory > limits.memory => Some(Runaway::Memory(limits.memory)),
             () if written > limits.output => Some(Runaway::Output(limits.output)),
-            () if limits.spinning.is_some_and(|(cpu, log)| sample.cpu > cpu && spins(log)) => Some(Runaway::Spinning),
+            () if limits.spinning.is_some_and(|(cpu, log)| sample.cpu > cpu && spins(log, started.elapsed())) => {
+                Some(Runaway::Spinning)
+            }
             () if sample.cpu > limits.cpu => Some(Runaway::Computing(limits.cpu)),
             () if deadlocked > DEADLOCK => Some(Runaway::Deadlock),
             () if blocked > limits.blocked => Some(Runaway::Blocked(limits.blocked)),
@@ -164,8 +171,11 @@ pub fn supervise(command: &mut Command, limits: Option<Limits<'_>>, output: Opti
     Ok(Finished { status, runaway, output: String::new(), cost: Cost { wall: started.elapsed(), ..cost } })
 }
 
-fn spins(log: &Path) -> bool {
-    std::fs::read_to_string(log).is_ok_and(|log| log.lines().any(|line| line.starts_with(protocol::SPINNING)))
+/// A loop past its budget logs each doubling of its turns, so one that still spins has done so lately.
+fn spins(log: &Path, age: Duration) -> bool {
+    let silence = log.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+    silence.is_none_or(|silence| silence < age / 2)
+        && std::fs::read_to_string(log).is_ok_and(|log| log.lines().any(|line| line.starts_with(protocol::SPINNING)))
 }
 
 /// Completes "the test ..".

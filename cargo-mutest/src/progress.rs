@@ -65,6 +65,28 @@ impl Progress {
     }
 }
 
+/// Times the phases of a run.
+pub struct Clock {
+    lap: Instant,
+    phases: Vec<(String, f64)>,
+}
+
+impl Clock {
+    pub fn start() -> Clock {
+        Clock { lap: Instant::now(), phases: Vec::new() }
+    }
+
+    pub fn end(&mut self, phase: &str) {
+        let began = std::mem::replace(&mut self.lap, Instant::now());
+        self.phases.push((phase.to_owned(), began.elapsed().as_secs_f64()));
+    }
+
+    /// The seconds in all, and by phase.
+    pub fn stop(self) -> (f64, Vec<(String, f64)>) {
+        (self.phases.iter().map(|phase| phase.1).sum::<f64>() + self.lap.elapsed().as_secs_f64(), self.phases)
+    }
+}
+
 /// A line in cargo's style, such as `    Building 12 mutants`.
 pub fn step(verb: &str, detail: &str) {
     let style = bold(AnsiColor::Green);

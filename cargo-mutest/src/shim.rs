@@ -54,6 +54,8 @@ impl Shim {
     /// The environment as a test would have had it without the shims.
     pub fn give_back(&self, mut variables: Vec<(OsString, OsString)>) -> Vec<(OsString, OsString)> {
         variables.retain(|(name, _)| name != VARIABLE && self.borrowed.iter().all(|(ours, _)| name != &**ours));
+        // It names the user's own directory, which the test is not in.
+        variables.retain(|(name, _)| name != "PWD");
         variables.extend(self.borrowed.iter().filter_map(|(name, value)| Some((name.into(), value.clone()?))));
         variables
     }
@@ -86,8 +88,9 @@ pub fn main(is_rustdoc: bool, mut arguments: Vec<OsString>) -> Result<ExitCode> 
     };
     let variables = std::env::vars_os().collect();
     // The runner that rustdoc starts is us again, and needs its settings.
-    let variables = if is_rustdoc { variables } else { shim.give_back(variables) };
+    let mut variables = if is_rustdoc { variables } else { shim.give_back(variables) };
     let directory = std::env::current_dir()?;
+    variables.push(("PWD".into(), directory.clone().into()));
     let mut launch = Launch { is_rustdoc, program: built.clone(), built, arguments, directory, variables };
     if let (Ok(inner), false) = (launch.built.strip_prefix(&shim.build_directory), is_rustdoc) {
         // Tests find the crate's binaries by their own path, which must not lead to the user's.

@@ -11,6 +11,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+/// What tests get as `CARGO_TARGET_TMPDIR`, below the stage's folder. Cargo's own is the user's.
+pub const LEFTOVERS: &str = "out/tmp";
+
 pub struct Stage {
     /// Holds the copy, and all that belongs to its builds.
     pub folder: PathBuf,
@@ -39,7 +42,9 @@ enum Origin {
     /// By its digest.
     Text(String),
     /// A build made it: a lock file, or what a build script wrote beside the sources.
-    Built,
+    Built {
+        is_folder: bool,
+    },
 }
 
 impl Stage {
@@ -83,13 +88,19 @@ impl Stage {
         wanted.extend(stage.texts.iter().map(|(path, text)| (path.clone(), Origin::Text(files::digest(text)))));
         stage.entries.retain(|path, entry| match wanted.get(path) {
             Some(origin) => *origin == entry.origin,
-            None => entry.origin == Origin::Built,
+            None => matches!(entry.origin, Origin::Built { .. }),
         });
         for (path, origin) in wanted {
             stage.entries.entry(path).or_insert(Entry { origin, stamp: None });
         }
         stage.restore()?;
+        files::make_dir(&stage.folder.join(LEFTOVERS))?;
         Ok(stage)
+    }
+
+    /// Tests keep caches there, so during a run it is emptied only when what is in it may be to blame.
+    pub fn clear_leftovers(&self) -> Result<()> {
+        files::clear_dir(&self.folder.join(LEFTOVERS))
     }
 
     pub fn target_directory(&self) -> PathBuf {
@@ -115,10 +126,14 @@ impl Stage {
     /// Takes what a build has added as part of the copy.
     pub fn adopt(&mut self) -> Result<()> {
         for path in self.present() {
-            let stamp = Stamp::of(&self.root.join(&path));
-            let entry = self.entries.entry(path).or_insert(Entry { origin: Origin::Built, stamp });
-            if !matches!(entry.origin, Origin::Text(_)) {
-                entry.stamp = stamp;
+            let (copy, backup) = (self.root.join(&path), self.backup(&path));
+            let origin = Origin::Built { is_folder: copy.is_dir() };
+            let entry = self.entries.entry(path).or_insert(Entry { origin, stamp: None });
+            if entry.stamp != Stamp::of(&copy) && !matches!(entry.origin, Origin::Text(_)) {
+                entry.stamp = Stamp::of(&copy);
+                if entry.origin == (Origin::Built { is_folder: false }) {
+                    files::write(&backup, fs::read(&copy).unwrap_or_default())?;
+                }
             }
         }
         self.save()
@@ -147,6 +162,7 @@ impl Stage {
         if !self.root.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             files::clear_dir(&self.root)?;
         }
+        files::open_folders(&self.root);
         for path in self.present().iter().filter(|path| !self.entries.contains_key(*path)) {
             files::remove(&self.root.join(path))?;
         }
@@ -154,7 +170,8 @@ impl Stage {
         for path in &damaged {
             process::check_interrupt()?;
             let Some(Entry { origin, .. }) = self.entries.remove(path) else { continue };
-            if origin != Origin::Built {
+            // What a build made goes with its folder, if the user has deleted that.
+            if self.root.join(path).parent().is_some_and(Path::is_dir) {
                 let stamp = self.make(path, &origin)?;
                 self.entries.insert(path.clone(), Entry { origin, stamp });
             }
@@ -169,6 +186,10 @@ impl Stage {
             self.watch();
         }
         self.save()
+    }
+
+    fn backup(&self, path: &Path) -> PathBuf {
+        self.folder.join("built").join(files::digest(path.as_os_str().as_encoded_bytes()))
     }
 
     fn save(&self) -> Result<()> {
@@ -186,7 +207,7 @@ impl Stage {
     /// Parents come first.
     fn damaged(&self) -> Vec<PathBuf> {
         let is_whole = |path: &Path, entry: &Entry| match entry.origin {
-            Origin::Folder | Origin::Built if path.is_dir() && !path.is_symlink() => true,
+            Origin::Folder | Origin::Built { is_folder: true } if path.is_dir() && !path.is_symlink() => true,
             _ => entry.stamp.is_some() && Stamp::of(path) == entry.stamp,
         };
         let damaged = self.entries.iter().filter(|(path, entry)| !is_whole(&self.root.join(path), entry));
@@ -198,7 +219,8 @@ impl Stage {
         let (from, to) = (self.original.join(path), self.root.join(path));
         files::remove(&to)?;
         let made = match origin {
-            Origin::Folder | Origin::Built => fs::create_dir(&to),
+            Origin::Folder | Origin::Built { is_folder: true } => fs::create_dir(&to),
+            Origin::Built { .. } => fs::copy(self.backup(path), &to).map(drop),
             Origin::Link(target) => platform::symlink(target, &to),
             Origin::Text(_) => fs::write(&to, self.texts.get(path).map_or("", String::as_str)),
             // An editor's temporary file may be gone by now, and another user's may be closed to us.

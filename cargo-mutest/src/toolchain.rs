@@ -1,6 +1,7 @@
 //! The tools that the user's cargo would use, which ours must call in turn.
 
 use anyhow::{Context, Result, ensure};
+use cargo_config2::de::EnvConfigValue;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -17,6 +18,8 @@ pub struct Toolchain {
     /// The program, with its arguments, through which each test binary starts.
     pub runner: Vec<OsString>,
     pub workspace_wrapper: Option<PathBuf>,
+    /// The entries of `[env]` that are relative paths, resolved.
+    pub variables: Vec<(String, OsString)>,
 }
 
 impl Toolchain {
@@ -30,10 +33,15 @@ impl Toolchain {
         let triple = targets.first().map(|target| target.triple()).filter(|&name| name != "host-tuple");
         let triple = triple.unwrap_or(host).to_owned();
         let runner = config.runner(&triple).context("cannot read the runner in cargo's configuration")?;
+        let written = cargo_config2::de::Config::load().context("cannot read cargo's configuration")?.env;
+        let is_relative =
+            |entry: &EnvConfigValue| matches!(entry, EnvConfigValue::Table { relative: Some(it), .. } if it.val);
+        let relative = written.into_iter().filter(|(_, entry)| is_relative(entry)).map(|(name, _)| name);
         Ok(Toolchain {
             rustdoc: config.build.rustdoc.clone().unwrap_or_else(|| "rustdoc".into()),
             runner: runner.map(|runner| [vec![runner.path.into()], runner.args].concat()).unwrap_or_default(),
             workspace_wrapper: config.build.rustc_workspace_wrapper.clone(),
+            variables: relative.filter_map(|name| Some((name.clone(), config.env.get(&name)?.value.clone()))).collect(),
             has_target: !targets.is_empty(),
             rustc,
             version,

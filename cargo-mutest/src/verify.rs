@@ -26,8 +26,7 @@ pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u
         progress::warn("other sources have changed since the report, which may be the cause of a difference");
     }
     let cargo = Cargo::new(project)?;
-    let flaky = report.tests().filter(|test| test.flaky).filter_map(|test| test.name.split(' ').next());
-    let mut plain = Plain::new(&cargo, project.test_options().skipping(flaky).for_test())?;
+    let mut plain = Plain::new(&cargo, project.test_options().without_flaky(report.flaky_tests()).for_test())?;
     plain.check_tests()?;
 
     progress::step("Verifying", &format!("{} as plain edits", count(mutants.len(), "mutant")));

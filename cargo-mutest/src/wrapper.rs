@@ -58,6 +58,9 @@ pub fn main(folder: &Path, words: Vec<OsString>) -> Result<ExitCode> {
             .is_ok_and(|name| values(&arguments, "--crate-name").any(|its| its == name));
     if is_ours {
         command.args(["--cap-lints=allow", "-Cdebuginfo=0", "-Cstrip=debuginfo"]);
+        if std::env::var_os("CARGO_TARGET_TMPDIR").is_some() {
+            command.env("CARGO_TARGET_TMPDIR", folder.join(crate::stage::LEFTOVERS));
+        }
         let runs_in_build = values(&arguments, "--crate-type").any(|kind| kind == "proc-macro")
             || values(&arguments, "--crate-name").any(|name| name.starts_with("build_script_"))
             || (wrapper.has_target && values(&arguments, "--target").next().is_none());

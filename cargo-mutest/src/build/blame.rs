@@ -110,6 +110,10 @@ fn withdraw(function: &Function, is_copy: bool, errors: &[&Diagnostic]) -> Stand
 
 /// Tries ever plainer forms: each mutant named again, the likely ones as copies, all as copies, none.
 fn step_down(function: &Function, errors: &[(Extent, &Diagnostic)], strikes: u32, history: &mut History) -> bool {
+    // An error that comes only with code generation never shows in a round that names mutants.
+    if strikes > 5 {
+        return history.update(function, |_, old| if old.is_built() { Standing::AsWritten } else { old });
+    }
     // A copy that returns another type sets the hidden type, and the original is blamed for differing.
     let copies: Vec<usize> = function.switches().filter(|found| found.2.anchor == 0).map(|found| found.0).collect();
     if function.is_opaque && !copies.is_empty() {

@@ -6,7 +6,7 @@ use crate::project::Project;
 use crate::source::{Source, Sources};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 /// The letters are those that the macro's `layout` reads.
@@ -34,6 +34,8 @@ pub struct History {
     /// It holds for one version of mutest, one compiler and one choice of features.
     scope: String,
     files: BTreeMap<String, FileHistory>,
+    /// The keys of functions that a build script or a procedural macro has run.
+    pub run_in_build: BTreeSet<u64>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -46,8 +48,18 @@ struct FileHistory {
 
 impl History {
     pub fn load(folder: &Path, scope: String, fresh: bool) -> History {
-        let known = files::recall::<History>(&folder.join("history.json"));
-        known.filter(|known| known.scope == scope && !fresh).unwrap_or(History { scope, files: BTreeMap::new() })
+        let known = files::recall::<History>(&folder.join("history.json")).filter(|known| known.scope == scope);
+        let mut history = known.unwrap_or(History { scope, ..History::default() });
+        if fresh {
+            // A new stamp has everything compiled again, and so every build script run.
+            let stamp = files::digest(format!("{:?}", std::time::SystemTime::now()));
+            history
+                .files
+                .values_mut()
+                .for_each(|file| *file = FileHistory { stamp: stamp.clone(), ..Default::default() });
+            history.run_in_build.clear();
+        }
+        history
     }
 
     /// Functions that a file no longer has are forgotten, where the whole file was listed.

@@ -16,8 +16,8 @@ use blame::Blame;
 use cargo_metadata::{Artifact, Target};
 use history::{History, Standing};
 use listing::Listing;
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 const STAGE: &str = "mutants";
@@ -78,6 +78,7 @@ impl<'a> Build<'a> {
     fn settle(&mut self) -> Result<()> {
         let (mut strikes, mut log) = (HashMap::new(), String::new());
         let mut defers = self.may_defer();
+        files::empty(&self.strays())?;
         loop {
             let began = Instant::now();
             let (has_built, messages) = self.round(defers)?;
@@ -87,6 +88,7 @@ impl<'a> Build<'a> {
             let blame = Blame::new(&messages.errors, &self.listing, self.sources, &self.stage.root);
             let lesson = blame.apply(has_built, &self.listing, &mut self.history, &mut strikes);
             if has_built && !lesson.has_learned {
+                self.history.run_in_build.extend(read_strays(&self.strays())?);
                 self.stage.adopt()?;
                 return self.history.save(&self.stage.folder, self.sources, &self.listing);
             }
@@ -151,7 +153,7 @@ impl<'a> Build<'a> {
             () if target.is_example() => format!("--example={}", target.name),
             () => "--lib".to_owned(),
         };
-        let flags: std::collections::BTreeSet<String> = targets.map(flag).collect();
+        let flags: BTreeSet<String> = targets.map(flag).collect();
         let options = &self.cargo.project.options.cargo;
         let profile = format!("--profile={}", options.profile().unwrap_or("test"));
         (!flags.is_empty()).then(|| flags.into_iter().chain([profile]).chain(options.packages()).collect())
@@ -187,4 +189,8 @@ impl<'a> Build<'a> {
         leave(&mut self.history, &functions[culprit]);
         Ok(())
     }
+}
+
+pub fn read_strays(path: &Path) -> Result<HashSet<u64>> {
+    Ok(files::read(path)?.lines().flat_map(|key| u64::from_str_radix(key, 16)).collect())
 }

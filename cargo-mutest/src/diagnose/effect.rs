@@ -54,7 +54,7 @@ pub fn difference(probe: &Probe, facts: &Facts) -> Option<Difference> {
     };
     let mut outcomes = facts.values.iter().flat_map(|value| value.parse::<bool>());
     match probe {
-        Probe::Comparison(from, to) if facts.compared.is_empty() => match to.parse::<bool>() {
+        Probe::Comparison(from, to) if facts.compared.is_empty() || facts.is_opaque => match to.parse::<bool>() {
             Ok(constant) => outcomes.find(|&outcome| outcome != constant).map(|outcome| flipped(None, outcome)),
             // Between values that have no order, `<` and `>=` are both false.
             Err(_) => {

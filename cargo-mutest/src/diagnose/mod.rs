@@ -31,6 +31,10 @@ pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Expla
         return unreached(entry, function, trials.trace);
     }
     let mut candidates = trials.candidates(entry);
+    let is_flaky = |test: usize| trials.lab.tests[test].state().is_flaky;
+    if !candidates.iter().all(|candidate| is_flaky(candidate.test)) {
+        candidates.retain(|candidate| !is_flaky(candidate.test));
+    }
     // A test with a name of its own makes a better example than a doctest or a whole suite.
     candidates.sort_by_key(|candidate| trials.lab.tests[candidate.test].filter.is_none());
     let name = |test: usize| &*trials.lab.tests[test].name;
@@ -43,7 +47,6 @@ pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Expla
         tests: candidates.iter().map(|candidate| name(candidate.test)).collect(),
         facts: candidates.iter().flat_map(|candidate| seen(candidate.test)).collect(),
     };
-    let is_flaky = |test: usize| trials.lab.tests[test].state().is_flaky;
     let mut explanation = match candidates.iter().map(|candidate| candidate.effect).max() {
         Some(_) if candidates.iter().all(|candidate| is_flaky(candidate.test)) => {
             let reason = format!("only flaky tests run this code: {}", case.who());

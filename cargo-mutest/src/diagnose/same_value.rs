@@ -77,6 +77,11 @@ fn comparison(case: &Case<'_>, from: &str, to: &str) -> Explanation {
             format!("test `{name}` with `{moving}` equal to {quoted}"),
             boundary(case),
         ),
+        false if to.parse::<bool>().is_err() => (
+            format!("`{whole}` was only tried with NaN{seen}"),
+            format!("test `{name}` with ordinary numbers"),
+            format!("{} NaN", boundary(case)),
+        ),
         false => (
             format!("`{whole}` was {to} every time{seen}"),
             format!("test `{name}` where `{whole}` is {}", to != "true"),

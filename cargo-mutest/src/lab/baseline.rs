@@ -3,6 +3,7 @@
 
 use super::trace::{Log, Trace};
 use super::{Attempt, Job, Lab, Outcome, State, Test};
+use crate::exit::Stop;
 use crate::suite::{self, Kind, libtest};
 use crate::workers::{self, lock};
 use crate::{files, process, protocol};
@@ -24,6 +25,7 @@ impl Lab<'_> {
     /// `arguments` are those of `cargo test`, for a second opinion on tests that fail.
     pub fn baseline(&mut self, strays: &Path, arguments: &[String]) -> Result<Trace> {
         files::empty(strays)?;
+        self.stage.get_mut().unwrap_or_else(PoisonError::into_inner).clear_leftovers()?;
         self.list()?;
         let mut trace = Trace::default();
         let mut singles: Vec<usize> = Vec::new();
@@ -63,9 +65,12 @@ impl Lab<'_> {
             }
             inseparable.insert(self.tests[test].suite);
         }
+        for &suite in &inseparable {
+            self.needs_cargo |= self.health(Job { worker: 0, tests: &[suite], mode: "" }, 1)? == Health::Fails;
+        }
         let mut trace = trace.into_inner().unwrap_or_else(PoisonError::into_inner);
         trace.retain(|test| self.tests[test].filter.is_none() || !inseparable.contains(&self.tests[test].suite));
-        trace.strays = files::read(strays)?.lines().flat_map(|key| u64::from_str_radix(key, 16)).collect();
+        trace.strays = crate::build::read_strays(strays)?;
         Ok(trace)
     }
 
@@ -121,7 +126,13 @@ impl Lab<'_> {
             let failed = match &attempt.outcome {
                 Outcome::Passed | Outcome::NotRun => Vec::new(),
                 Outcome::Failed(failed, _) if !failed.is_empty() => failed.clone(),
-                Outcome::Runaway(..) => break,
+                Outcome::Runaway(..) => {
+                    let said = self.explain(suite, &attempt);
+                    return Err(Stop::Baseline(format!(
+                        "the tests do not end within --timeout with no mutant on\n{said}"
+                    ))
+                    .into());
+                }
                 _ => vec![suite],
             };
             let before = suspects.replace(failed.clone()).unwrap_or_else(|| failed.clone());
@@ -154,6 +165,7 @@ impl Lab<'_> {
 
     /// Called after a failure that no mutant explains. Marks the tests as flaky, or as colliding.
     pub(super) fn investigate(&self, job: Job<'_>) -> Result<Health> {
+        self.stage.write().unwrap_or_else(PoisonError::into_inner).clear_leftovers()?;
         let health = match self.health(job, 12)? {
             Health::Passes if job.tests.iter().all(|&test| self.tests[test].state().is_sealed) => Health::Flaky,
             health => health,

@@ -3,7 +3,7 @@
 use super::trial::Trials;
 use crate::catalog::Entry;
 use crate::cli::{CargoOptions, TestTool};
-use crate::process::{Cost, Finished, MEBIBYTE};
+use crate::process::{Cost, Finished};
 use crate::report::Status;
 use crate::shim::Task;
 use crate::verdict::Verdict;
@@ -20,8 +20,8 @@ pub struct Literal<'a, 'b> {
 impl<'a, 'b> Literal<'a, 'b> {
     pub fn new(trials: &'a Trials<'b>, tool: TestTool, options: &CargoOptions) -> Result<Self> {
         let lab = trials.lab;
-        let flaky = lab.tests.iter().filter(|test| test.state().is_flaky).filter_map(|test| test.filter.as_deref());
-        let mut options = options.skipping(flaky);
+        let flaky = lab.tests.iter().filter(|test| test.state().is_flaky).map(|test| &*test.name);
+        let mut options = options.without_flaky(flaky);
         let mut commands: Vec<(&[&str], _, _)> = Vec::new();
         if tool == TestTool::Nextest && !options.doc {
             let profile =
@@ -52,7 +52,13 @@ impl<'a, 'b> Literal<'a, 'b> {
         let tests = &self.trials.lab.tests;
         let candidates = self.trials.candidates(entry);
         for index in 0..self.commands.len() {
-            let (finished, has_reached) = self.run(index, &entry.switches())?;
+            let (mut finished, mut has_reached) = self.run(index, &entry.switches())?;
+            if !finished.succeeded() && finished.runaway.is_none() {
+                if !self.run(index, "")?.0.succeeded() && !self.run(index, "")?.0.succeeded() {
+                    return Ok(Verdict::new(Status::RuntimeError, "the tests now fail with no mutant on"));
+                }
+                (finished, has_reached) = self.run(index, &entry.switches())?;
+            }
             let verdict = plain::verdict(&finished);
             if verdict.status.is_detected() && !has_reached {
                 let reason = verdict.reason.unwrap_or_default();
@@ -76,8 +82,11 @@ impl<'a, 'b> Literal<'a, 'b> {
         let (orders, log) = lab.orders(0, mode, laps, "")?;
         let mut command = lab.cargo.command(&stage, words, Task::Run(Some(orders)))?;
         lab.prepare(command.args(arguments), 0, std::env::var_os("RUST_MIN_STACK").as_deref())?;
-        let limits = cost.map(|cost| lab.limits(Cost { memory: cost.memory + 128 * MEBIBYTE, ..cost }, &log));
+        let limits = cost.map(|cost| lab.limits(cost, &log).with_compilers());
         let finished = lab.cargo.capture(&mut command, limits)?;
+        if !finished.succeeded() {
+            stage.clear_leftovers()?;
+        }
         if stage.is_touched() {
             stage.restore()?;
         }

@@ -28,7 +28,7 @@ const MAIN_STACK: u64 = 8 << 20;
 const LAP_FACTOR: u64 = 1000;
 const LEAST_LAPS: u64 = 20_000;
 /// and the process has computed for this much longer.
-const SPIN_TIME: Duration = Duration::from_millis(200);
+const SPIN_TIME: Duration = Duration::from_millis(300);
 
 pub struct Lab<'a> {
     cargo: &'a Cargo<'a>,
@@ -37,6 +37,8 @@ pub struct Lab<'a> {
     /// Tests share it to run side by side, and hold it alone to run with nothing else.
     stage: RwLock<&'a mut Stage>,
     seal: Option<String>,
+    /// One suite passes only after another, so only a whole `cargo test` can judge.
+    pub needs_cargo: bool,
 }
 
 pub struct Test {
@@ -112,7 +114,7 @@ impl<'a> Lab<'a> {
         platform::prepare_for_tests(STACK_FACTOR * MAIN_STACK);
         // A runner may be an emulator or a profiler, which needs more than the seal allows.
         let seal = platform::seal().filter(|_| cargo.toolchain.runner.is_empty());
-        Lab { cargo, suites, tests: Vec::new(), stage: RwLock::new(stage), seal }
+        Lab { cargo, suites, tests: Vec::new(), stage: RwLock::new(stage), seal, needs_cargo: false }
     }
 
     /// Runs beside other tests where that is safe. A result that another test may have swayed
@@ -197,8 +199,10 @@ impl<'a> Lab<'a> {
         let seal = self.seal.as_deref().filter(|_| is_sealed).unwrap_or_default();
         let (orders, log) = self.orders(job.worker, job.mode, laps, seal)?;
         let cost = tests().map(|test| test.state().cost).reduce(|sum, cost| Some(sum?.and(cost?))).flatten();
-        let limits =
-            cost.map(|cost| self.limits(cost, &log)).or(Limits::asked_for(self.cargo.project.settings.timeout));
+        // Until a suite's cost is known, each of its tests may take the time that the user allows.
+        let size = || self.tests.iter().filter(|test| test.suite == job.tests[0]).count().max(1) as f64;
+        let first_time = || Limits::asked_for(self.cargo.project.settings.timeout.map(|each| each.min(1e9) * size()));
+        let limits = cost.map(|cost| self.limits(cost, &log)).or_else(first_time);
         let output = self.scratch(job.worker, "output");
         let (outcome, finished) = match process::run(command.env(protocol::ORDERS, orders), &output, limits) {
             Ok(finished) => (self.outcome(job, suite, &finished), Some(finished)),
@@ -219,7 +223,8 @@ impl<'a> Lab<'a> {
                 |test: &Test| test.suite == self.tests[job.tests[0]].suite && test.filter.as_deref() == Some(name);
             self.tests.iter().position(is_it)
         };
-        let unfinished = || libtest::unfinished(output).and_then(find);
+        let unfinished =
+            || libtest::unfinished(output).and_then(find).filter(|&test| !self.tests[test].state().is_flaky);
         let signal = platform::signal(*status);
         let should_fail = suite.kind == Kind::Doctest { should_panic: true };
         if let Some(runaway) = runaway {

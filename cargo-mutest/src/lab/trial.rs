@@ -3,16 +3,16 @@
 
 use super::baseline::Health;
 use super::trace::Trace;
-use super::{Attempt, Job, Lab, Outcome};
+use super::{Attempt, Job, Lab, Outcome, State};
 use crate::catalog::Entry;
 use crate::diagnose::effect::{self, Effect};
 use crate::process::Runaway;
 use crate::protocol;
 use crate::report::{Status, TestName};
 use crate::verdict::Verdict;
-use crate::workers::lock;
+use crate::workers::{self, lock};
 use anyhow::Result;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -20,6 +20,8 @@ use std::time::Duration;
 const LARGEST_BATCH: usize = 256;
 /// What libtest spends on each test, however small.
 const LEAST_TEST_TIME: Duration = Duration::from_micros(100);
+/// A run that is over within this time has waited for nothing, and costs next to nothing.
+const QUICK: Duration = Duration::from_millis(25);
 const FIRST_BATCH_TIME: Duration = Duration::from_millis(1);
 
 /// A test that reaches a mutant.
@@ -84,6 +86,7 @@ impl<'a> Trials<'a> {
         let (mode, mut completed) = (entry.switches(), 0);
         let is_hinted = queue.first().is_some_and(|&test| self.is_hinted(entry, test));
         let mut budget = if is_hinted { Duration::ZERO } else { FIRST_BATCH_TIME };
+        let wholes = self.wholes(&queue);
         while !queue.is_empty() {
             let batch = self.next_batch(&mut queue, budget);
             budget = FIRST_BATCH_TIME.max(4 * budget);
@@ -93,7 +96,38 @@ impl<'a> Trials<'a> {
             batch.iter().for_each(|&test| self.lab.tests[test].state().passed += 1);
             completed += batch.len();
         }
+        for whole in wholes {
+            if let Some(verdict) = self.judge_batch(Job { worker, tests: &[whole], mode: &mode }, entry)? {
+                return Ok(Verdict { tests_completed: completed + 1, serial_tests, ..verdict });
+            }
+        }
         Ok(Verdict { status, tests_completed: completed, serial_tests, ..Verdict::default() })
+    }
+
+    /// A mutant may break what one test leaves for another that never reaches it. So before it
+    /// survives, it meets those suites whole that are quick, or that the user runs in order.
+    fn wholes(&self, tests: &[usize]) -> BTreeSet<usize> {
+        let members = tests.iter().map(|&test| &self.lab.tests[test]).filter(|test| test.filter.is_some());
+        let mut suites: BTreeSet<usize> = members.map(|test| test.suite).collect();
+        suites.retain(|&suite| {
+            let state = *self.lab.tests[suite].state();
+            !state.is_flaky
+                && (state.cost.is_some_and(|cost| cost.cpu < QUICK && cost.wall < QUICK)
+                    || self.lab.suites[suite].is_in_order())
+        });
+        suites
+    }
+
+    /// A sealed test gets no control for each kill, yet what it reads may have changed on the way.
+    pub fn recheck_killers(&self, jobs: usize) -> Result<()> {
+        let needs_it = |state: State| state.is_vetted && state.is_sealed && !state.is_flaky;
+        let killers: Vec<usize> =
+            (0..self.lab.tests.len()).filter(|&test| needs_it(*self.lab.tests[test].state())).collect();
+        workers::each(jobs, &killers, |worker, &test| {
+            let health = self.lab.health(Job { worker, tests: &[test], mode: "" }, 1)?;
+            self.lab.tests[test].state().is_flaky |= health != Health::Passes;
+            Ok(())
+        })
     }
 
     fn is_hinted(&self, entry: &Entry, test: usize) -> bool {
@@ -160,19 +194,20 @@ impl<'a> Trials<'a> {
             _ => None,
         };
         // Neither load nor another test makes a process compute or allocate without end.
-        let is_certain = matches!(attempt.outcome, Outcome::Runaway(_, how) if !matches!(how, Runaway::Blocked(_)));
+        let is_certain = matches!(attempt.outcome, Outcome::Runaway(_, how) if !matches!(how, Runaway::Blocked(_) | Runaway::Deadlock));
+        let was_quick = attempt.cost.wall < QUICK;
         // A failure that the last run saw too has happened twice already.
         let is_repeated = |test: usize| {
             let state = *self.lab.tests[test].state();
-            is_detection(&attempt) && self.is_hinted(entry, test) && state.is_sealed && state.is_vetted
+            was_quick && is_detection(&attempt) && self.is_hinted(entry, test) && state.is_sealed && state.is_vetted
         };
         if (is_certain || matches!(*job.tests, [test] if is_repeated(test))) && attempt.has_logged(protocol::REACHED) {
             return Ok(Some(self.detected(job, entry, &attempt)));
         } else if job.tests.len() == 1 {
-            return self.confirm(job, entry);
+            return self.confirm(job, entry, was_quick);
         }
         if let Some(test) = suspect
-            && let Some(verdict) = self.confirm(Job { tests: &[test], ..job }, entry)?
+            && let Some(verdict) = self.confirm(Job { tests: &[test], ..job }, entry, was_quick)?
         {
             return Ok(Some(verdict));
         }
@@ -191,10 +226,11 @@ impl<'a> Trials<'a> {
     }
 
     /// One test has failed once. It kills if it passes unmutated, and then fails again undisturbed.
-    fn confirm(&self, job: Job<'_>, entry: &Entry) -> Result<Option<Verdict>> {
+    fn confirm(&self, job: Job<'_>, entry: &Entry, was_quick: bool) -> Result<Option<Verdict>> {
         let test = &self.lab.tests[job.tests[0]];
         let state = *test.state();
-        let controls = if state.is_vetted { u32::from(!state.is_sealed) } else { 2 };
+        // A slow failure may be a test of timing on a busy machine.
+        let controls = if state.is_vetted { u32::from(!state.is_sealed || !was_quick) } else { 1 };
         let is_steady = controls == 0 || self.lab.health(job, controls)? == Health::Passes;
         if !state.is_flaky && !is_steady && self.lab.investigate(job)? == Health::Fails {
             let reason =

@@ -37,6 +37,14 @@ pub fn mode(file: &std::fs::Metadata) -> u32 {
     return file.permissions().readonly().into();
 }
 
+/// Lets its owner do anything in it. Whoever cannot will hear of that when they try.
+pub fn open_folder(path: &Path) {
+    #[cfg(unix)]
+    if let Some(mode) = path.metadata().ok().map(|found| mode(&found)).filter(|mode| mode & 0o700 != 0o700) {
+        drop(std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode | 0o700)));
+    }
+}
+
 /// Hands this process over to the command, and returns only if it cannot start.
 pub fn exec(command: &mut Command) -> anyhow::Error {
     #[cfg(unix)]

@@ -277,6 +277,10 @@ impl Report {
         self.test_files.values().flat_map(|file| &file.tests)
     }
 
+    pub fn flaky_tests(&self) -> impl Iterator<Item = &str> {
+        self.tests().filter(|test| test.flaky).map(|test| &*test.name)
+    }
+
     pub fn find(&self, id: &str) -> Result<(&str, &Mutant)> {
         self.mutants()
             .find(|(_, m)| m.id == id)

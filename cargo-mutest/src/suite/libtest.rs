@@ -44,6 +44,15 @@ pub fn culprit(output: &str) -> Option<String> {
     named.or_else(|| by_nextest().or_else(|| unfinished(&last)).or_else(overflowed).or_else(binary).map(str::to_owned))
 }
 
+/// Whether cargo or nextest says that a test ended by a signal which people and supervisors send.
+pub fn was_stopped(output: &str) -> bool {
+    let mut said = output
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| line.starts_with("SIG") || line.starts_with("process didn't exit"));
+    said.any(|line| ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"].iter().any(|signal| line.contains(signal)))
+}
+
 /// The part of cargo's output that belongs to the last test binary.
 pub fn last_binary(output: &str) -> String {
     let start = ["     Running ", "   Doc-tests "].iter().filter_map(|heading| output.rfind(heading)).max();

@@ -33,6 +33,11 @@ pub enum Kind {
 }
 
 impl Suite {
+    pub fn is_in_order(&self) -> bool {
+        let arguments = self.launch.arguments.join(" ".as_ref()).to_string_lossy().replace('=', " ") + " ";
+        arguments.contains("--test-threads 1 ") || self.launch.variable("RUST_TEST_THREADS").is_some_and(|n| n == "1")
+    }
+
     pub fn is_doctest(&self) -> bool {
         matches!(self.kind, Kind::Doctest { .. })
     }

@@ -149,7 +149,6 @@ pub fn lap(function: &Function) {
         Some(orders) if orders.laps == 0 => function.shut(LAP_GATE),
         Some(orders) if laps >= orders.laps => {
             function.log(protocol::SPINNING, LAP_GATE, format_args!(""));
-            function.shut(LAP_GATE);
         }
         _ => {}
     }

@@ -15,7 +15,7 @@ pub const CANNOT_LOG: &str = "mutest: cannot write the trace; is the disk full?\
 pub const REACHED: char = 'R';
 /// Turns in one call of the function.
 pub const LAPS: char = 'L';
-/// The turns passed the budget.
+/// The turns have doubled again, past the budget.
 pub const SPINNING: char = 'S';
 /// An ordering (`<`, `=`, `>`, or `?` for NaN), the left operand and the right.
 pub const COMPARED: char = 'C';
