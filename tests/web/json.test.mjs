@@ -1,6 +1,7 @@
-// report.json, as Stryker's tools read it.
+// report.json and report.sarif, as other tools read them.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { createRequire } from "node:module";
 import { test } from "node:test";
 import Ajv from "ajv";
@@ -8,12 +9,22 @@ import addFormats from "ajv-formats";
 import { launchChromium, runMutest } from "./support.mjs";
 
 const require = createRequire(import.meta.url);
-const { report, mutants } = runMutest();
+const { folder, report, mutants } = runMutest();
 
 test("the report is valid against the published schema", () => {
   const schema = require("mutation-testing-report-schema/mutation-testing-report-schema.json");
   const ajv = addFormats(new Ajv({ allErrors: true }));
   assert.ok(ajv.validate(schema, report), ajv.errorsText());
+});
+
+test("the SARIF log is valid against its schema", () => {
+  // The schema names itself in the manner of draft 4, which Ajv no longer reads.
+  const { $schema, id, ...schema } = require("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
+  const log = JSON.parse(fs.readFileSync(`${folder}/report.sarif`, "utf8"));
+  const ajv = addFormats(new Ajv({ allErrors: true, strict: false, unicodeRegExp: false }));
+  assert.ok(ajv.validate(schema, log), ajv.errorsText());
+  assert.ok(log.runs[0].results.length > 0);
+  assert.ok(!ajv.validate(schema, { ...log, version: "2" }));
 });
 
 test("Stryker's viewer shows each file with its counts", async (t) => {
