@@ -34,7 +34,8 @@ fn tests_of_every_kind_kill() {
 fn code_that_no_test_binary_links_is_uncovered() {
     let project = Project::library(ADULT);
     project.write("src/main.rs", "fn main() { println!(\"{}\", std::env::args().count() + 1); }");
-    project.run("--file src --lib").has("main", SWAP, "NoCoverage", "no test calls `main`");
+    let report = project.run("--file src --lib");
+    assert_eq!(report.has("main", SWAP, "NoCoverage", "no test calls `main`").notes(), "[]");
 }
 
 #[test]

@@ -30,7 +30,10 @@ pub fn run(project: &Project, is_listing: bool, only: Option<&HashSet<String>>) 
         catalog = catalog::catalog(&build)?;
         let notes = build.listing.notes.iter().map(|note| format!("{}:{}: {}", note.file, note.line, note.text));
         report.mutest.notes.extend(notes);
-        if catalog.entries.iter().any(|entry| entry.is_test_only) {
+        // Some selections build nothing but unit tests, so the builds alone cannot tell.
+        let is_conditional = |line: &str| ["cfg_attr", "test", "mutate"].iter().all(|word| line.contains(word));
+        let hidden: HashSet<&String> = catalog.entries.iter().filter(|e| e.is_test_only).map(|e| &e.file).collect();
+        if hidden.into_iter().any(|file| sources.files[file].text.lines().any(is_conditional)) {
             let note = "some mutants exist only under `cfg(test)`, so only unit tests can see them";
             report.mutest.notes.push(note.to_owned());
         }
