@@ -32,6 +32,8 @@ fn only_changed_lines_are_mutated_however_the_change_is_given() {
     project.git("add .");
     project.write("../change.diff", project.git("diff main").stdout);
     assert_eq!(project.list("--in-diff ../change.diff").verdicts(), since.verdicts());
+    project.write("../mailed.diff", project.read("../change.diff").replace("\r", "").replace('\n', " \r\n"));
+    assert_eq!(project.list("--in-diff ../mailed.diff").verdicts(), since.verdicts());
     let input = std::fs::File::open(project.root.join("../change.diff")).unwrap();
     Output::of(project.command(BINARY, "--in-diff -").stdin(input)).exits(2).prints("`edited`");
     let whole = project.list("").verdicts();

@@ -76,7 +76,7 @@ fn patch(rest: &mut &[&str]) -> Result<Patch> {
     let mut patch = Patch::default();
     let mut has_prefix = false;
     let mut moved_to = None;
-    if let Some(names) = rest[0].strip_prefix("diff --git ") {
+    if let Some(names) = rest[0].trim_end().strip_prefix("diff --git ") {
         // Names may hold spaces, but short of a move both are the same length.
         let (old, new) = names.split_at(names.floor_char_boundary(names.len() / 2));
         has_prefix = old != new.trim_start();
@@ -138,7 +138,7 @@ fn file_names(lines: &[&str]) -> Option<(String, String)> {
 
 /// A file name, less its quotes and any time after a tab.
 fn name(field: &str) -> String {
-    let field = field.split(['\t', '\r']).next().unwrap_or(field);
+    let field = field.split(['\t', '\r']).next().unwrap_or(field).trim_end();
     match gix_quote::ansi_c::undo(field.into()) {
         Ok((name, _)) => String::from_utf8_lossy(&name).into_owned(),
         Err(_) => field.to_owned(),
