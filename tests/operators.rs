@@ -36,6 +36,7 @@ fn mutants_reach_into_closures_async_code_const_fns_and_macros() {
     report
         .has("at_compile_time", "`*` with `/`", "Ignored", "compile time")
         .has("for_a_doctest", "`*` with `/`", "Ignored", "compile time")
+        .has("has_its_own_macro", "`9` with `10`", "NoCoverage", "")
         .has("only_adds", "`+` with `-`", "CompileError", "")
         .has("moves", "delete `return", "CompileError", "")
         .has("promoted", "`2` with `3`", "Killed", "");
@@ -76,4 +77,32 @@ fn ids_survive_edits_elsewhere_and_the_way_a_file_is_saved() {
 #[test]
 fn ids_are_the_same_in_every_release() {
     assert_eq!(Project::library(ADULT).list("--file src/lib.rs").id("is_adult", "`>=` with `>`"), "2bcfd8e1e7");
+}
+
+#[test]
+fn mutants_are_compiled_by_the_rules_of_the_users_edition() {
+    for (edition, body) in [
+        ("2018", "[a, a].into_iter().map(|b| *b).max()"),
+        ("2024", "[Some(a)].iter().map(|b| if let Some(b) = b && *b > 0 { *b } else { a }).max()"),
+    ] {
+        let project = Project::library(&format!("pub fn largest(a: u8) -> Option<u8> {{ {body} }}"));
+        project.manifest(edition, "").list("--file src").has("largest", "`max` with `min`", "Pending", "");
+    }
+}
+
+#[test]
+fn a_deleted_statement_takes_the_type_that_it_gave_with_it() {
+    let project = Project::library(
+        "pub fn twice() -> String { let a = 2_000_000_000; std::convert::identity::<u64>(a); (a + a).to_string() }
+        #[test] fn is_wide() { assert_eq!(twice(), \"4000000000\") }",
+    );
+    project.run("--file src --operator statement").has("twice", "delete", "Killed", "");
+}
+
+#[test]
+fn a_function_that_cannot_be_rewritten_runs_as_written_and_is_named() {
+    let late = "pub fn late(a: bool) -> i32 { let b; if a && { b = 2; true } { b + 1 } else { 0 } }";
+    let project = Project::library(&format!("{late}\n{ADULT}"));
+    project.mutest("--file src").exits(2).prints("mutest cannot rewrite `late`");
+    project.report().has("is_adult", "with `<`", "Killed", "");
 }

@@ -11,6 +11,8 @@ use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
+const AS_WRITTEN: &str = "mutest cannot rewrite its function, which runs as written";
+
 /// One mutant, with what the runner knows of it beyond the report.
 pub struct Entry {
     pub file: String,
@@ -50,6 +52,13 @@ pub struct Catalog {
 }
 
 impl Entry {
+    /// For the summary, if its whole function had to be left alone.
+    pub fn note(&self) -> Option<String> {
+        let is_left = self.mutant.status_reason.as_ref().is_some_and(|reason| reason.starts_with(AS_WRITTEN));
+        is_left
+            .then(|| format!("{}: mutest cannot rewrite `{}`, which runs as written", self.file, self.mutant.function))
+    }
+
     /// The mode of `protocol::ORDERS` that turns it on.
     pub fn switches(&self) -> String {
         let one = |site: &Site| format!("{:x}:{}:{}", site.function, site.switch.anchor, site.switch.variant);
@@ -119,7 +128,7 @@ fn settle(entry: &mut Entry, sightings: &Sightings<'_>, build: &Build<'_>) {
             (Fate::Constant, _) => "it is in the value of a constant",
             (Fate::TooLarge, _) => "it needs a copy of its function, which is too large for another",
             (_, Standing::CompileTime) => "its function runs at compile time",
-            (_, Standing::AsWritten) => "mutest cannot rewrite its function, which runs as written",
+            (_, Standing::AsWritten) => AS_WRITTEN,
             (_, Standing::Invalid) => {
                 (mutant.status, mutant.needs_rebuild) = (Status::CompileError, false);
                 mutant.status_reason = Some("the compiler rejects it".to_owned());

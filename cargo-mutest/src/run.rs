@@ -29,7 +29,8 @@ pub fn run(project: &Project, is_listing: bool, only: Option<&HashSet<String>>) 
         let suites = if is_listing { Vec::new() } else { suite::find(&mut build)? };
         catalog = catalog::catalog(&build)?;
         let notes = build.listing.notes.iter().map(|note| format!("{}:{}: {}", note.file, note.line, note.text));
-        report.mutest.notes.extend(notes);
+        report.mutest.notes.extend(notes.chain(catalog.entries.iter().filter_map(Entry::note)));
+        report.mutest.notes.dedup();
         // Some selections build nothing but unit tests, so the builds alone cannot tell.
         let is_conditional = |line: &str| ["cfg_attr", "test", "mutate"].iter().all(|word| line.contains(word));
         let hidden: HashSet<&String> = catalog.entries.iter().filter(|e| e.is_test_only).map(|e| &e.file).collect();

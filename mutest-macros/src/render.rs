@@ -5,7 +5,7 @@ use crate::change::{parenthesised, Probe};
 use crate::layout::{Layout, Switch};
 use crate::names::{HALT, PROBATION};
 use crate::operators::arithmetic::counterpart;
-use crate::ordinary::regroup;
+use crate::ordinary::{is_sign, regroup};
 use crate::syntax::text;
 use crate::walk::{hole_number, Form, Mutant, Operands, Unit, BODY, LAPS};
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
@@ -74,6 +74,20 @@ fn lap(span: Span) -> TokenStream {
     quote_spanned!(span=> if #gate { ::__mutest::switch::lap(&__MUTEST); })
 }
 
+/// The code may define a macro of its own, whose `$` ours must not take for itself.
+fn escape_dollars(tokens: TokenStream, span: Span) -> TokenStream {
+    let escape = |token: TokenTree| match &token {
+        TokenTree::Group(group) => regroup(group, escape_dollars(group.stream(), span)).into_token_stream(),
+        _ if is_sign(&token, '$') => quote_spanned!(span=> $__mutest_dollar),
+        _ => token.into(),
+    };
+    if tokens.to_string().contains('$') {
+        tokens.into_iter().map(escape).collect()
+    } else {
+        tokens
+    }
+}
+
 fn substitute(tokens: &TokenStream, fill: &dyn Fn(usize) -> TokenStream) -> TokenStream {
     let mut output = TokenStream::new();
     for token in tokens.clone() {
@@ -112,8 +126,13 @@ impl Writer<'_> {
     /// rustc names the macro in which an error arises, and so names the mutant.
     fn named(&self, switch: Switch, code: TokenStream) -> TokenStream {
         let name = format_ident!("{PROBATION}{:016x}_{}", self.layout.key, switch.variant);
+        // The code takes its edition from the macro's definition, so that must be the user's.
+        let span = self.unit.nodes[BODY].span;
         match switch.on_probation {
-            true => quote!({ macro_rules! #name { () => { (#code) } } #name!() }),
+            true => {
+                let code = escape_dollars(code, span);
+                quote_spanned!(span=> { macro_rules! #name { ($__mutest_dollar:tt) => { (#code) } } #name!($) })
+            }
             false => code,
         }
     }

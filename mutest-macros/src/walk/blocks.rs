@@ -8,6 +8,9 @@ use quote::{quote, ToTokens};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Arm, Block, Expr, ExprIf, ExprMatch, Item, Local, Pat, Stmt};
 
+/// A number that loses the use which gave it a type becomes an `i32`, and one this large may then overflow.
+const LARGE: f64 = 30_000.0;
+
 impl Walker<'_> {
     pub(super) fn body(&mut self, body: &mut Block, is_unit: bool) {
         body.stmts.retain_mut(|statement| self.keeps_statement(statement));
@@ -112,7 +115,7 @@ impl Walker<'_> {
             // A method can be called on a number only once its type is known.
             let has_method = || names.0.iter().any(|name| self.text.contains(&format!("{name}.")));
             syntax::leaves_type_open(&init.expr)
-                || (syntax::number(&init.expr).is_some() && has_method())
+                || syntax::number(&init.expr).is_some_and(|value| value.abs() > LARGE || has_method())
                 || matches!(local.pat, Pat::Type(_))
         });
         self.visit_pat_mut(&mut local.pat);

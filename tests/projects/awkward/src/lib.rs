@@ -63,6 +63,16 @@ pub fn regroups(a: i32, b: i32, c: i32) -> bool {
     (a as i64) >= 1 && a << 1 | b & c != 0 || a<1
 }
 
+pub fn has_its_own_macro(a: u8) -> u8 {
+    macro_rules! total {
+        ($($part:expr),*) => { 0 $(+ $part)* };
+    }
+    match a {
+        0..=9 => total!(a, a),
+        _ => 0,
+    }
+}
+
 macro_rules! template {
     ($name:ident) => {
         pub fn $name() -> u8 {
