@@ -9,7 +9,8 @@ static BUILDING: Mutex<()> = Mutex::new(());
 /// The product's files as they are now, committed to a new repository.
 fn clone() -> Project {
     let clone = Project::empty();
-    let parts = "Cargo.toml Cargo.lock README.md cargo-mutest mutest-macros mutest-runtime tests/main.rs";
+    let parts =
+        "Cargo.toml Cargo.lock README.md cargo-mutest mutest-macros mutest-runtime tests/main.rs tests/projects";
     Output::of(clone.command("cp", &format!("-RP --parents {parts}")).arg(&clone.root).current_dir(repository()))
         .exits(0);
     for command in ["init --quiet", "add .", "commit --quiet -m all"] {
@@ -39,7 +40,7 @@ fn first_run_after_installing(source: Project, flags: &str) {
 fn from_a_git_url() {
     let source = clone();
     let url = format!("file://{}", source.root.display()).replace(' ', "%20");
-    first_run_after_installing(source, &format!("cargo-mutest --git {url}"));
+    first_run_after_installing(source, &format!("--git {url}"));
 }
 
 #[test]

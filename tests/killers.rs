@@ -8,7 +8,11 @@ const SWAP: &str = "`+` with `-`";
 fn tests_of_every_kind_kill() {
     for edition in ["2021", "2024"] {
         let project = Project::named("kinds");
-        project.replace("Cargo.toml", "2021", edition);
+        // A manifest with binaries in this repository would make `cargo install --git` ask which to take.
+        project.manifest(
+            edition,
+            "[[test]]\nname = \"own\"\nharness = false\n[[bin]]\nname = \"unlinked\"\ntest = false\n",
+        );
         let report = project.run("--file src --file shared --operator arithmetic");
         for (function, killer) in [
             ("by_doctest", "src/lib.rs - by_doctest (line"),
