@@ -43,3 +43,19 @@ fn probes_name_what_was_seen_and_no_more() {
     assert_eq!(output.stdout.matches("uncovered: ").count(), 1);
     output.prints("ran with mutants and killed none: `tests::does_not_look`");
 }
+
+/// After a change of wording, read the new findings and put them in `expected.txt`.
+#[test]
+fn findings_are_worded_grouped_and_ordered_as_expected() {
+    let project = Project::named("explained");
+    let stdout = project.mutest("--file src").exits(2).stdout;
+    let is_finding = |line: &&str| ["survived", "= ", "uncovered"].iter().any(|start| line.trim().starts_with(start));
+    let findings: String = stdout.lines().filter(is_finding).map(|line| format!("{}\n", line.trim())).collect();
+    assert!(findings == project.read("expected.txt"), "the findings are now:\n{findings}");
+    for mutant in project.report().mutants().iter().filter(|mutant| mutant["diagnosis"].is_string()) {
+        let reason = text(mutant, "statusReason");
+        let names_a_value = ["nearest", " give ", " instead of ", " while "].iter().any(|words| reason.contains(words))
+            || (reason.contains("every time") && mutant["mutatorName"] != "comparison");
+        assert_eq!(mutant["gap"]["concrete"], names_a_value, "{mutant:#}");
+    }
+}

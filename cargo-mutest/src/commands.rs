@@ -8,7 +8,7 @@ use crate::plain::Plain;
 use crate::project::Project;
 use crate::report::{Report, Run, Status, github, html, sarif, terminal};
 use crate::shim::Task;
-use crate::{accept, catalog, files, merge, platform, process, progress, run, source, verify};
+use crate::{accept, catalog, files, merge, platform, process, progress, run, source, suite, verify};
 use anyhow::{Context, Result, bail};
 use clap::CommandFactory;
 use std::collections::HashSet;
@@ -147,7 +147,11 @@ fn test(mut options: Options, id: &str, arguments: Vec<String>) -> Result<Exit> 
     let sources = source::choose(&project)?;
     let arguments = project.test_options().with(arguments);
     let cargo = Cargo::new(&project)?;
-    let build = Build::new(&cargo, &sources, arguments.clone())?;
+    let mut build = Build::new(&cargo, &sources, arguments.clone())?;
+    if build.listing.functions.iter().any(|function| function.is_const_fn) {
+        // A doctest may need it to stay `const`.
+        suite::find(&mut build)?;
+    }
     let entries = catalog::catalog(&build)?.entries;
     let entry = entries.iter().find(|entry| entry.mutant.id == id).with_context(|| {
         format!("there is no mutant `{id}`; `cargo mutest list` shows the ids, and `test` needs the same --file")

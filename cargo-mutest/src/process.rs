@@ -1,6 +1,6 @@
 //! Starts child processes, holds them to limits, and leaves none behind.
 
-use crate::exit::Stop;
+use crate::exit::{Exit, Stop};
 use crate::settings::Settings;
 use crate::{platform, protocol};
 use anyhow::{Context, Result};
@@ -72,7 +72,14 @@ pub struct Sample {
 }
 
 pub fn handle_interrupts() -> Result<()> {
-    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed)).context("cannot handle Ctrl-C")
+    // A second signal ends a run that is not looking, as while it reads a diff. The guardian then cleans up.
+    let handler = || {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_secs(1));
+            std::process::exit(Exit::Interrupted.code().into());
+        }
+    };
+    ctrlc::set_handler(handler).context("cannot handle Ctrl-C")
 }
 
 pub fn check_interrupt() -> Result<()> {
