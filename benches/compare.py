@@ -176,7 +176,7 @@ def rebuild(home: Path) -> None:
     for name in ["src/eval.rs", "src/parse.rs"]:
         path = folders[1] / name
         path.write_text(
-            re.sub(r"^((pub\S* )?fn|impl) ", r"#[mutest_runtime::mutate] \1 ", path.read_text(), flags=re.M)
+            re.sub(r"^((pub\S* )?fn|impl) ", r"#[mutest_runtime::mutate] \1 ", path.read_text(), flags=re.MULTILINE)
         )
     times: list[list[float]] = [[], []]
     for turn in range(16):
