@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures mutest beside cargo-mutants and cargo-gamma, and prints the tables of docs/speed.md."""
+"""Measures mutest beside cargo-mutants and cargo-gamma, and prints the tables of docs/figures.md."""
 
 import argparse
 import json
