@@ -37,6 +37,15 @@ fn accepting_all_fails_only_on_new_survivors() {
 }
 
 #[test]
+fn accepting_all_keeps_to_the_chosen_mutants() {
+    let project = Project::library(&format!("{ADULT}pub mod other;"));
+    project.write("src/other.rs", "pub fn yes() -> bool { true }").run("--file src");
+    project.mutest("accept --all --since HEAD").exits(1).complains("--since narrows a run");
+    project.mutest("accept --all --file src/other.rs").exits(0).prints("now holds 1 mutant");
+    assert!(!project.read("mutest-accepted.toml").contains("is_adult"));
+}
+
+#[test]
 fn an_entry_for_another_feature_is_not_gone() {
     let project = Project::library(&format!("{ADULT}#[cfg(feature = \"extra\")]\npub fn extra() -> bool {{ true }}"));
     project.append("Cargo.toml", "[features]\nextra = []\n").run("--file src --features extra");

@@ -28,6 +28,22 @@ fn a_wrong_verdict_is_listed() {
 }
 
 #[test]
+fn flags_narrow_what_is_verified_or_are_refused() {
+    let project = Project::library(&format!("{ADULT}pub mod other;"));
+    project.write("src/other.rs", "pub fn yes() -> bool { true }").run("--file src");
+    for (flags, count) in [
+        ("--file other.rs", "1 mutant"),
+        ("--exclude src/lib.rs", "1 mutant"),
+        ("--operator comparison --survivors", "1 mutant"),
+        ("--operator comparison", "4 mutants"),
+    ] {
+        project.mutest(&format!("verify {flags}")).exits(0).prints(&format!("verified {count}:"));
+    }
+    project.mutest("verify --file othr.rs").exits(1).complains("did you mean `src/other.rs`");
+    project.mutest("verify --function yes").exits(1).complains("--function narrows a run");
+}
+
+#[test]
 fn constants_are_ignored_until_they_are_asked_for() {
     let project = Project::library(
         "pub const MAX_ATTEMPTS: u32 = 3;

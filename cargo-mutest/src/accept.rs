@@ -1,7 +1,7 @@
 //! The survivors that a project has set aside, kept in `mutest-accepted.toml`.
 
 use crate::report::{Mutant, Report, Stale, Status};
-use crate::{cli, files, text};
+use crate::{cli, files, narrow, text};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -124,7 +124,7 @@ impl Accepted {
 }
 
 /// `cargo mutest accept`. It writes nothing unless every id can be accepted.
-pub fn command(root: &Path, report: &Report, args: &cli::Accept) -> Result<()> {
+pub fn command(root: &Path, report: &Report, args: &cli::Accept, choice: &cli::Choice) -> Result<()> {
     let reason = args.reason.as_deref().map(str::trim);
     ensure!(
         reason.map_or(args.mutants.is_empty(), |reason| !reason.is_empty()),
@@ -158,7 +158,7 @@ pub fn command(root: &Path, report: &Report, args: &cli::Accept) -> Result<()> {
     }
     if args.all {
         let known = list.by_id.len();
-        for (file, mutant) in report.mutants() {
+        for (file, mutant) in narrow::chosen(report, choice)? {
             let verdict = mutant.accepted.unwrap_or(mutant.status);
             if verdict.is_undetected() && !list.by_id.contains_key(&mutant.id) {
                 list.add(file, mutant, reason);

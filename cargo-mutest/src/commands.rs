@@ -39,7 +39,8 @@ pub fn dispatch(Cli { command, options }: Cli) -> Result<Exit> {
         Some(Command::Accept(arguments)) => {
             let project = Project::load(&options)?;
             let _lock = project.lock()?;
-            accept::command(&project.root, &Report::load(&project.output)?, &arguments).map(|()| Exit::Success)
+            let report = Report::load(&project.output)?;
+            accept::command(&project.root, &report, &arguments, &options.choice).map(|()| Exit::Success)
         }
         Some(Command::Merge { folders }) => join(&options, &folders),
         Some(Command::Completions { shell }) => {

@@ -17,10 +17,10 @@ mod lab;
 mod manifests;
 #[path = "../guest/macros/markers.rs"]
 mod markers;
-
 mod merge;
 #[path = "../guest/macros/names.rs"]
 mod names;
+mod narrow;
 mod plain;
 mod platform;
 mod process;

@@ -8,7 +8,7 @@ use crate::project::Project;
 use crate::report::terminal::escape;
 use crate::report::{Mutant, Report, Status};
 use crate::text::{self, count};
-use crate::{files, source};
+use crate::{files, narrow, source};
 use anyhow::{Result, ensure};
 
 /// A difference is tried this many times in all, to tell a wrong verdict from a random test.
@@ -65,13 +65,12 @@ fn choose<'a>(
 ) -> Result<Vec<(&'a str, &'a Mutant)>> {
     let has_verdict =
         |mutant: &Mutant| !matches!(claim(mutant), Status::Ignored | Status::Pending | Status::RuntimeError);
-    let ids = &project.options.choice.id;
-    for id in ids {
+    for id in &project.options.choice.id {
         let (_, mutant) = report.find(id)?;
         ensure!(has_verdict(mutant), "`{id}` is {:?} in the last report, which is no verdict to check", mutant.status);
     }
-    let is_wanted = |mutant: &Mutant| has_verdict(mutant) && (ids.is_empty() || ids.contains(&mutant.id));
-    let mut mutants: Vec<(&str, &Mutant)> = report.mutants().filter(|(_, mutant)| is_wanted(mutant)).collect();
+    let mut mutants = narrow::chosen(report, &project.options.choice)?;
+    mutants.retain(|(_, mutant)| has_verdict(mutant));
     fastrand::Rng::with_seed(seed).shuffle(&mut mutants);
     mutants.truncate(sample.unwrap_or(usize::MAX));
     // Neighbours share most of an incremental build.
