@@ -159,8 +159,7 @@ pub fn command(root: &Path, report: &Report, args: &cli::Accept, choice: &cli::C
     if args.all {
         let known = list.by_id.len();
         for (file, mutant) in narrow::chosen(report, choice)? {
-            let verdict = mutant.accepted.unwrap_or(mutant.status);
-            if verdict.is_undetected() && !list.by_id.contains_key(&mutant.id) {
+            if mutant.claim().is_undetected() && !list.by_id.contains_key(&mutant.id) {
                 list.add(file, mutant, reason);
             }
         }

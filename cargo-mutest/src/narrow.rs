@@ -27,7 +27,7 @@ pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &
             && !excluded.contains(path)
             && (choice.operator.is_empty() || choice.operator.contains(&mutant.mutator_name))
             && (choice.id.is_empty() || choice.id.contains(&mutant.id))
-            && (!choice.survivors || mutant.accepted.unwrap_or(mutant.status).is_undetected())
+            && (!choice.survivors || mutant.claim().is_undetected())
     };
     Ok(report.mutants().filter(is_chosen).collect())
 }

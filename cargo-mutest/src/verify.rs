@@ -32,7 +32,7 @@ pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u
     progress::step("Verifying", &format!("{} as plain edits", count(mutants.len(), "mutant")));
     let (progress, mut out, mut differences) = (Progress::new(mutants.len()), String::new(), 0);
     for &(path, mutant) in &mutants {
-        let (reported, source) = (claim(mutant), &report.files[path].source);
+        let (reported, source) = (mutant.claim(), &report.files[path].source);
         let mut verdicts = vec![plain.judge(path, source, mutant, false)?];
         while verdicts.len() < TRIES && !verdicts.iter().any(|verdict| agree(reported, verdict.status)) {
             verdicts.push(plain.judge(path, source, mutant, false)?);
@@ -64,7 +64,7 @@ fn choose<'a>(
     seed: u64,
 ) -> Result<Vec<(&'a str, &'a Mutant)>> {
     let has_verdict =
-        |mutant: &Mutant| !matches!(claim(mutant), Status::Ignored | Status::Pending | Status::RuntimeError);
+        |mutant: &Mutant| !matches!(mutant.claim(), Status::Ignored | Status::Pending | Status::RuntimeError);
     for id in &project.options.choice.id {
         let (_, mutant) = report.find(id)?;
         ensure!(has_verdict(mutant), "`{id}` is {:?} in the last report, which is no verdict to check", mutant.status);
@@ -76,10 +76,6 @@ fn choose<'a>(
     // Neighbours share most of an incremental build.
     mutants.sort_by_key(|(path, mutant)| (*path, mutant.location));
     Ok(mutants)
-}
-
-fn claim(mutant: &Mutant) -> Status {
-    mutant.accepted.unwrap_or(mutant.status)
 }
 
 /// Whether a failure or a hang comes first depends on the order of the tests, so those two agree.

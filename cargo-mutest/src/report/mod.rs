@@ -125,6 +125,11 @@ pub struct Mutant {
 }
 
 impl Mutant {
+    /// What the run found, whether or not the accepted list then set it aside.
+    pub fn claim(&self) -> Status {
+        self.accepted.unwrap_or(self.status)
+    }
+
     pub fn leave_to_rebuild(&mut self, reason: &str) {
         (self.status, self.needs_rebuild) = (Status::Ignored, true);
         self.status_reason = Some(format!("{reason}; `--constants` tries it, by a rebuild"));
