@@ -181,12 +181,21 @@ impl Lab<'_> {
     /// Runs the tests unmutated up to `most` times, alone unless they are sealed.
     pub(super) fn health(&self, job: Job<'_>, most: u32) -> Result<Health> {
         let (mut passes, mut runs) = (0, 0);
+        let mut culprits: Vec<usize> = Vec::new();
         loop {
             let attempt = self.attempt_undisturbed(Job { mode: "", ..job })?;
             runs += 1;
             passes += u32::from(attempt.outcome == Outcome::Passed);
+            if let Outcome::Failed(failed, _) = &attempt.outcome {
+                culprits.extend(failed.iter().filter(|test| !job.tests.contains(test)));
+            }
             if passes > 0 && passes < runs {
-                return Ok(Health::Flaky);
+                if culprits.is_empty() {
+                    return Ok(Health::Flaky);
+                }
+                // A whole suite is judged without its flaky members, whose failures no longer count.
+                culprits.iter().for_each(|&test| self.tests[test].state().is_flaky = true);
+                return self.health(job, most);
             } else if runs >= repeats(attempt.cost.wall, most) {
                 return Ok(if passes > 0 { Health::Passes } else { Health::Fails });
             }

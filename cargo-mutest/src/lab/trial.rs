@@ -13,7 +13,7 @@ use crate::verdict::Verdict;
 use crate::workers::{self, lock};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
 /// The command line of one process holds no more names than this.
@@ -23,6 +23,8 @@ const LEAST_TEST_TIME: Duration = Duration::from_micros(100);
 /// A run that is over within this time has waited for nothing, and costs next to nothing.
 const QUICK: Duration = Duration::from_millis(25);
 const FIRST_BATCH_TIME: Duration = Duration::from_millis(1);
+/// The most unmutated runs before the first kill of a test that is not sealed.
+const FIRST_CONTROLS: u32 = 12;
 
 /// A test that reaches a mutant.
 pub struct Candidate {
@@ -39,6 +41,9 @@ pub struct Trials<'a> {
     kills: Mutex<HashMap<(u64, usize), Vec<usize>>>,
     /// What the quickest process of each suite cost, which a batch pays only once.
     overheads: HashMap<usize, Duration>,
+    /// Held alone from a control to the run that it vouches for, or another mutant could leave
+    /// something behind between the two.
+    turn: RwLock<()>,
 }
 
 impl<'a> Trials<'a> {
@@ -48,7 +53,15 @@ impl<'a> Trials<'a> {
             let wall = test.state().cost.unwrap_or_default().wall.min(Duration::from_millis(20));
             overheads.entry(test.suite).and_modify(|least| *least = wall.min(*least)).or_insert(wall);
         }
-        Trials { lab, trace, hints, kills: Mutex::default(), overheads }
+        Trials { lab, trace, hints, kills: Mutex::default(), overheads, turn: RwLock::default() }
+    }
+
+    fn share_turn(&self) -> RwLockReadGuard<'_, ()> {
+        self.turn.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take_turn(&self) -> RwLockWriteGuard<'_, ()> {
+        self.turn.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A whole suite counts only where its tests, each by itself, would miss something.
@@ -186,7 +199,9 @@ impl<'a> Trials<'a> {
 
     /// Nothing if the mutant gets past these tests.
     fn judge_batch(&self, job: Job<'_>, entry: &Entry) -> Result<Option<Verdict>> {
+        let turn = self.share_turn();
         let attempt = self.lab.attempt(job)?;
+        drop(turn);
         let suspect = match &attempt.outcome {
             Outcome::Passed => return Ok(None),
             Outcome::Failed(failed, _) => failed.iter().copied().min_by_key(|&test| self.time(test)),
@@ -217,6 +232,7 @@ impl<'a> Trials<'a> {
             }
         }
         // Each passes by itself. The mutant may still break what one of them leaves for another.
+        let _turn = self.take_turn();
         let fails = || self.lab.attempt_alone(job).map(|again| is_detection(&again).then_some(again));
         let is_sound = job.tests.iter().all(|&test| !self.lab.tests[test].state().is_flaky);
         match is_sound && fails()?.is_some() && self.lab.health(job, 6)? == Health::Passes {
@@ -228,9 +244,15 @@ impl<'a> Trials<'a> {
     /// One test has failed once. It kills if it passes unmutated, and then fails again undisturbed.
     fn confirm(&self, job: Job<'_>, entry: &Entry, was_quick: bool) -> Result<Option<Verdict>> {
         let test = &self.lab.tests[job.tests[0]];
+        let is_sealed = test.state().is_sealed;
+        let _turn = (is_sealed.then(|| self.share_turn()), (!is_sealed).then(|| self.take_turn()));
         let state = *test.state();
-        // A slow failure may be a test of timing on a busy machine.
-        let controls = if state.is_vetted { u32::from(!state.is_sealed || !was_quick) } else { 1 };
+        let controls = match (state.is_vetted, is_sealed) {
+            (false, false) => FIRST_CONTROLS,
+            // A slow failure may be a test of timing on a busy machine.
+            (true, true) if was_quick => 0,
+            _ => 1,
+        };
         let is_steady = controls == 0 || self.lab.health(job, controls)? == Health::Passes;
         if !state.is_flaky && !is_steady && self.lab.investigate(job)? == Health::Fails {
             let reason =
