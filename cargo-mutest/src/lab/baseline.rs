@@ -165,7 +165,7 @@ impl Lab<'_> {
 
     /// Called after a failure that no mutant explains. Marks the tests as flaky, or as colliding.
     pub(super) fn investigate(&self, job: Job<'_>) -> Result<Health> {
-        self.stage.write().unwrap_or_else(PoisonError::into_inner).clear_leftovers()?;
+        workers::write(&self.stage).clear_leftovers()?;
         let health = match self.health(job, 12)? {
             Health::Passes if job.tests.iter().all(|&test| self.tests[test].state().is_sealed) => Health::Flaky,
             health => health,

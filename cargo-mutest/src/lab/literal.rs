@@ -7,9 +7,9 @@ use crate::process::{Cost, Finished};
 use crate::report::Status;
 use crate::shim::Task;
 use crate::verdict::Verdict;
+use crate::workers;
 use crate::{plain, protocol, suite};
 use anyhow::{Result, ensure};
-use std::sync::PoisonError;
 
 pub struct Literal<'a, 'b> {
     trials: &'a Trials<'b>,
@@ -77,7 +77,7 @@ impl<'a, 'b> Literal<'a, 'b> {
     /// Also says whether the mutant ran.
     fn run(&self, index: usize, mode: &str) -> Result<(Finished, bool)> {
         let (lab, (words, arguments, cost)) = (self.trials.lab, &self.commands[index]);
-        let mut stage = lab.stage.write().unwrap_or_else(PoisonError::into_inner);
+        let mut stage = workers::write(&lab.stage);
         let laps = lab.tests.iter().map(|test| test.state().laps).max().unwrap_or(0);
         let (orders, log) = lab.orders(0, mode, laps, "")?;
         let mut command = lab.cargo.command(&stage, words, Task::Run(Some(orders)))?;

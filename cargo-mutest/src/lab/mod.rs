@@ -12,12 +12,12 @@ use crate::process::{self, Cost, Finished, Limits, Runaway};
 use crate::report::TestName;
 use crate::stage::Stage;
 use crate::suite::{Kind, Suite, libtest};
-use crate::workers::lock;
+use crate::workers::{self, lock};
 use crate::{files, protocol};
 use anyhow::Result;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, RwLock};
 use std::time::Duration;
 
 /// Switches make stack frames larger, which must not overflow a stack that held the plain code.
@@ -122,7 +122,7 @@ impl<'a> Lab<'a> {
     pub fn attempt(&self, job: Job<'_>) -> Result<Attempt> {
         let states = || job.tests.iter().map(|&test| *self.tests[test].state());
         if !states().any(|state| state.is_serial) {
-            let stage = self.stage.read().unwrap_or_else(PoisonError::into_inner);
+            let stage = workers::read(&self.stage);
             let mut attempt = self.launch(job, states().all(|state| state.is_sealed))?;
             if attempt.has_breached && job.mode == protocol::TRACE {
                 attempt = self.launch(job, false)?;
@@ -135,7 +135,7 @@ impl<'a> Lab<'a> {
     }
 
     pub fn attempt_alone(&self, job: Job<'_>) -> Result<Attempt> {
-        let mut stage = self.stage.write().unwrap_or_else(PoisonError::into_inner);
+        let mut stage = workers::write(&self.stage);
         if stage.is_touched() {
             stage.restore()?;
         }

@@ -13,7 +13,7 @@ use crate::verdict::Verdict;
 use crate::workers::{self, lock};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Mutex, RwLock};
 use std::time::Duration;
 
 /// The command line of one process holds no more names than this.
@@ -54,14 +54,6 @@ impl<'a> Trials<'a> {
             overheads.entry(test.suite).and_modify(|least| *least = wall.min(*least)).or_insert(wall);
         }
         Trials { lab, trace, hints, kills: Mutex::default(), overheads, turn: RwLock::default() }
-    }
-
-    fn share_turn(&self) -> RwLockReadGuard<'_, ()> {
-        self.turn.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn take_turn(&self) -> RwLockWriteGuard<'_, ()> {
-        self.turn.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A whole suite counts only where its tests, each by itself, would miss something.
@@ -199,7 +191,7 @@ impl<'a> Trials<'a> {
 
     /// Nothing if the mutant gets past these tests.
     fn judge_batch(&self, job: Job<'_>, entry: &Entry) -> Result<Option<Verdict>> {
-        let turn = self.share_turn();
+        let turn = workers::read(&self.turn);
         let attempt = self.lab.attempt(job)?;
         drop(turn);
         let suspect = match &attempt.outcome {
@@ -232,7 +224,7 @@ impl<'a> Trials<'a> {
             }
         }
         // Each passes by itself. The mutant may still break what one of them leaves for another.
-        let _turn = self.take_turn();
+        let _turn = workers::write(&self.turn);
         let fails = || self.lab.attempt_alone(job).map(|again| is_detection(&again).then_some(again));
         let is_sound = job.tests.iter().all(|&test| !self.lab.tests[test].state().is_flaky);
         match is_sound && fails()?.is_some() && self.lab.health(job, 6)? == Health::Passes {
@@ -245,7 +237,7 @@ impl<'a> Trials<'a> {
     fn confirm(&self, job: Job<'_>, entry: &Entry, was_quick: bool) -> Result<Option<Verdict>> {
         let test = &self.lab.tests[job.tests[0]];
         let is_sealed = test.state().is_sealed;
-        let _turn = (is_sealed.then(|| self.share_turn()), (!is_sealed).then(|| self.take_turn()));
+        let _turn = (is_sealed.then(|| workers::read(&self.turn)), (!is_sealed).then(|| workers::write(&self.turn)));
         let state = *test.state();
         let controls = match (state.is_vetted, is_sealed) {
             (false, false) => FIRST_CONTROLS,
