@@ -1,49 +1,32 @@
 //! `cargo mutest`: build every mutant once, try each against the tests that reach it, and report.
 
-mod accept;
 mod build;
 mod cargo;
-mod catalog;
-mod changes;
 mod cli;
-mod commands;
-mod diagnose;
-mod diff;
-mod exit;
-mod files;
-mod journal;
-mod judge;
-mod lab;
-mod manifests;
+mod console;
+mod exec;
+mod explain;
+mod hooks;
 #[path = "../guest/macros/markers.rs"]
 mod markers;
-mod merge;
+mod model;
 #[path = "../guest/macros/names.rs"]
 mod names;
-mod narrow;
-mod plain;
-mod platform;
-mod process;
-mod progress;
+mod os;
 mod project;
 #[path = "../guest/runtime/switch/protocol.rs"]
 mod protocol;
 mod report;
 mod run;
-mod settings;
-mod shim;
-mod source;
-mod stage;
-mod suite;
-mod text;
-mod toolchain;
-mod verdict;
+mod select;
+mod trace;
+mod trial;
 mod verify;
-mod workers;
-mod wrapper;
+mod workspace;
 
 use anyhow::{Result, anyhow};
-use exit::Exit;
+use hooks::{shim, wrapper};
+use model::exit::Exit;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -55,7 +38,7 @@ fn main() -> ExitCode {
     let mut arguments = std::env::args_os();
     let program = PathBuf::from(arguments.next().unwrap_or_default());
     play(&program, arguments.collect()).unwrap_or_else(|error| {
-        progress::error(&error);
+        console::error(&error);
         Exit::of(&error).code().into()
     })
 }
@@ -69,7 +52,7 @@ fn play(program: &Path, arguments: Vec<OsString>) -> Result<ExitCode> {
         Some(cargo::GUARDIAN) => cargo::guard(program, &arguments),
         _ => {
             std::panic::set_hook(Box::new(|panic| {
-                progress::error(&anyhow!("mutest has a bug; please report it: {panic}"))
+                console::error(&anyhow!("mutest has a bug; please report it: {panic}"))
             }));
             let runner = std::thread::Builder::new().stack_size(STACK).spawn(|| command_line(arguments))?;
             Ok(runner.join().unwrap_or(Ok(Exit::Failure))?.code().into())
@@ -78,8 +61,8 @@ fn play(program: &Path, arguments: Vec<OsString>) -> Result<ExitCode> {
 }
 
 fn command_line(arguments: Vec<OsString>) -> Result<Exit> {
-    match cli::Cli::read(&arguments) {
-        Ok(cli) => commands::dispatch(cli),
+    match cli::args::Cli::read(&arguments) {
+        Ok(cli) => cli::dispatch(cli),
         Err(error) => {
             drop(error.print());
             Ok(if error.use_stderr() { Exit::Failure } else { Exit::Success })

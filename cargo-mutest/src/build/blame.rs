@@ -2,9 +2,9 @@
 
 use super::history::{History, Standing};
 use super::listing::{Extent, Function, Listing};
+use crate::model::text::Lines;
 use crate::names::{HALT, PROBATION};
-use crate::source::Sources;
-use crate::text::Lines;
+use crate::select::Sources;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -176,7 +176,7 @@ fn chain(span: &DiagnosticSpan) -> impl Iterator<Item = &DiagnosticSpan> {
     std::iter::successors(Some(span), |span| span.expansion.as_ref().map(|expansion| &expansion.span))
 }
 
-fn enclosing<'a>(file: &str, at: Extent, sources: &'a Sources) -> Option<&'a crate::source::outline::Function> {
+fn enclosing<'a>(file: &str, at: Extent, sources: &'a Sources) -> Option<&'a crate::select::outline::Function> {
     let source = sources.files.get(file)?;
     let start = source.original(Lines::new(&source.annotated).offset_of_char(at.0.0, at.0.1));
     source.outline.function_at(&(start..start + 1))
@@ -184,8 +184,8 @@ fn enclosing<'a>(file: &str, at: Extent, sources: &'a Sources) -> Option<&'a cra
 
 /// The instrumented functions around a span: one, or each expansion of a template.
 fn around(span: &DiagnosticSpan, listing: &Listing, sources: &Sources, root: &Path) -> Option<(Vec<usize>, Extent)> {
-    let real = crate::files::real(&root.join(&span.file_name)).ok()?;
-    let file = real.strip_prefix(crate::files::real(root).ok()?).ok()?;
+    let real = crate::os::files::real(&root.join(&span.file_name)).ok()?;
+    let file = real.strip_prefix(crate::os::files::real(root).ok()?).ok()?;
     let file = file.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
     let at = Extent((span.line_start, span.column_start), (span.line_end, span.column_end));
     let is_candidate = |function: &Function| function.file == file && function.switches().next().is_some();

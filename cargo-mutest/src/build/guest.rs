@@ -2,8 +2,10 @@
 //! A project then needs no dependency on them, and its lock file no change.
 
 use crate::cargo::{Cargo, Messages};
-use crate::wrapper::Guests;
-use crate::{files, progress, toolchain};
+use crate::console;
+use crate::hooks::wrapper::Guests;
+use crate::os::files;
+use crate::project::toolchain;
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, DirEntry, include_dir};
 use std::path::{Path, PathBuf};
@@ -74,7 +76,7 @@ impl Guest {
     }
 
     fn compile(&self, cargo: &Cargo<'_>, folder: &Path) -> Result<Vec<PathBuf>> {
-        progress::step("Preparing", &format!("{}, once for this toolchain", self.name.replace('_', "'s ")));
+        console::step("Preparing", &format!("{}, once for this toolchain", self.name.replace('_', "'s ")));
         files::clear_dir(&folder.join("src"))?;
         self.sources.extract(folder.join("src")).with_context(|| format!("cannot write to {}", folder.display()))?;
         let package = format!("package = {{ name = \"{}\", edition = \"2021\" }}\nworkspace = {{}}\n", self.name);

@@ -1,9 +1,9 @@
 //! What builds have shown of each mutant, and the plans that pass it to the macro.
 
 use super::listing::{Function, Listing};
-use crate::files;
+use crate::os::files;
 use crate::project::Project;
-use crate::source::{Source, Sources};
+use crate::select::{Source, Sources};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashSet};

@@ -1,7 +1,7 @@
 //! Reads what the macro made in each run of the compiler.
 
-use crate::files::Stamp;
-use crate::wrapper::{LISTINGS, Unit};
+use crate::hooks::wrapper::{LISTINGS, Unit};
+use crate::os::files::Stamp;
 use anyhow::{Context, Result};
 use cargo_metadata::Artifact;
 use serde::Deserialize;

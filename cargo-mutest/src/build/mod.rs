@@ -1,16 +1,22 @@
 //! Builds the instrumented project, in as many rounds as it takes to withdraw what does not compile.
 
 mod blame;
+pub mod catalog;
 mod guest;
 pub mod history;
 pub mod listing;
+pub mod suites;
 
 use crate::cargo::{Cargo, Messages};
-use crate::plain::Plain;
-use crate::shim::{Launch, Task};
-use crate::source::{Source, Sources};
-use crate::stage::Stage;
-use crate::{files, manifests, progress, text, wrapper};
+use crate::console;
+use crate::exec::plain::Plain;
+use crate::hooks::shim::{Launch, Task};
+use crate::hooks::wrapper;
+use crate::model::text;
+use crate::os::files;
+use crate::project::manifests;
+use crate::select::{Source, Sources};
+use crate::workspace::Stage;
 use anyhow::{Result, bail};
 use blame::Blame;
 use cargo_metadata::{Artifact, Target};
@@ -50,7 +56,7 @@ impl<'a> Build<'a> {
         cargo.equip(&stage, Some(guests))?;
         files::make_dir(&stage.folder.join(wrapper::LISTINGS))?;
         files::clear_dir(&stage.folder.join("plans"))?;
-        progress::step("Building", &format!("the mutants of {}", text::count(sources.files.len(), "file")));
+        console::step("Building", &format!("the mutants of {}", text::count(sources.files.len(), "file")));
         let (listing, artifacts, launches) = Default::default();
         let mut build =
             Build { cargo, sources, stage, history, arguments, listing, artifacts, launches, is_sound: false };

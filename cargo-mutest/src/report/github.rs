@@ -4,7 +4,7 @@ use super::Report;
 use super::findings::{Finding, findings};
 use super::sarif::message;
 use super::terminal::{escape, summary};
-use crate::text::{Location, count};
+use crate::model::text::{Location, count};
 use anyhow::{Context, Result};
 use std::env;
 use std::fs::File;

@@ -2,8 +2,8 @@
 
 use super::findings::findings;
 use super::{Diagnosis, Gap, Mutant, Report, Run, Status, TestName, Thresholds};
-use crate::files;
-use crate::text::Location;
+use crate::model::text::Location;
+use crate::os::files;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::ser::Formatter;

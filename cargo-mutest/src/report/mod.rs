@@ -1,16 +1,19 @@
 //! The report: Stryker's schema, with our own facts under `mutest` and beside each mutant.
 //! Every other format is drawn from it.
 
+pub mod accepted;
 pub mod findings;
 pub mod github;
 pub mod html;
+pub mod merge;
+pub mod narrow;
 pub mod sarif;
 pub mod terminal;
 
-use crate::cli::{CargoOptions, Shard};
-use crate::exit::Exit;
-use crate::files;
-use crate::text::Location;
+use crate::cli::args::{CargoOptions, Shard};
+use crate::model::exit::Exit;
+use crate::model::text::Location;
+use crate::os::files;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

@@ -2,9 +2,9 @@
 
 use super::findings::{Finding, findings};
 use super::{Report, Status};
-use crate::files;
+use crate::model::text::{Location, count};
 use crate::names::OPERATORS;
-use crate::text::{Location, count};
+use crate::os::files;
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::path::Path;

@@ -6,7 +6,7 @@ pub mod summary;
 
 use super::findings::{Finding, findings};
 use super::{Mutant, Report, Status, TestName};
-use crate::text::{brief, count};
+use crate::model::text::{brief, count};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;

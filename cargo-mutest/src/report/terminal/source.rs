@@ -1,8 +1,8 @@
 //! Where a mutant is, and the lines around it.
 
 use super::escape;
+use crate::model::text::Lines;
 use crate::report::{Mutant, Report};
-use crate::text::Lines;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};

@@ -1,0 +1,100 @@
+//! Has rustdoc compile the doctests once, and keeps the binaries.
+
+use super::{Kind, Suite, libtest};
+use crate::build::Build;
+use crate::console;
+use crate::hooks::shim::{self, Launch, TOKEN, Task};
+use crate::os::files;
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Nothing of the environment is kept on disk, since it may hold secrets.
+#[derive(Serialize, Deserialize)]
+struct Doctest {
+    /// Nothing for the one binary into which rustdoc merges those of edition 2024.
+    name: Option<String>,
+    should_panic: bool,
+    program: PathBuf,
+    directory: PathBuf,
+}
+
+/// The doctests of one package, or rustdoc's output if one does not compile as it should.
+pub fn collect(build: &Build<'_>, rustdoc: &Launch, file: &str, state: &str) -> Result<Result<Vec<Suite>, String>> {
+    let cargo = build.cargo;
+    let folder = build.stage.folder.join("doctests").join(files::digest(file));
+    let stable = rustdoc.arguments.iter().filter(|argument| !argument.to_string_lossy().contains(shim::RUNNER));
+    let key = files::digest(format!("{state}{:?}", stable.collect::<Vec<_>>()));
+    let known = files::recall::<(String, Vec<Doctest>)>(&folder.join("list.json"));
+    let doctests = match known.filter(|known| known.0 == key && !cargo.project.options.running.fresh) {
+        Some((_, doctests)) => doctests,
+        None => {
+            console::step("Building", &format!("the doctests of {file}"));
+            let list = cargo.scratch().join("doctests");
+            files::empty(&list)?;
+            files::clear_dir(&folder)?;
+            let shim = cargo.shim(&build.stage, Task::Collect(list.clone(), folder.clone()));
+            let mut command = rustdoc.command(&[]);
+            command.args(plain_arguments(&rustdoc.arguments)).args(["-Cstrip=debuginfo", "--cap-lints=allow"]);
+            let finished = cargo.capture(command.env(shim::VARIABLE, serde_json::to_string(&shim)?), None)?;
+            let launches = Launch::read_all(&list)?;
+            let doctests = name(&finished.output, launches).filter(|found| finished.succeeded() || !found.is_empty());
+            let Some(doctests) = doctests else { return Ok(Err(finished.output)) };
+            files::store(&folder.join("list.json"), &(key, &doctests))?;
+            doctests
+        }
+    };
+    let shim = cargo.shim(&build.stage, Task::Run(None));
+    let suite = |doctest: Doctest| {
+        let Doctest { name, should_panic, program, directory } = doctest;
+        let mut variables = shim.give_back(rustdoc.variables.clone());
+        // The merged binary starts itself once for each doctest.
+        variables.extend(name.is_none().then(|| ("RUSTDOC_DOCTEST_BIN_PATH".into(), program.clone().into())));
+        let launch =
+            Launch { is_rustdoc: false, built: program.clone(), program, arguments: Vec::new(), directory, variables };
+        let kind = if name.is_some() { Kind::Doctest { should_panic } } else { Kind::MergedDoctests };
+        Suite { name: name.unwrap_or(format!("the doctests of {file}")), file: file.to_owned(), kind, launch }
+    };
+    Ok(Ok(doctests.into_iter().map(suite).collect()))
+}
+
+/// Less those that would change the output that names the doctests.
+fn plain_arguments(arguments: &[OsString]) -> Vec<OsString> {
+    let mut kept: Vec<OsString> = Vec::new();
+    for argument in arguments {
+        let text = argument.to_string_lossy();
+        let changes_output = ["-q", "--quiet", "--nocapture", "--no-capture"].contains(&&*text);
+        if changes_output && kept.last().is_some_and(|last| last == "--test-args") {
+            kept.pop();
+        } else if text == "json" && kept.last().is_some_and(|last| last == "--error-format") {
+            kept.push("human".into());
+        } else if !text.starts_with("--json=") && !text.starts_with("--error-format=") {
+            kept.push(argument.clone());
+        }
+    }
+    kept
+}
+
+/// The shim fails every doctest with a token. So a failure with a token is named, one without is
+/// real, and a doctest that passes although it ran is one that should panic.
+fn name(output: &str, launches: Vec<Launch>) -> Option<Vec<Doctest>> {
+    let reports = output.split("\n---- ").skip(1).filter_map(|report| report.split_once(" stdout ----\n"));
+    let reports: Vec<(&str, &str)> =
+        reports.map(|(name, text)| (name, text.split("\nfailures:\n").next().unwrap_or(text))).collect();
+    if reports.iter().any(|(_, text)| !text.contains(TOKEN)) {
+        return None;
+    }
+    let has_run = |(name, result): &(&str, &str)| *result == "ok" && name.ends_with(')');
+    let mut panicking = libtest::results(output).filter(has_run).map(|(name, _)| name);
+    let one = |launch: Launch| {
+        let token = launch.program.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let reported = reports.iter().find(|(_, text)| text.contains(&token)).map(|(name, _)| *name);
+        let should_panic = !output.contains(&token);
+        let name = if should_panic { panicking.next().or(Some("a doctest that should panic")) } else { reported };
+        Doctest { name: name.map(str::to_owned), should_panic, program: launch.program, directory: launch.directory }
+    };
+    let mut doctests: Vec<Doctest> = launches.into_iter().map(one).collect();
+    doctests.sort_by(|a, b| a.name.cmp(&b.name));
+    Some(doctests)
+}

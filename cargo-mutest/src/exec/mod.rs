@@ -1,0 +1,3 @@
+//! The ways to run tests.
+
+pub mod plain;

@@ -1,0 +1,196 @@
+//! Says why each undetected mutant lived, and which test would kill it. It states only what the
+//! probes saw.
+
+mod same_value;
+
+use crate::build::catalog::Entry;
+use crate::build::listing::Probe;
+use crate::model::text::{Location, count};
+use crate::report::{Diagnosis, Gap, Status};
+use crate::trace::effect::{self, Effect};
+use crate::trace::facts::{Facts, Trace};
+use crate::trial::confirm::Trials;
+
+pub struct Explanation {
+    pub diagnosis: Diagnosis,
+    pub reason: String,
+    pub gap: Gap,
+}
+
+/// A mutant, and what each test that reaches it saw there.
+struct Case<'a> {
+    entry: &'a Entry,
+    tests: Vec<&'a str>,
+    facts: Vec<(&'a str, &'a Facts)>,
+}
+
+/// `function` holds every mutant of the entry's function, so that every shard says the same.
+pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Explanation {
+    if entry.mutant.status == Status::NoCoverage {
+        return unreached(entry, function, trials.trace);
+    }
+    let mut candidates = trials.candidates(entry);
+    let is_flaky = |test: usize| trials.lab.tests[test].state().is_flaky;
+    if !candidates.iter().all(|candidate| is_flaky(candidate.test)) {
+        candidates.retain(|candidate| !is_flaky(candidate.test));
+    }
+    // A test with a name of its own makes a better example than a doctest or a whole suite.
+    candidates.sort_by_key(|candidate| trials.lab.tests[candidate.test].filter.is_none());
+    let name = |test: usize| &*trials.lab.tests[test].name;
+    let seen = |test: usize| {
+        let probes = entry.sites.iter().filter_map(|site| Some((site.function, site.switch.probe?)));
+        probes.filter_map(move |key| Some((name(test), trials.trace.facts(key, test)?)))
+    };
+    let case = Case {
+        entry,
+        tests: candidates.iter().map(|candidate| name(candidate.test)).collect(),
+        facts: candidates.iter().flat_map(|candidate| seen(candidate.test)).collect(),
+    };
+    let mut explanation = match candidates.iter().map(|candidate| candidate.effect).max() {
+        Some(_) if candidates.iter().all(|candidate| is_flaky(candidate.test)) => {
+            let reason = format!("only flaky tests run this code: {}", case.who());
+            case.explanation(Diagnosis::Unchecked, reason, "mend the flaky test, or add a steady one".into(), 55, false)
+        }
+        Some(Effect::Same | Effect::SameOutcome) => same_value::explain(&case),
+        _ => unchecked(&case),
+    };
+    if entry.likely_equivalent {
+        (explanation.gap.likely_equivalent, explanation.gap.rank) = (true, 10);
+    }
+    explanation
+}
+
+/// For a mutant that was tried as a plain edit, with no probe.
+pub fn rebuilt(entry: &Entry) -> Explanation {
+    let case = Case { entry, tests: Vec::new(), facts: Vec::new() };
+    let advice = format!("add a test that depends on the exact value of `{}`", entry.mutant.function);
+    case.explanation(Diagnosis::Unchecked, "every test passes with this edit in place".into(), advice, 50, false)
+}
+
+fn unreached(entry: &Entry, function: &[&Entry], trace: &Trace) -> Explanation {
+    let is_entered = entry.sites.iter().any(|site| trace.is_reached((site.function, 0)));
+    let is_reached =
+        |other: &Entry| other.sites.iter().any(|site| trace.is_reached((site.function, site.switch.reach)));
+    let (name, here) = (&entry.mutant.function, entry.place);
+    let reached = || function.iter().filter(|other| is_reached(other)).map(|other| other.place);
+    let is_unentered = |branch: &Location| contains(*branch, here) && !reached().any(|place| contains(*branch, place));
+    let branch =
+        function.iter().filter_map(|other| other.branch).filter(is_unentered).min_by_key(|branch| branch.start);
+    let last = reached().filter(|place| place.start < here.start).map(|place| place.start).max();
+    let (cause, reason, advice) = match branch {
+        _ if !is_entered => (
+            String::new(),
+            format!("no test calls `{name}`"),
+            format!("call `{name}` from a test, unless it is dead code or a seam that tests replace"),
+        ),
+        Some(Location { start, .. }) => (
+            format!("{}:{}", start.line, start.column),
+            format!("no test enters the branch on line {}", start.line),
+            format!("test `{name}` with input that takes this branch, unless it is dead code"),
+        ),
+        None => (
+            format!("after {}", last.map_or(0, |last| last.line)),
+            format!("tests call `{name}`, but none gets as far as this code on line {}", here.start.line),
+            format!("test `{name}` with input that gets this far, unless it is dead code"),
+        ),
+    };
+    let cause = format!("unreached {} {cause}", entry.function_start);
+    let gap = Gap { cause, advice, rank: 65, likely_equivalent: false, concrete: false };
+    Explanation { diagnosis: Diagnosis::Unreached, reason, gap }
+}
+
+fn contains(outer: Location, inner: Location) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+fn unchecked(case: &Case<'_>) -> Explanation {
+    let Entry { mutant, probe, .. } = case.entry;
+    let (name, operator) = (&mutant.function, mutant.mutator_name.as_str());
+    let mut differences = case.facts.iter().filter_map(|(test, facts)| Some((test, effect::difference(probe, facts)?)));
+    let check = format!("assert on what `{name}` returns or changes, unless this code is needless");
+    let mut explanation = if let Some((test, difference)) = differences.next() {
+        let effect::Difference { operands, original, mutant: other } = difference;
+        let other = match (probe, operator) {
+            (Probe::Constant(_), "arithmetic") => {
+                Some(original.strip_prefix('-').map_or(format!("-{original}"), Into::into))
+            }
+            _ => other,
+        };
+        let got = other.unwrap_or("another result".to_owned());
+        let original = if original.is_empty() { "an overflow".to_owned() } else { original };
+        let with = operands.map(|[left, right]| format!(", from {left} and {right},")).unwrap_or_default();
+        let subject =
+            if operator == "body" { format!("from `{name}`") } else { format!("for `{}`", case.entry.subject[0]) };
+        let reason = format!("`{test}` got {got} instead of {original} {subject}{with} and still passed");
+        case.explanation(Diagnosis::Unchecked, reason, check, 70, true)
+    } else {
+        let (seen, advice) = unknown(case);
+        let rank = match operator {
+            "body" => 75,
+            "literal" => 40,
+            _ => 55,
+        };
+        let passes = if case.tests.len() == 1 { "runs this code and passes" } else { "run this code and pass" };
+        let reason = format!("{} {passes} with the change{seen}", case.who());
+        case.explanation(Diagnosis::Unchecked, reason, advice.unwrap_or(check), rank, false)
+    };
+    // Deleting all that a branch holds is much the same as never taking it.
+    let is_alone = |branch: &Location| operator == "statement" && branch.end.line - branch.start.line <= 2;
+    let place = case.entry.branch.filter(is_alone).unwrap_or(case.entry.place);
+    explanation.gap.cause = format!("unchecked on line {}", place.start.line);
+    explanation
+}
+
+/// What little is known where the mutant's own value is not, and advice that fits the operator.
+fn unknown(case: &Case<'_>) -> (String, Option<String>) {
+    let [whole, left, right] = &case.entry.subject;
+    let name = &case.entry.mutant.function;
+    let gave = |wanted: &str| case.facts.iter().find(|(_, facts)| facts.values.iter().any(|value| value == wanted));
+    let outcomes = ["true", "false"].map(|outcome| Some(format!("{outcome} in `{}`", gave(outcome)?.0)));
+    let outcomes: Vec<String> = outcomes.into_iter().flatten().collect();
+    let seen = if outcomes.is_empty() { String::new() } else { format!("; `{whole}` was {}", outcomes.join(" and ")) };
+    let advice = match (&case.entry.probe, case.entry.mutant.mutator_name.as_str()) {
+        (Probe::Comparison(..), _) => {
+            format!("test `{name}` with `{left}` equal to `{right}`, and assert on the result")
+        }
+        (Probe::Logic(is_and, _), _) => {
+            format!("test `{name}` with `{left}` {} and `{right}` {is_and}, and assert on the result", !is_and)
+        }
+        (_, "statement") if whole.starts_with("return") => {
+            format!("test `{name}` with input that only this `return` handles, unless later code does the same")
+        }
+        (_, "jump") => format!("test `{name}` with input that would go on to matter after this `{whole}`"),
+        (_, "range") if case.entry.mutant.replacement.starts_with("..") => {
+            format!("assert on a result of `{name}` that depends on where `{whole}` ends")
+        }
+        (_, "statement") => format!("assert on the effect of `{whole}`, unless it is needless"),
+        (_, "arm") => format!("assert on a result that `{whole}` gives and `_` does not"),
+        (_, "range") => format!("test `{name}` with a value at this end of `{whole}`, and one just past it"),
+        (_, "method") => format!("test `{name}` with input for which this call in `{whole}` makes a difference"),
+        _ => return (seen, None),
+    };
+    (seen, Some(advice))
+}
+
+impl Case<'_> {
+    fn who(&self) -> String {
+        match self.tests[..] {
+            [only] => format!("`{only}`"),
+            [first, ..] => format!("`{first}` and {}", count(self.tests.len() - 1, "other test")),
+            [] => "the tests".to_owned(),
+        }
+    }
+
+    fn explanation(
+        &self,
+        diagnosis: Diagnosis,
+        reason: String,
+        advice: String,
+        rank: u8,
+        concrete: bool,
+    ) -> Explanation {
+        let Location { start, end } = self.entry.place;
+        let cause = format!("{}:{}-{}:{}", start.line, start.column, end.line, end.column);
+        Explanation { diagnosis, reason, gap: Gap { cause, advice, rank, likely_equivalent: false, concrete } }
+    }
+}

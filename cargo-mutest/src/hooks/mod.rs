@@ -1,0 +1,4 @@
+//! Our binary in the place of other programs.
+
+pub mod shim;
+pub mod wrapper;

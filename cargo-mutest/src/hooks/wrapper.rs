@@ -1,0 +1,114 @@
+//! Our binary in the place of rustc, for the workspace's own crates. It alone turns the macro on.
+
+use crate::names::{ATTRIBUTE, CFG, CFG_VARIABLE, LISTING_VARIABLE, ROOT_VARIABLE, STATE_VARIABLE};
+use crate::os::{files, platform};
+use crate::project::toolchain;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+/// The name of the link to our binary in a stage's folder.
+pub const NAME: &str = "mutest-rustc";
+pub const SETTINGS: &str = "wrapper.json";
+pub const LISTINGS: &str = "listings";
+
+#[derive(Serialize, Deserialize)]
+pub struct Wrapper {
+    pub root: PathBuf,
+    /// The user's own workspace wrapper.
+    pub next: Option<PathBuf>,
+    pub has_target: bool,
+    /// Nothing for a build of plain edits.
+    pub guests: Option<Guests>,
+}
+
+/// Our own crates, compiled for the user's toolchain.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Guests {
+    /// The runtime first, then its dependencies.
+    pub switch: Vec<PathBuf>,
+    pub attribute: Option<PathBuf>,
+}
+
+/// The first line of a listing: one run of the compiler.
+#[derive(Serialize, Deserialize)]
+pub struct Unit {
+    pub folder: PathBuf,
+    /// The name of its output, less prefix and extension.
+    pub stem: String,
+    /// libtest supplies its `main`.
+    pub has_harness: bool,
+    pub is_test: bool,
+}
+
+pub fn main(folder: &Path, words: Vec<OsString>) -> Result<ExitCode> {
+    let wrapper: Wrapper = files::recall(&folder.join(SETTINGS)).context("only cargo-mutest starts this program")?;
+    let plain = || {
+        let mut words = wrapper.next.iter().map(|next| next.as_os_str()).chain(words.iter().map(OsString::as_os_str));
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words);
+        command
+    };
+    let mut command = plain();
+    let arguments: Vec<String> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    // Cargo's questions, build scripts' probes and the builds that tests start come here too.
+    let is_ours = std::env::current_dir().ok() == files::real(&wrapper.root).ok()
+        && std::env::var("CARGO_CRATE_NAME")
+            .is_ok_and(|name| values(&arguments, "--crate-name").any(|its| its == name));
+    if is_ours {
+        command.args(["--cap-lints=allow", "-Cdebuginfo=0", "-Cstrip=debuginfo"]);
+        if std::env::var_os("CARGO_TARGET_TMPDIR").is_some() {
+            command.env("CARGO_TARGET_TMPDIR", folder.join(crate::workspace::LEFTOVERS));
+        }
+        let runs_in_build = values(&arguments, "--crate-type").any(|kind| kind == "proc-macro")
+            || values(&arguments, "--crate-name").any(|name| name.starts_with("build_script_"))
+            || (wrapper.has_target && values(&arguments, "--target").next().is_none());
+        if let Some(guests) = wrapper.guests.as_ref().filter(|_| !runs_in_build) {
+            // A compiler that cannot even say this will say why when it is run.
+            let cfg = toolchain::ask(plain().arg("--print=cfg")).unwrap_or_default();
+            command.env(CFG_VARIABLE, cfg).env(ROOT_VARIABLE, &wrapper.root).env(STATE_VARIABLE, folder);
+            instrument(&mut command, folder, guests, &arguments)?;
+        }
+    }
+    Err(platform::exec(&mut command))
+}
+
+fn instrument(command: &mut Command, folder: &Path, guests: &Guests, arguments: &[String]) -> Result<()> {
+    let first = |flag: &'static str| values(arguments, flag).next().unwrap_or_default();
+    let suffix = values(arguments, "-C").find_map(|option| option.strip_prefix("extra-filename="));
+    let has_harness = arguments.iter().any(|argument| argument == "--test");
+    let unit = Unit {
+        folder: first("--out-dir").into(),
+        stem: format!("{}{}", first("--crate-name"), suffix.unwrap_or_default()),
+        is_test: has_harness || values(arguments, "--cfg").any(|cfg| cfg == "test"),
+        has_harness,
+    };
+    let name = files::digest(unit.folder.join(&unit.stem).as_os_str().as_encoded_bytes());
+    let listing = folder.join(LISTINGS).join(name);
+    files::write(&listing, serde_json::to_string(&unit)? + "\n")?;
+    command.env(LISTING_VARIABLE, listing).arg(format!("--cfg={CFG}"));
+
+    // Whatever links this crate, rustdoc included, searches its dependencies' folder for ours.
+    let searched = values(arguments, "-L").find_map(|path| path.strip_prefix("dependency="));
+    let place = |library: &PathBuf| -> Result<PathBuf> {
+        let copy = searched.map_or(unit.folder.as_path(), Path::new).join(library.file_name().unwrap_or_default());
+        files::duplicate(library, &copy).map(|()| copy)
+    };
+    let switch = guests.switch.iter().map(place).collect::<Result<Vec<_>>>()?;
+    command.args(switch.first().map(|library| format!("--extern=__mutest={}", library.display())));
+    let attribute = guests.attribute.as_ref().map(place).transpose()?;
+    let mut libraries = values(arguments, "--extern").filter_map(|named| Some(Path::new(named.split_once('=')?.1)));
+    let is_runtime =
+        |path: &&Path| path.file_name().is_some_and(|n| n.to_string_lossy().starts_with("libmutest_runtime-"));
+    if let Some(attribute) = libraries.find(is_runtime).or(attribute.as_deref()) {
+        command.arg(format!("--cfg={ATTRIBUTE}")).arg(format!("--extern={ATTRIBUTE}={}", attribute.display()));
+    }
+    Ok(())
+}
+
+/// The values of a flag, in the form that cargo writes.
+fn values<'a>(arguments: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
+    arguments.array_windows().filter(move |[name, _]| name == flag).map(|[_, value]| value.as_str())
+}

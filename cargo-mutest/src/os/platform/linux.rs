@@ -1,0 +1,226 @@
+//! Process trees, and changes to files, as Linux shows them.
+
+use crate::os::process::{Cost, Sample};
+use crate::os::workers::lock;
+use std::ffi::CString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+
+/// Marks the processes of one command, wherever they move: our process id, and the command's number.
+const MARK: &str = "MUTEST_PROCESS";
+
+static COMMANDS: AtomicU64 = AtomicU64::new(0);
+static ADOPTS: AtomicBool = AtomicBool::new(false);
+/// How many commands are between their start and their end.
+static RUNNING: Mutex<usize> = Mutex::new(0);
+
+/// The leader of a process group.
+pub struct Child {
+    id: i32,
+    mark: String,
+    handle: Option<File>,
+}
+
+impl Child {
+    pub fn spawn(command: &mut Command) -> io::Result<Child> {
+        let mark = format!("{}:{}", std::process::id(), COMMANDS.fetch_add(1, Relaxed));
+        *lock(&RUNNING) += 1;
+        let spawned = command.env(MARK, &mark).process_group(0).spawn();
+        let id = spawned.inspect_err(|_| *lock(&RUNNING) -= 1)?.id() as i32;
+        // SAFETY: the call takes no pointer, and a descriptor that it returns is ours alone.
+        let handle = unsafe { own(libc::syscall(libc::SYS_pidfd_open, id, 0) as i32) };
+        Ok(Child { id, mark, handle })
+    }
+
+    /// It stays unreaped, so that the number of its group cannot pass to another.
+    pub fn ends_within(&mut self, time: Duration) -> bool {
+        if let Some(handle) = &self.handle {
+            return is_readable(handle, time);
+        }
+        std::thread::sleep(time / 10);
+        status_fields(format!("/proc/{}/stat", self.id)).first().is_none_or(|state| state == "Z")
+    }
+
+    pub fn sample(&self) -> Sample {
+        let mut sample = Sample { is_deadlocked: true, ..Sample::default() };
+        // SAFETY: `sysconf` only reads.
+        let [page, ticks] = [libc::_SC_PAGESIZE, libc::_SC_CLK_TCK].map(|name| unsafe { libc::sysconf(name) } as u64);
+        let mut queue = vec![self.id];
+        queue.extend(orphans().into_iter().filter(|&id| id != self.id && mark_of(id).as_ref() == Some(&self.mark)));
+        while let Some(id) = queue.pop() {
+            let fields = status_fields(format!("/proc/{id}/stat"));
+            let number = |index: usize| fields.get(index).and_then(|field| field.parse::<u64>().ok()).unwrap_or(0);
+            // Its own time in user and kernel mode, then that of the children which it has reaped.
+            sample.cpu += Duration::from_millis((11..=14).map(number).sum::<u64>() * 1000 / ticks);
+            sample.memory += number(21) * page;
+            for thread in fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten() {
+                let state = status_fields(thread.path().join("stat"));
+                sample.is_busy |= state.first().is_some_and(|state| state == "R" || state == "D");
+                sample.is_deadlocked &= !sample.is_busy && waits_for_ever(&thread.path());
+                queue.extend(children(&thread.path()));
+            }
+        }
+        sample
+    }
+
+    /// Ends it, if it has not ended, and all that it started.
+    pub fn finish(self) -> io::Result<(ExitStatus, Cost)> {
+        kill(-self.id);
+        kill(self.id);
+        let ended = reap(self.id);
+        let mut running = lock(&RUNNING);
+        *running -= 1;
+        // An orphan that has dropped its mark may be another test's, until none is running.
+        let is_ours = |id: &i32| *running == 0 || mark_of(*id).as_ref() == Some(&self.mark);
+        while let Some(orphan) = orphans().into_iter().find(is_ours) {
+            kill(orphan);
+            reap(orphan)?;
+        }
+        ended
+    }
+}
+
+/// From now on, descendants that leave their process group become ours, so that we can end them.
+/// Builds come first, since a compiler cache's server should outlive them.
+pub fn prepare_for_tests(stack: u64) {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` outlives the calls that use it.
+    unsafe {
+        ADOPTS.store(libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, Relaxed);
+        libc::getrlimit(libc::RLIMIT_STACK, &mut limit);
+        limit.rlim_cur = limit.rlim_cur.max(stack as libc::rlim_t).min(limit.rlim_max);
+        libc::setrlimit(libc::RLIMIT_STACK, &limit);
+        // Mutants crash by the dozen, and no one wants their core dumps.
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+    }
+}
+
+/// A process that outlives the runner just long enough to clean up, should that be killed outright.
+pub struct Guardian(std::process::Child);
+
+impl Guardian {
+    pub fn start(command: &mut Command) -> io::Result<Guardian> {
+        command.arg(std::process::id().to_string());
+        let child =
+            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()?;
+        Ok(Guardian(child))
+    }
+
+    /// The guardian's own work: its input ends when the runner does.
+    pub fn stand(runner: &str) {
+        drop(io::stdin().read_to_end(&mut Vec::new()));
+        let all = fs::read_dir("/proc").into_iter().flatten().flatten();
+        for id in all.filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
+            if mark_of(id).is_some_and(|mark| mark.split(':').next() == Some(runner)) {
+                kill(-id);
+                kill(id);
+            }
+        }
+    }
+}
+
+impl Drop for Guardian {
+    fn drop(&mut self) {
+        drop(self.0.kill().and_then(|()| self.0.wait()));
+    }
+}
+
+/// Notices any change in some folders.
+pub struct Watch(File);
+
+impl Watch {
+    /// Nothing when the user's quota of watches is spent.
+    pub fn new(folders: impl Iterator<Item = PathBuf>) -> Option<Watch> {
+        const CHANGES: u32 = libc::IN_MODIFY | libc::IN_ATTRIB | libc::IN_CREATE | libc::IN_DELETE | libc::IN_MOVE;
+        // SAFETY: the descriptor is new, and each path is a C string that outlives its call.
+        unsafe {
+            let watch = own(libc::inotify_init1(libc::IN_NONBLOCK | libc::IN_CLOEXEC))?;
+            for folder in folders {
+                let path = CString::new(folder.into_os_string().into_vec()).ok()?;
+                (libc::inotify_add_watch(watch.as_raw_fd(), path.as_ptr(), CHANGES | libc::IN_MOVE_SELF) >= 0)
+                    .then_some(())?;
+            }
+            Some(Watch(watch))
+        }
+    }
+
+    pub fn has_news(&self) -> bool {
+        is_readable(&self.0, Duration::ZERO)
+    }
+
+    pub fn forget(&self) {
+        while (&self.0).read(&mut [0; 8192]).is_ok_and(|length| length > 0) {}
+    }
+}
+
+/// # Safety
+/// Nothing else may own the descriptor.
+unsafe fn own(descriptor: i32) -> Option<File> {
+    (descriptor >= 0).then(|| unsafe { File::from_raw_fd(descriptor) })
+}
+
+fn is_readable(file: &File, within: Duration) -> bool {
+    let mut wanted = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    // SAFETY: there is one record, as the call is told.
+    unsafe { libc::poll(&mut wanted, 1, within.as_millis() as i32) > 0 }
+}
+
+fn kill(id: i32) {
+    // SAFETY: the call takes no pointer.
+    unsafe { libc::kill(id, libc::SIGKILL) };
+}
+
+fn reap(id: i32) -> io::Result<(ExitStatus, Cost)> {
+    // SAFETY: all zeros is a valid `rusage`, and both pointers outlive the call.
+    let (mut status, mut usage): (i32, libc::rusage) = (0, unsafe { std::mem::zeroed() });
+    while unsafe { libc::wait4(id, &mut status, 0, &mut usage) } < 0 {
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    let (cpu, memory) = (time(usage.ru_utime) + time(usage.ru_stime), usage.ru_maxrss as u64 * 1024);
+    Ok((ExitStatus::from_raw(status), Cost { cpu, memory, ..Cost::default() }))
+}
+
+/// The fields of a `stat` file, from the state on.
+fn status_fields(path: impl AsRef<Path>) -> Vec<String> {
+    let text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    text.rsplit(')').next().unwrap_or_default().split_whitespace().map(str::to_owned).collect()
+}
+
+fn children(thread: &Path) -> Vec<i32> {
+    fs::read_to_string(thread.join("children")).unwrap_or_default().split(' ').flat_map(str::parse).collect()
+}
+
+/// The kernel hands orphans to our first thread, which starts no process itself.
+fn orphans() -> Vec<i32> {
+    match ADOPTS.load(Relaxed) {
+        true => children(Path::new(&format!("/proc/self/task/{}", std::process::id()))),
+        false => Vec::new(),
+    }
+}
+
+fn mark_of(id: i32) -> Option<String> {
+    let variables = fs::read(format!("/proc/{id}/environ")).ok()?;
+    let prefix = format!("{MARK}=");
+    String::from_utf8_lossy(&variables).split('\0').find_map(|entry| Some(entry.strip_prefix(&prefix)?.to_owned()))
+}
+
+/// Whether the thread waits on a futex that is private to its process, with no timeout.
+fn waits_for_ever(thread: &Path) -> bool {
+    let call = fs::read_to_string(thread.join("syscall")).unwrap_or_default();
+    let [number, _, operation, _, timeout, ..] = call.split(' ').collect::<Vec<_>>()[..] else { return false };
+    let operation = i64::from_str_radix(operation.trim_start_matches("0x"), 16).unwrap_or(0);
+    number == libc::SYS_futex.to_string() && operation & i64::from(libc::FUTEX_PRIVATE_FLAG) != 0 && timeout == "0x0"
+}

@@ -1,0 +1,69 @@
+//! Other systems. Time is taken from the wall clock, memory has no limit, and on Windows only the
+//! child itself is ended.
+
+use crate::os::process::{Cost, Sample};
+use std::io;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+pub struct Child(std::process::Child, Instant);
+
+impl Child {
+    pub fn spawn(command: &mut Command) -> io::Result<Child> {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        Ok(Child(command.spawn()?, Instant::now()))
+    }
+
+    pub fn ends_within(&mut self, time: Duration) -> bool {
+        std::thread::sleep(time / 10);
+        !matches!(self.0.try_wait(), Ok(None))
+    }
+
+    pub fn sample(&self) -> Sample {
+        Sample { cpu: self.1.elapsed(), is_busy: true, ..Sample::default() }
+    }
+
+    pub fn finish(mut self) -> io::Result<(ExitStatus, Cost)> {
+        // SAFETY: the call takes no pointer.
+        #[cfg(unix)]
+        unsafe {
+            libc::kill(-(self.0.id() as i32), libc::SIGKILL);
+        }
+        self.0.kill()?;
+        Ok((self.0.wait()?, Cost { cpu: self.1.elapsed(), ..Cost::default() }))
+    }
+}
+
+pub fn prepare_for_tests(_stack: u64) {}
+
+pub fn seal() -> Option<String> {
+    None
+}
+
+/// Nothing here can find the processes of a runner that was killed outright.
+pub struct Guardian;
+
+impl Guardian {
+    pub fn start(_: &mut Command) -> io::Result<Guardian> {
+        Ok(Guardian)
+    }
+
+    pub fn stand(_runner: &str) {}
+}
+
+/// There is none, so the stage compares every file.
+pub enum Watch {}
+
+impl Watch {
+    pub fn new(_: impl Iterator<Item = PathBuf>) -> Option<Watch> {
+        None
+    }
+
+    pub fn has_news(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn forget(&self) {}
+}

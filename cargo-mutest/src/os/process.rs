@@ -1,0 +1,201 @@
+//! Starts child processes, holds them to limits, and leaves none behind.
+
+use crate::model::exit::{Exit, Stop};
+use crate::os::platform;
+use crate::project::settings::Settings;
+use crate::protocol;
+use anyhow::{Context, Result};
+use std::fmt;
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// The number of the worker, from 0, for tests that must keep their copies apart.
+pub const WORKER: &str = "MUTEST_WORKER";
+pub const MEBIBYTE: u64 = 1 << 20;
+
+const TICK: Duration = Duration::from_millis(10);
+/// A tick that took longer was slept through, or starved, by the runner itself.
+const LONGEST_TICK: Duration = Duration::from_millis(100);
+const DEADLOCK: Duration = Duration::from_millis(200);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// None of these counts time spent waiting for a core, so a busy machine trips none.
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    pub cpu: Duration,
+    /// A shorter allowance, which holds once this log says that a loop has passed its budget.
+    pub spinning: Option<(Duration, &'a Path)>,
+    /// Time in which no thread runs or is ready to.
+    pub blocked: Duration,
+    /// Bytes.
+    pub memory: u64,
+    pub output: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runaway {
+    Spinning,
+    Computing(Duration),
+    Blocked(Duration),
+    Deadlock,
+    Memory(u64),
+    Output(u64),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub cpu: Duration,
+    pub wall: Duration,
+    pub memory: u64,
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    /// Why we stopped it, if we did.
+    pub runaway: Option<Runaway>,
+    /// Both streams, as they came.
+    pub output: String,
+    pub cost: Cost,
+}
+
+/// A process and its descendants, at one moment.
+#[derive(Default)]
+pub struct Sample {
+    pub cpu: Duration,
+    pub memory: u64,
+    pub is_busy: bool,
+    /// Every thread waits for another, with no time limit.
+    pub is_deadlocked: bool,
+}
+
+pub fn handle_interrupts() -> Result<()> {
+    // A second signal ends a run that is not looking, as while it reads a diff. The guardian then cleans up.
+    let handler = || {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_secs(1));
+            std::process::exit(Exit::Interrupted.code().into());
+        }
+    };
+    ctrlc::set_handler(handler).context("cannot handle Ctrl-C")
+}
+
+pub fn check_interrupt() -> Result<()> {
+    match INTERRUPTED.load(Ordering::Relaxed) {
+        true => Err(Stop::Interrupted.into()),
+        false => Ok(()),
+    }
+}
+
+impl Limits<'_> {
+    /// Room for a run like the unmutated one. The floors are for mutants that do far more work
+    /// and still pass, as one that turns off a cache does.
+    pub fn around(cost: Cost, timeout: Option<f64>, mebibytes: Option<u64>) -> Limits<'static> {
+        let floor = Duration::from_secs(5);
+        let timeout = timeout.map(Duration::from_secs_f64);
+        Limits {
+            cpu: timeout.map_or(floor + 5 * cost.cpu, |timeout| timeout.max(2 * cost.cpu)),
+            spinning: None,
+            blocked: timeout.map_or(floor + 5 * cost.wall, |timeout| timeout.max(2 * cost.wall)),
+            memory: mebibytes.map_or(512 * MEBIBYTE + 4 * cost.memory, |limit| limit.saturating_mul(MEBIBYTE)),
+            output: 256 * MEBIBYTE,
+        }
+    }
+
+    /// For an unmutated run, whose cost is not known yet.
+    pub fn asked_for(timeout: Option<f64>) -> Option<Limits<'static>> {
+        timeout.map(|_| Limits { memory: u64::MAX, ..Limits::around(Cost::default(), timeout, None) })
+    }
+
+    /// For a mutant that the user runs and can stop, but not before it has filled the memory.
+    pub fn by_hand(settings: &Settings) -> Limits<'static> {
+        let time = settings.timeout.map_or(Duration::MAX, Duration::from_secs_f64);
+        Limits { cpu: time, blocked: time, ..Limits::around(Cost::default(), None, settings.memory.or(Some(4096))) }
+    }
+
+    /// For a whole run of cargo, which has compilers beside the tests.
+    pub fn with_compilers(self) -> Self {
+        Limits { memory: self.memory.saturating_add(1024 * MEBIBYTE), ..self }
+    }
+}
+
+impl Cost {
+    /// Of the two in one process.
+    pub fn and(self, other: Cost) -> Cost {
+        Cost { cpu: self.cpu + other.cpu, wall: self.wall + other.wall, memory: self.memory.max(other.memory) }
+    }
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.status.success() && self.runaway.is_none()
+    }
+}
+
+/// Runs a command to its end, with no input and with its output in the file `output`.
+pub fn run(command: &mut Command, output: &Path, limits: Option<Limits<'_>>) -> Result<Finished> {
+    let file = File::create(output).with_context(|| format!("cannot create {}", output.display()))?;
+    command.stdout(file.try_clone()?).stderr(file.try_clone()?);
+    let mut finished = supervise(command, limits, Some(&file))?;
+    if !matches!(finished.runaway, Some(Runaway::Output(_))) {
+        // A test may have deleted the file.
+        finished.output = String::from_utf8_lossy(&std::fs::read(output).unwrap_or_default()).into_owned();
+    }
+    Ok(finished)
+}
+
+/// Like [`run`], with the output wherever the command sends it.
+pub fn supervise(command: &mut Command, limits: Option<Limits<'_>>, output: Option<&File>) -> Result<Finished> {
+    check_interrupt()?;
+    let started = Instant::now();
+    let child = platform::Child::spawn(command.stdin(Stdio::null()));
+    let mut child = child.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let (mut blocked, mut deadlocked, mut last) = (Duration::ZERO, Duration::ZERO, started);
+    let mut runaway = None;
+    while runaway.is_none() && !child.ends_within(TICK) && check_interrupt().is_ok() {
+        let Some(limits) = limits else { continue };
+        let sample = child.sample();
+        let tick = std::mem::replace(&mut last, Instant::now()).elapsed().min(LONGEST_TICK);
+        blocked += if sample.is_busy { Duration::ZERO } else { tick };
+        deadlocked = if sample.is_deadlocked { deadlocked + tick } else { Duration::ZERO };
+        let written = output.and_then(|file| file.metadata().ok()).map_or(0, |file| file.len());
+        runaway = match () {
+            () if sample.memory > limits.memory => Some(Runaway::Memory(limits.memory)),
+            () if written > limits.output => Some(Runaway::Output(limits.output)),
+            () if limits.spinning.is_some_and(|(cpu, log)| sample.cpu > cpu && spins(log, started.elapsed())) => {
+                Some(Runaway::Spinning)
+            }
+            () if sample.cpu > limits.cpu => Some(Runaway::Computing(limits.cpu)),
+            () if deadlocked > DEADLOCK => Some(Runaway::Deadlock),
+            () if blocked > limits.blocked => Some(Runaway::Blocked(limits.blocked)),
+            () => None,
+        };
+    }
+    let (status, cost) = child.finish().context("cannot wait for a child process")?;
+    check_interrupt()?;
+    Ok(Finished { status, runaway, output: String::new(), cost: Cost { wall: started.elapsed(), ..cost } })
+}
+
+/// A loop past its budget logs each doubling of its turns, so one that still spins has done so lately.
+fn spins(log: &Path, age: Duration) -> bool {
+    let silence = log.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+    silence.is_none_or(|silence| silence < age / 2)
+        && std::fs::read_to_string(log).is_ok_and(|log| log.lines().any(|line| line.starts_with(protocol::SPINNING)))
+}
+
+/// Completes "the test ..".
+impl fmt::Display for Runaway {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Runaway::Spinning => write!(f, "spins in a loop, over a thousand times longer than with no mutant on"),
+            Runaway::Computing(limit) => write!(f, "was still computing at the time limit of {limit:.1?}"),
+            Runaway::Blocked(limit) => write!(f, "was still blocked at the time limit of {limit:.1?}"),
+            Runaway::Deadlock => write!(f, "is blocked for ever, in a deadlock"),
+            Runaway::Memory(limit) => write!(f, "passed the memory limit of {} MiB", limit / MEBIBYTE),
+            Runaway::Output(limit) => write!(f, "flooded the output with more than {} MiB", limit / MEBIBYTE),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Settings from `[workspace.metadata.mutest]`, `[package.metadata.mutest]` and the flags.
+
+use crate::cli::args;
+use crate::model::text;
+use crate::names::OPERATORS;
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::{Metadata, Package};
+use globset::GlobBuilder;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::time::Duration;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", default)]
+pub struct Settings {
+    pub files: Vec<String>,
+    pub exclude: Vec<String>,
+    /// Never empty after [`load`], and in the order of [`OPERATORS`].
+    pub operators: Vec<String>,
+    pub skip_calls: Vec<String>,
+    pub skip_macros: Vec<String>,
+    pub skip_tests: Vec<String>,
+    /// Seconds.
+    pub timeout: Option<f64>,
+    /// Mebibytes.
+    pub memory: Option<u64>,
+    pub jobs: Option<NonZeroUsize>,
+    pub min_score: Option<f64>,
+}
+
+type Table = Map<String, Value>;
+
+/// A flag wins over a package's key, and that over the workspace's.
+pub fn load(metadata: &Metadata, selected: &[&Package], options: &args::Options) -> Result<Settings> {
+    let flags = flags(options)?;
+    let manifest = metadata.workspace_root.join("Cargo.toml");
+    let place = format!("[workspace.metadata.mutest] of {manifest}");
+    let workspace = table(&metadata.workspace_metadata, &place)?;
+    let mut joined = Table::new();
+    for package in selected {
+        let place = format!("[package.metadata.mutest] of {}", package.manifest_path);
+        let mut own = workspace.clone();
+        own.extend(table(&package.metadata, &place)?);
+        own.retain(|key, _| !flags.contains_key(key));
+        join(&mut joined, own, &package.name)?;
+    }
+    let layers = workspace.into_iter().chain(joined).chain(flags);
+    let mut settings: Settings = serde_json::from_value(layers.collect())?;
+    let chosen = settings.operators;
+    settings.operators = OPERATORS.map(str::to_owned).to_vec();
+    (settings.operators).retain(|name| chosen.is_empty() || chosen.contains(name));
+    Ok(settings)
+}
+
+/// The flags that are settings too, checked.
+pub fn flags(options: &args::Options) -> Result<Table> {
+    let (choice, running) = (&options.choice, &options.running);
+    let settings = Settings {
+        files: choice.file.clone(),
+        exclude: choice.exclude.clone(),
+        operators: choice.operator.clone(),
+        timeout: running.timeout,
+        memory: running.memory,
+        jobs: running.jobs,
+        min_score: running.min_score,
+        ..Settings::default()
+    };
+    settings.check(|key| format!("--{}", key.trim_end_matches('s')))?;
+    let mut flags = settings.to_table()?;
+    flags.retain(|_, value| !value.is_null() && *value != json!([]));
+    Ok(flags)
+}
+
+/// The checked `mutest` table of a manifest's metadata.
+fn table(metadata: &Value, place: &str) -> Result<Table> {
+    let Some(table) = metadata.get("mutest") else {
+        return Ok(Table::new());
+    };
+    let table = (table.as_object()).with_context(|| format!("{place} must be a table"))?;
+    let known = Settings::default().to_table()?;
+    for (key, value) in table {
+        let offer = offer(key, known.keys().map(String::as_str));
+        ensure!(known.contains_key(key), "{place} has an unknown key `{key}`{offer}");
+        let setting = format!("`{key}` in {place}");
+        // Cargo turns TOML's `inf` and `nan` into null, which would read as no setting.
+        ensure!(!value.is_null(), "{setting} cannot be `inf` or `nan`");
+        let expected = match key.as_str() {
+            "timeout" | "min-score" => "a number",
+            "memory" | "jobs" => "a positive whole number",
+            _ => "a list of strings",
+        };
+        let Ok(alone) = serde_json::from_value::<Settings>(json!({ key: value })) else {
+            bail!("{setting} must be {expected}, not {value}");
+        };
+        alone.check(|_| setting.clone())?;
+    }
+    Ok(table.clone())
+}
+
+fn join(joined: &mut Table, own: Table, package: &str) -> Result<()> {
+    for (key, value) in own {
+        match (joined.get_mut(&key), value) {
+            (None, value) => drop(joined.insert(key, value)),
+            (Some(Value::Array(list)), Value::Array(mut more)) => {
+                more.retain(|item| !list.contains(item));
+                list.extend(more);
+            }
+            (Some(other), value) => ensure!(
+                other.as_f64() == value.as_f64(),
+                "`{key}` is {value} for the package {package} and {other} for another; \
+                 move the key to [workspace.metadata.mutest], or pass --{key}"
+            ),
+        }
+    }
+    Ok(())
+}
+
+impl Settings {
+    fn to_table(&self) -> Result<Table> {
+        Ok(serde_json::from_value(serde_json::to_value(self)?)?)
+    }
+
+    /// `place` says where the user wrote a key.
+    fn check(&self, place: impl Fn(&str) -> String) -> Result<()> {
+        for name in &self.operators {
+            ensure!(
+                OPERATORS.contains(&name.as_str()),
+                "{} names an unknown operator `{name}`{} The operators are: {}",
+                place("operators"),
+                offer(name, OPERATORS),
+                OPERATORS.join(", ")
+            );
+        }
+        let is_time = |seconds| Duration::try_from_secs_f64(seconds).is_ok_and(|t| !t.is_zero());
+        ensure!(self.timeout.is_none_or(is_time), "{} must be a positive, finite number of seconds", place("timeout"));
+        ensure!(self.memory != Some(0), "{} must be a positive number of mebibytes", place("memory"));
+        ensure!(
+            (self.min_score).is_none_or(|score| (0.0..=100.0).contains(&score)),
+            "{} must be a percentage from 0 to 100",
+            place("min-score")
+        );
+        Ok(())
+    }
+}
+
+/// The `files` that any glob matches. Each glob must match one; `what` is where it was written.
+pub fn matching(globs: &[String], files: &[String], what: &str) -> Result<BTreeSet<String>> {
+    let mut matched = BTreeSet::new();
+    for glob in globs {
+        let pattern = glob.trim_start_matches("./").trim_end_matches('/');
+        let by_name = !glob.contains('/');
+        // A path is taken literally first, since a folder may be called `[id]`.
+        let folder = if pattern == "." { "" } else { pattern };
+        let is_below = |file: &&String| Path::new(file).starts_with(folder);
+        let mut found: Vec<_> = files.iter().filter(is_below).collect();
+        match GlobBuilder::new(pattern).literal_separator(true).build() {
+            Ok(pattern) => {
+                let matcher = pattern.compile_matcher();
+                found.extend(
+                    files.iter().filter(|file| matcher.is_match(file) || by_name && matcher.is_match(file_name(file))),
+                );
+            }
+            Err(error) => ensure!(
+                !found.is_empty(),
+                "{what}: `{glob}` is not a valid glob ({}){}",
+                error.kind(),
+                offer_file(pattern, files)
+            ),
+        }
+        ensure!(
+            !found.is_empty() && !glob.is_empty(),
+            "{what}: `{glob}` matches no Rust file from the workspace root{}",
+            offer_file(pattern, files)
+        );
+        matched.extend(found.into_iter().cloned());
+    }
+    Ok(matched)
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The name counts for more than the folder, which is often written from the wrong place.
+fn offer_file(wanted: &str, files: &[String]) -> String {
+    let name = text::nearest(file_name(wanted), files.iter().map(|file| file_name(file)));
+    let files = files.iter().map(String::as_str);
+    offer(wanted, files.filter(|file| Some(file_name(file)) == name))
+}
+
+fn offer<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    text::nearest(wanted, names).map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+}

@@ -1,0 +1,226 @@
+//! Decides which code is mutated, and puts the attribute on it without moving a line.
+
+pub mod changes;
+pub mod diff;
+mod modules;
+pub mod outline;
+
+use crate::model::text::{self, Lines};
+use crate::names::{ATTRIBUTE, INJECTED};
+use crate::os::files;
+use crate::project::{self, Project, settings};
+use crate::select::changes::Changes;
+use anyhow::{Context, Result, bail};
+use cargo_metadata::{Edition, Package, Target};
+use globset::{Glob, GlobSet};
+use modules::{Module, Role, Use};
+use outline::{Function, Outline};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Range, RangeInclusive};
+
+pub const HOW_TO_OPT_IN: &str = "Name the files with `cargo mutest --file 'src/**/*.rs'`, or add the dependency \
+    mutest-runtime and put `#[mutest_runtime::mutate]` on an item or `mutest_runtime::mutate_module!();` in a file";
+
+#[derive(Default)]
+pub struct Sources {
+    /// By path from the workspace root.
+    pub files: BTreeMap<String, Source>,
+    pub notes: Vec<String>,
+    pub changes: Option<Changes>,
+    /// Some opted-in package cannot supply the attribute itself.
+    pub needs_attribute: bool,
+    /// Something is opted in, though a diff or a name may have narrowed it to nothing.
+    pub has_opt_in: bool,
+}
+
+pub struct Source {
+    pub text: String,
+    pub outline: Outline,
+    /// The text with the attributes put in.
+    pub annotated: String,
+    /// Each insertion's range in `annotated`, in order.
+    insertions: Vec<Range<usize>>,
+    /// Where there are any, a mutant must touch one.
+    pub lines: Vec<RangeInclusive<usize>>,
+    /// The selected packages' targets that compile it.
+    pub targets: Vec<Target>,
+    module: String,
+}
+
+impl Source {
+    /// The offset in the user's text of one in the annotated text.
+    pub fn original(&self, offset: usize) -> usize {
+        let before = self.insertions.iter().take_while(|insertion| insertion.start < offset);
+        offset - before.map(|insertion| insertion.end.min(offset) - insertion.start).sum::<usize>()
+    }
+
+    /// Whether `--function` asks for it, by its name or by any longer path.
+    pub fn is_named(&self, function: &Function, names: &GlobSet) -> bool {
+        let path = format!("::{}{}{}", self.module, function.modules, function.name);
+        names.is_empty() || path.match_indices("::").any(|(at, _)| names.is_match(&path[at + 2..]))
+    }
+}
+
+pub fn function_names(project: &Project) -> Result<GlobSet> {
+    let globs = project.options.choice.function.iter().map(|name| Glob::new(name.trim_start_matches("crate::")));
+    GlobSet::new(globs.collect::<Result<Vec<_>, _>>().context("--function")?).context("--function")
+}
+
+pub fn rust_files(project: &Project) -> Vec<String> {
+    let paths =
+        project.entries().filter(|entry| !entry.file_type().is_dir()).filter_map(|e| project.relative(e.path()));
+    paths.filter(|path| path.ends_with(".rs") || path.ends_with("Cargo.toml")).collect()
+}
+
+/// Equal for the same Rust sources and manifests, whatever their line ends.
+pub fn digest(project: &Project) -> String {
+    let one = |path: String| {
+        let content = files::read(&project.root.join(&path)).unwrap_or_default();
+        path + &files::digest(text::without_mark(&content).replace("\r\n", "\n"))
+    };
+    files::digest(rust_files(project).into_iter().map(one).collect::<String>())
+}
+
+pub fn choose(project: &Project) -> Result<Sources> {
+    let (choice, settings) = (&project.options.choice, &project.settings);
+    let mut all = rust_files(project);
+    all.retain(|path| path.ends_with(".rs"));
+    let place = |flag: &[String], name: &str, key: &str| match flag.is_empty() {
+        true => format!("`{key}` in the settings"),
+        false => format!("--{name}"),
+    };
+    let named = settings::matching(&settings.files, &all, &place(&choice.file, "file", "files"))?;
+    let excluded = settings::matching(&settings.exclude, &all, &place(&choice.exclude, "exclude", "exclude"))?;
+    let changes = match (&choice.since, &choice.in_diff) {
+        (Some(reference), _) => Some(changes::since(&project.root, reference)?),
+        (_, Some(diff)) => Some(changes::in_diff(&project.root, diff)?),
+        _ => None,
+    };
+    let holds_named = |package: &Package| {
+        let folder = package.manifest_path.with_file_name("");
+        named.iter().any(|path| project.root.join(path).starts_with(&folder))
+    };
+    let mut packages = project.metadata.workspace_packages();
+    packages.retain(|package| project.is_selected(package) || holds_named(package));
+
+    let mut chooser =
+        Chooser { project, names: function_names(project)?, known: BTreeSet::new(), sources: Sources::default() };
+    chooser.sources.changes = changes;
+    let mut unseen = &named - &excluded;
+    for (real, module) in modules::walk(project, &packages) {
+        let Some(path) = project.relative(&real) else { continue };
+        unseen.remove(&path);
+        if !excluded.contains(&path) && (choice.file.is_empty() || named.contains(&path)) {
+            chooser.consider(&path, module, named.contains(&path));
+        }
+    }
+    let Chooser { mut sources, known, .. } = chooser;
+    let strangers = unseen.iter().map(|path| format!("{path} is not mutated, since no target declares it as a module"));
+    sources.notes.extend(strangers);
+    if let (Some(name), true, None) = (choice.function.first(), sources.files.is_empty(), &sources.changes)
+        && let Some(nearest) = text::nearest(name, known.iter().map(String::as_str))
+    {
+        bail!("--function: no opted-in function is called `{name}`; did you mean `{nearest}`?");
+    }
+    Ok(sources)
+}
+
+struct Chooser<'a> {
+    project: &'a Project,
+    names: GlobSet,
+    /// The names of the functions in opted-in files.
+    known: BTreeSet<String>,
+    sources: Sources,
+}
+
+impl Chooser<'_> {
+    fn consider(&mut self, path: &str, module: Module<'_>, is_named: bool) {
+        let Module { text, outline, mut uses } = module;
+        uses.retain(|usage| is_named || self.project.is_selected(usage.package));
+        let is_whole = is_named || uses.iter().any(|usage| usage.is_opted_in && usage.role != Role::LeftOut);
+        let has_runtime = uses.iter().any(|usage| project::has_runtime(usage.package, false));
+        let is_generated = text.lines().take(5).any(|line| line.contains("@generated"));
+        if is_generated || !(is_whole || (has_runtime && text.contains("mutate"))) {
+            return;
+        }
+        let outline = outline.unwrap_or_else(|| Outline::of(&text));
+        let is_marked = is_whole || outline.items.iter().any(|item| item.is_opted_in || item.has_marker);
+        if uses.iter().all(|usage| usage.role != Role::Product) {
+            if is_marked && uses.iter().any(|usage| usage.role == Role::Build) {
+                let why = "build scripts and procedural macros never run mutated";
+                self.sources.notes.push(format!("{path} is left as written: {why}"));
+            }
+            return;
+        }
+        uses.retain(|usage| usage.role == Role::Product);
+        self.sources.has_opt_in |= is_marked;
+        self.known.extend(outline.functions.iter().map(|function| function.name.clone()));
+        let selected = uses.iter().filter(|usage| self.project.is_selected(usage.package));
+        let mut source = Source {
+            targets: selected.map(|usage| usage.target.clone()).collect(),
+            module: uses[0].module.clone(),
+            annotated: String::new(),
+            insertions: Vec::new(),
+            lines: Vec::new(),
+            text,
+            outline,
+        };
+        let Some(lines) = self.narrow(path, &source) else { return };
+        source.lines = lines;
+        self.annotate(&mut source, is_whole, &uses);
+        self.note_unreadable(path, &source, is_whole);
+        self.sources.files.insert(path.to_owned(), source);
+    }
+
+    /// The lines that a diff or `--function` leaves, or nothing if they leave none.
+    fn narrow(&self, path: &str, source: &Source) -> Option<Vec<RangeInclusive<usize>>> {
+        let changed = match &self.sources.changes {
+            Some(changes) => Some(changes.lines.get(path).filter(|lines| !lines.is_empty())?.clone()),
+            None => None,
+        };
+        let lines = Lines::new(&source.text);
+        let named = source.outline.functions.iter().filter(|function| source.is_named(function, &self.names));
+        let named: Vec<_> = named.map(|function| lines.lines(&function.range)).collect();
+        match self.names.is_empty() {
+            true => Some(changed.unwrap_or_default()),
+            false => (!named.is_empty()).then(|| changed.unwrap_or(named)),
+        }
+    }
+
+    /// Marked items get our attribute too, so that it runs before the attributes that rewrite them.
+    fn annotate(&mut self, source: &mut Source, is_whole: bool, uses: &[Use<'_>]) {
+        let root = if uses.iter().any(|usage| usage.target.edition == Edition::E2015) { "" } else { "::" };
+        let lines = Lines::new(&source.text);
+        let mut copied = 0;
+        for item in &source.outline.items {
+            let is_opted_in = is_whole || item.is_opted_in;
+            if (is_opted_in || item.has_marker) && touches(&source.lines, &lines.lines(&item.range)) {
+                let argument = if is_opted_in { "" } else { INJECTED };
+                source.annotated += &source.text[std::mem::replace(&mut copied, item.front)..item.front];
+                let start = source.annotated.len();
+                source.annotated += &format!("#[cfg_attr({ATTRIBUTE}, {root}{ATTRIBUTE}::mutate({argument}))]");
+                source.insertions.push(start..source.annotated.len());
+                self.sources.needs_attribute |=
+                    is_opted_in && uses.iter().any(|usage| !project::has_runtime(usage.package, true));
+            }
+        }
+        source.annotated += &source.text[copied..];
+    }
+
+    fn note_unreadable(&mut self, path: &str, source: &Source, is_whole: bool) {
+        if let Some((line, error)) = &source.outline.error {
+            let note =
+                format!("{path}:{line}: mutest cannot parse this file ({error}), so its unmarked items run as written");
+            self.sources.notes.push(note);
+        }
+        for (line, name, is_opted_in) in &source.outline.macros {
+            if (is_whole || *is_opted_in) && touches(&source.lines, &(*line..=*line)) {
+                self.sources.notes.push(format!("{path}:{line}: the functions in `{name}` run as written"));
+            }
+        }
+    }
+}
+
+fn touches(wanted: &[RangeInclusive<usize>], lines: &RangeInclusive<usize>) -> bool {
+    wanted.is_empty() || wanted.iter().any(|wanted| wanted.start() <= lines.end() && lines.start() <= wanted.end())
+}

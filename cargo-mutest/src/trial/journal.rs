@@ -1,0 +1,43 @@
+//! Each verdict as it is reached, so that `--resume` can go on even after the runner was killed.
+
+use crate::console;
+use crate::model::verdict::Verdict;
+use crate::os::files;
+use crate::os::workers::lock;
+use anyhow::{Context, Result};
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+/// The first line names the test binaries and the settings; each other is an id and a verdict.
+pub struct Journal {
+    path: PathBuf,
+    file: Mutex<File>,
+    /// The verdicts of the last run. They stand only when it is resumed.
+    pub earlier: HashMap<String, Verdict>,
+    pub is_resumed: bool,
+}
+
+impl Journal {
+    pub fn open(home: &Path, state: &str, resume: bool) -> Result<Journal> {
+        let path = home.join("journal");
+        let text = files::read(&path).unwrap_or_default();
+        // The last line may be cut short.
+        let earlier = text.lines().skip(1).flat_map(serde_json::from_str::<(String, Verdict)>).collect();
+        let is_resumed = resume && text.lines().next() == Some(state);
+        if resume && !is_resumed {
+            console::warn("there is no run of these test binaries and settings to resume, so this one starts over");
+        }
+        files::write(&path, format!("{}\n", if is_resumed { &text } else { state }))?;
+        let file =
+            File::options().append(true).open(&path).with_context(|| format!("cannot open {}", path.display()))?;
+        Ok(Journal { path, file: Mutex::new(file), earlier, is_resumed })
+    }
+
+    pub fn add(&self, id: &str, verdict: &Verdict) -> Result<()> {
+        let line = serde_json::to_string(&(id, verdict))? + "\n";
+        lock(&self.file).write_all(line.as_bytes()).with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}

@@ -1,0 +1,87 @@
+//! `cargo mutest verify`: holds the last report to the definition of a verdict.
+
+use crate::cargo::Cargo;
+use crate::console::{self, Progress};
+use crate::exec::plain::Plain;
+use crate::model::exit::Exit;
+use crate::model::text::{self, count};
+use crate::os::files;
+use crate::project::Project;
+use crate::report::terminal::escape;
+use crate::report::{Mutant, Report, Status, narrow};
+use crate::select;
+use anyhow::{Result, ensure};
+
+/// A difference is tried this many times in all, to tell a wrong verdict from a random test.
+const TRIES: usize = 3;
+
+/// What to print, and the exit code.
+pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u64) -> Result<(String, Exit)> {
+    let mutants = choose(project, report, sample, seed)?;
+    for (path, _) in &mutants {
+        let is_same = files::read(&project.root.join(path))
+            .is_ok_and(|now| text::without_mark(&now).lines().eq(report.files[*path].source.lines()));
+        ensure!(is_same, "{path} has changed since the report; run `cargo mutest` again, then verify");
+    }
+    if select::digest(project) != report.mutest.source_digest {
+        console::warn("other sources have changed since the report, which may be the cause of a difference");
+    }
+    let cargo = Cargo::new(project)?;
+    let mut plain = Plain::new(&cargo, project.test_options().without_flaky(report.flaky_tests()).for_test())?;
+    plain.check_tests()?;
+
+    console::step("Verifying", &format!("{} as plain edits", count(mutants.len(), "mutant")));
+    let (progress, mut out, mut differences) = (Progress::new(mutants.len()), String::new(), 0);
+    for &(path, mutant) in &mutants {
+        let (reported, source) = (mutant.claim(), &report.files[path].source);
+        let mut verdicts = vec![plain.judge(path, source, mutant, false)?];
+        while verdicts.len() < TRIES && !verdicts.iter().any(|verdict| agree(reported, verdict.status)) {
+            verdicts.push(plain.judge(path, source, mutant, false)?);
+        }
+        let (first, start) = (&verdicts[0], mutant.location.start);
+        progress.advance(first.status);
+        if agree(reported, first.status) {
+            continue;
+        }
+        let is_random = verdicts.iter().any(|verdict| agree(reported, verdict.status));
+        differences += usize::from(!is_random);
+        let (label, gives) = if is_random { ("random", "sometimes gives") } else { ("differs", "gives") };
+        let (id, reason) = (&mutant.id, first.reason.as_deref().unwrap_or_default());
+        let line = format!(
+            "{label}: {id} {path}:{}:{} {}: the report says {reported:?}, the plain edit {gives} {:?} ({reason})",
+            start.line, start.column, mutant.description, first.status
+        );
+        out += &format!("{}\n", escape::line(&line));
+    }
+    progress.finish();
+    out += &format!("verified {}: {}\n", count(mutants.len(), "mutant"), count(differences, "difference"));
+    Ok((out, if differences == 0 { Exit::Success } else { Exit::Undetected }))
+}
+
+fn choose<'a>(
+    project: &Project,
+    report: &'a Report,
+    sample: Option<usize>,
+    seed: u64,
+) -> Result<Vec<(&'a str, &'a Mutant)>> {
+    let has_verdict =
+        |mutant: &Mutant| !matches!(mutant.claim(), Status::Ignored | Status::Pending | Status::RuntimeError);
+    for id in &project.options.choice.id {
+        let (_, mutant) = report.find(id)?;
+        ensure!(has_verdict(mutant), "`{id}` is {:?} in the last report, which is no verdict to check", mutant.status);
+    }
+    let mut mutants = narrow::chosen(report, &project.options.choice)?;
+    mutants.retain(|(_, mutant)| has_verdict(mutant));
+    fastrand::Rng::with_seed(seed).shuffle(&mut mutants);
+    mutants.truncate(sample.unwrap_or(usize::MAX));
+    // Neighbours share most of an incremental build.
+    mutants.sort_by_key(|(path, mutant)| (*path, mutant.location));
+    Ok(mutants)
+}
+
+/// Whether a failure or a hang comes first depends on the order of the tests, so those two agree.
+fn agree(reported: Status, plain: Status) -> bool {
+    reported == plain
+        || (reported.is_detected() && plain.is_detected())
+        || (reported.is_undetected() && plain.is_undetected())
+}
