@@ -1,43 +1,22 @@
 // index.html, as a person uses it.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { HOSTILE, ODD_PATH, launchChromium, pageUrl, runMutest } from "./support.mjs";
+import { HOSTILE, ODD_PATH, pageTests, runMutest } from "./support.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
 const { folder, report, mutants } = runMutest();
-const browser = await launchChromium();
-after(() => browser.close());
+const pageTest = await pageTests(folder);
 
 const having = (/** @type {string[]} */ ...statuses) =>
   mutants.filter((mutant) => statuses.includes(mutant.status));
 const boundary = having("Survived").find((mutant) => mutant.mutatorName === "comparison");
+const find = (/** @type {string} */ name, /** @type {string} */ change) =>
+  mutants.find((mutant) => mutant.function === name && mutant.description.includes(change));
 
-/**
- * A test of the page, which also fails on any request, console error or dialog.
- * @param {string} name
- * @param {string} hash
- * @param {(page: Page) => Promise<void>} check
- */
-function pageTest(name, hash, check) {
-  test(name, async (t) => {
-    const page = await browser.newPage({ offline: true });
-    t.after(() => page.close());
-    const url = pageUrl(folder);
-    const trouble = [];
-    page.on("request", (request) => request.url().startsWith(url) || trouble.push(request.url()));
-    page.on("console", (message) => message.type() === "error" && trouble.push(message.text()));
-    page.on("pageerror", (error) => trouble.push(error.message));
-    page.on("dialog", (dialog) => {
-      trouble.push(`dialog: ${dialog.message()}`);
-      dialog.dismiss();
-    });
-    await page.goto(url + hash);
-    await check(page);
-    assert.deepEqual(trouble, []);
-  });
-}
+const address = (/** @type {Page} */ page) => page.evaluate(() => location.href);
+const back = (/** @type {Page} */ page) =>
+  page.evaluate(() => new Promise((done) => (addEventListener("popstate", () => done()), history.back())));
 
 /** The `#ID` of each link that matches. @type {(page: Page, selector: string) => Promise<string[]>} */
 const links = (page, selector) =>
@@ -57,8 +36,9 @@ pageTest("the overview gives the score with its counts and operators", "", async
   await assertShows(page, "#counts", `${detected} of ${scored} mutants detected`);
   await assertShows(page, "#operators", report.mutest.operators.join(", "));
   const rows = new Set(mutants.flatMap((mutant) => [mutant.path, mutant.mutatorName]));
-  assert.deepEqual(new Set(await page.locator("th[scope=row]").allTextContents()), rows);
-  assert.ok(await page.locator("#interrupted").isHidden());
+  const shown = page.locator(":is([aria-label='By file'], [aria-label='By operator']) th[scope=row]");
+  assert.deepEqual(new Set(await shown.allTextContents()), rows);
+  assert.deepEqual(await page.locator(".banner").allTextContents(), ["failed: the score is below the minimum of 90%"]);
 });
 
 pageTest("findings come first, the surest on top", "", async (page) => {
@@ -82,7 +62,7 @@ for (const [path, file] of Object.entries(report.files)) {
   });
 }
 
-pageTest("markup in the source stays text", `#${having("NoCoverage")[0].id}`, async (page) => {
+pageTest("markup in the source stays text", `#${find("untested", "").id}`, async (page) => {
   await assertShows(page, ".line[data-label='1']", HOSTILE);
   await assertShows(page, ".change", HOSTILE);
   assert.equal(await page.locator("img").count(), 0);
@@ -114,7 +94,7 @@ pageTest("a mark opens a killed mutant and names its killer", "", async (page) =
   await page.getByRole("link", { name: ODD_PATH, exact: true }).click();
   await page.locator(`.mark[href="#${killed.id}"]`).click();
   await assertShows(page, "#detail details:has-text('Killed by')", killed.killedBy[0]);
-  await page.goBack();
+  await back(page);
   await page.locator("#detail").waitFor({ state: "detached" });
 });
 
@@ -156,14 +136,107 @@ pageTest("keys move through the list, filter, and go back", "", async (page) => 
   await assertShows(page, "#detail", `#${boundary.id}`);
 });
 
-pageTest("the theme follows the system until it is switched", "", async (page) => {
-  const isDark = async () => {
-    const colour = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-    return colour.match(/\d+/g).every((channel) => channel < 128);
-  };
-  assert.equal(await isDark(), false);
-  await page.emulateMedia({ colorScheme: "dark" });
-  assert.equal(await isDark(), true);
+const isDark = async (/** @type {Page} */ page) => {
+  const colour = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  return colour.match(/\d+/g).every((channel) => channel < 128);
+};
+
+pageTest("filters, theme and place survive a reload and travel in the link", "", async (page) => {
+  assert.equal(await isDark(page), false);
+  // Firefox cannot be told of a system's theme.
+  if (page.context().browser().browserType().name() === "chromium") {
+    await page.emulateMedia({ colorScheme: "dark" });
+    assert.equal(await isDark(page), true);
+    await page.emulateMedia({ colorScheme: "light" });
+  }
   await page.getByRole("button", { name: "Theme" }).click();
-  assert.equal(await isDark(), false);
+  await page.selectOption("#status", "Survived");
+  await page.fill("#text", "lib.rs ");
+  await page.locator(`.entry[href="#${boundary.id}"]`).click();
+  const [listed, link] = [await links(page, ".entry"), await address(page)];
+  for (const reopen of [() => page.reload(), () => page.goto("about:blank").then(() => page.goto(link))]) {
+    await reopen();
+    await assertShows(page, "#detail", boundary.id);
+    assert.deepEqual(await links(page, ".entry"), listed);
+    assert.equal(await page.inputValue("#text"), "lib.rs ");
+    assert.equal(await isDark(page), true);
+  }
+});
+
+pageTest("Back undoes a series of keys or a filter, and stays in the report", "", async (page) => {
+  const all = await links(page, ".entry");
+  for (const act of [() => page.keyboard.type("jjj"), () => page.keyboard.type("/adult")]) {
+    await act();
+    await page.getByRole("button", { name: "Theme" }).click();
+    const wasDark = await isDark(page);
+    await back(page);
+    await assertShows(page, ".overview", "By file");
+    assert.deepEqual(await links(page, ".entry"), all);
+    assert.equal(await isDark(page), wasDark);
+  }
+});
+
+pageTest("after Esc the keys go on from the same finding", "", async (page) => {
+  const third = (await links(page, ".entry"))[2];
+  for (const key of ["j", "j", "Escape", "Escape"]) await page.keyboard.press(key);
+  await page.reload();
+  await page.keyboard.press("j");
+  await assertShows(page, "#detail", third);
+});
+
+pageTest("the list is one stop for Tab, and arrows move within it", "", async (page) => {
+  const focused = (selector) => page.evaluate((it) => document.activeElement.matches(it), selector);
+  const second = (await links(page, ".entry"))[1];
+  await page.focus("#function");
+  for (const key of ["Tab", "Tab"]) await page.keyboard.press(key);
+  assert.ok(await focused(".overview a"));
+  for (const key of ["Shift+Tab", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+  await assertShows(page, "#detail", second);
+  assert.ok(await focused("#detail"));
+});
+
+pageTest("a function is chosen exactly, and namesakes are told apart", "", async (page) => {
+  const inFunction = (name) => mutants.filter((mutant) => mutant.function === name).length;
+  await page.fill("#text", "op");
+  await assertShows(page, "#matches", `${inFunction("op")} of `);
+  await page.getByRole("link", { name: "<Version as std::fmt::Binary>::fmt", exact: true }).click();
+  await assertShows(page, "#detail", "<Version as std::fmt::Binary>::fmt");
+  await assertShows(page, "#matches", `${inFunction("Version::fmt") / 2} of `);
+  await page.getByRole("button", { name: "Clear filters" }).click();
+  await assertShows(page, "#matches", `${mutants.length} of `);
+});
+
+pageTest("a long change opens where it differs", `#${find("Version::long", "`&&` with `||`").id}`, async (page) => {
+  assert.deepEqual(await page.locator(".change mark").allTextContents(), ["&&", "||"]);
+  assert.ok((await page.locator(".change .line").count()) <= 6);
+});
+
+pageTest("backticks in the source stay in their quotation", `#${find("comparator", "`||` with `&&`").id}`, async (page) => {
+  await page.fill("#text", "comparator");
+  const quoted = await page.locator("#detail .quoted").allTextContents();
+  assert.ok(quoted.includes("text.starts_with('`') || text == \"`a` or `b\""), quoted.join("\n"));
+});
+
+pageTest("right-to-left names leave an operator as written", `#${find("op", "`>=` with `>`").id}`, async (page) => {
+  const lefts = await page.locator(".change .line").first().evaluate((line) => {
+    const range = new Range();
+    const sign = line.querySelector("mark").lastChild;
+    const leftOf = (at) => (range.setStart(sign, at), range.setEnd(sign, at + 1), range.getBoundingClientRect().left);
+    const [first, second] = [...line.querySelectorAll("bdi")].map((name) => name.getBoundingClientRect().left);
+    return [first, leftOf(0), leftOf(1), second];
+  });
+  assert.deepEqual(lefts, lefts.toSorted((a, b) => a - b));
+});
+
+pageTest("at 390 pixels nothing is off the screen, and the list has room", "", async (page) => {
+  await page.setViewportSize({ width: 390, height: 780 });
+  const outside = () =>
+    page.locator("body *").evaluateAll((all) =>
+      all.filter((it) => it.getBoundingClientRect().right > 390.5).map((it) => it.outerHTML.slice(0, 80)));
+  assert.deepEqual(await outside(), []);
+  const [list, entry] = await Promise.all(["#list", ".entry"].map((it) => page.locator(it).first().boundingBox()));
+  assert.ok(list.height > 5 * entry.height);
+  await page.locator(".entry").first().click();
+  assert.ok((await page.locator("#detail").boundingBox()).y < 390);
+  assert.deepEqual(await outside(), []);
 });

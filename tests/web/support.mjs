@@ -5,8 +5,9 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { after, test } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 /** Text that would run, or hide the rest of the page, if it were read as HTML. */
 export const HOSTILE = "</script><img src=x onerror=alert(1)><!-- <script>";
@@ -34,6 +35,35 @@ fn adults_and_children() {
     assert!(!is_adult(16));
 }
 
+pub fn op(אורך: u32, רוחב: u32) -> bool {
+    אורך >= רוחב
+}
+
+pub fn comparator(text: &str) -> bool {
+    text.starts_with('\`') || text == "\`a\` or \`b"
+}
+
+pub struct Version(pub u8);
+
+impl Version {
+    pub fn long(&self) -> bool {
+        self.0 != 200
+${"            // This line is the same in the mutant.\n".repeat(40)}            && self.0 != 201
+    }
+}
+
+impl std::fmt::Display for Version {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(if self.0 > 0 { "stable" } else { "new" })
+    }
+}
+
+impl std::fmt::Binary for Version {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(if self.0 > 0 { "1" } else { "0" })
+    }
+}
+
 #[test]
 fn sums() {
     assert_eq!(odd::sum(2, 3), 5);
@@ -48,10 +78,10 @@ const PROJECT = {
 
 /**
  * Runs mutest on a small crate with killed, surviving and uncovered mutants.
- * @returns {{folder: string, report: any, mutants: any[]}} Each of `mutants` also has its `path`.
+ * @returns {{binary: string, root: string, folder: string, report: any, mutants: any[]}} Each of `mutants` also has its `path`.
  */
 export function runMutest() {
-  const root = fs.mkdtempSync(path.join(os.tmpdir(), "mutest-web-"));
+  const root = fs.mkdtempSync(path.join(os.tmpdir(), "mutest web's "));
   process.on("exit", () => fs.rmSync(root, { recursive: true, force: true }));
   fs.mkdirSync(path.join(root, "src"));
   for (const [name, text] of Object.entries(PROJECT)) fs.writeFileSync(path.join(root, name), text);
@@ -61,6 +91,7 @@ export function runMutest() {
   const folder = path.join(root, "report");
   const manifest = path.join(root, "Cargo.toml");
   const args = ["mutest", "--manifest-path", manifest, "--file", "src/**/*.rs", "--output", folder];
+  args.push("--min-score", "90");
   const run = spawnSync(binary, args, { encoding: "utf8" });
   assert.ok(!run.error, `cannot run ${binary} (${run.error?.code}); build it, or set MUTEST_BIN`);
   assert.equal(run.status, 2, `${binary} should find survivors:\n${run.stdout}${run.stderr}`);
@@ -69,18 +100,63 @@ export function runMutest() {
   const mutants = Object.entries(report.files).flatMap(([path, file]) =>
     file.mutants.map((mutant) => ({ ...mutant, path })),
   );
-  return { folder, report, mutants };
+  return { binary, root, folder, report, mutants };
 }
 
 /** @type {(folder: string) => string} */
 export const pageUrl = (folder) => pathToFileURL(path.resolve(folder, "index.html")).href;
 
-/** @returns {Promise<import("playwright-core").Browser>} */
-export function launchChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
+/** @type {(variable: string, names: string[]) => string} */
+function findBrowser(variable, names) {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   const candidates = names.flatMap((name) => folders.map((folder) => path.join(folder, name)));
-  const executablePath = process.env.CHROMIUM ?? candidates.find((file) => fs.existsSync(file));
-  assert.ok(executablePath, "there is no chromium on PATH; install it, or set CHROMIUM to its path");
-  return chromium.launch({ executablePath });
+  const found = process.env[variable] ?? candidates.find((file) => fs.existsSync(file));
+  assert.ok(found, `there is no ${names[0]} on PATH; install it, or set ${variable} to its path`);
+  return found;
+}
+
+export const launchChromium = () =>
+  chromium.launch({ executablePath: findBrowser("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]) });
+
+// This channel drives an ordinary Firefox. The version of Playwright is pinned, since later ones
+// send commands that Firefox ESR lacks.
+export const launchFirefox = () =>
+  firefox.launch({ channel: "moz-firefox", executablePath: findBrowser("FIREFOX", ["firefox", "firefox-esr"]) });
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/**
+ * Starts both browsers, and gives a function that declares a test of the page in each.
+ * Such a test also fails on any request, console error or dialog.
+ * @param {string} folder
+ * @returns {Promise<(name: string, hash: string, check: (page: Page) => Promise<void>) => void>}
+ */
+export async function pageTests(folder) {
+  const browsers = { Chromium: await launchChromium(), Firefox: await launchFirefox() };
+  after(() => Promise.all(Object.values(browsers).map((browser) => browser.close())));
+  const url = pageUrl(folder);
+  const pages = new Map();
+  const trouble = [];
+  for (const [brand, browser] of Object.entries(browsers)) {
+    const page = await browser.newPage();
+    page.on("request", (request) => /^(file|data):/.test(request.url()) || trouble.push(request.url()));
+    page.on("console", (message) => message.type() === "error" && trouble.push(message.text()));
+    page.on("pageerror", (error) => trouble.push(error.message));
+    page.on("dialog", (dialog) => {
+      trouble.push(`dialog: ${dialog.message()}`);
+      dialog.dismiss();
+    });
+    pages.set(brand, page);
+  }
+  return (name, hash, check) => {
+    for (const [brand, page] of pages) {
+      test(`${name} (${brand})`, async () => {
+        await page.goto("about:blank");
+        await page.setViewportSize({ width: 1280, height: 720 });
+        await page.goto(url + hash);
+        await check(page);
+        assert.deepEqual(trouble.splice(0), []);
+      });
+    }
+  };
 }

@@ -1,5 +1,7 @@
 //! The HTML report: one file that holds the assets under `page` and the data that they draw.
 
+mod functions;
+
 use super::findings::findings;
 use super::{Diagnosis, Gap, Mutant, Report, Run, Status, TestName, Thresholds};
 use crate::model::text::Location;
@@ -14,7 +16,17 @@ use std::path::{Path, PathBuf};
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-const SCRIPT: &str = include_str!("page/page.js");
+/// One module, in which each part uses those before it.
+const SCRIPT: &str = concat!(
+    include_str!("page/text.js"),
+    include_str!("page/highlight.js"),
+    include_str!("page/data.js"),
+    include_str!("page/overview.js"),
+    include_str!("page/list.js"),
+    include_str!("page/source.js"),
+    include_str!("page/card.js"),
+    include_str!("page/navigation.js"),
+);
 
 /// Writes `index.html` in `folder`, and returns its path.
 pub fn save(report: &Report, folder: &Path) -> Result<PathBuf> {
@@ -48,13 +60,18 @@ impl Formatter for InsideScript {
     }
 }
 
-/// What `page.js` reads. Its type definitions mirror these structs.
+/// What `data.js` reads. Its type definitions mirror these structs.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Data<'a> {
     version: &'a str,
     thresholds: &'a Thresholds,
     run: &'a Run,
+    project: &'a str,
+    is_partial: bool,
+    context: Vec<(&'static str, String)>,
+    warnings: Vec<(&'static str, String)>,
+    command: String,
     files: Vec<FileData<'a>>,
     /// The ids of each finding's mutants, its lead first.
     findings: Vec<Vec<&'a str>>,
@@ -69,7 +86,13 @@ struct Data<'a> {
 struct FileData<'a> {
     path: &'a str,
     source: &'a str,
+    functions: Vec<FunctionData>,
     mutants: Vec<MutantData<'a>>,
+}
+
+#[derive(Serialize)]
+struct FunctionData {
+    name: String,
 }
 
 #[derive(Serialize)]
@@ -78,7 +101,8 @@ struct MutantData<'a> {
     id: &'a str,
     operator: &'a str,
     description: &'a str,
-    function: &'a str,
+    /// An index into its file's `functions`.
+    function: usize,
     location: Location,
     replacement: &'a str,
     status: Status,
@@ -94,10 +118,15 @@ struct MutantData<'a> {
 impl<'a> Data<'a> {
     fn of(report: &'a Report) -> Self {
         let mut lists = Table::default();
-        let files = report.files.iter().map(|(path, file)| FileData {
-            path,
-            source: &file.source,
-            mutants: Vec::from_iter(file.mutants.iter().map(|m| MutantData::of(m, &mut lists))),
+        let files = report.files.iter().map(|(path, file)| {
+            let (names, indexes) = functions::of(file);
+            let mutants = file.mutants.iter().zip(indexes);
+            FileData {
+                path,
+                source: &file.source,
+                functions: names.into_iter().map(|name| FunctionData { name }).collect(),
+                mutants: mutants.map(|(mutant, function)| MutantData::of(mutant, function, &mut lists)).collect(),
+            }
         });
         let files = files.collect();
 
@@ -114,7 +143,16 @@ impl<'a> Data<'a> {
         });
         let flaky = report.tests().filter(|test| test.flaky);
         let idle = report.tests().filter(|test| test.is_idle());
+        let totals = super::terminal::summary::totals(report).into_iter();
+        let (warnings, context) = totals
+            .filter(|(label, _)| !["mutants", "score", "time"].contains(label))
+            .partition(|(label, _)| ["failed", "interrupted"].contains(label));
         Data {
+            project: "report",
+            is_partial: report.mutest.shard.is_some(),
+            context,
+            warnings,
+            command: "cargo mutest".to_owned(),
             version: &report.framework.version,
             thresholds: &report.thresholds,
             run: &report.mutest,
@@ -129,12 +167,12 @@ impl<'a> Data<'a> {
 }
 
 impl<'a> MutantData<'a> {
-    fn of(mutant: &'a Mutant, lists: &mut Table<&'a [TestName]>) -> Self {
+    fn of(mutant: &'a Mutant, function: usize, lists: &mut Table<&'a [TestName]>) -> Self {
         MutantData {
             id: &mutant.id,
             operator: &mutant.mutator_name,
             description: &mutant.description,
-            function: &mutant.function,
+            function,
             location: mutant.location,
             replacement: &mutant.replacement,
             status: mutant.status,

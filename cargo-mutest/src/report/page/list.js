@@ -1,0 +1,110 @@
+// The filters, and the list of findings and other mutants.
+
+const ENTRIES_PER_PAGE = 100;
+/** The ids of the controls, which are also their keys in a link. */
+const FILTERS = ["status", "operator", "function", "text"];
+
+const ownName = (/** @type {Fn} */ fn) => fn.name.replace(/ \(.*\)$/, "").split("::").at(-1).toLowerCase();
+const ownNames = new Set(functions.map(ownName));
+
+/** A word that is a function's name finds that function, and not each name that holds it. */
+function wordTest(/** @type {string} */ word) {
+  if (ownNames.has(word)) return (/** @type {Mutant} */ m) => ownName(m.fn) === word;
+  return (/** @type {Mutant} */ m) =>
+    [m.id, place(m), m.fn.name, m.description, m.diagnosis].join(" ").toLowerCase().includes(word);
+}
+
+function applyFilters() {
+  const [status, operator, fn, text] = FILTERS.map((id) => byId(id).value);
+  const statuses = status.split(" ");
+  const tests = (text.toLowerCase().match(/\S+/g) ?? []).map(wordTest);
+  const passes = (/** @type {Mutant} */ m) =>
+    (!status || statuses.includes(m.status) || (status === "Stale" && m.stale)) &&
+    (!operator || m.operator === operator) &&
+    (!fn || m.fn.key === fn) &&
+    tests.every((test) => test(m));
+  view.entries = groups.map((group) => group.filter(passes)).filter((group) => group.length);
+  view.matching = new Set(view.entries.flat());
+  byId("matches").textContent = `${view.matching.size} of ${count(mutants.length, "mutant")}`;
+  byId("clear").hidden = !(status || operator || fn || text);
+  drawList(0);
+}
+
+/** Draws one page of the list. @param {number} first */
+function drawList(first) {
+  const list = byId("list");
+  const found = view.entries.filter(([lead]) => inFindings.has(lead)).length;
+  const end = Math.min(first + ENTRIES_PER_PAGE, view.entries.length);
+  view.first = first;
+  list.replaceChildren();
+  if (end === 0) list.append(el("p.faint", {}, "No mutant matches."));
+  if (first > 0) list.append(pageButton("Previous page", first - ENTRIES_PER_PAGE));
+  if (first < found) list.append(el("h2", {}, `${count(found, "finding")}, surest first`));
+  for (let index = first; index < end; index += 1) {
+    const startsRest = index === Math.max(found, first);
+    if (startsRest) list.append(el("h2", {}, found ? "Other mutants" : "Mutants"));
+    list.append(entry(view.entries[index]));
+  }
+  const left = view.entries.length - end;
+  if (left > 0) list.append(pageButton(`Next page (${left} more)`, end));
+  list.scrollTop = 0;
+}
+
+/** @type {(label: string, first: number) => HTMLElement} */
+const pageButton = (label, first) =>
+  button(label, () => {
+    drawList(first);
+    markCurrent();
+    byId("list").querySelector(".entry").focus();
+  });
+
+/** @param {Mutant} mutant */
+function verdict({ status }) {
+  return el(`span.toned.${status}`, {}, `${STATUSES[status].sign} ${STATUSES[status].label}`);
+}
+
+const tag = (/** @type {any} */ text) => text && [" ", el("span.tag.faint", {}, text)];
+
+/** @param {Mutant} mutant */
+function caveats({ gap, stale }) {
+  return [tag(gap?.likelyEquivalent && "likely equivalent"), tag(stale && "stale")];
+}
+
+/** @param {Mutant[]} group */
+function entry([lead, ...others]) {
+  return el(`a.entry.${lead.status}`, { href: mutantLink(lead), tabindex: -1 },
+    el("span.row.faint", {}, verdict(lead), el("span", {}, place(lead))),
+    el("span", {}, prose(lead.description)),
+    el("span.faint", {}, "in ", el("code", {}, lead.fn.name),
+      others.length > 0 && `, and ${others.length} more with this cause`, caveats(lead)));
+}
+
+const currentEntry = () => view.entries.findIndex(([lead]) => lead.group === view.cursor?.group);
+
+/** Marks the reader's place in the source and in the list, and returns its entry. */
+function markCurrent() {
+  for (const link of document.querySelectorAll("[aria-current]")) link.removeAttribute("aria-current");
+  const entries = byId("list").querySelectorAll(".entry");
+  const entry = view.cursor && entries[currentEntry() - view.first];
+  const mark = view.mutant && byId("main").querySelector(`.mark[href="${mutantLink(view.mutant)}"]`);
+  for (const link of [entry, mark]) link?.setAttribute("aria-current", "true");
+  // The list is one stop for Tab, and the arrows move within it.
+  for (const other of entries) other.tabIndex = other === (entry ?? entries[0]) ? 0 : -1;
+  return entry;
+}
+
+/** Brings the reader's place into the list's view, and scrolls nothing else. */
+function revealCurrent() {
+  const first = Math.floor(currentEntry() / ENTRIES_PER_PAGE) * ENTRIES_PER_PAGE;
+  if (first >= 0 && first !== view.first) drawList(first);
+  const [list, entry] = [byId("list"), markCurrent()];
+  if (!entry) return;
+  const least = entry.offsetTop + entry.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, least), entry.offsetTop);
+}
+
+/** @param {number} step */
+function focusEntry(step) {
+  const entries = [...byId("list").querySelectorAll(".entry")];
+  entries[entries.indexOf(document.activeElement) + step]?.focus();
+}
