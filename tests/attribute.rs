@@ -42,8 +42,8 @@ fn no_variable_puts_a_mutant_into_an_ordinary_build() {
     let mut project = Project::empty().with_runtime("2021", DEPENDENCY);
     project.write("src/main.rs", "#[mutest_runtime::mutate] fn main() { println!(\"{}\", 40 + 2); }");
     project.mutest("").exits(2);
-    for name in ["MUTEST_ORDERS", "MUTEST_CFG", "MUTEST_ROOT", "MUTEST_STATE", "MUTEST_LISTING"] {
-        project = project.env(name, "trace;0;;log");
+    for name in ["MUTEST_ORDERS", "MUTEST_COMPILATION"] {
+        project = project.env(name, "trace\x1f0\x1f\x1flog\x1f");
     }
     project.cargo("run").exits(0).prints("42");
     let binary = std::fs::read(project.root.join("target/debug/subject")).unwrap();

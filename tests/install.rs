@@ -9,8 +9,7 @@ static BUILDING: Mutex<()> = Mutex::new(());
 /// The product's files as they are now, committed to a new repository.
 fn clone() -> Project {
     let clone = Project::empty();
-    let parts =
-        "Cargo.toml Cargo.lock README.md cargo-mutest mutest-macros mutest-runtime tests/main.rs tests/projects";
+    let parts = "Cargo.toml Cargo.lock README.md cargo-mutest mutest-macros mutest-protocol mutest-runtime tests/main.rs tests/projects";
     Output::of(clone.command("cp", &format!("-RP --parents {parts}")).arg(&clone.root).current_dir(repository()))
         .exits(0);
     for command in ["init --quiet", "add .", "commit --quiet -m all"] {

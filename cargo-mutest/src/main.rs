@@ -7,15 +7,9 @@ mod console;
 mod exec;
 mod explain;
 mod hooks;
-#[path = "../guest/macros/markers.rs"]
-mod markers;
 mod model;
-#[path = "../guest/macros/names.rs"]
-mod names;
 mod os;
 mod project;
-#[path = "../guest/runtime/switch/protocol.rs"]
-mod protocol;
 mod report;
 mod run;
 mod select;

@@ -1,6 +1,6 @@
 //! Evaluates `cfg`, which the compiler has not yet applied inside the item that a macro receives.
 
-use crate::markers::{self, Marker};
+use mutest_protocol::markers::{self, Marker};
 use proc_macro2::{TokenStream, TokenTree};
 use syn::{Attribute, Meta};
 

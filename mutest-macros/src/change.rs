@@ -1,14 +1,9 @@
 //! One edit that an operator proposes. Its text and its tokens come from the same pieces, so the
 //! mutant that runs is the mutant that the report shows.
 
+pub use mutest_protocol::listing::{Extent, Point, Probe};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
-
-/// A 1-based line, and a 1-based column in characters.
-pub type Point = (usize, usize);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Extent(pub Point, pub Point);
 
 #[derive(Clone)]
 pub enum Piece {
@@ -24,21 +19,6 @@ pub enum Width {
     /// The method chain or `for` loop that consumes the node, if there is one; else the body.
     Consumer,
     Body,
-}
-
-/// How the runner can work out the mutant's value from the values that the original had.
-#[derive(Clone)]
-pub enum Probe {
-    None,
-    /// The original operator and what replaces it.
-    Comparison(String, &'static str),
-    /// A literal in a comparison: that node, its operator, whether on the left, and the new value.
-    Bound(usize, String, bool, String),
-    Arithmetic,
-    Constant(String),
-    Flip,
-    /// Whether the operator is `&&`, and what the mutant keeps: `both`, `left` or `right`.
-    Logic(bool, &'static str),
 }
 
 pub struct Change {
@@ -150,24 +130,18 @@ pub fn end(span: Span) -> Point {
     start(span.unwrap().end().into())
 }
 
-impl Extent {
-    pub fn of_span(span: Span) -> Extent {
-        Extent(start(span), end(span))
-    }
+pub fn extent_of_span(span: Span) -> Extent {
+    Extent(start(span), end(span))
+}
 
-    /// Where the tokens stand in the source. There is no such place for tokens that another macro
-    /// wrote, or that a `macro_rules!` call passed in from elsewhere.
-    pub fn of(tokens: &TokenStream) -> Option<Extent> {
-        let mut tokens = tokens.clone().into_iter();
-        let first = tokens.next()?;
-        let last = tokens.last().unwrap_or_else(|| first.clone());
-        let extent = Extent(start(first.span()), end(last.span()));
-        (is_written(&first) && is_written(&last) && extent.0 < extent.1).then_some(extent)
-    }
-
-    pub fn contains(self, other: Extent) -> bool {
-        self.0 <= other.0 && other.1 <= self.1
-    }
+/// Where the tokens stand in the source. There is no such place for tokens that another macro
+/// wrote, or that a `macro_rules!` call passed in from elsewhere.
+pub fn extent(tokens: &TokenStream) -> Option<Extent> {
+    let mut tokens = tokens.clone().into_iter();
+    let first = tokens.next()?;
+    let last = tokens.last().unwrap_or_else(|| first.clone());
+    let extent = Extent(start(first.span()), end(last.span()));
+    (is_written(&first) && is_written(&last) && extent.0 < extent.1).then_some(extent)
 }
 
 fn is_written(token: &TokenTree) -> bool {

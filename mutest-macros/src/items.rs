@@ -1,20 +1,22 @@
 //! Finds the functions and constants in an opted-in item, and has each one instrumented.
 
 use crate::layout::Layout;
-use crate::markers::{self, Marker};
-use crate::session::{Plan, Session};
+use crate::session::{self, Session};
 use crate::walk::{self, Scope};
-use crate::{listing, names, nesting, ordinary, render, syntax};
+use crate::{listing, nesting, ordinary, render, syntax};
+use mutest_protocol::listing::Line;
+use mutest_protocol::markers::{self, Marker};
+use mutest_protocol::plan::{Plan, INJECTED};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 
 pub fn expand(session: &Session, arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let marker = match arguments.to_string() == names::INJECTED {
+    let marker = match arguments.to_string() == INJECTED {
         true => None,
         false => match Marker::parse(arguments.clone()) {
             Ok(Marker::Skip) | Err(_) => return ordinary::expand(arguments, item),
@@ -73,11 +75,11 @@ impl Finder<'_> {
         }
     }
 
-    fn plan(&self, name: Span) -> Option<Plan> {
+    fn plan(&self, name: Span) -> Option<Arc<Plan>> {
         self.opted_in.then(|| self.session.plan(name))?
     }
 
-    fn list(&mut self, line: &str) {
+    fn list(&mut self, line: &Line) {
         if let Err(message) = self.session.list(line) {
             self.errors.push(syn::Error::new(Span::call_site(), message));
         }
@@ -104,7 +106,7 @@ impl Finder<'_> {
         // In a `macro_rules!` template the name may be written in another file than the body.
         let braces = body.brace_token.span.join();
         let name = signature.ident.span();
-        let is_together = name.unwrap().file() == braces.unwrap().file();
+        let is_together = session::file(name) == session::file(braces);
         let plan = self.plan(if is_together { name } else { braces });
         if let Some(plan) = plan.filter(|_| !syntax::is_hint(&signature.ident)) {
             let unit = walk::function(self.session, &plan, &self.scope, Some(signature), body);
@@ -132,12 +134,12 @@ impl Finder<'_> {
         let settings = (&plan.skip_calls, &plan.skip_macros, &self.scope.skipped);
         let key = unique_key((&plan.file, &self.scope.path, text, settings, &unit.decisions));
         let layout = Layout::new(unit, plan, key);
-        if plan.defers && layout.switches(unit).any(|(_, switch)| switch.on_probation) {
+        if plan.defers && self.session.is_test() && layout.switches(unit).any(|(_, switch)| switch.is_untried) {
             // After an error the compiler would still check every test, which is the time to save.
             std::process::exit(1);
         }
         self.list(&listing::function(&plan.file, unit, &layout));
-        render::body(unit, &layout, &self.session.strays())
+        render::body(unit, &layout, &self.session.compilation)
     }
 }
 

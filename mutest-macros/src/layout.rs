@@ -1,44 +1,13 @@
 //! Decides for each mutant whether it is built, and which switch turns it on.
-//!
-//! The runner's history of a function is a letter for each mutant:
-//!
-//! | Letter | Meaning |
-//! |---|---|
-//! | `?` | not yet compiled |
-//! | `.` | compiles |
-//! | `c`, `C` | must be a copy of the whole body; not yet compiled so, and compiles so |
-//! | other | withdrawn, for a reason that the runner knows |
 
 use crate::change::Probe;
-use crate::session::Plan;
 use crate::walk::{Form, Mutant, Unit, BODY};
+use mutest_protocol::listing::{Fate, Switch};
+use mutest_protocol::plan::Plan;
 use std::collections::HashSet;
 
 /// The copies of one function's body may add this many characters to the build.
 const COPY_BUDGET: usize = 400_000;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
-    /// Not asked for, or the same edit as another.
-    Unselected,
-    Withdrawn,
-    /// Only a plain edit can make it.
-    Constant,
-    TooLarge,
-    Switched(Switch),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Switch {
-    pub anchor: usize,
-    pub variant: u32,
-    /// The node that reports whether a test reaches the mutant.
-    pub reach: usize,
-    /// The node whose values tell what the mutant would give.
-    pub probe: Option<usize>,
-    /// It has not compiled yet, so errors in it must name it.
-    pub on_probation: bool,
-}
 
 pub struct Layout {
     pub key: u64,
@@ -51,25 +20,24 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(unit: &Unit, plan: &Plan, key: u64) -> Layout {
-        let history = plan.history.get(&format!("{key:016x}"));
-        let letter = |index: usize| *history.and_then(|h| h.as_bytes().get(index)).unwrap_or(&b'?');
         let is_switchable = |node: usize| !matches!(unit.nodes[node].form, Form::Fixed);
         let mut layout = Layout { key, fates: Vec::new(), switched: HashSet::new(), watched: HashSet::new() };
         let mut edits = HashSet::new();
         let mut budget = COPY_BUDGET;
         for (index, mutant) in unit.mutants.iter().enumerate() {
-            let is_stepped_down = letter(index).eq_ignore_ascii_case(&b'c');
+            let state = plan.state(key, index);
+            let is_stepped_down = state.is_copy();
             let anchor = match is_stepped_down || !is_switchable(mutant.anchor) {
                 true => BODY,
                 false => mutant.anchor,
             };
             let cost = if anchor == BODY && mutant.node != BODY { unit.size } else { 0 };
-            let edit = (mutant.extent, crate::listing::pieces(&mutant.change.pieces));
+            let edit = (mutant.extent, crate::listing::replacement(&mutant.change.pieces));
             layout.fates.push(if !is_asked_for(mutant, plan) || !edits.insert(edit) {
                 Fate::Unselected
             } else if unit.is_constant {
                 Fate::Constant
-            } else if !b"?.cC".contains(&letter(index)) {
+            } else if !state.is_built() {
                 Fate::Withdrawn
             } else if cost > budget {
                 Fate::TooLarge
@@ -79,7 +47,7 @@ impl Layout {
                 if !is_stepped_down && is_switchable(mutant.node) {
                     layout.switched.insert(mutant.node);
                 }
-                if !is_stepped_down && !matches!(mutant.change.probe, Probe::None | Probe::Bound(..)) {
+                if !is_stepped_down && !matches!(mutant.change.probe, Probe::None | Probe::Bound { .. }) {
                     layout.watched.insert(mutant.node);
                 }
                 Fate::Switched(Switch {
@@ -87,7 +55,7 @@ impl Layout {
                     variant: index as u32 + 1,
                     reach: mutant.node,
                     probe: None,
-                    on_probation: b"?c".contains(&letter(index)),
+                    is_untried: state.is_untried(),
                 })
             });
         }
@@ -112,7 +80,7 @@ impl Layout {
             }
             let probed = match mutant.change.probe {
                 Probe::None => None,
-                Probe::Bound(comparison, ..) => Some(comparison),
+                Probe::Bound { site, .. } => Some(site),
                 _ => Some(mutant.node),
             };
             switch.probe = probed.filter(|node| self.watched.contains(node));

@@ -1,26 +1,40 @@
 //! The `#[mutate]` attribute. Use it through `mutest-runtime`.
 //!
-//! In an ordinary build it checks its markers and removes them (`ordinary`). Under `cargo mutest`
-//! it finds the functions of its item (`items`), asks each operator for changes (`walk`,
-//! `operators`), decides how to switch each one (`layout`), writes the switches (`render`), and
-//! tells the runner what it made (`listing`).
+//! In an ordinary build it checks its markers and removes them (`ordinary`). `cargo mutest` compiles
+//! its own copy with the feature `instrument`. That finds the functions of its item (`items`), asks
+//! each operator for changes (`walk`, `operators`), decides how to switch each one (`layout`), writes
+//! the switches (`render`), and tells the runner what it made (`listing`).
+// Rust 1.85 to 1.87 have the positions of tokens as 1.88 made them stable.
+#![cfg_attr(before_1_88, feature(proc_macro_span))]
+#![cfg_attr(feature = "instrument", allow(clippy::incompatible_msrv))]
 
+#[cfg(feature = "instrument")]
 mod cfg;
+#[cfg(feature = "instrument")]
 mod change;
+#[cfg(feature = "instrument")]
 mod items;
+#[cfg(feature = "instrument")]
 mod layout;
+#[cfg(feature = "instrument")]
 mod listing;
-mod markers;
-mod names;
+#[cfg(feature = "instrument")]
 mod nesting;
+#[cfg(feature = "instrument")]
 mod operators;
 mod ordinary;
+#[cfg(feature = "instrument")]
 mod render;
+#[cfg(feature = "instrument")]
 mod session;
+#[cfg(feature = "instrument")]
 mod syntax;
+#[cfg(feature = "instrument")]
 mod walk;
 
+use mutest_protocol::ATTRIBUTE;
 use proc_macro::TokenStream;
+use proc_macro2::{Ident, Span};
 
 /// Opts a function, `impl`, `trait` or inline `mod` in to mutation testing, with all inside it.
 ///
@@ -31,8 +45,27 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn mutate(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let (arguments, item) = (arguments.into(), item.into());
-    match session::Session::current() {
-        Some(session) => items::expand(&session, arguments, item).into(),
-        None => ordinary::expand(arguments, item).into(),
+    // The compiler's own arguments decide, so that no stray variable can turn mutation on.
+    let flag = format!("--cfg={ATTRIBUTE}");
+    if !std::env::args_os().any(|argument| argument == *flag) {
+        return ordinary::expand(arguments, item).into();
     }
+    #[cfg(feature = "instrument")]
+    if let Some(session) = session::Session::current() {
+        return items::expand(&session, arguments, item).into();
+    }
+    if cfg!(feature = "instrument") {
+        return ordinary::expand(arguments, item).into();
+    }
+    let runners_copy = Ident::new(ATTRIBUTE, Span::mixed_site());
+    quote::quote_spanned!(Span::mixed_site()=> #[::#runners_copy::mutate(#arguments)] #item).into()
+}
+
+/// This crate's sources as an `include_dir::Dir`, for the runner.
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+#[proc_macro]
+pub fn sources(_: TokenStream) -> TokenStream {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
+    quote::quote!(include_dir::include_dir!(#folder)).into()
 }

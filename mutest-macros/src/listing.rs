@@ -1,107 +1,52 @@
-//! The lines of JSON that tell the runner what was made. They are written by hand, because a
-//! dependency of this crate would be a dependency of every user's build.
+//! Tells the runner what was made.
 
-use crate::change::{start, Extent, Piece, Probe};
-use crate::layout::{Fate, Layout};
+use crate::change::{extent, start, Piece};
+use crate::layout::Layout;
 use crate::syntax;
 use crate::walk::{Mutant, Unit};
+use mutest_protocol::listing::{Fate, Line, ListedFunction, ListedMutant, Note, Text};
 use proc_macro2::Span;
 
-fn string(text: &str) -> String {
-    let escape = |letter: char| match letter {
-        '"' | '\\' | '\0'..='\x1f' => format!("\\u{:04x}", u32::from(letter)),
-        _ => letter.to_string(),
-    };
-    match text.contains(|letter| matches!(letter, '"' | '\\' | '\0'..='\x1f')) {
-        true => format!("\"{}\"", text.chars().map(escape).collect::<String>()),
-        false => format!("\"{text}\""),
-    }
-}
-
-fn extent(extent: Option<Extent>) -> String {
-    extent.map_or("null".to_owned(), |Extent(from, to)| format!("[[{},{}],[{},{}]]", from.0, from.1, to.0, to.1))
-}
-
 /// New text, and the extents of the text that is kept.
-pub fn pieces(all: &[Piece]) -> String {
+pub fn replacement(pieces: &[Piece]) -> Vec<Text> {
+    let new = |text: &str| vec![Text::New(text.to_owned())];
     let one = |piece: &Piece| match piece {
-        Piece::Kept(tokens) => extent(Extent::of(tokens)),
-        Piece::New(text) => string(text),
-        Piece::Parentheses(inner) => format!(r#""(",{},")""#, pieces(inner)),
+        Piece::Kept(tokens) => extent(tokens).map(Text::Kept).into_iter().collect(),
+        Piece::New(text) => new(text),
+        Piece::Parentheses(inner) => [new("("), replacement(inner), new(")")].concat(),
     };
-    all.iter().map(one).collect::<Vec<_>>().join(",")
+    pieces.iter().flat_map(one).collect()
 }
 
-fn probe(probe: &Probe) -> String {
-    match probe {
-        Probe::None => r#""none""#.to_owned(),
-        Probe::Arithmetic => r#""arithmetic""#.to_owned(),
-        Probe::Flip => r#""flip""#.to_owned(),
-        Probe::Constant(value) => format!(r#"{{"constant":"{value}"}}"#),
-        Probe::Comparison(from, to) => format!(r#"{{"comparison":["{from}","{to}"]}}"#),
-        Probe::Logic(is_and, kept) => format!(r#"{{"logic":[{is_and},"{kept}"]}}"#),
-        Probe::Bound(_, operator, is_left, value) => {
-            format!(r#"{{"bound":["{operator}",{is_left},"{value}"]}}"#)
-        }
-    }
-}
-
-fn fate(fate: &Fate) -> String {
-    match fate {
-        Fate::Unselected => r#""unselected""#.to_owned(),
-        Fate::Withdrawn => r#""withdrawn""#.to_owned(),
-        Fate::Constant => r#""constant""#.to_owned(),
-        Fate::TooLarge => r#""too_large""#.to_owned(),
-        Fate::Switched(switch) => format!(
-            r#"{{"switched":{{"anchor":{},"variant":{},"reach":{},"probe":{},"on_probation":{}}}}}"#,
-            switch.anchor,
-            switch.variant,
-            switch.reach,
-            switch.probe.map_or("null".to_owned(), |node| node.to_string()),
-            switch.on_probation,
-        ),
-    }
-}
-
-fn mutant((mutant, its_fate): (&Mutant, &Fate)) -> String {
+fn mutant((mutant, &fate): (&Mutant, &Fate)) -> ListedMutant {
     let change = &mutant.change;
-    let print = format!("{}→{}", mutant.print, syntax::text(&change.edited));
-    let fields = [
-        ("operator", string(change.operator)),
-        ("extent", extent(Some(mutant.extent))),
-        ("pieces", format!("[{}]", pieces(&change.pieces))),
-        ("subject", format!("[{}]", mutant.subject.map(extent).join(","))),
-        ("branch", extent(mutant.branch)),
-        ("print", string(&print)),
-        ("probe", probe(&change.probe)),
-        ("inert", change.inert.to_string()),
-        ("likely_equivalent", change.likely_equivalent.to_string()),
-        ("alters_flow", change.alters_flow.to_string()),
-        ("fate", fate(its_fate)),
-    ];
-    object(&fields)
+    ListedMutant {
+        operator: change.operator.to_owned(),
+        extent: mutant.extent,
+        replacement: replacement(&change.pieces),
+        subject: mutant.subject,
+        branch: mutant.branch,
+        print: format!("{}→{}", mutant.print, syntax::text(&change.edited)),
+        probe: change.probe.clone(),
+        inert: change.inert,
+        likely_equivalent: change.likely_equivalent,
+        alters_flow: change.alters_flow,
+        fate,
+    }
 }
 
-fn object(fields: &[(&str, String)]) -> String {
-    let fields: Vec<String> = fields.iter().map(|(name, value)| format!("\"{name}\":{value}")).collect();
-    format!("{{{}}}", fields.join(","))
+pub fn function(file: &str, unit: &Unit, layout: &Layout) -> Line {
+    Line::Function(ListedFunction {
+        key: layout.key,
+        file: file.to_owned(),
+        name: unit.name.clone(),
+        extent: unit.extent,
+        is_const_fn: unit.is_const_fn,
+        is_opaque: unit.is_opaque,
+        mutants: unit.mutants.iter().zip(&layout.fates).map(mutant).collect(),
+    })
 }
 
-pub fn function(file: &str, unit: &Unit, layout: &Layout) -> String {
-    let mutants: Vec<String> = unit.mutants.iter().zip(&layout.fates).map(mutant).collect();
-    let fields = [
-        ("key", format!("\"{:016x}\"", layout.key)),
-        ("file", string(file)),
-        ("name", string(&unit.name)),
-        ("extent", extent(unit.extent)),
-        ("is_const_fn", unit.is_const_fn.to_string()),
-        ("is_opaque", unit.is_opaque.to_string()),
-        ("mutants", format!("[{}]", mutants.join(","))),
-    ];
-    object(&[("function", object(&fields))])
-}
-
-pub fn note(file: &str, span: Span, text: &str) -> String {
-    let fields = [("file", string(file)), ("line", start(span).0.to_string()), ("text", string(text))];
-    object(&[("note", object(&fields))])
+pub fn note(file: &str, span: Span, text: &str) -> Line {
+    Line::Note(Note { file: file.to_owned(), line: start(span).0, text: text.to_owned() })
 }

@@ -1,7 +1,7 @@
 //! The attribute outside a mutation run: report misuse, remove the inner markers, change no more.
 //! It works on tokens, since parsing the item would slow every build.
 
-use crate::markers::{self, Marker};
+use mutest_protocol::markers::{self, Marker};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{quote, ToTokens};
 use syn::{Error, Expr, Meta};

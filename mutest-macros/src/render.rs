@@ -2,12 +2,14 @@
 //! values, order of evaluation, order of drops, inferred types and reported locations.
 
 use crate::change::{parenthesised, Probe};
-use crate::layout::{Layout, Switch};
-use crate::names::{HALT, PROBATION};
+use crate::layout::Layout;
 use crate::operators::arithmetic::counterpart;
 use crate::ordinary::{is_sign, regroup};
 use crate::syntax::text;
 use crate::walk::{hole_number, Form, Mutant, Operands, Unit, BODY, LAPS};
+use mutest_protocol::listing::{Sides, Switch, HALT, UNTRIED};
+use mutest_protocol::plan::Compilation;
+use mutest_protocol::value::{Operator, Relation};
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned, ToTokens};
 use std::collections::HashMap;
@@ -16,7 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub const GATES: &str = "__MUTEST_GATES";
 
 /// The statements of the instrumented body, or nothing if it has no mutant to switch.
-pub fn body(unit: &Unit, layout: &Layout, strays: &str) -> Option<TokenStream> {
+pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<TokenStream> {
     let mut anchored: HashMap<usize, Vec<(&Mutant, Switch)>> = HashMap::new();
     for (mutant, switch) in layout.switches(unit) {
         anchored.entry(switch.anchor).or_default().push((mutant, switch));
@@ -24,24 +26,32 @@ pub fn body(unit: &Unit, layout: &Layout, strays: &str) -> Option<TokenStream> {
     if anchored.is_empty() {
         return None;
     }
-    let writer = Writer { unit, layout, anchored };
+    let writer = Writer { unit, layout, anchored, is_optimised: compilation.is_optimised };
     let root = &unit.nodes[BODY];
     let span = glue(root.span);
     let (key, count) = (layout.key, unit.nodes.len());
     let copies = writer.alternatives(BODY).map(|(variant, copy)| quote_spanned!(span=> #variant => return #copy,));
     let choice = writer.choice(BODY, span);
-    let laps = gate(LAPS, span);
+    let laps = writer.gate(LAPS, span);
     let laps = unit.laps.map(|restarts| match restarts {
         true => quote_spanned!(span=> if #laps { ::__mutest::switch::enter(&__MUTEST); }),
-        false => lap(span),
+        false => writer.lap(span),
     });
-    let halt = layout.switches(unit).any(|(_, switch)| switch.on_probation).then(halt);
+    let halt = layout.switches(unit).any(|(_, switch)| switch.is_untried).then(halt);
+    let unreachable_log = compilation.unreachable_log.to_string_lossy();
+    let registered = layout.switches(unit).map(|(_, Switch { anchor, variant, .. })| quote!((#anchor, #variant)));
     let statements = writer.switched(&root.tokens);
     Some(quote_spanned! {span=>
         static mut __MUTEST_GATES: [::__mutest::switch::Gate; #count] = [true; #count];
         static __MUTEST: ::__mutest::switch::Function =
-            ::__mutest::switch::Function::new(#key, &raw mut __MUTEST_GATES, #strays);
-        ::__mutest::switch::submit! { ::__mutest::switch::Registered(&__MUTEST) }
+            ::__mutest::switch::Function::new(#key, ::__mutest::switch::Gates(&raw mut __MUTEST_GATES), #unreachable_log);
+        ::__mutest::switch::submit! {
+            ::__mutest::switch::Registered {
+                function: #key,
+                gates: ::__mutest::switch::Gates(&raw mut __MUTEST_GATES),
+                mutants: &[#(#registered),*],
+            }
+        }
         #halt
         #laps
         match #choice { #(#copies)* _ => {} };
@@ -50,7 +60,7 @@ pub fn body(unit: &Unit, layout: &Layout, strays: &str) -> Option<TokenStream> {
 }
 
 /// A type error, once in each crate. A macro around a mutant moves the locations that its panics
-/// report, so a build with mutants on probation is only good for its errors.
+/// report, so a build with untried mutants is only good for its errors.
 fn halt() -> TokenStream {
     static DONE: AtomicBool = AtomicBool::new(false);
     let name = format_ident!("{HALT}");
@@ -63,15 +73,6 @@ fn halt() -> TokenStream {
 /// Our own tokens are hygienic and of our own edition, but errors in them point at the user's code.
 fn glue(span: Span) -> Span {
     Span::mixed_site().located_at(span)
-}
-
-fn gate(node: usize, span: Span) -> TokenStream {
-    quote_spanned!(span=> (unsafe { __MUTEST_GATES[#node] }))
-}
-
-fn lap(span: Span) -> TokenStream {
-    let gate = gate(LAPS, span);
-    quote_spanned!(span=> if #gate { ::__mutest::switch::lap(&__MUTEST); })
 }
 
 /// The code may define a macro of its own, whose `$` ours must not take for itself.
@@ -104,9 +105,22 @@ struct Writer<'a> {
     unit: &'a Unit,
     layout: &'a Layout,
     anchored: HashMap<usize, Vec<(&'a Mutant, Switch)>>,
+    is_optimised: bool,
 }
 
 impl Writer<'_> {
+    fn gate(&self, node: usize, span: Span) -> TokenStream {
+        match self.is_optimised {
+            true => quote_spanned!(span=> (unsafe { ::__mutest::switch::is_open(&raw mut __MUTEST_GATES[#node]) })),
+            false => quote_spanned!(span=> (unsafe { __MUTEST_GATES[#node] })),
+        }
+    }
+
+    fn lap(&self, span: Span) -> TokenStream {
+        let gate = self.gate(LAPS, span);
+        quote_spanned!(span=> if #gate { ::__mutest::switch::turn(&__MUTEST); })
+    }
+
     fn switched(&self, tokens: &TokenStream) -> TokenStream {
         substitute(tokens, &|node| self.node(node))
     }
@@ -117,7 +131,7 @@ impl Writer<'_> {
             _ if node == mutant.node => mutant.change.edited.clone(),
             shared if matches!(shared.form, Form::Item) => TokenStream::new(),
             turn if matches!(turn.form, Form::Lap) && turn.tokens.is_empty() && self.unit.laps.is_some() => {
-                lap(glue(turn.span))
+                self.lap(glue(turn.span))
             }
             other => substitute(&other.tokens, &|inner| self.plain(inner, mutant)),
         }
@@ -125,10 +139,10 @@ impl Writer<'_> {
 
     /// rustc names the macro in which an error arises, and so names the mutant.
     fn named(&self, switch: Switch, code: TokenStream) -> TokenStream {
-        let name = format_ident!("{PROBATION}{:016x}_{}", self.layout.key, switch.variant);
+        let name = format_ident!("{UNTRIED}{:016x}_{}", self.layout.key, switch.variant);
         // The code takes its edition from the macro's definition, so that must be the user's.
         let span = self.unit.nodes[BODY].span;
-        match switch.on_probation {
+        match switch.is_untried {
             true => {
                 let code = escape_dollars(code, span);
                 quote_spanned!(span=> { macro_rules! #name { ($__mutest_dollar:tt) => { (#code) } } #name!($) })
@@ -159,7 +173,7 @@ impl Writer<'_> {
 
     /// The variant to run: one load and one branch while the gate is shut.
     fn choice(&self, node: usize, span: Span) -> TokenStream {
-        let gate = gate(node, span);
+        let gate = self.gate(node, span);
         let ask = Ident::new(if self.layout.watched.contains(&node) { "watch" } else { "pick" }, span);
         quote_spanned!(span=> (if #gate { ::__mutest::switch::#ask(&__MUTEST, #node) } else { 0 }))
     }
@@ -169,7 +183,7 @@ impl Writer<'_> {
         if !self.layout.watched.contains(&node) {
             return code;
         }
-        let gate = gate(node, span);
+        let gate = self.gate(node, span);
         quote_spanned! {span=>
             match (#code) {
                 __mutest_value => {
@@ -186,9 +200,9 @@ impl Writer<'_> {
         let original = || self.switched(&node.tokens);
         let choice = || self.choice(index, span);
         let code = match &node.form {
-            Form::Lap if self.unit.laps.is_some() && node.tokens.is_empty() => return lap(span),
+            Form::Lap if self.unit.laps.is_some() && node.tokens.is_empty() => return self.lap(span),
             Form::Lap if self.unit.laps.is_some() => {
-                let (lap, body) = (lap(span), original());
+                let (lap, body) = (self.lap(span), original());
                 return quote_spanned!(span=> { #lap; #body });
             }
             Form::Returned if self.layout.watched.contains(&BODY) => self.shown(BODY, original(), span),
@@ -275,7 +289,10 @@ impl Writer<'_> {
         let (left_code, right_code) = (self.switched(&operands.left), self.switched(&operands.right));
         let from = text(operands.operator);
         let to = counterpart(&from).map_or("", |(_, to)| to);
-        let signs = [from.as_str(), to].map(|sign| sign.bytes().next().unwrap_or_default());
+        let signs = [from.as_str(), to]
+            .into_iter()
+            .filter_map(Operator::of)
+            .map(|sign| format_ident!("{}", format!("{sign:?}")));
         let original = operation(&from);
         let edited = operation(&format!("{to}{}", if assigns { "=" } else { "" }));
         let edits = self.anchored(node).iter().map(|&(_, switch)| self.named(switch, edited.clone()));
@@ -285,11 +302,11 @@ impl Writer<'_> {
             }
             false => (quote_spanned!(span=> ((#left_code), (#right_code))), quote!((#left, #right)), quote!(&#left)),
         };
-        let gate = gate(node, span);
+        let gate = self.gate(node, span);
         quote_spanned! {span=>
             match #scrutinee {
                 #pattern => match (if #gate {
-                    ::__mutest::switch::arithmetic(&__MUTEST, #node, [#(#signs),*], #shown, &#right) != 0
+                    ::__mutest::switch::arithmetic(&__MUTEST, #node, [#(::__mutest::switch::Operator::#signs),*], #shown, &#right) != 0
                 } else {
                     false
                 }) {
@@ -310,12 +327,11 @@ impl Writer<'_> {
         for &(mutant, switch) in self.anchored(node) {
             let variant = switch.variant;
             match mutant.change.probe {
-                Probe::Comparison(_, to @ ("true" | "false")) => {
-                    let value = to == "true";
+                Probe::Comparison(_, Relation::Always(value)) => {
                     constants.push(quote_spanned!(span=> #variant => break '__mutest_fork #value,));
                 }
                 Probe::Comparison(_, to) => {
-                    let edit = self.named(switch, operation(to));
+                    let edit = self.named(switch, operation(to.code()));
                     others.push(quote_spanned!(span=> #variant => #edit,));
                 }
                 _ => {}
@@ -341,9 +357,10 @@ impl Writer<'_> {
     fn logic(&self, node: usize, operands: &Operands, span: Span) -> TokenStream {
         let (left, right) = (self.switched(&operands.left), self.switched(&operands.right));
         let goes_on = matches!(operands.operator, syn::BinOp::And(_));
-        let [swapped, only_left, only_right] = ["both", "left", "right"].map(|kept| {
+        let [swapped, only_left, only_right] = [Sides::Both, Sides::Left, Sides::Right].map(|kept| {
             let mut anchored = self.anchored(node).iter();
-            let found = anchored.find(|(mutant, _)| matches!(mutant.change.probe, Probe::Logic(_, its) if its == kept));
+            let found = anchored
+                .find(|(mutant, _)| matches!(mutant.change.probe, Probe::Logic { kept: its, .. } if its == kept));
             found.map_or(
                 quote!(false),
                 |&(_, Switch { variant, .. })| quote_spanned!(span=> (__mutest_variant == #variant)),

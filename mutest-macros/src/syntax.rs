@@ -1,6 +1,6 @@
 //! What can be told of code from its syntax alone.
 
-use crate::markers::ends_with;
+use mutest_protocol::markers::ends_with;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Attribute, BinOp, Block, Expr, Ident, ItemImpl, Lit, Path, Stmt, UnOp};

@@ -35,4 +35,10 @@ macro_rules! mutate_module {
 
 #[cfg(feature = "switch")]
 #[doc(hidden)]
+#[clippy::msrv = "1.85"]
 pub mod switch;
+
+/// For the runner, which compiles this crate with the user's toolchain.
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+pub static SOURCES: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/src");

@@ -1,11 +1,12 @@
 //! Lays each compiler error at the door of a mutant, a function, or no one.
 
-use super::history::{History, Standing};
-use super::listing::{Extent, Function, Listing};
+use super::history::History;
+use super::listing::Listing;
 use crate::model::text::Lines;
-use crate::names::{HALT, PROBATION};
 use crate::select::Sources;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use mutest_protocol::listing::{Extent, HALT, ListedFunction, UNTRIED};
+use mutest_protocol::plan::BuildState;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
@@ -37,7 +38,7 @@ pub struct Lesson {
 
 impl<'a> Blame<'a> {
     pub fn new(errors: &'a [Diagnostic], listing: &Listing, sources: &Sources, root: &Path) -> Blame<'a> {
-        let places: HashMap<&str, usize> = listing.functions.iter().map(|f| f.key.as_str()).zip(0..).collect();
+        let places: HashMap<u64, usize> = listing.functions.iter().map(|f| f.key).zip(0..).collect();
         let mut blame = Blame::default();
         for error in errors {
             let (primary, others): (Vec<_>, Vec<_>) = error.spans.iter().partition(|span| span.is_primary);
@@ -50,8 +51,11 @@ impl<'a> Blame<'a> {
                 continue;
             }
             let mutant = macros.find_map(|name| {
-                let (key, variant) = name.strip_prefix(PROBATION)?.trim_end_matches('!').split_once('_')?;
-                Some((*places.get(key)?, variant.parse::<usize>().ok()?.checked_sub(1)?))
+                let (key, variant) = name.strip_prefix(UNTRIED)?.trim_end_matches('!').split_once('_')?;
+                Some((
+                    *places.get(&u64::from_str_radix(key, 16).ok()?)?,
+                    variant.parse::<usize>().ok()?.checked_sub(1)?,
+                ))
             });
             let callees = needed_at_compile_time(&error.message, listing, sources);
             if !callees.is_empty() {
@@ -71,7 +75,7 @@ impl<'a> Blame<'a> {
         has_built: bool,
         listing: &Listing,
         history: &mut History,
-        strikes: &mut HashMap<String, u32>,
+        strikes: &mut HashMap<u64, u32>,
     ) -> Lesson {
         let mut lesson = Lesson::default();
         for (place, function) in listing.functions.iter().enumerate() {
@@ -80,14 +84,14 @@ impl<'a> Blame<'a> {
             lesson.has_learned |= if self.compile_time.contains(&place) {
                 keep_const(function, history)
             } else if let (Some(errors), None) = (self.unnamed.get(&place), named) {
-                let strikes = strikes.entry(function.key.clone()).or_default();
+                let strikes = strikes.entry(function.key).or_default();
                 *strikes += 1;
                 lesson.is_doubtful |= *strikes > 2;
                 step_down(function, errors, *strikes, history)
             } else {
                 history.update(function, |index, old| match (switches.get(&index), named.and_then(|n| n.get(&index))) {
                     (Some(switch), Some(errors)) => withdraw(function, switch.anchor == 0, errors),
-                    (Some(_), None) if self.has_halted || has_built => old.settled(),
+                    (Some(_), None) if self.has_halted || has_built => old.compiled(),
                     _ => old,
                 })
             };
@@ -96,32 +100,32 @@ impl<'a> Blame<'a> {
     }
 }
 
-fn withdraw(function: &Function, is_copy: bool, errors: &[&Diagnostic]) -> Standing {
+fn withdraw(function: &ListedFunction, is_copy: bool, errors: &[&Diagnostic]) -> BuildState {
     let codes = || errors.iter().map(|error| error.code.as_ref().map_or("", |code| code.code.as_str()));
     let is_ours = |code: &str| FROM_COPYING.contains(&code) || (function.is_opaque && code == "E0308");
     match is_copy {
-        true if codes().all(is_ours) => Standing::Unswitchable,
-        true => Standing::Invalid,
-        false if codes().all(|code| SURE.contains(&code)) => Standing::Invalid,
+        true if codes().all(is_ours) => BuildState::Unswitchable,
+        true => BuildState::Invalid,
+        false if codes().all(|code| SURE.contains(&code)) => BuildState::Invalid,
         // A copy of the whole body is the plain edit, so its errors settle the matter.
-        false => Standing::CopyUntried,
+        false => BuildState::CopyUntried,
     }
 }
 
 /// Tries ever plainer forms: each mutant named again, the likely ones as copies, all as copies, none.
-fn step_down(function: &Function, errors: &[(Extent, &Diagnostic)], strikes: u32, history: &mut History) -> bool {
+fn step_down(function: &ListedFunction, errors: &[(Extent, &Diagnostic)], strikes: u32, history: &mut History) -> bool {
     // An error that comes only with code generation never shows in a round that names mutants.
     if strikes > 5 {
-        return history.update(function, |_, old| if old.is_built() { Standing::AsWritten } else { old });
+        return history.update(function, |_, old| if old.is_built() { BuildState::AsWritten } else { old });
     }
     // A copy that returns another type sets the hidden type, and the original is blamed for differing.
     let copies: Vec<usize> = function.switches().filter(|found| found.2.anchor == 0).map(|found| found.0).collect();
     if function.is_opaque && !copies.is_empty() {
         return history
-            .update(function, |index, old| if copies.contains(&index) { Standing::Unswitchable } else { old });
+            .update(function, |index, old| if copies.contains(&index) { BuildState::Unswitchable } else { old });
     }
     let inner = || function.switches().filter(|(_, _, switch)| switch.anchor != 0);
-    let was_named = function.switches().all(|(_, _, switch)| switch.on_probation);
+    let was_named = function.switches().all(|(_, _, switch)| switch.is_untried);
     let is_near = |at: Extent| errors.iter().any(|(error, _)| error.overlaps(at));
     let near =
         inner().filter(|(_, mutant, _)| mutant.alters_flow || is_near(mutant.subject[0].unwrap_or(mutant.extent)));
@@ -131,14 +135,14 @@ fn step_down(function: &Function, errors: &[(Extent, &Diagnostic)], strikes: u32
     }
     history.update(function, |index, old| match old {
         _ if !old.is_built() => old,
-        _ if suspects.contains(&index) => Standing::CopyUntried,
-        _ if was_named && suspects.is_empty() => Standing::AsWritten,
-        _ => old.unsettled(),
+        _ if suspects.contains(&index) => BuildState::CopyUntried,
+        _ if was_named && suspects.is_empty() => BuildState::AsWritten,
+        _ => old.doubted(),
     })
 }
 
-pub fn keep_const(function: &Function, history: &mut History) -> bool {
-    history.update(function, |_, old| if old.is_built() { Standing::CompileTime } else { old })
+pub fn keep_const(function: &ListedFunction, history: &mut History) -> bool {
+    history.update(function, |_, old| if old.is_built() { BuildState::CompileTime } else { old })
 }
 
 /// The instrumented `const fn`s that a compiler's output says were called at compile time.
@@ -146,13 +150,13 @@ pub fn needed_at_compile_time(output: &str, listing: &Listing, sources: &Sources
     let called = output.split("cannot call non-const ").skip(1).filter_map(|rest| rest.split('`').nth(1));
     let find = |path: &str| {
         let path = without_generics(path);
-        let is_candidate = |function: &Function| {
+        let is_candidate = |function: &ListedFunction| {
             function.is_const_fn
                 && path.rsplit("::").next() == Some(function.name.trim_start_matches("r#"))
                 && function.switches().next().is_some()
         };
         let candidates = || listing.functions.iter().enumerate().filter(|(_, function)| is_candidate(function));
-        let is_exact = |function: &Function| {
+        let is_exact = |function: &ListedFunction| {
             let name = function.extent.and_then(|body| enclosing(&function.file, body, sources));
             name.is_some_and(|name| format!("::{path}").ends_with(&format!("::{}", name.name)))
         };
@@ -188,7 +192,7 @@ fn around(span: &DiagnosticSpan, listing: &Listing, sources: &Sources, root: &Pa
     let file = real.strip_prefix(crate::os::files::real(root).ok()?).ok()?;
     let file = file.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
     let at = Extent((span.line_start, span.column_start), (span.line_end, span.column_end));
-    let is_candidate = |function: &Function| function.file == file && function.switches().next().is_some();
+    let is_candidate = |function: &ListedFunction| function.file == file && function.switches().next().is_some();
     let candidates = || listing.functions.iter().enumerate().filter(|(_, function)| is_candidate(function));
     let bodies = || candidates().filter_map(|(_, function)| function.extent);
     // Failing a body around it, it may lie in the signature before one.

@@ -1,13 +1,14 @@
 //! Turns the macro's listing into the report's mutants: places in the user's text, words and ids.
 
 use crate::build::Build;
-use crate::build::history::Standing;
-use crate::build::listing::{self, Extent, Fate, Piece, Probe, Switch};
 use crate::model::text::{Lines, Location, brief};
 use crate::os::files;
 use crate::report::{Mutant, Status};
 use crate::select::{self, Source};
 use anyhow::Result;
+use mutest_protocol::listing::{self, Extent, Fate, ListedFunction, ListedMutant, Probe, Sides, Switch};
+use mutest_protocol::orders::{self, Address, Mode};
+use mutest_protocol::plan::BuildState;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
@@ -59,15 +60,21 @@ impl Entry {
             .then(|| format!("{}: mutest cannot rewrite `{}`, which runs as written", self.file, self.mutant.function))
     }
 
-    /// The mode of `protocol::ORDERS` that turns it on.
-    pub fn switches(&self) -> String {
-        let one = |site: &Site| format!("{:x}:{}:{}", site.function, site.switch.anchor, site.switch.variant);
-        self.sites.iter().map(one).collect::<Vec<_>>().join(",")
+    /// The mode that turns it on.
+    pub fn switches(&self) -> Mode {
+        let address = |site: &Site| Address { site: site.at(site.switch.anchor), variant: site.switch.variant };
+        Mode::Mutant(self.sites.iter().map(address).collect())
+    }
+}
+
+impl Site {
+    pub fn at(&self, index: usize) -> orders::Site {
+        orders::Site { function: self.function, index }
     }
 }
 
 /// One edit, and each time that the macro listed it.
-type Sightings<'a> = Vec<(&'a listing::Function, usize)>;
+type Sightings<'a> = Vec<(&'a ListedFunction, usize)>;
 
 pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
     let names = select::function_names(build.cargo.project)?;
@@ -80,7 +87,7 @@ pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
             catalog.built.extend(named.map(|named| (path.clone(), named.name.clone())));
             for (index, listed) in function.mutants.iter().enumerate() {
                 let range = text.range(listed.extent);
-                let edit = (range.start, range.end, text.replacement(&range, &listed.pieces), &*listed.operator);
+                let edit = (range.start, range.end, text.replacement(&range, &listed.replacement), &*listed.operator);
                 edits.entry(edit).or_default().push((function, index));
             }
         }
@@ -100,7 +107,7 @@ pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
             sightings.retain(|(function, index)| !matches!(function.mutants[*index].fate, Fate::Unselected));
             let is_wanted = function.map_or(names.is_empty(), |function| source.is_named(function, &names));
             // The edit of a template is made in every expansion, so it must suit them all.
-            let is_alike = |other: &&listing::Function| other.file == *path && other.extent == body;
+            let is_alike = |other: &&ListedFunction| other.file == *path && other.extent == body;
             let is_partial = function.is_some_and(|function| function.name.ends_with('!'))
                 && build.listing.functions.iter().filter(is_alike).count() > sightings.len();
             if is_wanted && !is_partial && !sightings.is_empty() && made.insert((start, end, replacement.clone())) {
@@ -117,19 +124,19 @@ pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
 
 /// A mutant in a template runs only if every expansion has its switch.
 fn settle(entry: &mut Entry, sightings: &Sightings<'_>, build: &Build<'_>) {
+    entry.is_test_only = !sightings.iter().any(|(function, _)| build.listing.outside_tests.contains(&function.key));
     let mutant = &mut entry.mutant;
     for &(function, index) in sightings {
         let reason = match (function.mutants[index].fate, build.history.get(function, index)) {
             (Fate::Switched(switch), _) => {
-                let function = u64::from_str_radix(&function.key, 16).unwrap_or_default();
-                entry.sites.push(Site { function, switch });
+                entry.sites.push(Site { function: function.key, switch });
                 continue;
             }
             (Fate::Constant, _) => "it is in the value of a constant",
             (Fate::TooLarge, _) => "it needs a copy of its function, which is too large for another",
-            (_, Standing::CompileTime) => "its function runs at compile time",
-            (_, Standing::AsWritten) => AS_WRITTEN,
-            (_, Standing::Invalid) => {
+            (_, BuildState::CompileTime) => "its function runs at compile time",
+            (_, BuildState::AsWritten) => AS_WRITTEN,
+            (_, BuildState::Invalid) => {
                 (mutant.status, mutant.needs_rebuild) = (Status::CompileError, false);
                 mutant.status_reason = Some("the compiler rejects it".to_owned());
                 return;
@@ -152,11 +159,11 @@ impl Text<'_> {
         offset(start)..offset(end).max(offset(start))
     }
 
-    fn replacement(&self, range: &Range<usize>, pieces: &[Piece]) -> String {
+    fn replacement(&self, range: &Range<usize>, pieces: &[listing::Text]) -> String {
         let text = &self.source.text;
-        let one = |piece: &Piece| match piece {
-            Piece::New(new) => new.clone(),
-            Piece::Kept(extent) => text[self.range(*extent)].to_owned(),
+        let one = |piece: &listing::Text| match piece {
+            listing::Text::New(new) => new.clone(),
+            listing::Text::Kept(extent) => text[self.range(*extent)].to_owned(),
         };
         let code: String = pieces.iter().map(one).collect();
         let gap = |before: &str, after: &str| if would_fuse(before, after) { " " } else { "" };
@@ -172,10 +179,9 @@ impl Text<'_> {
         let quote =
             |extent: Option<Extent>| extent.map(|at| brief(&self.source.text[self.range(at)])).unwrap_or_default();
         let subject = listed.subject.map(quote);
-        let side =
-            |other: &&listing::Mutant| other.subject[1..].iter().flatten().any(|side| side.contains(listed.extent));
+        let side = |other: &&ListedMutant| other.subject[1..].iter().flatten().any(|side| side.contains(listed.extent));
         let mut comparisons = seen[0].0.mutants.iter().filter(|other| matches!(other.probe, Probe::Comparison(..)));
-        let innermost = matches!(listed.probe, Probe::Bound(..)).then(|| comparisons.find(side)).flatten();
+        let innermost = matches!(listed.probe, Probe::Bound { .. }).then(|| comparisons.find(side)).flatten();
         let comparison = innermost.map_or_else(|| subject.clone(), |other| other.subject.map(quote));
         let mutant = Mutant {
             description: describe(listed, &brief(&self.source.text[range.clone()]), &brief(&replacement), &subject),
@@ -191,7 +197,7 @@ impl Text<'_> {
             place: listed.subject[0].map_or(mutant.location, |at| self.lines.location(&self.range(at))),
             branch: listed.branch.map(|at| self.lines.location(&self.range(at))),
             function_start: function.map_or(0, |function| function.range.start),
-            is_test_only: seen.iter().all(|(function, _)| function.is_test_only),
+            is_test_only: false,
             probe: listed.probe.clone(),
             inert: listed.inert,
             likely_equivalent: listed.likely_equivalent,
@@ -212,13 +218,13 @@ fn would_fuse(before: &str, after: &str) -> bool {
         || ["<-", "&&", "||", "/*", "//", "<<", "->", "=>"].contains(&pair.as_str())
 }
 
-fn describe(listed: &listing::Mutant, old: &str, new: &str, [_, left, right]: &[String; 3]) -> String {
+fn describe(listed: &ListedMutant, old: &str, new: &str, [_, left, right]: &[String; 3]) -> String {
     // Two long texts that are cut short may read the same.
-    if let (Probe::Logic(is_and, kept), true) = (&listed.probe, old.ends_with('…')) {
+    if let (Probe::Logic { is_and, kept }, true) = (&listed.probe, old.ends_with('…')) {
         let (operator, other) = if *is_and { ("&&", "||") } else { ("||", "&&") };
-        return match kept.as_str() {
-            "left" => format!("delete `{operator} {right}`"),
-            "right" => format!("delete `{left} {operator}`"),
+        return match kept {
+            Sides::Left => format!("delete `{operator} {right}`"),
+            Sides::Right => format!("delete `{left} {operator}`"),
             _ => format!("replace `{operator}` with `{other}` before `{right}`"),
         };
     }

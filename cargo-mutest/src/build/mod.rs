@@ -2,7 +2,7 @@
 
 mod blame;
 pub mod catalog;
-mod guest;
+mod embedded;
 pub mod history;
 pub mod listing;
 pub mod suites;
@@ -20,8 +20,11 @@ use crate::workspace::Stage;
 use anyhow::{Result, bail};
 use blame::Blame;
 use cargo_metadata::{Artifact, Target};
-use history::{History, Standing};
+use history::History;
 use listing::Listing;
+use mutest_protocol::event::Event;
+use mutest_protocol::listing::ListedFunction;
+use mutest_protocol::plan::{BuildState, Plan};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
@@ -46,16 +49,17 @@ pub struct Build<'a> {
 impl<'a> Build<'a> {
     pub fn new(cargo: &'a Cargo<'a>, sources: &'a Sources, arguments: Vec<String>) -> Result<Build<'a>> {
         let project = cargo.project;
-        let guests = guest::guests(cargo, sources.needs_attribute)?;
+        let embedded = embedded::compiled(cargo)?;
         let options = &project.options.cargo;
-        let scope = (&cargo.toolchain.version, &guests.switch, options.packages(), options.profile(), guest::digest());
+        let scope = (&cargo.toolchain.version, &embedded.attribute, options.packages(), options.profile());
         let scope = files::digest(format!("{scope:?}{}", env!("CARGO_PKG_VERSION")));
         let history = History::load(&project.home.join(STAGE), scope, project.options.running.fresh);
-        let texts = sources.files.iter().map(|(path, source)| (path.clone(), history.plan(project, path, source).1));
+        let texts =
+            sources.files.iter().map(|(path, source)| (path.clone(), history.plan(&project.settings, path, source).1));
         let stage = Stage::new(project, STAGE, texts)?;
-        cargo.equip(&stage, Some(guests))?;
+        cargo.equip(&stage, Some(embedded))?;
         files::make_dir(&stage.folder.join(wrapper::LISTINGS))?;
-        files::clear_dir(&stage.folder.join("plans"))?;
+        files::clear_dir(&stage.folder.join(wrapper::PLANS))?;
         console::step("Building", &format!("the mutants of {}", text::count(sources.files.len(), "file")));
         let (listing, artifacts, launches) = Default::default();
         let mut build =
@@ -66,7 +70,7 @@ impl<'a> Build<'a> {
 
     /// Where processes that got no orders name the functions that they ran.
     pub fn strays(&self) -> PathBuf {
-        self.stage.folder.join("strays")
+        self.stage.folder.join(wrapper::UNREACHABLE_LOG)
     }
 
     /// Builds again if rustdoc's output says that a doctest needs a `const fn` to stay so.
@@ -124,8 +128,8 @@ impl<'a> Build<'a> {
     /// One `cargo test` that starts no test, then a build of the opted-in targets that it left out.
     fn round(&mut self, defers: bool) -> Result<(bool, Messages)> {
         for (path, source) in &self.sources.files {
-            let (plan, text) = self.history.plan(self.cargo.project, path, source);
-            files::write(&self.stage.folder.join("plans").join(path), plan + if defers { "defer\n" } else { "" })?;
+            let (plan, text) = self.history.plan(&self.cargo.project.settings, path, source);
+            files::store(&self.stage.folder.join(wrapper::PLANS).join(path), &Plan { defers, ..plan })?;
             self.stage.put(path, text)?;
         }
         let (list, began) = (self.cargo.scratch().join("launches"), SystemTime::now());
@@ -169,8 +173,8 @@ impl<'a> Build<'a> {
     fn bisect(&mut self, errors: &str) -> Result<()> {
         let (known, mut functions) = (self.history.clone(), std::mem::take(&mut self.listing.functions));
         functions.retain(|function| function.switches().next().is_some());
-        let leave = |history: &mut History, function: &listing::Function| {
-            history.update(function, |_, old| if old.is_built() { Standing::AsWritten } else { old });
+        let leave = |history: &mut History, function: &ListedFunction| {
+            history.update(function, |_, old| if old.is_built() { BuildState::AsWritten } else { old });
         };
         // It fails with the first `fails` functions instrumented, and may build with fewer than `builds`.
         let (mut builds, mut fails) = (0, functions.len());
@@ -198,5 +202,6 @@ impl<'a> Build<'a> {
 }
 
 pub fn read_strays(path: &Path) -> Result<HashSet<u64>> {
-    Ok(files::read(path)?.lines().flat_map(|key| u64::from_str_radix(key, 16)).collect())
+    let function = |event| if let Event::Reached(site) = event { Some(site.function) } else { None };
+    Ok(Event::parse_all(&files::read(path)?).filter_map(function).collect())
 }

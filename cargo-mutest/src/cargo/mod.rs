@@ -2,7 +2,7 @@
 
 use crate::cli::args::CargoOptions;
 use crate::hooks::shim::{self, Shim, Task};
-use crate::hooks::wrapper::{self, Guests, Wrapper};
+use crate::hooks::wrapper::{self, Embedded, Wrapper};
 use crate::os::platform::{self, Guardian};
 use crate::os::{files, process};
 use crate::project::toolchain::{self, Toolchain};
@@ -77,12 +77,12 @@ impl<'a> Cargo<'a> {
 
     /// Readies the wrapper. Its path goes into cargo's hashes, which keeps each stage's builds of
     /// the workspace apart from the user's while they share their dependencies.
-    pub fn equip(&self, stage: &Stage, guests: Option<Guests>) -> Result<()> {
+    pub fn equip(&self, stage: &Stage, embedded: Option<Embedded>) -> Result<()> {
         let (next, has_target) = (self.toolchain.workspace_wrapper.clone(), self.toolchain.has_target);
         link_self(&stage.folder.join(wrapper::NAME))?;
         files::store(
             &stage.folder.join(wrapper::SETTINGS),
-            &Wrapper { root: stage.root.clone(), next, has_target, guests },
+            &Wrapper { root: stage.root.clone(), next, has_target, embedded },
         )
     }
 

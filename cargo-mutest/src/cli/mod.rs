@@ -14,6 +14,7 @@ use crate::report::{Report, Run, Status, accepted, github, html, merge, sarif, t
 use crate::{console, run, select, verify};
 use anyhow::{Context, Result, bail};
 use clap::CommandFactory;
+use mutest_protocol::orders::Orders;
 use std::collections::HashSet;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -163,7 +164,7 @@ fn test(mut options: Options, id: &str, arguments: Vec<String>) -> Result<Exit> 
     let mut command = if entry.mutant.status == Status::Pending {
         let log = cargo.scratch().join("log");
         files::empty(&log)?;
-        let orders = format!("{};0;;{}", entry.switches(), log.display());
+        let orders = Orders { mode: entry.switches(), log: log.display().to_string(), ..Orders::default() }.to_string();
         let mut command = cargo.command(&build.stage, &["test"], Task::Run(Some(orders)))?;
         command.args(&arguments);
         command

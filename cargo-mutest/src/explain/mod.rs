@@ -4,12 +4,12 @@
 mod same_value;
 
 use crate::build::catalog::Entry;
-use crate::build::listing::Probe;
 use crate::model::text::{Location, count};
 use crate::report::{Diagnosis, Gap, Status};
 use crate::trace::effect::{self, Effect};
-use crate::trace::facts::{Facts, Trace};
+use crate::trace::facts::{Coverage, Facts};
 use crate::trial::confirm::Trials;
+use mutest_protocol::listing::Probe;
 
 pub struct Explanation {
     pub diagnosis: Diagnosis,
@@ -38,7 +38,7 @@ pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Expla
     candidates.sort_by_key(|candidate| trials.lab.tests[candidate.test].filter.is_none());
     let name = |test: usize| &*trials.lab.tests[test].name;
     let seen = |test: usize| {
-        let probes = entry.sites.iter().filter_map(|site| Some((site.function, site.switch.probe?)));
+        let probes = entry.sites.iter().filter_map(|site| Some(site.at(site.switch.probe?)));
         probes.filter_map(move |key| Some((name(test), trials.trace.facts(key, test)?)))
     };
     let case = Case {
@@ -67,10 +67,9 @@ pub fn rebuilt(entry: &Entry) -> Explanation {
     case.explanation(Diagnosis::Unchecked, "every test passes with this edit in place".into(), advice, 50, false)
 }
 
-fn unreached(entry: &Entry, function: &[&Entry], trace: &Trace) -> Explanation {
-    let is_entered = entry.sites.iter().any(|site| trace.is_reached((site.function, 0)));
-    let is_reached =
-        |other: &Entry| other.sites.iter().any(|site| trace.is_reached((site.function, site.switch.reach)));
+fn unreached(entry: &Entry, function: &[&Entry], trace: &Coverage) -> Explanation {
+    let is_entered = entry.sites.iter().any(|site| trace.is_reached(site.at(0)));
+    let is_reached = |other: &Entry| other.sites.iter().any(|site| trace.is_reached(site.at(site.switch.reach)));
     let (name, here) = (&entry.mutant.function, entry.place);
     let reached = || function.iter().filter(|other| is_reached(other)).map(|other| other.place);
     let is_unentered = |branch: &Location| contains(*branch, here) && !reached().any(|place| contains(*branch, place));
@@ -110,14 +109,14 @@ fn unchecked(case: &Case<'_>) -> Explanation {
     let check = format!("assert on what `{name}` returns or changes, unless this code is needless");
     let mut explanation = if let Some((test, difference)) = differences.next() {
         let effect::Difference { operands, original, mutant: other } = difference;
+        let original = original.map_or("an overflow".to_owned(), |value| value.to_string());
         let other = match (probe, operator) {
             (Probe::Constant(_), "arithmetic") => {
                 Some(original.strip_prefix('-').map_or(format!("-{original}"), Into::into))
             }
-            _ => other,
+            _ => other.map(|value| value.to_string()),
         };
         let got = other.unwrap_or("another result".to_owned());
-        let original = if original.is_empty() { "an overflow".to_owned() } else { original };
         let with = operands.map(|[left, right]| format!(", from {left} and {right},")).unwrap_or_default();
         let subject =
             if operator == "body" { format!("from `{name}`") } else { format!("for `{}`", case.entry.subject[0]) };
@@ -145,15 +144,15 @@ fn unchecked(case: &Case<'_>) -> Explanation {
 fn unknown(case: &Case<'_>) -> (String, Option<String>) {
     let [whole, left, right] = &case.entry.subject;
     let name = &case.entry.mutant.function;
-    let gave = |wanted: &str| case.facts.iter().find(|(_, facts)| facts.values.iter().any(|value| value == wanted));
-    let outcomes = ["true", "false"].map(|outcome| Some(format!("{outcome} in `{}`", gave(outcome)?.0)));
+    let gave = |wanted: bool| case.facts.iter().find(|(_, facts)| facts.values.contains(&wanted.into()));
+    let outcomes = [true, false].map(|outcome| Some(format!("{outcome} in `{}`", gave(outcome)?.0)));
     let outcomes: Vec<String> = outcomes.into_iter().flatten().collect();
     let seen = if outcomes.is_empty() { String::new() } else { format!("; `{whole}` was {}", outcomes.join(" and ")) };
     let advice = match (&case.entry.probe, case.entry.mutant.mutator_name.as_str()) {
         (Probe::Comparison(..), _) => {
             format!("test `{name}` with `{left}` equal to `{right}`, and assert on the result")
         }
-        (Probe::Logic(is_and, _), _) => {
+        (Probe::Logic { is_and, .. }, _) => {
             format!("test `{name}` with `{left}` {} and `{right}` {is_and}, and assert on the result", !is_and)
         }
         (_, "statement") if whole.starts_with("return") => {

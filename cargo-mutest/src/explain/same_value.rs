@@ -1,9 +1,11 @@
 //! Mutants that gave the original's value at every hit: the tests lack an input, not an assertion.
 
 use super::{Case, Explanation};
-use crate::build::listing::Probe;
 use crate::report::Diagnosis;
-use crate::trace::effect::{holds, order};
+use mutest_protocol::event::Computation;
+use mutest_protocol::listing::{Probe, Sides};
+use mutest_protocol::value::{Order, Relation, Value};
+use std::cmp::Ordering::{Equal, Greater, Less};
 
 pub(super) fn explain(case: &Case<'_>) -> Explanation {
     let [whole, left, right] = &case.entry.subject;
@@ -13,29 +15,31 @@ pub(super) fn explain(case: &Case<'_>) -> Explanation {
         case.explanation(Diagnosis::SameValue, reason, format!("test `{name}` {advice}"), rank, concrete)
     };
     match &case.entry.probe {
-        Probe::Comparison(from, to) => comparison(case, from, to),
-        Probe::Bound(operator, is_left, value) => bound(case, operator, *is_left, value),
+        Probe::Comparison(from, to) => comparison(case, *from, *to),
+        Probe::Bound { relation, is_left, literal, .. } => bound(case, *relation, *is_left, literal),
         Probe::Arithmetic => {
-            let mut pairs: Vec<&[String; 4]> = facts().filter_map(|facts| facts.same.as_ref()).collect();
+            let mut pairs: Vec<&Computation> = facts().filter_map(|facts| facts.same.as_ref()).collect();
             pairs.sort();
             pairs.dedup();
             let examples =
-                pairs.iter().take(3).map(|[left, right, result, _]| format!("{left} and {right} give {result}"));
+                pairs.iter().take(3).filter_map(|Computation { operands: [left, right], original, .. }| {
+                    Some(format!("{left} and {right} give {}", original.as_ref()?))
+                });
             let examples = examples.collect::<Vec<_>>().join("; ");
             let reason = format!("`{whole}` only had operands for which both operators agree: {examples}");
             same(reason, format!("with values of `{left}` and `{right}` for which they differ"), 85, true)
         }
-        Probe::Logic(is_and, kept) => {
+        Probe::Logic { is_and, kept } => {
             // The input that tells the mutant apart has the dropped side alone decide.
-            let (decider, other) = if kept == "right" { (left, right) } else { (right, left) };
+            let (decider, other) = if *kept == Sides::Right { (left, right) } else { (right, left) };
             let reason = format!("`{decider}` was never {} while `{other}` was {is_and}", !is_and);
             let mut explanation =
                 same(reason, format!("with `{decider}` {} and `{other}` {is_and}", !is_and), 80, true);
-            explanation.gap.cause += if kept == "right" { " left" } else { " right" };
+            explanation.gap.cause += if *kept == Sides::Right { " left" } else { " right" };
             explanation
         }
         _ => {
-            let value = facts().find_map(|facts| facts.values.first()).map_or("the same", String::as_str);
+            let value = facts().find_map(|facts| facts.values.first()).map_or("the same".to_owned(), Value::to_string);
             let (subject, goal) = match case.entry.mutant.mutator_name.as_str() {
                 "body" => (format!("`{name}` returned"), "it returns".to_owned()),
                 _ => (format!("`{whole}` was"), format!("`{whole}` is")),
@@ -53,7 +57,7 @@ pub(super) fn explain(case: &Case<'_>) -> Explanation {
     }
 }
 
-fn comparison(case: &Case<'_>, from: &str, to: &str) -> Explanation {
+fn comparison(case: &Case<'_>, from: Relation, to: Relation) -> Explanation {
     let [whole, left, right] = &case.entry.subject;
     let name = &case.entry.mutant.function;
     let near = nearest(case);
@@ -62,7 +66,7 @@ fn comparison(case: &Case<'_>, from: &str, to: &str) -> Explanation {
     let (moving, fixed) = if is_mirrored { (right, left) } else { (left, right) };
     let quoted = if is_literal(fixed) { fixed.clone() } else { format!("`{fixed}`") };
     let shown: Vec<String> = match is_literal(fixed) {
-        true => near.iter().map(|pair| pair[usize::from(is_mirrored)].clone()).collect(),
+        true => near.iter().map(|pair| pair[usize::from(is_mirrored)].to_string()).collect(),
         false => near.iter().map(|[left, right]| format!("{left} against {right}")).collect(),
     };
     let seen = match &shown[..] {
@@ -70,23 +74,28 @@ fn comparison(case: &Case<'_>, from: &str, to: &str) -> Explanation {
         [only] => format!("; the nearest was {only}"),
         several => format!("; the nearest were {}", several.join(" and ")),
     };
-    let is_boundary = holds(from, "<") == holds(to, "<") && holds(from, ">") == holds(to, ">");
+    let is_boundary = [Less, Greater].map(Some).iter().all(|&order| from.holds(order) == to.holds(order));
+    let (is_constant, outcome) = (matches!(to, Relation::Always(_)), to.holds(None));
     let (reason, advice, cause) = match is_boundary {
         true => (
             format!("`{whole}` was never tried with `{moving}` equal to {quoted}{seen}"),
             format!("test `{name}` with `{moving}` equal to {quoted}"),
             boundary(case),
         ),
-        false if to.parse::<bool>().is_err() => (
+        false if !is_constant => (
             format!("`{whole}` was only tried with NaN{seen}"),
             format!("test `{name}` with ordinary numbers"),
             format!("{} NaN", boundary(case)),
         ),
         false => (
-            format!("`{whole}` was {to} every time{seen}"),
-            format!("test `{name}` where `{whole}` is {}", to != "true"),
+            format!("`{whole}` was {outcome} every time{seen}"),
+            format!("test `{name}` where `{whole}` is {}", !outcome),
             // The boundary test would also give the other outcome, if the operator holds there.
-            if holds(from, "=") != (to == "true") { boundary(case) } else { format!("{} always {to}", boundary(case)) },
+            if from.holds(Some(Equal)) != outcome {
+                boundary(case)
+            } else {
+                format!("{} always {outcome}", boundary(case))
+            },
         ),
     };
     let mut explanation =
@@ -96,15 +105,14 @@ fn comparison(case: &Case<'_>, from: &str, to: &str) -> Explanation {
 }
 
 /// A literal in a comparison, moved by one.
-fn bound(case: &Case<'_>, operator: &str, is_left: bool, value: &str) -> Explanation {
+fn bound(case: &Case<'_>, relation: Relation, is_left: bool, literal: &str) -> Explanation {
     let near = nearest(case);
     let (ours, theirs) = (usize::from(!is_left), usize::from(is_left));
-    let old = near.first().map_or(case.entry.subject[0].as_str(), |pair| &pair[ours]);
-    let outcome =
-        |bound: &str, other: &str| holds(operator, if is_left { order(bound, other) } else { order(other, bound) });
-    let is_old = outcome(old, old) != outcome(value, old);
-    let telling = if is_old { old } else { value };
-    let seen = near.iter().map(|pair| pair[theirs].as_str()).collect::<Vec<_>>().join(" and ");
+    let old = near.first().map(|pair| pair[ours]);
+    let moved = |old: Value| old.read_literal(literal).map(|new| if is_left { new.order(old) } else { old.order(new) });
+    let old = old.filter(|&old| moved(old).is_some_and(|order| relation.holds(order) != relation.holds(Some(Equal))));
+    let (is_old, telling) = (old.is_some(), old.map_or(literal.to_owned(), |old| old.to_string()));
+    let seen = near.iter().map(|pair| pair[theirs].to_string()).collect::<Vec<_>>().join(" and ");
     let were = if near.len() == 1 { "was" } else { "were" };
     let [whole, left, right] = &case.entry.comparison;
     let moving = if is_left { right } else { left };
@@ -122,19 +130,13 @@ fn boundary(case: &Case<'_>) -> String {
 }
 
 /// Over all tests, the nearest operands in each order that occurred, the lower first.
-fn nearest<'a>(case: &Case<'a>) -> Vec<&'a [String; 2]> {
-    let distance = |[left, right]: &[String; 2]| {
-        let exact = || Some(left.parse::<i128>().ok()?.abs_diff(right.parse().ok()?));
-        let unsigned = || Some(left.parse::<u128>().ok()?.abs_diff(right.parse().ok()?));
-        let float = || Some((left.parse::<f64>().ok()? - right.parse::<f64>().ok()?).abs().to_bits().into());
-        let code = |text: &str| Some(u32::from(syn::parse_str::<syn::LitChar>(text).ok()?.value()));
-        exact().or_else(unsigned).or_else(float).or_else(|| Some(code(left)?.abs_diff(code(right)?).into()))
+fn nearest<'a>(case: &Case<'a>) -> Vec<&'a [Value; 2]> {
+    let of = |order: Order| {
+        let pairs = case.facts.iter().filter_map(|(_, facts)| facts.compared.get(&order));
+        pairs.min_by_key(|[left, right]| left.distance(*right))
     };
-    let of = |sign: &str| {
-        case.facts.iter().filter_map(|(_, facts)| facts.compared.get(sign)).min_by_key(|pair| distance(pair))
-    };
-    let near: Vec<&[String; 2]> = ["<", "=", ">"].into_iter().filter_map(of).collect();
-    if near.is_empty() { of("?").into_iter().collect() } else { near }
+    let near: Vec<&[Value; 2]> = [Less, Equal, Greater].map(Some).into_iter().filter_map(of).collect();
+    if near.is_empty() { of(None).into_iter().collect() } else { near }
 }
 
 fn is_literal(code: &str) -> bool {

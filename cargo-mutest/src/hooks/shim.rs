@@ -2,7 +2,6 @@
 //! been started, so that a run needs cargo only once, or starts it with a mutant on.
 
 use crate::os::{files, platform};
-use crate::protocol;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
@@ -112,7 +111,7 @@ pub fn main(is_rustdoc: bool, mut arguments: Vec<OsString>) -> Result<ExitCode> 
             let mut command = launch.command(if is_rustdoc { &[] } else { &shim.runner });
             command.args(&launch.arguments);
             if let (Some(orders), false) = (orders, is_rustdoc) {
-                command.env(protocol::ORDERS, orders);
+                command.env(mutest_protocol::orders::VARIABLE, orders);
             }
             Err(platform::exec(&mut command))
         }

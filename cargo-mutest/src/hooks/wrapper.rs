@@ -1,9 +1,10 @@
 //! Our binary in the place of rustc, for the workspace's own crates. It alone turns the macro on.
 
-use crate::names::{ATTRIBUTE, CFG, CFG_VARIABLE, LISTING_VARIABLE, ROOT_VARIABLE, STATE_VARIABLE};
 use crate::os::{files, platform};
 use crate::project::toolchain;
 use anyhow::{Context, Result};
+use mutest_protocol::ATTRIBUTE;
+use mutest_protocol::plan::{self, Compilation};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,8 @@ use std::process::{Command, ExitCode};
 pub const NAME: &str = "mutest-rustc";
 pub const SETTINGS: &str = "wrapper.json";
 pub const LISTINGS: &str = "listings";
+pub const PLANS: &str = "plans";
+pub const UNREACHABLE_LOG: &str = "unreachable";
 
 #[derive(Serialize, Deserialize)]
 pub struct Wrapper {
@@ -21,15 +24,21 @@ pub struct Wrapper {
     pub next: Option<PathBuf>,
     pub has_target: bool,
     /// Nothing for a build of plain edits.
-    pub guests: Option<Guests>,
+    pub embedded: Option<Embedded>,
 }
 
 /// Our own crates, compiled for the user's toolchain.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Guests {
-    /// The runtime first, then its dependencies.
+pub struct Embedded {
+    /// The library and the metadata of the runtime, then those of its dependencies.
     pub switch: Vec<PathBuf>,
-    pub attribute: Option<PathBuf>,
+    pub attribute: PathBuf,
+}
+
+impl Embedded {
+    pub fn exists(&self) -> bool {
+        self.switch.iter().chain([&self.attribute]).all(|file| file.exists())
+    }
 }
 
 /// The first line of a listing: one run of the compiler.
@@ -65,17 +74,24 @@ pub fn main(folder: &Path, words: Vec<OsString>) -> Result<ExitCode> {
         let runs_in_build = values(&arguments, "--crate-type").any(|kind| kind == "proc-macro")
             || values(&arguments, "--crate-name").any(|name| name.starts_with("build_script_"))
             || (wrapper.has_target && values(&arguments, "--target").next().is_none());
-        if let Some(guests) = wrapper.guests.as_ref().filter(|_| !runs_in_build) {
+        if let Some(embedded) = wrapper.embedded.as_ref().filter(|_| !runs_in_build) {
             // A compiler that cannot even say this will say why when it is run.
             let cfg = toolchain::ask(plain().arg("--print=cfg")).unwrap_or_default();
-            command.env(CFG_VARIABLE, cfg).env(ROOT_VARIABLE, &wrapper.root).env(STATE_VARIABLE, folder);
-            instrument(&mut command, folder, guests, &arguments)?;
+            let compilation = Compilation {
+                cfg,
+                is_optimised: values(&arguments, "-C").any(|it| it.starts_with("opt-level=") && it != "opt-level=0"),
+                root: wrapper.root.clone(),
+                plans: folder.join(PLANS),
+                listing: begin_listing(folder, &arguments)?,
+                unreachable_log: folder.join(UNREACHABLE_LOG),
+            };
+            link(command.env(plan::VARIABLE, serde_json::to_string(&compilation)?), embedded, &arguments)?;
         }
     }
     Err(platform::exec(&mut command))
 }
 
-fn instrument(command: &mut Command, folder: &Path, guests: &Guests, arguments: &[String]) -> Result<()> {
+fn begin_listing(folder: &Path, arguments: &[String]) -> Result<PathBuf> {
     let first = |flag: &'static str| values(arguments, flag).next().unwrap_or_default();
     let suffix = values(arguments, "-C").find_map(|option| option.strip_prefix("extra-filename="));
     let has_harness = arguments.iter().any(|argument| argument == "--test");
@@ -88,23 +104,20 @@ fn instrument(command: &mut Command, folder: &Path, guests: &Guests, arguments: 
     let name = files::digest(unit.folder.join(&unit.stem).as_os_str().as_encoded_bytes());
     let listing = folder.join(LISTINGS).join(name);
     files::write(&listing, serde_json::to_string(&unit)? + "\n")?;
-    command.env(LISTING_VARIABLE, listing).arg(format!("--cfg={CFG}"));
+    Ok(listing)
+}
 
-    // Whatever links this crate, rustdoc included, searches its dependencies' folder for ours.
-    let searched = values(arguments, "-L").find_map(|path| path.strip_prefix("dependency="));
-    let place = |library: &PathBuf| -> Result<PathBuf> {
-        let copy = searched.map_or(unit.folder.as_path(), Path::new).join(library.file_name().unwrap_or_default());
-        files::duplicate(library, &copy).map(|()| copy)
-    };
-    let switch = guests.switch.iter().map(place).collect::<Result<Vec<_>>>()?;
-    command.args(switch.first().map(|library| format!("--extern=__mutest={}", library.display())));
-    let attribute = guests.attribute.as_ref().map(place).transpose()?;
-    let mut libraries = values(arguments, "--extern").filter_map(|named| Some(Path::new(named.split_once('=')?.1)));
-    let is_runtime =
-        |path: &&Path| path.file_name().is_some_and(|n| n.to_string_lossy().starts_with("libmutest_runtime-"));
-    if let Some(attribute) = libraries.find(is_runtime).or(attribute.as_deref()) {
-        command.arg(format!("--cfg={ATTRIBUTE}")).arg(format!("--extern={ATTRIBUTE}={}", attribute.display()));
+fn link(command: &mut Command, embedded: &Embedded, arguments: &[String]) -> Result<()> {
+    // Whatever links this library, rustdoc included, searches the library's folder for ours.
+    if values(arguments, "--crate-type").any(|kind| kind.ends_with("lib")) {
+        let folder = Path::new(values(arguments, "--out-dir").next().unwrap_or_default());
+        for file in embedded.switch.iter().chain([&embedded.attribute]) {
+            files::duplicate(file, &folder.join(file.file_name().unwrap_or_default()))?;
+        }
     }
+    command.args(embedded.switch.iter().take(2).map(|file| format!("--extern=__mutest={}", file.display())));
+    command.args(embedded.attribute.parent().map(|folder| format!("-Ldependency={}", folder.display())));
+    command.arg(format!("--cfg={ATTRIBUTE}")).arg(format!("--extern={ATTRIBUTE}={}", embedded.attribute.display()));
     Ok(())
 }
 

@@ -75,6 +75,12 @@ pub fn remove(path: &Path) -> Result<()> {
     removed.with_context(|| format!("cannot remove {}", path.display()))
 }
 
+/// The copy gets the time of now.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    let attempt = |out: &mut dyn Write| Ok(std::io::copy(&mut fs::File::open(from)?, out).map(drop)?);
+    write_with(to, attempt)
+}
+
 /// A second name for a file, or a copy where the two lie on different disks.
 pub fn duplicate(from: &Path, to: &Path) -> Result<()> {
     if Stamp::of(from) == Stamp::of(to) {

@@ -3,8 +3,8 @@
 use crate::model::exit::{Exit, Stop};
 use crate::os::platform;
 use crate::project::settings::Settings;
-use crate::protocol;
 use anyhow::{Context, Result};
+use mutest_protocol::event::Event;
 use std::fmt;
 use std::fs::File;
 use std::path::Path;
@@ -183,7 +183,7 @@ pub fn supervise(command: &mut Command, limits: Option<Limits<'_>>, output: Opti
 fn spins(log: &Path, age: Duration) -> bool {
     let silence = log.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
     silence.is_none_or(|silence| silence < age / 2)
-        && std::fs::read_to_string(log).is_ok_and(|log| log.lines().any(|line| line.starts_with(protocol::SPINNING)))
+        && std::fs::read_to_string(log).is_ok_and(|log| Event::parse_all(&log).any(|event| event == Event::Spinning))
 }
 
 /// Completes "the test ..".

@@ -30,7 +30,7 @@ fn read<T: Default + serde::de::DeserializeOwned>(path: &Path) -> T {
 /// The user's copy of the macro and this runner must speak the same language.
 pub fn check_runtime(project: &Project, root: &Path) -> Result<()> {
     let ours = env!("CARGO_PKG_VERSION");
-    if !project.metadata.packages.iter().any(|package| project::has_runtime(package, false)) {
+    if !project.metadata.packages.iter().any(project::has_runtime) {
         return Ok(());
     }
     let mut runtimes = read::<Lock>(&root.join("Cargo.lock")).package;

@@ -10,7 +10,7 @@ use crate::model::text;
 use crate::os::files;
 use crate::project::settings::Settings;
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package};
+use cargo_metadata::{Metadata, MetadataCommand, Package};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -113,13 +113,8 @@ fn is_report(path: &Path) -> bool {
     ["report.json", "index.html", "report.sarif"].iter().any(|name| path.ends_with(name))
 }
 
-/// Whether the package has `mutest-runtime` at all, or in every one of its builds.
-pub fn has_runtime(package: &Package, always: bool) -> bool {
-    package.dependencies.iter().any(|dependency| {
-        let is_always =
-            dependency.kind == DependencyKind::Normal && !dependency.optional && dependency.target.is_none();
-        dependency.name == RUNTIME && (is_always || !always)
-    })
+pub fn has_runtime(package: &Package) -> bool {
+    package.dependencies.iter().any(|dependency| dependency.name == RUNTIME)
 }
 
 fn find_manifest(named: Option<&Path>) -> Result<PathBuf> {

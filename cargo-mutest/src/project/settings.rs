@@ -2,10 +2,10 @@
 
 use crate::cli::args;
 use crate::model::text;
-use crate::names::OPERATORS;
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, Package};
 use globset::GlobBuilder;
+use mutest_protocol::operators::OPERATORS;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;

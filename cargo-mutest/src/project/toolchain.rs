@@ -11,6 +11,8 @@ pub struct Toolchain {
     pub rustdoc: PathBuf,
     /// The output of `rustc -vV`.
     pub version: String,
+    /// 95 for Rust 1.95.
+    pub minor: u32,
     /// The platform of the tests.
     pub triple: String,
     /// The settings name a target, so what is built without one runs only in the build.
@@ -28,6 +30,7 @@ impl Toolchain {
         let rustc = config.build.rustc.clone().unwrap_or_else(|| "rustc".into());
         let version = ask(Command::new(&rustc).arg("-vV"))?;
         let host = version.lines().find_map(|line| line.strip_prefix("host: ")).context("rustc names no host")?;
+        let minor = version.split('.').nth(1).and_then(|minor| minor.parse().ok()).context("rustc names no version")?;
         let targets = config.build.target.as_deref().unwrap_or_default();
         ensure!(targets.len() <= 1, "`build.target` names several platforms; choose one with CARGO_BUILD_TARGET");
         let triple = targets.first().map(|target| target.triple()).filter(|&name| name != "host-tuple");
@@ -45,6 +48,7 @@ impl Toolchain {
             has_target: !targets.is_empty(),
             rustc,
             version,
+            minor,
             triple,
         })
     }

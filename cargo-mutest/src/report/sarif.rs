@@ -3,9 +3,9 @@
 use super::findings::{Finding, findings};
 use super::{Report, Status};
 use crate::model::text::{Location, count};
-use crate::names::OPERATORS;
 use crate::os::files;
 use anyhow::Result;
+use mutest_protocol::operators::OPERATORS;
 use serde_json::{Value, json};
 use std::path::Path;
 

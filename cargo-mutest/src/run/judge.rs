@@ -34,8 +34,9 @@ pub fn all(
     let state = suites::state(build) + &report.mutest.settings_digest;
     console::step("Running", "the tests with no mutant on");
     let mut lab = Lab::new(cargo, &mut build.stage, suites);
-    let mut trace = lab.baseline(&strays, &build.arguments)?;
-    trace.strays.extend(&build.history.run_in_build);
+    let trace = lab.baseline(&strays, &build.arguments)?;
+    let mut strays = crate::build::read_strays(&strays)?;
+    strays.extend(&build.history.run_in_build);
     if lab.needs_cargo && running.test_tool == TestTool::Direct {
         let note = "one test binary passes only after another, so each mutant met a whole `cargo test`";
         report.mutest.notes.push(note.to_owned());
@@ -49,7 +50,7 @@ pub fn all(
     let ended = try_all(project, &trials, entries, &journal, &mut verdicts);
     for entry in entries.iter_mut() {
         if let Some(verdict) = verdicts.get(&entry.mutant.id).filter(|_| entry.mutant.status == Status::Pending) {
-            record(entry, verdict.clone(), &trials);
+            record(entry, verdict.clone(), &trials, &strays);
         }
     }
     explain(entries, others, &trials);
@@ -118,14 +119,14 @@ fn try_all(
     }
 }
 
-fn record(entry: &mut Entry, verdict: Verdict, trials: &Trials<'_>) {
+fn record(entry: &mut Entry, verdict: Verdict, trials: &Trials<'_>, strays: &HashSet<u64>) {
     let covered_by = trials.candidates(entry).iter().map(|found| trials.lab.tests[found.test].name.clone()).collect();
     let mutant = &mut entry.mutant;
     mutant.covered_by = covered_by;
     mutant.killed_by = verdict.killer.filter(|_| verdict.status == Status::Killed).into_iter().collect();
     (mutant.status, mutant.status_reason) = (verdict.status, verdict.reason);
     mutant.tests_completed = Some(verdict.tests_completed);
-    if mutant.status.is_undetected() && entry.sites.iter().any(|site| trials.trace.strays.contains(&site.function)) {
+    if mutant.status.is_undetected() && entry.sites.iter().any(|site| strays.contains(&site.function)) {
         mutant.leave_to_rebuild("it also runs where mutest cannot turn it on, in the build or in a detached process");
     }
 }

@@ -6,7 +6,6 @@ mod modules;
 pub mod outline;
 
 use crate::model::text::{self, Lines};
-use crate::names::{ATTRIBUTE, INJECTED};
 use crate::os::files;
 use crate::project::{self, Project, settings};
 use crate::select::changes::Changes;
@@ -14,6 +13,8 @@ use anyhow::{Context, Result, bail};
 use cargo_metadata::{Edition, Package, Target};
 use globset::{Glob, GlobSet};
 use modules::{Module, Role, Use};
+use mutest_protocol::ATTRIBUTE;
+use mutest_protocol::plan::INJECTED;
 use outline::{Function, Outline};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
@@ -27,8 +28,6 @@ pub struct Sources {
     pub files: BTreeMap<String, Source>,
     pub notes: Vec<String>,
     pub changes: Option<Changes>,
-    /// Some opted-in package cannot supply the attribute itself.
-    pub needs_attribute: bool,
     /// Something is opted in, though a diff or a name may have narrowed it to nothing.
     pub has_opt_in: bool,
 }
@@ -138,7 +137,7 @@ impl Chooser<'_> {
         let Module { text, outline, mut uses } = module;
         uses.retain(|usage| is_named || self.project.is_selected(usage.package));
         let is_whole = is_named || uses.iter().any(|usage| usage.is_opted_in && usage.role != Role::LeftOut);
-        let has_runtime = uses.iter().any(|usage| project::has_runtime(usage.package, false));
+        let has_runtime = uses.iter().any(|usage| project::has_runtime(usage.package));
         let is_generated = text.lines().take(5).any(|line| line.contains("@generated"));
         if is_generated || !(is_whole || (has_runtime && text.contains("mutate"))) {
             return;
@@ -188,7 +187,7 @@ impl Chooser<'_> {
     }
 
     /// Marked items get our attribute too, so that it runs before the attributes that rewrite them.
-    fn annotate(&mut self, source: &mut Source, is_whole: bool, uses: &[Use<'_>]) {
+    fn annotate(&self, source: &mut Source, is_whole: bool, uses: &[Use<'_>]) {
         let root = if uses.iter().any(|usage| usage.target.edition == Edition::E2015) { "" } else { "::" };
         let lines = Lines::new(&source.text);
         let mut copied = 0;
@@ -200,8 +199,6 @@ impl Chooser<'_> {
                 let start = source.annotated.len();
                 source.annotated += &format!("#[cfg_attr({ATTRIBUTE}, {root}{ATTRIBUTE}::mutate({argument}))]");
                 source.insertions.push(start..source.annotated.len());
-                self.sources.needs_attribute |=
-                    is_opted_in && uses.iter().any(|usage| !project::has_runtime(usage.package, true));
             }
         }
         source.annotated += &source.text[copied..];

@@ -1,7 +1,7 @@
 //! What one source file holds: its submodules, its functions, and the items that can be opted in.
 
-use crate::markers::{self, Marker};
 use crate::model::text::Lines;
+use mutest_protocol::markers::{self, Marker};
 use proc_macro2::{LineColumn, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::ops::Range;

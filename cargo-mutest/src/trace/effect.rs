@@ -1,8 +1,10 @@
 //! Works out, from the values that the original had in one test, whether a mutant gives others.
 
-use crate::build::listing::Probe;
-use crate::trace::facts::Facts;
-use std::cmp::Ordering;
+use super::facts::Facts;
+use mutest_protocol::event::Computation;
+use mutest_protocol::listing::{Probe, Sides};
+use mutest_protocol::value::{Relation, Value};
+use std::cmp::Ordering::{Equal, Greater, Less};
 
 /// In order of how much is left for a test to see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,12 +18,14 @@ pub enum Effect {
 }
 
 /// One hit at which the mutant gives another value.
+#[derive(Debug, PartialEq)]
 pub struct Difference {
     /// The two sides, if they were primitives.
-    pub operands: Option<[String; 2]>,
-    pub original: String,
-    /// Nothing where it overflows or divides by zero, or is not known.
-    pub mutant: Option<String>,
+    pub operands: Option<[Value; 2]>,
+    /// Nothing where it overflows or divides by zero.
+    pub original: Option<Value>,
+    /// Likewise, or where it is not known.
+    pub mutant: Option<Value>,
 }
 
 pub fn of(probe: &Probe, facts: &Facts) -> Effect {
@@ -31,15 +35,18 @@ pub fn of(probe: &Probe, facts: &Facts) -> Effect {
     let has_operands = !facts.compared.is_empty() && !facts.is_opaque;
     let is_same = match probe {
         _ if facts.is_partial => false,
-        Probe::Comparison(_, to) if facts.is_opaque && to.parse::<bool>().is_ok() => return Effect::SameOutcome,
+        Probe::Comparison(_, Relation::Always(_)) if facts.is_opaque => return Effect::SameOutcome,
         Probe::Comparison(..) => has_operands,
         // Only the nearest operands are known, and a float that is farther off may equal the new bound.
-        Probe::Bound(operator, _, value) => has_operands && (operator.contains(['<', '>']) || !value.contains('.')),
+        Probe::Bound { relation, literal, .. } => {
+            let is_read = facts.compared.values().all(|[left, _]| left.read_literal(literal).is_some());
+            has_operands && is_read && (relation.is_inequality() || !literal.contains('.'))
+        }
         Probe::Arithmetic => facts.same.is_some(),
-        Probe::Constant(_) => !facts.values.is_empty(),
+        Probe::Constant(literal) => facts.values.first().is_some_and(|value| value.read_literal(literal).is_some()),
         // Where the original did not evaluate the right side, nothing is known of it.
-        Probe::Logic(_, kept) => {
-            !facts.decided.is_empty() && (kept == "left" || facts.decided.iter().all(|(_, right)| right.is_some()))
+        Probe::Logic { kept, .. } => {
+            !facts.decided.is_empty() && (*kept == Sides::Left || facts.decided.iter().all(|hit| hit.1.is_some()))
         }
         Probe::Flip | Probe::None => false,
     };
@@ -47,69 +54,112 @@ pub fn of(probe: &Probe, facts: &Facts) -> Effect {
 }
 
 pub fn difference(probe: &Probe, facts: &Facts) -> Option<Difference> {
-    let flipped = |operands: Option<&[String; 2]>, original: bool| Difference {
-        operands: operands.cloned(),
-        original: original.to_string(),
-        mutant: Some((!original).to_string()),
+    let flipped = |operands: Option<[Value; 2]>, original: bool| Difference {
+        operands,
+        original: Some(original.into()),
+        mutant: Some((!original).into()),
     };
-    let mut outcomes = facts.values.iter().flat_map(|value| value.parse::<bool>());
-    match probe {
-        Probe::Comparison(from, to) if facts.compared.is_empty() || facts.is_opaque => match to.parse::<bool>() {
-            Ok(constant) => outcomes.find(|&outcome| outcome != constant).map(|outcome| flipped(None, outcome)),
-            // Between values that have no order, `<` and `>=` are both false.
-            Err(_) => {
-                let is_opposite = ["<", "=", ">"].iter().all(|sign| holds(from, sign) != holds(to, sign));
-                let is_ordered = |outcome: &bool| *outcome || !from.contains(['<', '>']);
-                outcomes.find(|outcome| is_opposite && is_ordered(outcome)).map(|outcome| flipped(None, outcome))
-            }
-        },
+    let mut outcomes =
+        facts.values.iter().filter_map(|value| if let Value::Bool(it) = value { Some(*it) } else { None });
+    match *probe {
+        Probe::Comparison(from, to) if facts.compared.is_empty() || facts.is_opaque => {
+            let is_opposite =
+                [Less, Equal, Greater].map(Some).iter().all(|&order| from.holds(order) != to.holds(order));
+            let differs = |&outcome: &bool| match to {
+                Relation::Always(constant) => outcome != constant,
+                // Between values that have no order, `<` and `>=` are both false.
+                _ => is_opposite && (outcome || !from.is_inequality()),
+            };
+            outcomes.find(differs).map(|outcome| flipped(None, outcome))
+        }
         Probe::Comparison(from, to) => {
-            let (sign, operands) = facts.compared.iter().find(|(sign, _)| holds(from, sign) != holds(to, sign))?;
-            Some(flipped(Some(operands), holds(from, sign)))
+            let (&order, &operands) = facts.compared.iter().find(|hit| from.holds(*hit.0) != to.holds(*hit.0))?;
+            Some(flipped(Some(operands), from.holds(order)))
         }
-        Probe::Bound(operator, is_left, value) => facts.compared.iter().find_map(|(sign, operands @ [left, right])| {
-            let moved = if *is_left { order(value, right) } else { order(left, value) };
-            (holds(operator, sign) != holds(operator, moved)).then(|| flipped(Some(operands), holds(operator, sign)))
-        }),
-        Probe::Arithmetic => facts.differs.clone().map(|[left, right, original, mutant]| Difference {
-            operands: Some([left, right]),
-            original,
-            mutant: Some(mutant).filter(|value| !value.is_empty()),
-        }),
-        Probe::Constant(constant) => {
-            let original = facts.values.iter().find(|value| *value != constant && order(value, constant) != "=")?;
-            Some(Difference { operands: None, original: original.clone(), mutant: Some(constant.clone()) })
+        Probe::Bound { relation, is_left, ref literal, .. } => {
+            facts.compared.iter().find_map(|(&order, &[left, right])| {
+                let bound = left.read_literal(literal)?;
+                let moved = if is_left { bound.order(right) } else { left.order(bound) };
+                (relation.holds(order) != relation.holds(moved))
+                    .then(|| flipped(Some([left, right]), relation.holds(order)))
+            })
         }
+        Probe::Arithmetic => {
+            let Computation { operands, original, mutant } = facts.differs?;
+            Some(Difference { operands: Some(operands), original, mutant })
+        }
+        Probe::Constant(ref literal) => facts.values.iter().find_map(|&value| {
+            let mutant = value.read_literal(literal).filter(|&constant| value.order(constant) != Some(Equal));
+            mutant.map(|_| Difference { operands: None, original: Some(value), mutant })
+        }),
         Probe::Flip => outcomes
             .next()
             .map(|outcome| flipped(None, outcome))
-            .or_else(|| Some(Difference { operands: None, original: facts.values.first()?.clone(), mutant: None })),
-        Probe::Logic(_, kept) => facts.decided.iter().find_map(|&(left, right)| {
-            let right = right.filter(|&right| right != left && kept != "right")?;
-            Some(flipped(Some(&[left.to_string(), right.to_string()]), right))
+            .or_else(|| Some(Difference { operands: None, original: Some(*facts.values.first()?), mutant: None })),
+        Probe::Logic { kept, .. } => facts.decided.iter().find_map(|&(left, right)| {
+            let right = right.filter(|&right| right != left && kept != Sides::Right)?;
+            Some(flipped(Some([left.into(), right.into()]), right))
         }),
         Probe::None => None,
     }
 }
 
-/// What an operator, or `true` or `false`, gives for operands in this order.
-pub fn holds(operator: &str, sign: &str) -> bool {
-    match operator {
-        "true" => true,
-        "!=" => sign != "=",
-        _ => operator.contains(sign),
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mutest_protocol::event::Observation::{self, Compared, Decided, Opaque, Unread};
 
-/// `<`, `=` or `>` for two numbers as the probes print them, and `?` for any others.
-pub fn order(left: &str, right: &str) -> &'static str {
-    fn compare<T: std::str::FromStr + PartialOrd>(left: &str, right: &str) -> Option<Ordering> {
-        left.parse::<T>().ok()?.partial_cmp(&right.parse().ok()?)
+    fn effect(probe: &Probe, observations: &[Observation]) -> Effect {
+        let mut facts = Facts::default();
+        observations.iter().for_each(|&observation| facts.add(observation));
+        of(probe, &facts)
     }
-    match compare::<i128>(left, right).or(compare::<u128>(left, right)).or(compare::<f64>(left, right)) {
-        Some(Ordering::Less) => "<",
-        Some(Ordering::Equal) => "=",
-        Some(Ordering::Greater) => ">",
-        None => "?",
+
+    fn against_18(age: u32) -> Observation {
+        Compared(age.into(), 18_u32.into())
+    }
+
+    #[test]
+    fn a_boundary_differs_only_at_equal_operands_and_unread_hits_prove_nothing() {
+        let boundary = Probe::Comparison(Relation::GreaterOrEqual, Relation::Greater);
+        assert_eq!(effect(&boundary, &[against_18(16), against_18(25)]), Effect::Same);
+        assert_eq!(effect(&boundary, &[against_18(18), Unread]), Effect::Differs);
+        assert_eq!(effect(&boundary, &[against_18(16), Unread]), Effect::Unknown);
+        assert_eq!(effect(&boundary, &[]), Effect::Unknown);
+    }
+
+    #[test]
+    fn a_moved_bound_differs_where_an_operand_lies_between() {
+        let bound =
+            |relation, literal: &str| Probe::Bound { site: 2, relation, is_left: false, literal: literal.into() };
+        assert_eq!(effect(&bound(Relation::GreaterOrEqual, "17"), &[against_18(17)]), Effect::Differs);
+        assert_eq!(effect(&bound(Relation::GreaterOrEqual, "17"), &[against_18(16), against_18(18)]), Effect::Same);
+        assert_eq!(effect(&bound(Relation::GreaterOrEqual, "-1"), &[against_18(16)]), Effect::Unknown);
+        assert_eq!(effect(&bound(Relation::Equal, "2.0"), &[Compared(1.5.into(), 1.0.into())]), Effect::Unknown);
+    }
+
+    #[test]
+    fn of_other_types_only_the_outcome_is_known() {
+        let was = |outcome: bool| [Opaque, Observation::Value(outcome.into())];
+        let from_less = |to| Probe::Comparison(Relation::Less, to);
+        assert_eq!(effect(&from_less(Relation::Always(true)), &was(true)), Effect::SameOutcome);
+        assert_eq!(effect(&from_less(Relation::Always(true)), &was(false)), Effect::Differs);
+        assert_eq!(effect(&from_less(Relation::GreaterOrEqual), &was(true)), Effect::Differs);
+        assert_eq!(effect(&from_less(Relation::GreaterOrEqual), &was(false)), Effect::Unknown);
+    }
+
+    #[test]
+    fn a_side_that_was_not_evaluated_is_unknown() {
+        let keeping = |kept| Probe::Logic { is_and: true, kept };
+        assert_eq!(effect(&keeping(Sides::Left), &[Decided(false, None), Decided(true, Some(true))]), Effect::Same);
+        assert_eq!(effect(&keeping(Sides::Left), &[Decided(true, Some(false))]), Effect::Differs);
+        assert_eq!(effect(&keeping(Sides::Right), &[Decided(false, None)]), Effect::Unknown);
+        assert_eq!(effect(&keeping(Sides::Right), &[Decided(true, Some(false))]), Effect::Same);
+    }
+
+    #[test]
+    fn a_constant_is_the_same_only_as_every_value() {
+        let (zero, seen) = (Probe::Constant("0".into()), |value: u8| Observation::Value(value.into()));
+        assert_eq!([effect(&zero, &[seen(0)]), effect(&zero, &[seen(0), seen(3)])], [Effect::Same, Effect::Differs]);
     }
 }

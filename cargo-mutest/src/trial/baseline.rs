@@ -6,9 +6,10 @@ use crate::build::suites::{self, Kind, libtest};
 use crate::model::exit::Stop;
 use crate::os::workers::{self, lock};
 use crate::os::{files, process};
-use crate::protocol;
-use crate::trace::facts::{Log, Trace};
+use crate::trace::facts::Coverage as Trace;
 use anyhow::{Result, ensure};
+use mutest_protocol::event::Event;
+use mutest_protocol::orders::{self, Mode};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -67,11 +68,11 @@ impl Lab<'_> {
             inseparable.insert(self.tests[test].suite);
         }
         for &suite in &inseparable {
-            self.needs_cargo |= self.health(Job { worker: 0, tests: &[suite], mode: "" }, 1)? == Health::Fails;
+            self.needs_cargo |=
+                self.health(Job { worker: 0, tests: &[suite], mode: &Mode::Unmutated }, 1)? == Health::Fails;
         }
         let mut trace = trace.into_inner().unwrap_or_else(PoisonError::into_inner);
         trace.retain(|test| self.tests[test].filter.is_none() || !inseparable.contains(&self.tests[test].suite));
-        trace.strays = crate::build::read_strays(strays)?;
         Ok(trace)
     }
 
@@ -83,8 +84,8 @@ impl Lab<'_> {
         workers::each(self.cargo.project.jobs(), &suites, |worker, &suite| {
             let launch = &self.suites[suite].launch;
             let mut command = launch.command(&self.cargo.toolchain.runner);
-            let (orders, _) = self.orders(worker, "", 0, "")?;
-            command.arg("--list").args(&launch.arguments).env(protocol::ORDERS, orders);
+            let (orders, _) = self.orders(worker, &Mode::Unmutated, 0, &[])?;
+            command.arg("--list").args(&launch.arguments).env(orders::VARIABLE, orders);
             let listed = process::run(&mut command, &self.scratch(worker, "output"), None)?;
             let file = &self.suites[suite].file;
             ensure!(
@@ -112,7 +113,7 @@ impl Lab<'_> {
 
     /// Runs a whole suite until it passes. Those of its tests that failed on the way are flaky.
     fn together(&mut self, suite: usize, arguments: &[String]) -> Result<Attempt> {
-        let job = Job { worker: 0, tests: &[suite], mode: protocol::TRACE };
+        let job = Job { worker: 0, tests: &[suite], mode: &Mode::Trace };
         let mut attempt = self.launch(job, false)?;
         if self.suites[suite].kind == Kind::MergedDoctests {
             let mut names: Vec<&str> = libtest::results(&attempt.output).map(|(name, _)| name).collect();
@@ -149,10 +150,10 @@ impl Lab<'_> {
 
     /// Traces one test in its own process, and finds out why if it fails there.
     fn alone(&self, worker: usize, test: usize) -> Result<Attempt> {
-        let job = Job { worker, tests: &[test], mode: protocol::TRACE };
+        let job = Job { worker, tests: &[test], mode: &Mode::Trace };
         self.tests[test].state().is_sealed = true;
         let attempt = self.attempt(job)?;
-        self.tests[test].state().is_sealed = attempt.has_logged(protocol::SEALED);
+        self.tests[test].state().is_sealed = attempt.log.contains(&Event::Greeted { is_sandboxed: true });
         if matches!(attempt.outcome, Outcome::Passed | Outcome::NotRun) {
             return Ok(attempt);
         }
@@ -184,7 +185,7 @@ impl Lab<'_> {
         let (mut passes, mut runs) = (0, 0);
         let mut culprits: Vec<usize> = Vec::new();
         loop {
-            let attempt = self.attempt_undisturbed(Job { mode: "", ..job })?;
+            let attempt = self.attempt_undisturbed(Job { mode: &Mode::Unmutated, ..job })?;
             runs += 1;
             passes += u32::from(attempt.outcome == Outcome::Passed);
             if let Outcome::Failed(failed, _) = &attempt.outcome {
@@ -212,11 +213,12 @@ impl Lab<'_> {
 
     /// Says whether the test reached any mutant.
     fn record(&self, test: usize, attempt: Attempt, trace: &mut Trace) -> bool {
-        let log = Log::parse(&attempt.log);
+        let turns =
+            attempt.log.iter().filter_map(|event| if let Event::Turned(turns) = event { Some(*turns) } else { None });
         let mut state = self.tests[test].state();
-        (state.cost, state.laps) = (Some(attempt.cost), log.laps);
-        let has_reached = !log.sites.is_empty();
-        trace.add(test, log);
+        (state.cost, state.laps) = (Some(attempt.cost), turns.max().unwrap_or(0));
+        let has_reached = attempt.has_reached();
+        trace.add(test, &attempt.log);
         has_reached
     }
 

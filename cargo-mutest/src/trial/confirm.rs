@@ -7,11 +7,11 @@ use crate::build::catalog::Entry;
 use crate::model::verdict::Verdict;
 use crate::os::process::Runaway;
 use crate::os::workers::{self, lock};
-use crate::protocol;
 use crate::report::{Status, TestName};
 use crate::trace::effect::{self, Effect};
-use crate::trace::facts::Trace;
+use crate::trace::facts::Coverage as Trace;
 use anyhow::Result;
+use mutest_protocol::orders::Mode;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Mutex, RwLock};
 use std::time::Duration;
@@ -60,8 +60,8 @@ impl<'a> Trials<'a> {
     pub fn candidates(&self, entry: &Entry) -> Vec<Candidate> {
         let mut effects: BTreeMap<usize, Effect> = BTreeMap::new();
         for site in &entry.sites {
-            for test in self.trace.tests((site.function, site.switch.reach)) {
-                let facts = site.switch.probe.and_then(|probe| self.trace.facts((site.function, probe), test));
+            for test in self.trace.tests(site.at(site.switch.reach)) {
+                let facts = site.switch.probe.and_then(|probe| self.trace.facts(site.at(probe), test));
                 let effect = facts.map_or(Effect::Unknown, |facts| effect::of(&entry.probe, facts));
                 effects.entry(test).and_modify(|other| *other = effect.max(*other)).or_insert(effect);
             }
@@ -129,7 +129,7 @@ impl<'a> Trials<'a> {
         let killers: Vec<usize> =
             (0..self.lab.tests.len()).filter(|&test| needs_it(*self.lab.tests[test].state())).collect();
         workers::each(jobs, &killers, |worker, &test| {
-            let health = self.lab.health(Job { worker, tests: &[test], mode: "" }, 1)?;
+            let health = self.lab.health(Job { worker, tests: &[test], mode: &Mode::Unmutated }, 1)?;
             self.lab.tests[test].state().is_flaky |= health != Health::Passes;
             Ok(())
         })
@@ -208,7 +208,7 @@ impl<'a> Trials<'a> {
             let state = *self.lab.tests[test].state();
             was_quick && is_detection(&attempt) && self.is_hinted(entry, test) && state.is_sealed && state.is_vetted
         };
-        if (is_certain || matches!(*job.tests, [test] if is_repeated(test))) && attempt.has_logged(protocol::REACHED) {
+        if (is_certain || matches!(*job.tests, [test] if is_repeated(test))) && attempt.has_reached() {
             return Ok(Some(self.detected(job, entry, &attempt)));
         } else if job.tests.len() == 1 {
             return self.confirm(job, entry, was_quick);
@@ -292,5 +292,5 @@ impl<'a> Trials<'a> {
 
 /// A failure in a process that never ran the mutant is not the mutant's doing.
 fn is_detection(attempt: &Attempt) -> bool {
-    matches!(attempt.outcome, Outcome::Failed(..) | Outcome::Runaway(..)) && attempt.has_logged(protocol::REACHED)
+    matches!(attempt.outcome, Outcome::Failed(..) | Outcome::Runaway(..)) && attempt.has_reached()
 }

@@ -9,9 +9,9 @@ use crate::hooks::shim::Task;
 use crate::model::verdict::Verdict;
 use crate::os::process::{Cost, Finished};
 use crate::os::workers;
-use crate::protocol;
 use crate::report::Status;
 use anyhow::{Result, ensure};
+use mutest_protocol::orders::Mode;
 
 pub struct Literal<'a, 'b> {
     trials: &'a Trials<'b>,
@@ -42,7 +42,7 @@ impl<'a, 'b> Literal<'a, 'b> {
         }
         let mut literal = Literal { trials, commands };
         for index in 0..literal.commands.len() {
-            let (finished, _) = literal.run(index, "")?;
+            let (finished, _) = literal.run(index, &Mode::Unmutated)?;
             let (name, output) = (literal.commands[index].0[0], &finished.output);
             ensure!(finished.succeeded(), "`cargo {name}` fails with no mutant on; try without --test-tool\n{output}");
             literal.commands[index].2 = Some(finished.cost);
@@ -56,7 +56,9 @@ impl<'a, 'b> Literal<'a, 'b> {
         for index in 0..self.commands.len() {
             let (mut finished, mut has_reached) = self.run(index, &entry.switches())?;
             if !finished.succeeded() && finished.runaway.is_none() {
-                if !self.run(index, "")?.0.succeeded() && !self.run(index, "")?.0.succeeded() {
+                if !self.run(index, &Mode::Unmutated)?.0.succeeded()
+                    && !self.run(index, &Mode::Unmutated)?.0.succeeded()
+                {
                     return Ok(Verdict::new(Status::RuntimeError, "the tests now fail with no mutant on"));
                 }
                 (finished, has_reached) = self.run(index, &entry.switches())?;
@@ -77,11 +79,11 @@ impl<'a, 'b> Literal<'a, 'b> {
     }
 
     /// Also says whether the mutant ran.
-    fn run(&self, index: usize, mode: &str) -> Result<(Finished, bool)> {
+    fn run(&self, index: usize, mode: &Mode) -> Result<(Finished, bool)> {
         let (lab, (words, arguments, cost)) = (self.trials.lab, &self.commands[index]);
         let mut stage = workers::write(&lab.stage);
         let laps = lab.tests.iter().map(|test| test.state().laps).max().unwrap_or(0);
-        let (orders, log) = lab.orders(0, mode, laps, "")?;
+        let (orders, log) = lab.orders(0, mode, laps, &[])?;
         let mut command = lab.cargo.command(&stage, words, Task::Run(Some(orders)))?;
         lab.prepare(command.args(arguments), 0, std::env::var_os("RUST_MIN_STACK").as_deref())?;
         let limits = cost.map(|cost| lab.limits(cost, &log).with_compilers());
@@ -92,6 +94,6 @@ impl<'a, 'b> Literal<'a, 'b> {
         if stage.is_touched() {
             stage.restore()?;
         }
-        Ok((finished, crate::os::files::read(&log)?.contains(protocol::REACHED)))
+        Ok((finished, crate::os::files::read(&log)?.contains("reached")))
     }
 }

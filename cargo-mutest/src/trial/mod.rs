@@ -12,10 +12,11 @@ use crate::os::files;
 use crate::os::platform::{self, Signal};
 use crate::os::process::{self, Cost, Finished, Limits, Runaway};
 use crate::os::workers::{self, lock};
-use crate::protocol;
 use crate::report::TestName;
 use crate::workspace::Stage;
 use anyhow::Result;
+use mutest_protocol::event::{CANNOT_LOG, Event};
+use mutest_protocol::orders::{self, Mode, Orders};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, RwLock};
@@ -37,7 +38,7 @@ pub struct Lab<'a> {
     pub tests: Vec<Test>,
     /// Tests share it to run side by side, and hold it alone to run with nothing else.
     stage: RwLock<&'a mut Stage>,
-    seal: Option<String>,
+    seal: Vec<Vec<u64>>,
     /// One suite passes only after another, so only a whole `cargo test` can judge.
     pub needs_cargo: bool,
 }
@@ -84,7 +85,7 @@ pub enum Outcome {
 pub struct Attempt {
     pub outcome: Outcome,
     /// What the switch logged.
-    pub log: String,
+    pub log: Vec<Event>,
     pub output: String,
     pub cost: Cost,
     has_breached: bool,
@@ -95,7 +96,7 @@ pub struct Attempt {
 pub struct Job<'a> {
     pub worker: usize,
     pub tests: &'a [usize],
-    pub mode: &'a str,
+    pub mode: &'a Mode,
 }
 
 impl Test {
@@ -105,8 +106,8 @@ impl Test {
 }
 
 impl Attempt {
-    pub fn has_logged(&self, event: char) -> bool {
-        self.log.lines().any(|line| line.starts_with(event))
+    pub fn has_reached(&self) -> bool {
+        self.log.iter().any(|event| matches!(event, Event::Reached(_)))
     }
 }
 
@@ -114,7 +115,7 @@ impl<'a> Lab<'a> {
     pub fn new(cargo: &'a Cargo<'a>, stage: &'a mut Stage, suites: Vec<Suite>) -> Lab<'a> {
         platform::prepare_for_tests(STACK_FACTOR * MAIN_STACK);
         // A runner may be an emulator or a profiler, which needs more than the seal allows.
-        let seal = platform::seal().filter(|_| cargo.toolchain.runner.is_empty());
+        let seal = if cargo.toolchain.runner.is_empty() { platform::sandbox() } else { Vec::new() };
         Lab { cargo, suites, tests: Vec::new(), stage: RwLock::new(stage), seal, needs_cargo: false }
     }
 
@@ -125,7 +126,7 @@ impl<'a> Lab<'a> {
         if !states().any(|state| state.is_serial) {
             let stage = workers::read(&self.stage);
             let mut attempt = self.launch(job, states().all(|state| state.is_sealed))?;
-            if attempt.has_breached && job.mode == protocol::TRACE {
+            if attempt.has_breached && *job.mode == Mode::Trace {
                 attempt = self.launch(job, false)?;
             }
             if !attempt.has_breached && !stage.is_touched() {
@@ -170,11 +171,21 @@ impl<'a> Lab<'a> {
     }
 
     /// The value of `protocol::ORDERS`, and the emptied log that it names.
-    fn orders(&self, worker: usize, mode: &str, laps: u64, seal: &str) -> Result<(String, PathBuf)> {
+    fn orders(&self, worker: usize, mode: &Mode, laps: u64, seal: &[Vec<u64>]) -> Result<(String, PathBuf)> {
         let log = self.scratch(worker, "log");
         files::empty(&log)?;
         let laps = laps.saturating_mul(LAP_FACTOR).max(LEAST_LAPS);
-        Ok((format!("{mode};{laps};{seal};{}", log.display()), log))
+        Ok((
+            Orders {
+                mode: mode.clone(),
+                turns: laps,
+                sandbox: seal.to_vec(),
+                log: log.display().to_string(),
+                registry: String::new(),
+            }
+            .to_string(),
+            log,
+        ))
     }
 
     fn limits<'b>(&self, cost: Cost, log: &'b std::path::Path) -> Limits<'b> {
@@ -197,7 +208,7 @@ impl<'a> Lab<'a> {
         };
         self.prepare(&mut command, job.worker, launch.variable("RUST_MIN_STACK"))?;
         let laps = tests().map(|test| test.state().laps).max().unwrap_or(0);
-        let seal = self.seal.as_deref().filter(|_| is_sealed).unwrap_or_default();
+        let seal = if is_sealed { &self.seal[..] } else { &[] };
         let (orders, log) = self.orders(job.worker, job.mode, laps, seal)?;
         let cost = tests().map(|test| test.state().cost).reduce(|sum, cost| Some(sum?.and(cost?))).flatten();
         // Until a suite's cost is known, each of its tests may take the time that the user allows.
@@ -205,14 +216,20 @@ impl<'a> Lab<'a> {
         let first_time = || Limits::asked_for(self.cargo.project.settings.timeout.map(|each| each.min(1e9) * size()));
         let limits = cost.map(|cost| self.limits(cost, &log)).or_else(first_time);
         let output = self.scratch(job.worker, "output");
-        let (outcome, finished) = match process::run(command.env(protocol::ORDERS, orders), &output, limits) {
+        let (outcome, finished) = match process::run(command.env(orders::VARIABLE, orders), &output, limits) {
             Ok(finished) => (self.outcome(job, suite, &finished), Some(finished)),
             Err(error) => process::check_interrupt().map(|()| (Outcome::Broken(format!("{error:#}")), None))?,
         };
         let was_trapped = finished.as_ref().is_some_and(|it| platform::signal(it.status) == Some(Signal::Breach));
         let (output, cost) = finished.map(|finished| (finished.output, finished.cost)).unwrap_or_default();
-        let mut attempt = Attempt { outcome, log: files::read(&log)?, output, cost, has_breached: false };
-        attempt.has_breached = is_sealed && (was_trapped || attempt.has_logged(protocol::BREACHED));
+        let mut attempt = Attempt {
+            outcome,
+            log: Event::parse_all(&files::read(&log)?).collect(),
+            output,
+            cost,
+            has_breached: false,
+        };
+        attempt.has_breached = is_sealed && (was_trapped || attempt.log.contains(&Event::Breached));
         tests().for_each(|test| test.state().spent += cost.wall / job.tests.len() as u32);
         Ok(attempt)
     }
@@ -232,7 +249,7 @@ impl<'a> Lab<'a> {
             return Outcome::Runaway(unfinished(), *runaway);
         } else if signal == Some(Signal::Outside) {
             return Outcome::Broken(format!("the test was stopped from outside ({status})"));
-        } else if output.contains(protocol::CANNOT_LOG) {
+        } else if output.contains(CANNOT_LOG) {
             return Outcome::Broken("the test could not write its trace; is the disk full?".to_owned());
         } else if status.success() != should_fail {
             let has_run = suite.kind != Kind::Libtest || libtest::passed(output) != Some(0);

@@ -3,6 +3,7 @@
 use crate::change::{new, Change, Probe};
 use crate::syntax::{bare, is_plain, number, text};
 use crate::walk::Place;
+use mutest_protocol::value::Relation;
 use syn::{Block, Expr, ExprBinary, ExprIf, Stmt};
 
 pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
@@ -18,7 +19,8 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
     let is_length = matches!(&*binary.left, Expr::MethodCall(call) if call.method == "len");
     let is_about_empty = is_length && number(&binary.right) == Some(0.0);
     let change = |(index, &to): (usize, &&'static str)| {
-        let probe = Probe::Comparison(from.clone(), to);
+        let probe =
+            Relation::of(&from).zip(Relation::of(to)).map_or(Probe::None, |(from, to)| Probe::Comparison(from, to));
         if index >= 2 {
             let inert = is_plain(&binary.left) && is_plain(&binary.right);
             let change = Change::replace("comparison", binary, vec![new(to)]);

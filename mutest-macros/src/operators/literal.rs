@@ -36,9 +36,9 @@ pub fn changes(expr: &Expr, literal: &Lit, negative: bool, place: &Place) -> Vec
     };
     let change = |(spelling, value): (String, String)| {
         let change = Change::replace("literal", expr, vec![new(spelling)]);
-        match &place.comparison {
-            Some((node, operator, is_left)) if !value.is_empty() => {
-                change.probed(Probe::Bound(*node, operator.clone(), *is_left, value), false)
+        match place.comparison {
+            Some((site, relation, is_left)) if !value.is_empty() => {
+                change.probed(Probe::Bound { site, relation, is_left, literal: value }, false)
             }
             _ => change,
         }

@@ -3,6 +3,7 @@
 use crate::change::{Change, Probe, Width};
 use crate::syntax::{is_plain, is_quiet, text};
 use crate::walk::Place;
+use mutest_protocol::listing::Sides;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary};
 
 pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
@@ -11,17 +12,17 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
     if text(left) == text(right) && is_plain(left) {
         return Vec::new();
     }
-    let only = |side: &'static str, kept: &Expr, dropped: &Expr| {
+    let only = |side: Sides, kept: &Expr, dropped: &Expr| {
         // Without the operator, the temporaries of the side that stays live to the end of the statement.
         let width = if place.is_root || is_quiet(kept) { Width::Node } else { Width::Consumer };
         let change = Change::replace("logic", binary, super::promoted(kept)).dropping(dropped);
-        change.wide(width).probed(Probe::Logic(is_and, side), is_plain(dropped) && width == Width::Node)
+        change.wide(width).probed(Probe::Logic { is_and, kept: side }, is_plain(dropped) && width == Width::Node)
     };
     let swapped = super::swap("logic", binary, if is_and { "||" } else { "&&" }, place);
     vec![
-        swapped.probed(Probe::Logic(is_and, "both"), is_plain(right)),
-        only("left", left, right),
-        only("right", right, left),
+        swapped.probed(Probe::Logic { is_and, kept: Sides::Both }, is_plain(right)),
+        only(Sides::Left, left, right),
+        only(Sides::Right, right, left),
     ]
 }
 

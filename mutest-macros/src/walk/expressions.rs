@@ -4,6 +4,7 @@ use super::{Form, Operands, Place, Walker};
 use crate::change::{Change, Width};
 use crate::operators::{arithmetic, comparison, field, jump, literal, logic, method, range};
 use crate::syntax;
+use mutest_protocol::value::Relation;
 use quote::{quote, ToTokens};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprBinary, ExprClosure, ExprMethodCall, Stmt, UnOp};
@@ -215,12 +216,12 @@ impl Walker<'_> {
 
     fn operands(&mut self, binary: &mut ExprBinary, node: Option<usize>) {
         let precedence = syntax::precedence(&binary.op);
-        let operator = syntax::text(binary.op);
+        let relation = Relation::of(&syntax::text(binary.op));
         for (operand, is_left) in [(&mut *binary.left, true), (&mut *binary.right, false)] {
             let inner = Place {
                 precedence: precedence + u8::from(!is_left),
                 is_root: matches!(precedence, 1 | 2),
-                comparison: node.filter(|_| precedence == 3).map(|node| (node, operator.clone(), is_left)),
+                comparison: node.zip(relation).map(|(node, relation)| (node, relation, is_left)),
                 ..Place::default()
             };
             match precedence {

@@ -6,9 +6,11 @@ mod expressions;
 mod macros;
 
 use crate::change::{self, Change, Extent, Piece, Width};
-use crate::markers::{self, Marker};
-use crate::session::{Plan, Session};
+use crate::session::Session;
 use crate::{operators, syntax};
+use mutest_protocol::markers::{self, Marker};
+use mutest_protocol::plan::Plan;
+use mutest_protocol::value::Relation;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, ToTokens};
 use syn::{Attribute, Block, Expr, ReturnType, Signature};
@@ -117,7 +119,7 @@ pub struct Place {
     /// An operator in it needs this precedence to stand without parentheses.
     pub precedence: u8,
     /// It is an operand of this comparison node, with this operator, on the left or not.
-    pub comparison: Option<(usize, String, bool)>,
+    pub comparison: Option<(usize, Relation, bool)>,
     pub tie_is_harmless: bool,
     /// The node that consumes it, as `sum()` and `for` consume an iterator.
     pub consumer: Option<usize>,
@@ -159,7 +161,7 @@ pub fn function(session: &Session, plan: &Plan, scope: &Scope, signature: Option
     if let Some(signature) = signature {
         let unit = &mut walker.unit;
         unit.name = signature.ident.to_string();
-        unit.extent = Some(Extent::of_span(body.brace_token.span.join()));
+        unit.extent = Some(change::extent_of_span(body.brace_token.span.join()));
         unit.is_const_fn = signature.constness.is_some();
         unit.is_opaque = syntax::mentions(&signature.output.to_token_stream(), &|word| word == "impl");
         is_unit = matches!(signature.output, ReturnType::Default);
@@ -201,7 +203,7 @@ impl<'a> Walker<'a> {
         let mut walker = Walker {
             session,
             plan,
-            unit: Unit { extent: Extent::of(code), size: text.len(), ..Unit::default() },
+            unit: Unit { extent: change::extent(code), size: text.len(), ..Unit::default() },
             around: Surroundings { skipped: scope.skipped.clone(), ..Surroundings::default() },
             open: Vec::new(),
             uninitialised: Vec::new(),
@@ -236,7 +238,7 @@ impl<'a> Walker<'a> {
     }
 
     fn locate(&self, tokens: &TokenStream) -> Option<Extent> {
-        Extent::of(tokens).filter(|&extent| self.unit.extent.is_some_and(|all| all.contains(extent)))
+        change::extent(tokens).filter(|&extent| self.unit.extent.is_some_and(|all| all.contains(extent)))
     }
 
     fn is_located(&self, pieces: &[Piece]) -> bool {

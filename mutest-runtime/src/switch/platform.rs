@@ -1,22 +1,19 @@
 //! All that the switch needs from the operating system.
 
-use super::orders::Orders;
+use std::ffi::c_int;
 
-extern "C" fn before_main() {
-    Orders::receive();
+pub fn at_exit(hook: extern "C" fn()) {
+    extern "C" {
+        fn atexit(hook: extern "C" fn()) -> c_int;
+    }
+    // SAFETY: the hook is a function of this binary, which stays loaded until the hook has run.
+    unsafe { atexit(hook) };
 }
-
-// The number puts it before the constructors of the user's crates, which may run mutated code.
-#[used]
-#[cfg_attr(target_vendor = "apple", link_section = "__DATA,__mod_init_func")]
-#[cfg_attr(windows, link_section = ".CRT$XCT")]
-#[cfg_attr(not(any(target_vendor = "apple", windows)), link_section = ".init_array.00101")]
-static BEFORE_MAIN: extern "C" fn() = before_main;
 
 /// The orders of the nearest ancestor, for a child whose environment a test has cleared.
 /// Only Linux has these files; elsewhere the first read fails.
 pub fn orders_of_ancestors() -> Option<String> {
-    let prefix = format!("{}=", super::protocol::ORDERS);
+    let prefix = format!("{}=", mutest_protocol::orders::VARIABLE);
     let mut process = "self".to_owned();
     loop {
         let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
@@ -31,10 +28,11 @@ pub fn orders_of_ancestors() -> Option<String> {
     }
 }
 
-/// Installs the runner's seccomp filter, under which a test can touch nothing outside its process.
+/// Installs the runner's seccomp filters, under which a test can touch nothing outside its process.
+/// The calls are declared here, since a crate for them would be linked into the user's tests.
 #[cfg(target_os = "linux")]
-pub fn seal(filter: &str) -> bool {
-    use std::ffi::{c_int, c_ulong};
+pub fn enter_sandbox(filters: &[Vec<u64>], on_breach: extern "C" fn(c_int)) -> bool {
+    use std::ffi::c_ulong;
 
     #[repr(C)]
     struct Program(u16, *const u64);
@@ -42,15 +40,6 @@ pub fn seal(filter: &str) -> bool {
     extern "C" {
         fn prctl(option: c_int, ...) -> c_int;
         fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
-        fn _exit(code: c_int) -> !;
-    }
-
-    extern "C" fn on_breach(_: c_int) {
-        if let Some(orders) = Orders::get() {
-            orders.log(format_args!("{}", super::protocol::BREACHED));
-        }
-        // SAFETY: `_exit` may be called from a signal handler.
-        unsafe { _exit(1) }
     }
 
     const SIGSYS: c_int = 31;
@@ -60,20 +49,27 @@ pub fn seal(filter: &str) -> bool {
     const ON: c_ulong = 1;
     const UNUSED: c_ulong = 0;
 
-    let words = filter.split(',').map(|word| u64::from_str_radix(word, 16));
-    let Ok(words) = words.collect::<Result<Vec<u64>, _>>() else {
-        return false;
-    };
-    let program = Program(words.len() as u16, words.as_ptr());
-    // SAFETY: the kernel checks and copies the program, which outlives the call.
+    // SAFETY: the kernel checks and copies each program, which outlives its call.
     unsafe {
         signal(SIGSYS, on_breach);
-        prctl(SET_NO_NEW_PRIVILEGES, ON, UNUSED, UNUSED, UNUSED) == 0
-            && prctl(SET_SECCOMP, FILTER_MODE, &raw const program) == 0
+        let install = |words: &Vec<u64>| {
+            let program = Program(words.len() as u16, words.as_ptr());
+            prctl(SET_SECCOMP, FILTER_MODE, &raw const program) == 0
+        };
+        prctl(SET_NO_NEW_PRIVILEGES, ON, UNUSED, UNUSED, UNUSED) == 0 && filters.iter().all(install)
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn seal(_filter: &str) -> bool {
+pub fn enter_sandbox(_: &[Vec<u64>], _: extern "C" fn(c_int)) -> bool {
     false
+}
+
+/// Ends the process from a signal handler.
+pub fn exit_at_once() -> ! {
+    extern "C" {
+        fn _exit(code: c_int) -> !;
+    }
+    // SAFETY: it takes no pointer, and does not return.
+    unsafe { _exit(1) }
 }

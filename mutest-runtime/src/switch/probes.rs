@@ -1,11 +1,12 @@
 //! Looks at a site's values while tracing, and logs each fact once.
 //! A probe runs none of the user's code and never panics.
 
-use super::number::{Erased, Number};
-use super::{protocol, watch, Function, WATCHED};
+use super::erased::Erased;
+use super::{link, watch, Function, WATCHED};
+use mutest_protocol::event::{Computation, Event, Observation};
+use mutest_protocol::value::{Operator, Value};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cmp::Ordering;
-use std::fmt;
 use std::sync::Mutex;
 
 /// A hot site stops being read after this many hits, so that tracing stays quick.
@@ -19,7 +20,7 @@ pub struct Seen {
     /// A bit for each kind of event.
     logged: u8,
     nearest: [u128; 2],
-    first: Option<Number>,
+    first: Option<Value>,
 }
 
 impl Seen {
@@ -44,8 +45,12 @@ fn allocate(sites: usize) -> &'static [Mutex<Seen>] {
     }
 }
 
+fn saw(function: &Function, site: usize, observation: Observation) {
+    link::log(Event::Saw(function.site(site), observation));
+}
+
 fn give_up(function: &Function, site: usize) {
-    function.log(protocol::UNREAD, site, format_args!(""));
+    saw(function, site, Observation::Unread);
     function.shut(site);
 }
 
@@ -61,7 +66,7 @@ fn with_seen(function: &Function, site: usize, look: impl FnOnce(&mut Seen)) {
 pub(super) fn reach(function: &Function, site: usize) {
     with_seen(function, site, |seen| {
         if !std::mem::replace(&mut seen.reached, true) {
-            function.log(protocol::REACHED, site, format_args!(""));
+            link::log(Event::Reached(function.site(site)));
         }
         seen.hits += 1;
         if seen.hits == MOST_HITS {
@@ -81,19 +86,19 @@ pub fn compared<L: ?Sized, R: ?Sized>(function: &Function, site: usize, left: &L
 unsafe fn note_comparison(f: &Function, site: usize, left: Erased, right: Erased, outcome: bool) {
     with_seen(f, site, |seen| {
         if seen.is_new(u8::from(outcome)) {
-            f.log(protocol::VALUE, site, format_args!("\t{outcome}"));
+            saw(f, site, Observation::Value(outcome.into()));
         }
         let (Some(left), Some(right)) = (left.read(), right.read()) else {
             if seen.is_new(2) {
-                f.log(protocol::COMPARED, site, format_args!(""));
+                saw(f, site, Observation::Opaque);
             }
             return;
         };
-        let (kind, sign) = match left.partial_cmp(&right) {
-            Some(Ordering::Less) => (0, '<'),
-            Some(Ordering::Greater) => (1, '>'),
-            Some(Ordering::Equal) => (2, '='),
-            None => (3, '?'),
+        let kind = match left.order(right) {
+            Some(Ordering::Less) => 0,
+            Some(Ordering::Greater) => 1,
+            Some(Ordering::Equal) => 2,
+            None => 3,
         };
         let distance = left.distance(right);
         let is_new = seen.is_new(3 + kind);
@@ -105,7 +110,7 @@ unsafe fn note_comparison(f: &Function, site: usize, left: Erased, right: Erased
             _ => false,
         };
         if is_new || is_nearer {
-            f.log(protocol::COMPARED, site, format_args!("\t{sign}\t{left}\t{right}"));
+            saw(f, site, Observation::Compared(left, right));
         }
     });
 }
@@ -115,7 +120,7 @@ unsafe fn note_comparison(f: &Function, site: usize, left: Erased, right: Erased
 pub fn arithmetic<L: ?Sized, R: ?Sized>(
     function: &Function,
     site: usize,
-    operators: [u8; 2],
+    operators: [Operator; 2],
     left: &L,
     right: &R,
 ) -> u32 {
@@ -123,15 +128,7 @@ pub fn arithmetic<L: ?Sized, R: ?Sized>(
     unsafe { note_arithmetic(function, site, operators, Erased::of(left), Erased::of(right)) }
 }
 
-struct OrBlank<T>(Option<T>);
-
-impl<T: fmt::Display> fmt::Display for OrBlank<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.as_ref().map_or(Ok(()), |value| value.fmt(f))
-    }
-}
-
-unsafe fn note_arithmetic(f: &Function, site: usize, operators: [u8; 2], left: Erased, right: Erased) -> u32 {
+unsafe fn note_arithmetic(f: &Function, site: usize, operators: [Operator; 2], left: Erased, right: Erased) -> u32 {
     let variant = watch(f, site);
     if variant != WATCHED {
         return variant;
@@ -141,13 +138,11 @@ unsafe fn note_arithmetic(f: &Function, site: usize, operators: [u8; 2], left: E
         return 0;
     };
     let [original, mutant] = operators.map(|operator| left.apply(operator, right));
-    let same = original.zip(mutant).is_some_and(|(a, b)| a.is(b));
+    let computation = Computation { operands: [left, right], original, mutant };
+    let same = computation.is_same();
     with_seen(f, site, |seen| {
         if seen.is_new(u8::from(same)) {
-            let word = if same { "same" } else { "differs" };
-            let (original, mutant) = (OrBlank(original), OrBlank(mutant));
-            let fields = format_args!("\t{word}\t{left}\t{right}\t{original}\t{mutant}");
-            f.log(protocol::COMPUTED, site, fields);
+            saw(f, site, Observation::Computed(computation));
         }
     });
     if !same {
@@ -171,7 +166,7 @@ unsafe fn note_value(f: &Function, site: usize, value: Erased) {
         let first = *seen.first.get_or_insert(value);
         let differs = !first.is(value);
         if seen.is_new(u8::from(differs)) {
-            f.log(protocol::VALUE, site, format_args!("\t{value}"));
+            saw(f, site, Observation::Value(value));
         }
         if differs {
             f.shut(site);
@@ -183,8 +178,7 @@ unsafe fn note_value(f: &Function, site: usize, value: Erased) {
 pub fn decided(function: &Function, site: usize, left: bool, evaluated: bool, right: bool) {
     with_seen(function, site, |seen| {
         if seen.is_new(u8::from(evaluated) + u8::from(evaluated && right)) {
-            let right = OrBlank(evaluated.then_some(right));
-            function.log(protocol::DECIDED, site, format_args!("\t{left}\t{right}"));
+            saw(function, site, Observation::Decided(left, evaluated.then_some(right)));
         }
     });
 }

@@ -6,14 +6,14 @@ mod linux;
 #[cfg(not(target_os = "linux"))]
 mod portable;
 #[cfg(target_os = "linux")]
-mod seal;
+mod sandbox;
 
 #[cfg(target_os = "linux")]
 pub use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub use portable::*;
 #[cfg(target_os = "linux")]
-pub use seal::seal;
+pub use sandbox::sandbox;
 
 use std::io;
 use std::path::Path;
@@ -64,7 +64,7 @@ pub fn exec(command: &mut Command) -> anyhow::Error {
 pub enum Signal {
     /// A signal that people and supervisors send.
     Outside,
-    /// The seal forbade a system call.
+    /// The sandbox forbade a system call.
     Breach,
     Crash,
 }

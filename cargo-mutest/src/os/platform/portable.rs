@@ -38,8 +38,8 @@ impl Child {
 
 pub fn prepare_for_tests(_stack: u64) {}
 
-pub fn seal() -> Option<String> {
-    None
+pub fn sandbox() -> Vec<Vec<u64>> {
+    Vec::new()
 }
 
 /// Nothing here can find the processes of a runner that was killed outright.

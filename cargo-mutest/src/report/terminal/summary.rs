@@ -1,8 +1,8 @@
 //! The sentences that close a run, unstyled and unescaped, since the job summary has them too.
 
 use crate::model::text::count;
-use crate::names::OPERATORS;
 use crate::report::{Counts, Report, Status, Test};
+use mutest_protocol::operators::OPERATORS;
 
 /// What the reader should know besides the findings.
 pub fn notes(report: &Report) -> Vec<String> {

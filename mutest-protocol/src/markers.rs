@@ -1,7 +1,6 @@
-//! Reads `#[mutate(..)]` and the other attributes that take code out. `cargo-mutest` compiles
-//! this file too.
+//! Reads `#[mutate(..)]` and the other attributes that take code out.
 
-use crate::names::OPERATORS;
+use crate::operators::OPERATORS;
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;

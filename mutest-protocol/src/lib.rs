@@ -1,0 +1,33 @@
+//! What the parts of mutest say to each other, each message defined once.
+//!
+//! | From | To | Module |
+//! |---|---|---|
+//! | the user's source | the macro and the runner | `markers` |
+//! | the runner | the macro | `plan` |
+//! | the macro | the runner | `listing` |
+//! | the runner | a test process | `orders` |
+//! | a test process | the runner | `event` |
+//!
+//! Nothing here is a stable interface.
+
+#[cfg(feature = "run-time")]
+pub mod event;
+#[cfg(feature = "compile-time")]
+pub mod listing;
+#[cfg(feature = "markers")]
+pub mod markers;
+pub mod operators;
+#[cfg(feature = "run-time")]
+pub mod orders;
+#[cfg(feature = "compile-time")]
+pub mod plan;
+#[cfg(any(feature = "run-time", feature = "compile-time"))]
+pub mod value;
+
+/// The name under which the runner hands rustc the attribute that instruments, and the `--cfg`
+/// that marks such a build.
+pub const ATTRIBUTE: &str = "__mutest_attribute";
+
+/// For the runner, which compiles this crate with the user's toolchain.
+#[cfg(feature = "sources")]
+pub static SOURCES: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/src");

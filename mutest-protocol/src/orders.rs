@@ -1,0 +1,122 @@
+//! What the runner tells a test process, through its environment.
+
+use std::fmt;
+
+/// Holds [`Orders`].
+pub const VARIABLE: &str = "MUTEST_ORDERS";
+/// No path holds it, as cargo too assumes of its flags.
+const SEPARATOR: char = '\x1f';
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Orders {
+    pub mode: Mode,
+    /// One call of a function counts as spinning after this many turns of its loops; 0 is never.
+    pub turns: u64,
+    /// The seccomp filters to install, each a list of instructions.
+    pub sandbox: Vec<Vec<u64>>,
+    /// The file to append events to.
+    pub log: String,
+    /// The folder in which each binary lists its registered mutants once, or empty.
+    pub registry: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Mode {
+    #[default]
+    Unmutated,
+    /// Unmutated, with the probes on.
+    Trace,
+    /// One mutant, which has a switch in each expansion of the macro that holds it.
+    Mutant(Vec<Address>),
+}
+
+/// A piece of an instrumented function; site 0 is its whole body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub function: u64,
+    pub index: usize,
+}
+
+/// One position of one switch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Address {
+    pub site: Site,
+    pub variant: u32,
+}
+
+impl Orders {
+    pub fn parse(text: &str) -> Option<Orders> {
+        let [mode, turns, sandbox, log, registry] = *text.split(SEPARATOR).collect::<Vec<_>>() else { return None };
+        let mode = match mode {
+            "" => Mode::Unmutated,
+            "trace" => Mode::Trace,
+            list => Mode::Mutant(list.split(',').map(Address::parse).collect::<Option<_>>()?),
+        };
+        let filter = |text: &str| text.split(',').map(|word| u64::from_str_radix(word, 16).ok()).collect();
+        let sandbox = sandbox.split_terminator(';').map(filter).collect::<Option<_>>()?;
+        Some(Orders { mode, turns: turns.parse().ok()?, sandbox, log: log.to_owned(), registry: registry.to_owned() })
+    }
+}
+
+impl fmt::Display for Orders {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mode = match &self.mode {
+            Mode::Unmutated => String::new(),
+            Mode::Trace => "trace".to_owned(),
+            Mode::Mutant(addresses) => addresses.iter().map(Address::to_string).collect::<Vec<_>>().join(","),
+        };
+        let filter = |words: &Vec<u64>| words.iter().map(|word| format!("{word:x}")).collect::<Vec<_>>().join(",");
+        let sandbox = self.sandbox.iter().map(filter).collect::<Vec<_>>().join(";");
+        let fields = [&*mode, &self.turns.to_string(), &sandbox, &self.log, &self.registry];
+        f.write_str(&fields.join(&SEPARATOR.to_string()))
+    }
+}
+
+impl Site {
+    pub fn parse(text: &str) -> Option<Site> {
+        let (function, index) = text.split_once(':')?;
+        Some(Site { function: u64::from_str_radix(function, 16).ok()?, index: index.parse().ok()? })
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:x}:{}", self.function, self.index)
+    }
+}
+
+impl Address {
+    pub fn parse(text: &str) -> Option<Address> {
+        let (site, variant) = text.rsplit_once(':')?;
+        Some(Address { site: Site::parse(site)?, variant: variant.parse().ok()? })
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.site, self.variant)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn orders_come_back_as_they_were_sent() {
+        let address = |variant| Address { site: Site { function: u64::MAX, index: 7 }, variant };
+        for mode in [Mode::Unmutated, Mode::Trace, Mode::Mutant(vec![address(1), address(2)])] {
+            for sandbox in [vec![], vec![vec![6, u64::MAX], vec![0]]] {
+                let (log, registry) = ("C:\\a b;c,d".to_owned(), String::new());
+                let orders = Orders { mode: mode.clone(), turns: 20, sandbox, log, registry };
+                assert_eq!(Orders::parse(&orders.to_string()), Some(orders));
+            }
+        }
+    }
+
+    #[test]
+    fn damaged_orders_are_none_and_never_another_mutant() {
+        let orders = Orders { mode: Mode::Mutant(vec![Address::default()]), ..Orders::default() }.to_string();
+        assert_eq!([Orders::parse(&orders.replace("0:0:0", "0:0")), Orders::parse("trace")], [None, None]);
+    }
+}
