@@ -101,8 +101,52 @@ fn a_deleted_statement_takes_the_type_that_it_gave_with_it() {
 
 #[test]
 fn a_function_that_cannot_be_rewritten_runs_as_written_and_is_named() {
-    let late = "pub fn late(a: bool) -> i32 { let b; if a && { b = 2; true } { b + 1 } else { 0 } }";
+    let late = "macro_rules! set { ($name:ident) => {{ $name = 2; true }} }
+        pub fn late(a: bool) -> i32 { let b; if a && set!(b) { b + 1 } else { 0 } }";
     let project = Project::library(&format!("{late}\n{ADULT}"));
     project.mutest("--file src").exits(2).prints("mutest cannot rewrite `late`");
     project.report().has("is_adult", "with `<`", "Killed", "");
+}
+
+#[test]
+fn switches_keep_the_order_of_reads_the_columns_of_panics_and_late_assignments() {
+    let project = Project::named("exact");
+    let report = project.run("--file src/lib.rs");
+    report
+        .has("has_grown", "`<` with `>=`", "Killed", "")
+        .has("share", "`/` with `*`", "Killed", "")
+        .has("floor", "`128` with `0`", "Killed", "")
+        .has("late", "`&&` with `||`", "CompileError", "")
+        .has("late", "`*` with `/`", "Killed", "");
+}
+
+#[test]
+fn functions_that_are_alike_in_every_token_keep_their_own_verdicts() {
+    let next = "pub fn next(n: i32) -> i32 { n + 1 }";
+    let test = "#[test] fn unit() { assert_eq!(b::next(5), 6); }";
+    let project =
+        Project::library(&format!("#[cfg(not(test))] pub mod a {{ {next} }}\npub mod b {{ {next} }}\n{test}"));
+    let report = project.write("tests/calls.rs", "#[test] fn calls() { subject::a::next(5); }").run("--file src");
+    assert!(report.mutants().len() >= 8);
+    for mutant in report.mutants() {
+        let expected = if mutant["location"]["start"]["line"] == 1 { "Survived" } else { "Killed" };
+        assert_eq!(mutant["status"], expected, "{mutant:#}");
+    }
+}
+
+#[test]
+fn a_mutant_that_rustc_rejects_by_default_is_not_made() {
+    let list = Project::library(
+        "pub fn half(a: u32) -> u32 { a / 2 + 2 }
+        pub fn hours(a: u32) -> u32 { a % (60 * 24) }
+        pub fn nothing(a: u32) -> u32 { a * 0 }
+        pub fn last() -> u8 { u8::MAX - 1 }
+        pub fn least() -> i8 { -128 }
+        pub fn real(a: f64) -> f64 { a / 2.0 }",
+    )
+    .list("--file src --operator literal,arithmetic");
+    let count = |function: &str, end: &str| list.changes(function).iter().filter(|its| its.ends_with(end)).count();
+    assert_eq!([count("half", "`0`"), count("half", "`3`"), count("real", "`0.0`")], [1, 2, 1]);
+    assert_eq!([count("hours", "`0`"), count("hours", "`*` with `/`"), count("nothing", "`/`")], [0, 1, 0]);
+    assert_eq!([count("last", "`+`"), count("least", "`128`")], [0, 0]);
 }

@@ -3,15 +3,13 @@
 use crate::layout::Layout;
 use crate::session::{self, Session};
 use crate::walk::{self, Scope};
-use crate::{listing, nesting, ordinary, render, syntax};
+use crate::{identity, listing, nesting, ordinary, render, syntax};
 use mutest_protocol::listing::Line;
 use mutest_protocol::markers::{self, Marker};
 use mutest_protocol::plan::{Plan, INJECTED};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
-use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Expr, ImplItem, Item, Signature, Stmt, TraitItem};
 
@@ -110,7 +108,8 @@ impl Finder<'_> {
         let plan = self.plan(if is_together { name } else { braces });
         if let Some(plan) = plan.filter(|_| !syntax::is_hint(&signature.ident)) {
             let unit = walk::function(self.session, &plan, &self.scope, Some(signature), body);
-            if let Some(statements) = self.instrument(&plan, &unit, &text) {
+            if let Some(statements) = self.instrument(&plan, &unit, &text, identity::ordinal(&signature.ident, braces))
+            {
                 body.stmts = vec![Stmt::Expr(Expr::Verbatim(statements), None)];
                 signature.constness = None;
             }
@@ -122,17 +121,18 @@ impl Finder<'_> {
     fn constant(&mut self, name: &syn::Ident, value: &mut Expr) {
         if let Some(plan) = self.plan(name.span()) {
             let unit = walk::constant(self.session, &plan, &self.scope, value);
-            self.instrument(&plan, &unit, &quote!(#name #value).to_string());
-            Closures(self, &plan).visit_expr_mut(value);
+            let ordinal = identity::ordinal(name, name.span());
+            self.instrument(&plan, &unit, &quote!(#name #value).to_string(), ordinal);
+            Closures(self, &plan, name).visit_expr_mut(value);
         }
     }
 
-    fn instrument(&mut self, plan: &Plan, unit: &walk::Unit, text: &str) -> Option<TokenStream> {
+    fn instrument(&mut self, plan: &Plan, unit: &walk::Unit, text: &str, ordinal: usize) -> Option<TokenStream> {
         for (span, note) in &unit.notes {
             self.list(&listing::note(&plan.file, *span, note));
         }
         let settings = (&plan.skip_calls, &plan.skip_macros, &self.scope.skipped);
-        let key = unique_key((&plan.file, &self.scope.path, text, settings, &unit.decisions));
+        let key = identity::key((&plan.file, &self.scope.path, text, ordinal, settings, &unit.decisions));
         let layout = Layout::new(unit, plan, key);
         if plan.defers && self.session.is_test() && layout.switches(unit).any(|(_, switch)| switch.is_untried) {
             // After an error the compiler would still check every test, which is the time to save.
@@ -141,19 +141,6 @@ impl Finder<'_> {
         self.list(&listing::function(&plan.file, unit, &layout));
         render::body(unit, &layout, &self.session.compilation)
     }
-}
-
-/// Names a function by its content, so that what a build has shown of it holds until it is edited.
-/// Functions that are alike in every token are told apart by their order.
-fn unique_key(content: impl Hash) -> u64 {
-    static TIMES_SEEN: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
-    let mut hasher = DefaultHasher::new();
-    content.hash(&mut hasher);
-    let mut seen = TIMES_SEEN.lock().unwrap_or_else(PoisonError::into_inner);
-    let times = seen.entry(hasher.finish()).or_default();
-    *times += 1;
-    times.hash(&mut hasher);
-    hasher.finish()
 }
 
 impl VisitMut for Finder<'_> {
@@ -214,18 +201,20 @@ impl VisitMut for Finder<'_> {
 }
 
 /// Instruments each closure in a constant's value as a function of its own.
-struct Closures<'a, 'b>(&'a mut Finder<'b>, &'a Plan);
+struct Closures<'a, 'b>(&'a mut Finder<'b>, &'a Plan, &'a syn::Ident);
 
 impl VisitMut for Closures<'_, '_> {
     fn visit_expr_closure_mut(&mut self, closure: &mut syn::ExprClosure) {
-        let Closures(finder, plan) = self;
-        let text = closure.to_token_stream().to_string();
+        let Closures(finder, plan, name) = self;
+        let text = quote!(#name #closure).to_string();
         let body = Block {
             brace_token: syn::token::Brace(syn::spanned::Spanned::span(&closure.or1_token)),
             stmts: vec![Stmt::Expr((*closure.body).clone(), None)],
         };
         let unit = walk::function(finder.session, plan, &finder.scope, None, &body);
-        if let Some(statements) = finder.instrument(plan, &unit, &text) {
+        if let Some(statements) =
+            finder.instrument(plan, &unit, &text, identity::ordinal(name, body.brace_token.span.join()))
+        {
             *closure.body = Expr::Verbatim(quote!({ #statements }));
         }
     }

@@ -1,7 +1,7 @@
 //! Decides for each mutant whether it is built, and which switch turns it on.
 
 use crate::change::Probe;
-use crate::walk::{Form, Mutant, Unit, BODY};
+use crate::walk::{Form, Proposal, Unit, BODY};
 use mutest_protocol::listing::{Fate, Switch};
 use mutest_protocol::plan::Plan;
 use std::collections::HashSet;
@@ -33,7 +33,7 @@ impl Layout {
             };
             let cost = if anchor == BODY && mutant.node != BODY { unit.size } else { 0 };
             let edit = (mutant.extent, crate::listing::replacement(&mutant.change.pieces));
-            layout.fates.push(if !is_asked_for(mutant, plan) || !edits.insert(edit) {
+            layout.fates.push(if mutant.is_noise || !is_asked_for(mutant, plan) || !edits.insert(edit) {
                 Fate::Unselected
             } else if unit.is_constant {
                 Fate::Constant
@@ -87,7 +87,7 @@ impl Layout {
         }
     }
 
-    pub fn switches<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = (&'a Mutant, Switch)> {
+    pub fn switches<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = (&'a Proposal, Switch)> {
         unit.mutants.iter().zip(&self.fates).filter_map(|(mutant, fate)| match fate {
             Fate::Switched(switch) => Some((mutant, *switch)),
             _ => None,
@@ -95,7 +95,7 @@ impl Layout {
     }
 }
 
-fn is_asked_for(mutant: &Mutant, plan: &Plan) -> bool {
+fn is_asked_for(mutant: &Proposal, plan: &Plan) -> bool {
     let (first, last) = (mutant.extent.0 .0, mutant.extent.1 .0);
     let is_changed = plan.lines.iter().any(|lines| *lines.start() <= last && first <= *lines.end());
     plan.operators.iter().any(|name| name == mutant.change.operator) && (plan.lines.is_empty() || is_changed)

@@ -13,6 +13,8 @@ mod cfg;
 #[cfg(feature = "instrument")]
 mod change;
 #[cfg(feature = "instrument")]
+mod identity;
+#[cfg(feature = "instrument")]
 mod items;
 #[cfg(feature = "instrument")]
 mod layout;

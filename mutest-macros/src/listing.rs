@@ -3,7 +3,7 @@
 use crate::change::{extent, start, Piece};
 use crate::layout::Layout;
 use crate::syntax;
-use crate::walk::{Mutant, Unit};
+use crate::walk::{Proposal, Unit};
 use mutest_protocol::listing::{Fate, Line, ListedFunction, ListedMutant, Note, Text};
 use proc_macro2::Span;
 
@@ -18,7 +18,7 @@ pub fn replacement(pieces: &[Piece]) -> Vec<Text> {
     pieces.iter().flat_map(one).collect()
 }
 
-fn mutant((mutant, &fate): (&Mutant, &Fate)) -> ListedMutant {
+fn mutant((mutant, &fate): (&Proposal, &Fate)) -> ListedMutant {
     let change = &mutant.change;
     ListedMutant {
         operator: change.operator.to_owned(),

@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use crate::operators::arithmetic::counterpart;
 use crate::ordinary::{is_sign, regroup};
 use crate::syntax::text;
-use crate::walk::{hole_number, Form, Mutant, Operands, Unit, BODY, LAPS};
+use crate::walk::{hole_number, Form, Operands, Proposal, Unit, BODY, TURNS};
 use mutest_protocol::listing::{Sides, Switch, HALT, UNTRIED};
 use mutest_protocol::plan::Compilation;
 use mutest_protocol::value::{Operator, Relation};
@@ -19,7 +19,7 @@ pub const GATES: &str = "__MUTEST_GATES";
 
 /// The statements of the instrumented body, or nothing if it has no mutant to switch.
 pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<TokenStream> {
-    let mut anchored: HashMap<usize, Vec<(&Mutant, Switch)>> = HashMap::new();
+    let mut anchored: HashMap<usize, Vec<(&Proposal, Switch)>> = HashMap::new();
     for (mutant, switch) in layout.switches(unit) {
         anchored.entry(switch.anchor).or_default().push((mutant, switch));
     }
@@ -32,10 +32,10 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
     let (key, count) = (layout.key, unit.nodes.len());
     let copies = writer.alternatives(BODY).map(|(variant, copy)| quote_spanned!(span=> #variant => return #copy,));
     let choice = writer.choice(BODY, span);
-    let laps = writer.gate(LAPS, span);
-    let laps = unit.laps.map(|restarts| match restarts {
-        true => quote_spanned!(span=> if #laps { ::__mutest::switch::enter(&__MUTEST); }),
-        false => writer.lap(span),
+    let turns = writer.gate(TURNS, span);
+    let turns = unit.turns.map(|restarts| match restarts {
+        true => quote_spanned!(span=> if #turns { ::__mutest::switch::enter(&__MUTEST); }),
+        false => writer.turn(span),
     });
     let halt = layout.switches(unit).any(|(_, switch)| switch.is_untried).then(halt);
     let unreachable_log = compilation.unreachable_log.to_string_lossy();
@@ -53,7 +53,7 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
             }
         }
         #halt
-        #laps
+        #turns
         match #choice { #(#copies)* _ => {} };
         #statements
     })
@@ -104,7 +104,7 @@ fn substitute(tokens: &TokenStream, fill: &dyn Fn(usize) -> TokenStream) -> Toke
 struct Writer<'a> {
     unit: &'a Unit,
     layout: &'a Layout,
-    anchored: HashMap<usize, Vec<(&'a Mutant, Switch)>>,
+    anchored: HashMap<usize, Vec<(&'a Proposal, Switch)>>,
     is_optimised: bool,
 }
 
@@ -116,8 +116,8 @@ impl Writer<'_> {
         }
     }
 
-    fn lap(&self, span: Span) -> TokenStream {
-        let gate = self.gate(LAPS, span);
+    fn turn(&self, span: Span) -> TokenStream {
+        let gate = self.gate(TURNS, span);
         quote_spanned!(span=> if #gate { ::__mutest::switch::turn(&__MUTEST); })
     }
 
@@ -126,14 +126,14 @@ impl Writer<'_> {
     }
 
     /// A node as plain source, with one mutant's edit.
-    fn plain(&self, node: usize, mutant: &Mutant) -> TokenStream {
+    fn as_source(&self, node: usize, mutant: &Proposal) -> TokenStream {
         match &self.unit.nodes[node] {
             _ if node == mutant.node => mutant.change.edited.clone(),
             shared if matches!(shared.form, Form::Item) => TokenStream::new(),
-            turn if matches!(turn.form, Form::Lap) && turn.tokens.is_empty() && self.unit.laps.is_some() => {
-                self.lap(glue(turn.span))
+            turn if matches!(turn.form, Form::Turn) && turn.tokens.is_empty() && self.unit.turns.is_some() => {
+                self.turn(glue(turn.span))
             }
-            other => substitute(&other.tokens, &|inner| self.plain(inner, mutant)),
+            other => substitute(&other.tokens, &|inner| self.as_source(inner, mutant)),
         }
     }
 
@@ -151,14 +151,14 @@ impl Writer<'_> {
         }
     }
 
-    fn anchored(&self, node: usize) -> &[(&Mutant, Switch)] {
+    fn anchored(&self, node: usize) -> &[(&Proposal, Switch)] {
         self.anchored.get(&node).map_or(&[], Vec::as_slice)
     }
 
     fn alternatives(&self, node: usize) -> impl Iterator<Item = (Literal, TokenStream)> + '_ {
         self.anchored(node).iter().map(move |&(mutant, switch)| {
-            let span = self.unit.nodes[node].span;
-            let code = self.plain(node, mutant);
+            let span = self.unit.nodes[node].parentheses.unwrap_or(self.unit.nodes[node].span);
+            let code = self.as_source(node, mutant);
             let code = if node == BODY {
                 // The user's own braces keep the rules of the user's edition.
                 let mut block = Group::new(Delimiter::Brace, code);
@@ -197,17 +197,20 @@ impl Writer<'_> {
     fn node(&self, index: usize) -> TokenStream {
         let node = &self.unit.nodes[index];
         let span = glue(node.span);
-        let original = || self.switched(&node.tokens);
+        let original = || match node.parentheses.filter(|_| self.layout.switched.contains(&index)) {
+            Some(span) => parenthesised(self.switched(&node.tokens), span),
+            None => self.switched(&node.tokens),
+        };
         let choice = || self.choice(index, span);
         let code = match &node.form {
-            Form::Lap if self.unit.laps.is_some() && node.tokens.is_empty() => return self.lap(span),
-            Form::Lap if self.unit.laps.is_some() => {
-                let (lap, body) = (self.lap(span), original());
-                return quote_spanned!(span=> { #lap; #body });
+            Form::Turn if self.unit.turns.is_some() && node.tokens.is_empty() => return self.turn(span),
+            Form::Turn if self.unit.turns.is_some() => {
+                let (turn, body) = (self.turn(span), original());
+                return quote_spanned!(span=> { #turn; #body });
             }
             Form::Returned if self.layout.watched.contains(&BODY) => self.shown(BODY, original(), span),
             _ if !self.layout.switched.contains(&index) => return original(),
-            Form::Fixed | Form::Item | Form::Lap | Form::Returned => return original(),
+            Form::Fixed | Form::Item | Form::Turn | Form::Returned => return original(),
             Form::Marker(is_statement) => {
                 let (choice, original) = (choice(), original());
                 if *is_statement {
@@ -269,7 +272,7 @@ impl Writer<'_> {
     /// The names of the bound operands, and the operation on them under any operator. They have
     /// the user's span, so that a panic or `#[track_caller]` reports the place that it did.
     fn bound(&self, node: usize, borrowed: [bool; 2]) -> (Ident, Ident, impl Fn(&str) -> TokenStream) {
-        let span = self.unit.nodes[node].span;
+        let span = self.unit.nodes[node].parentheses.unwrap_or(self.unit.nodes[node].span);
         let (left, right) = (Ident::new("__mutest_left", span), Ident::new("__mutest_right", span));
         let [star_left, star_right] = borrowed.map(|is| is.then(|| quote_spanned!(span=> *)));
         let (before, after) = (quote!(#star_left #left), quote!(#star_right #right));

@@ -114,6 +114,14 @@ pub fn is_quiet(expr: &Expr) -> bool {
     }
 }
 
+/// It names where a value lies, and does not make one.
+pub fn is_place(expr: &Expr) -> bool {
+    match bare(expr) {
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+        other => matches!(other, Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Group(_)),
+    }
+}
+
 /// A variable, or a field of one.
 pub fn is_fixed_place(expr: &Expr) -> bool {
     match expr {
@@ -150,6 +158,30 @@ pub fn has_let(expr: &Expr) -> bool {
     match expr {
         Expr::Let(_) => true,
         Expr::Binary(e) => has_let(&e.left) || has_let(&e.right),
+        _ => false,
+    }
+}
+
+/// One side of an `&&` or `||` in it assigns. The compiler knows then for which outcome a variable has a value, and
+/// would lose that if the outcome passed through a switch.
+pub fn assigns_on_one_path(expr: &Expr) -> bool {
+    fn assigns(expr: &Expr) -> bool {
+        let in_block = |block: &Block| {
+            block.stmts.iter().any(|statement| matches!(statement, Stmt::Expr(inner, _) if assigns(inner)))
+        };
+        match bare(expr) {
+            Expr::Assign(_) => true,
+            Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => in_block(block),
+            Expr::Binary(inner) => assigns(&inner.left) || assigns(&inner.right),
+            Expr::Unary(inner) => assigns(&inner.expr),
+            Expr::If(inner) => in_block(&inner.then_branch),
+            Expr::Match(inner) => inner.arms.iter().any(|arm| assigns(&arm.body)),
+            _ => false,
+        }
+    }
+    match bare(expr) {
+        Expr::Binary(inner) if matches!(inner.op, BinOp::And(_) | BinOp::Or(_)) => assigns(expr),
+        Expr::Unary(inner) => assigns_on_one_path(&inner.expr),
         _ => false,
     }
 }

@@ -38,8 +38,8 @@ impl Walker<'_> {
 
     pub(super) fn loop_body(&mut self, block: &mut Block, may_end: bool) {
         self.inside(|around| around.loop_may_end = may_end, |this| this.branch(block, true));
-        let lap = self.wrap(Form::Lap, quote!());
-        block.stmts.insert(0, Stmt::Item(Item::Verbatim(lap)));
+        let turn = self.wrap(Form::Turn, quote!());
+        block.stmts.insert(0, Stmt::Item(Item::Verbatim(turn)));
     }
 
     fn statements(&mut self, block: &mut Block, is_unit: bool, is_body: bool) {
@@ -135,7 +135,7 @@ impl Walker<'_> {
 
     /// An expression that runs only on some paths, and so needs a marker of its own.
     pub(super) fn marked(&mut self, expr: &mut Expr, visit: impl FnOnce(&mut Self, &mut Expr)) {
-        if syntax::has_let(expr) || self.around.is_fixed {
+        if syntax::has_let(expr) || syntax::assigns_on_one_path(expr) || self.around.is_fixed {
             return visit(self, expr);
         }
         let marker = self.reserve();
@@ -154,9 +154,10 @@ impl Walker<'_> {
             }
             let changes = operators::condition::changes(condition);
             let written = syntax::bare(condition).to_token_stream();
+            let form = if syntax::assigns_on_one_path(condition) { Form::Fixed } else { Form::Choice };
             this.expr(condition, place.clone());
             let node = this.reserve();
-            *condition = Expr::Verbatim(this.fill(node, Form::Choice, &*condition));
+            *condition = Expr::Verbatim(this.fill(node, form, &*condition));
             this.add(node, changes, &place, [written, quote!(), quote!()]);
         });
     }

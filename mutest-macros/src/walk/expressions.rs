@@ -13,11 +13,17 @@ use syn::{Expr, ExprBinary, ExprClosure, ExprMethodCall, Stmt, UnOp};
 const LONGEST_TABLE: usize = 16;
 
 impl Walker<'_> {
-    pub(super) fn expr(&mut self, expr: &mut Expr, mut place: Place) {
+    pub(super) fn expr(&mut self, expr: &mut Expr, place: Place) {
         let has_attributes = syntax::attributes(expr).is_some_and(|all| !all.is_empty());
         if has_attributes || self.is_left_alone(expr) {
             return;
         }
+        let (with_constant, first) = (self.with_constant(expr), self.unit.mutants.len());
+        self.mutate(expr, place);
+        with_constant.inspect(|written| self.reject(written, first));
+    }
+
+    fn mutate(&mut self, expr: &mut Expr, mut place: Place) {
         let (changes, form) = self.propose(expr, &place);
         if changes.is_empty() && form.is_none() {
             return self.parts(expr, &place, None);
@@ -40,6 +46,7 @@ impl Walker<'_> {
             _ => Form::Fixed,
         };
         *expr = Expr::Verbatim(self.fill(node, form, &*expr));
+        self.unit.nodes[node].parentheses = place.parentheses;
         if let Some((outer, form)) = outer {
             *expr = Expr::Verbatim(self.fill(outer, form, &*expr));
             place.consumer = Some(outer);
@@ -78,6 +85,9 @@ impl Walker<'_> {
                     whole(changes, Form::Choice)
                 }
                 (UnOp::Neg(_), _) => forked(arithmetic::minus(unary).into_iter().collect()),
+                (UnOp::Not(_), _) if syntax::assigns_on_one_path(expr) => {
+                    whole(vec![logic::negation(unary)], Form::Fixed)
+                }
                 (UnOp::Not(_), _) => forked(vec![logic::negation(unary)]),
                 _ => (Vec::new(), None),
             },
@@ -103,7 +113,12 @@ impl Walker<'_> {
         let place = &Place { tie_is_harmless: place.tie_is_harmless || cannot_tie, ..place.clone() };
         let computed = || arithmetic::changes(binary, place).into_iter().collect();
         let (changes, shape) = match syntax::precedence(&binary.op) {
+            1 | 2 if syntax::assigns_on_one_path(expr) => (logic::changes(binary, place), Shape::Whole(Form::Fixed)),
             1 | 2 => (logic::changes(binary, place), Shape::Binary(Form::Logic)),
+            // A primitive on the left is copied before the right is evaluated, and a bound operand is only borrowed.
+            3 if self.is_unsafe && syntax::is_place(&binary.left) && !syntax::is_quiet(&binary.right) => {
+                (comparison::changes(binary, place), Shape::Whole(self.fork(expr)))
+            }
             3 if matches!(self.fork(expr), Form::Fork) => {
                 (comparison::changes(binary, place), Shape::Binary(Form::Comparison))
             }
@@ -160,9 +175,16 @@ impl Walker<'_> {
         let cast = |is_cast: bool| Place { is_cast, ..Place::default() };
         match expr {
             Expr::Binary(binary) => self.operands(binary, node),
-            Expr::Paren(inner) => self.expr(&mut inner.expr, Place { precedence: 0, ..place.clone() }),
+            Expr::Paren(inner) => {
+                let parentheses = place.parentheses.or(Some(inner.paren_token.span.join()));
+                self.expr(&mut inner.expr, Place { precedence: 0, parentheses, ..place.clone() });
+            }
             Expr::Unary(unary) if matches!((&unary.op, &*unary.expr), (UnOp::Neg(_), Expr::Lit(_))) => {}
-            Expr::Unary(unary) => self.expr(&mut unary.expr, cast(place.is_cast)),
+            Expr::Unary(unary) => {
+                // `-(128)` is one number too.
+                let is_number = matches!(unary.op, UnOp::Neg(_)) && syntax::number(&unary.expr).is_some();
+                self.expr(&mut unary.expr, cast(place.is_cast || is_number));
+            }
             Expr::Cast(value) => self.expr(&mut value.expr, cast(true)),
             Expr::Reference(borrow) => {
                 let is_promoted = borrow.mutability.is_none() && syntax::looks_constant(&borrow.expr);
@@ -260,8 +282,8 @@ impl Walker<'_> {
             this.marked(&mut body, |this, body| this.expr(body, Place::default()));
         });
         // Without a return type the body need not be a block, and may stay as written.
-        let lap = self.wrap(Form::Lap, &body);
-        *closure.body = Expr::Verbatim(lap);
+        let turn = self.wrap(Form::Turn, &body);
+        *closure.body = Expr::Verbatim(turn);
         if !matches!(closure.output, syn::ReturnType::Default) {
             let body = &closure.body;
             *closure.body = syn::parse_quote!({ #body });

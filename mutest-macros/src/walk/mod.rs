@@ -4,6 +4,7 @@
 mod blocks;
 mod expressions;
 mod macros;
+mod rejected;
 
 use crate::change::{self, Change, Extent, Piece, Width};
 use crate::session::Session;
@@ -19,7 +20,7 @@ pub const HOLE: &str = "__mutest_hole_";
 /// The node that holds the whole body.
 pub const BODY: usize = 0;
 /// Not a node: its number is that of the gate which all loops share.
-pub const LAPS: usize = 1;
+pub const TURNS: usize = 1;
 
 /// What a function inherits from the items around it.
 #[derive(Clone, Default)]
@@ -39,7 +40,7 @@ pub enum Form {
     /// A statement, or an expression if `false`, that can report being reached.
     Marker(bool),
     /// A loop's body or a closure's, which counts its turns.
-    Lap,
+    Turn,
     /// A value that the function returns.
     Returned,
     /// A `match`, for code whose temporaries end with it.
@@ -66,10 +67,12 @@ pub struct Node {
     /// The code as written, with a hole for each node inside it.
     pub tokens: TokenStream,
     pub span: Span,
+    /// The parentheses right around it, from which a panic in it takes its location.
+    pub parentheses: Option<Span>,
     pub form: Form,
 }
 
-pub struct Mutant {
+pub struct Proposal {
     pub change: Change,
     pub extent: Extent,
     pub node: usize,
@@ -83,13 +86,15 @@ pub struct Mutant {
     pub branch: Option<Extent>,
     /// Its node as written, to tell it from others wherever the function moves.
     pub print: String,
+    /// It is not made. It is still listed, since the ids of its likes in the function count it.
+    pub is_noise: bool,
 }
 
 /// A function, a closure in a constant, or the value of a constant.
 #[derive(Default)]
 pub struct Unit {
     pub nodes: Vec<Node>,
-    pub mutants: Vec<Mutant>,
+    pub mutants: Vec<Proposal>,
     pub name: String,
     pub extent: Option<Extent>,
     pub notes: Vec<(Span, String)>,
@@ -102,7 +107,7 @@ pub struct Unit {
     /// A macro or a `?` may return where no probe can see it.
     pub has_hidden_returns: bool,
     /// `None` if it cannot loop for ever; `Some(true)` if a call starts the count of turns anew.
-    pub laps: Option<bool>,
+    pub turns: Option<bool>,
     /// The length of its text, which each copy of the body adds to the build.
     pub size: usize,
 }
@@ -114,8 +119,10 @@ pub struct Place {
     pub is_unit: bool,
     /// Its temporaries end with it.
     pub is_root: bool,
-    /// It is the operand of a cast, from which a literal takes its type.
+    /// It is the operand of a cast or a minus, which changes how a literal is read.
     pub is_cast: bool,
+    /// The outermost of the parentheses right around it.
+    pub parentheses: Option<Span>,
     /// An operator in it needs this precedence to stand without parentheses.
     pub precedence: u8,
     /// It is an operand of this comparison node, with this operator, on the left or not.
@@ -150,6 +157,8 @@ struct Walker<'a> {
     open: Vec<String>,
     uninitialised: Vec<String>,
     text: String,
+    /// It may read a `static mut` or through a pointer, where the borrow checker does not watch.
+    is_unsafe: bool,
 }
 
 /// A closure in a constant has no signature.
@@ -164,11 +173,12 @@ pub fn function(session: &Session, plan: &Plan, scope: &Scope, signature: Option
         unit.extent = Some(change::extent_of_span(body.brace_token.span.join()));
         unit.is_const_fn = signature.constness.is_some();
         unit.is_opaque = syntax::mentions(&signature.output.to_token_stream(), &|word| word == "impl");
+        walker.is_unsafe |= signature.unsafety.is_some();
         is_unit = matches!(signature.output, ReturnType::Default);
     }
     const ENDLESS: [&str; 7] = ["loop", "while", "cycle", "repeat", "repeat_with", "successors", "from_fn"];
     let has_open_range = ["..)", "..{"].iter().any(|range| walker.text.contains(range));
-    walker.unit.laps = match walker.unit.name == "next" {
+    walker.unit.turns = match walker.unit.name == "next" {
         // Whatever drains an iterator loops over its `next`.
         true => Some(false),
         false => (has_open_range || syntax::mentions(&written, &|word| ENDLESS.contains(&word))).then_some(true),
@@ -207,14 +217,20 @@ impl<'a> Walker<'a> {
             around: Surroundings { skipped: scope.skipped.clone(), ..Surroundings::default() },
             open: Vec::new(),
             uninitialised: Vec::new(),
+            is_unsafe: text.contains("unsafe"),
             text,
         };
-        assert_eq!([walker.reserve(), walker.reserve()], [BODY, LAPS]);
+        assert_eq!([walker.reserve(), walker.reserve()], [BODY, TURNS]);
         walker
     }
 
     fn reserve(&mut self) -> usize {
-        self.unit.nodes.push(Node { tokens: TokenStream::new(), span: Span::call_site(), form: Form::Fixed });
+        self.unit.nodes.push(Node {
+            tokens: TokenStream::new(),
+            span: Span::call_site(),
+            parentheses: None,
+            form: Form::Fixed,
+        });
         self.unit.nodes.len() - 1
     }
 
@@ -222,8 +238,12 @@ impl<'a> Walker<'a> {
     fn fill(&mut self, node: usize, form: Form, code: impl ToTokens) -> TokenStream {
         let tokens = code.into_token_stream();
         let is_free = matches!(form, Form::Item | Form::Marker(_)) || !self.around.is_fixed;
-        self.unit.nodes[node] =
-            Node { span: self.first_span(&tokens), tokens, form: if is_free { form } else { Form::Fixed } };
+        self.unit.nodes[node] = Node {
+            span: self.first_span(&tokens),
+            tokens,
+            parentheses: None,
+            form: if is_free { form } else { Form::Fixed },
+        };
         hole(node)
     }
 
@@ -269,7 +289,7 @@ impl<'a> Walker<'a> {
                 Width::Consumer => place.consumer.unwrap_or(BODY),
                 Width::Body => BODY,
             };
-            self.unit.mutants.push(Mutant {
+            self.unit.mutants.push(Proposal {
                 change,
                 extent,
                 node,
@@ -278,6 +298,7 @@ impl<'a> Walker<'a> {
                 subject,
                 branch: self.around.branch,
                 print: print.clone(),
+                is_noise: false,
             });
         }
     }
