@@ -1,85 +1,60 @@
-//! Turns the macro's listing into the report's mutants: places in the user's text, words and ids.
+//! Turns the macro's listing into mutants: places in the user's text, words and ids.
 
-use crate::build::Build;
-use crate::model::text::{Lines, Location, brief};
+use super::Build;
+use crate::model::mutant::{Instance, Mutant, Obstacle};
+use crate::model::text::{Lines, brief};
 use crate::os::files;
-use crate::report::{Mutant, Status};
-use crate::select::{self, Source};
-use anyhow::Result;
-use mutest_protocol::listing::{self, Extent, Fate, ListedFunction, ListedMutant, Probe, Sides, Switch};
-use mutest_protocol::orders::{self, Address, Mode};
+use crate::project::Project;
+use crate::select::{Source, Sources};
+use globset::GlobSet;
+use mutest_protocol::listing::{self, Extent, Fate, ListedFunction, ListedMutant, Probe, Sides};
 use mutest_protocol::plan::BuildState;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
-const AS_WRITTEN: &str = "mutest cannot rewrite its function, which runs as written";
-
-/// One mutant, with what the runner knows of it beyond the report.
-pub struct Entry {
-    pub file: String,
-    pub mutant: Mutant,
-    /// One for each expansion of a template, and for each `cfg` that compiles its function anew.
-    pub sites: Vec<Site>,
-    pub probe: Probe,
-    /// Where it gives the original's value, it also has the original's effects.
-    pub inert: bool,
-    pub likely_equivalent: bool,
-    /// The expression that it changes, and the two sides of that, shortened for sentences.
-    pub subject: [String; 3],
-    /// Likewise, the comparison in which a literal is a bound.
-    pub comparison: [String; 3],
-    /// Where the subject stands.
-    pub place: Location,
-    pub branch: Option<Location>,
-    /// Where its function starts, which tells namesakes apart.
-    pub function_start: usize,
-    pub is_test_only: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Site {
-    pub function: u64,
-    pub switch: Switch,
-}
-
 #[derive(Default)]
 pub struct Catalog {
     /// In the order of the report.
-    pub entries: Vec<Entry>,
+    pub mutants: Vec<Mutant>,
+    pub notes: Vec<String>,
     /// Of every mutant listed, whether chosen or not.
-    pub ids: HashSet<String>,
+    ids: HashSet<String>,
     /// The file and the name of each function that this build compiled.
-    pub built: HashSet<(String, String)>,
+    built: HashSet<(String, String)>,
 }
 
-impl Entry {
-    /// For the summary, if its whole function had to be left alone.
-    pub fn note(&self) -> Option<String> {
-        let is_left = self.mutant.status_reason.as_ref().is_some_and(|reason| reason.starts_with(AS_WRITTEN));
-        is_left
-            .then(|| format!("{}: mutest cannot rewrite `{}`, which runs as written", self.file, self.mutant.function))
+impl Catalog {
+    /// A narrowed run lacks mutants that still exist.
+    pub fn is_gone(&self, project: &Project, sources: &Sources, file: &str, function: &str, id: &str) -> bool {
+        let Some(source) = sources.files.get(file) else { return !project.root.join(file).exists() };
+        // A function that is in the file but not in this build may be in one with other features.
+        let is_there = source.outline.functions.iter().any(|other| other.name == function);
+        let is_known = !is_there || self.built.contains(&(file.to_owned(), function.to_owned()));
+        source.lines.is_empty() && is_known && !self.ids.contains(id)
     }
 
-    /// The mode that turns it on.
-    pub fn switches(&self) -> Mode {
-        let address = |site: &Site| Address { site: site.at(site.switch.anchor), variant: site.switch.variant };
-        Mode::Mutant(self.sites.iter().map(address).collect())
-    }
-}
-
-impl Site {
-    pub fn at(&self, index: usize) -> orders::Site {
-        orders::Site { function: self.function, index }
+    fn add_notes(&mut self, sources: &Sources) {
+        for Mutant { file, function, .. } in self.mutants.iter().filter(|it| it.obstacle == Some(Obstacle::AsWritten)) {
+            self.notes.push(format!("{file}: mutest cannot rewrite `{function}`, which runs as written"));
+        }
+        self.notes.dedup();
+        // Some selections build nothing but unit tests, so the builds alone cannot tell.
+        let is_conditional = |line: &str| ["cfg_attr", "test", "mutate"].iter().all(|word| line.contains(word));
+        let hidden: HashSet<&String> = self.mutants.iter().filter(|it| it.is_test_only).map(|it| &it.file).collect();
+        if hidden.into_iter().any(|file| sources.files[file].text.lines().any(is_conditional)) {
+            self.notes.push("some mutants exist only under `cfg(test)`, so only unit tests can see them".to_owned());
+        }
     }
 }
 
 /// One edit, and each time that the macro listed it.
 type Sightings<'a> = Vec<(&'a ListedFunction, usize)>;
 
-pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
-    let names = select::function_names(build.cargo.project)?;
-    let mut catalog = Catalog::default();
-    for (path, source) in &build.sources.files {
+/// `names` are those of `--function`.
+pub fn catalog(sources: &Sources, build: &Build, names: &GlobSet) -> Catalog {
+    let notes = build.listing.notes.iter().map(|note| format!("{}:{}: {}", note.file, note.line, note.text));
+    let mut catalog = Catalog { notes: notes.collect(), ..Catalog::default() };
+    for (path, source) in &sources.files {
         let text = Text { source, lines: Lines::new(&source.text), annotated: Lines::new(&source.annotated) };
         let mut edits: BTreeMap<(usize, usize, String, &str), Sightings<'_>> = BTreeMap::new();
         for function in build.listing.functions.iter().filter(|function| function.file == *path) {
@@ -92,7 +67,7 @@ pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
             }
         }
         let (mut times_seen, mut made) = (HashMap::<String, usize>::new(), BTreeSet::new());
-        let first = catalog.entries.len();
+        let first = catalog.mutants.len();
         for ((start, end, replacement, operator), mut sightings) in edits {
             let function = source.outline.function_at(&(start..end));
             let owner = function.map(|f| format!("{}{} {}", f.modules, f.name, f.implements)).unwrap_or_default();
@@ -105,45 +80,42 @@ pub fn catalog(build: &Build<'_>) -> Result<Catalog> {
             catalog.ids.insert(id.clone());
             let body = sightings[0].0.extent;
             sightings.retain(|(function, index)| !matches!(function.mutants[*index].fate, Fate::Unselected));
-            let is_wanted = function.map_or(names.is_empty(), |function| source.is_named(function, &names));
+            let is_wanted = function.map_or(names.is_empty(), |function| source.is_named(function, names));
             // The edit of a template is made in every expansion, so it must suit them all.
             let is_alike = |other: &&ListedFunction| other.file == *path && other.extent == body;
             let is_partial = function.is_some_and(|function| function.name.ends_with('!'))
                 && build.listing.functions.iter().filter(is_alike).count() > sightings.len();
             if is_wanted && !is_partial && !sightings.is_empty() && made.insert((start, end, replacement.clone())) {
-                let mut entry = text.entry(path, id, start..end, replacement, &sightings);
-                settle(&mut entry, &sightings, build);
-                catalog.entries.push(entry);
+                let mut mutant = text.mutant(path, id, start..end, replacement, &sightings);
+                place_switches(&mut mutant, &sightings, build);
+                catalog.mutants.push(mutant);
             }
         }
-        catalog.entries[first..]
-            .sort_by(|a, b| (a.mutant.location, &a.mutant.id).cmp(&(b.mutant.location, &b.mutant.id)));
+        catalog.mutants[first..].sort_by(|a, b| (a.location, &a.id).cmp(&(b.location, &b.id)));
     }
-    Ok(catalog)
+    catalog.add_notes(sources);
+    catalog
 }
 
 /// A mutant in a template runs only if every expansion has its switch.
-fn settle(entry: &mut Entry, sightings: &Sightings<'_>, build: &Build<'_>) {
-    entry.is_test_only = !sightings.iter().any(|(function, _)| build.listing.outside_tests.contains(&function.key));
-    let mutant = &mut entry.mutant;
+fn place_switches(mutant: &mut Mutant, sightings: &Sightings<'_>, build: &Build) {
+    mutant.is_test_only = !sightings.iter().any(|(function, _)| build.listing.outside_tests.contains(&function.key));
     for &(function, index) in sightings {
-        let reason = match (function.mutants[index].fate, build.history.get(function, index)) {
+        mutant.obstacle = Some(match (function.mutants[index].fate, build.history.get(function, index)) {
             (Fate::Switched(switch), _) => {
-                entry.sites.push(Site { function: function.key, switch });
+                mutant.instances.push(Instance { function: function.key, switch });
                 continue;
             }
-            (Fate::Constant, _) => "it is in the value of a constant",
-            (Fate::TooLarge, _) => "it needs a copy of its function, which is too large for another",
-            (_, BuildState::CompileTime) => "its function runs at compile time",
-            (_, BuildState::AsWritten) => AS_WRITTEN,
-            (_, BuildState::Invalid) => {
-                (mutant.status, mutant.needs_rebuild) = (Status::CompileError, false);
-                mutant.status_reason = Some("the compiler rejects it".to_owned());
-                return;
+            _ if mutant.obstacle == Some(Obstacle::DoesNotCompile) => continue,
+            (Fate::Constant, _) => Obstacle::NeedsRebuild("it is in the value of a constant"),
+            (Fate::TooLarge, _) => {
+                Obstacle::NeedsRebuild("it needs a copy of its function, which is too large for another")
             }
-            _ => "mutest cannot build it beside the original, as their types differ",
-        };
-        mutant.leave_to_rebuild(reason);
+            (_, BuildState::CompileTime) => Obstacle::NeedsRebuild("its function runs at compile time"),
+            (_, BuildState::AsWritten) => Obstacle::AsWritten,
+            (_, BuildState::Invalid) => Obstacle::DoesNotCompile,
+            _ => Obstacle::NeedsRebuild("mutest cannot build it beside the original, as their types differ"),
+        });
     }
 }
 
@@ -173,7 +145,7 @@ impl Text<'_> {
         }
     }
 
-    fn entry(&self, path: &str, id: String, range: Range<usize>, replacement: String, seen: &Sightings<'_>) -> Entry {
+    fn mutant(&self, path: &str, id: String, range: Range<usize>, replacement: String, seen: &Sightings<'_>) -> Mutant {
         let listed = &seen[0].0.mutants[seen[0].1];
         let function = self.source.outline.function_at(&range);
         let quote =
@@ -183,28 +155,24 @@ impl Text<'_> {
         let mut comparisons = seen[0].0.mutants.iter().filter(|other| matches!(other.probe, Probe::Comparison(..)));
         let innermost = matches!(listed.probe, Probe::Bound { .. }).then(|| comparisons.find(side)).flatten();
         let comparison = innermost.map_or_else(|| subject.clone(), |other| other.subject.map(quote));
-        let mutant = Mutant {
+        let location = self.lines.location(&range);
+        Mutant {
             description: describe(listed, &brief(&self.source.text[range.clone()]), &brief(&replacement), &subject),
-            mutator_name: listed.operator.clone(),
+            operator: listed.operator.clone(),
             function: function.map_or(seen[0].0.name.clone(), |function| function.name.clone()),
-            location: self.lines.location(&range),
-            id,
-            replacement,
-            ..Mutant::default()
-        };
-        Entry {
             file: path.to_owned(),
-            place: listed.subject[0].map_or(mutant.location, |at| self.lines.location(&self.range(at))),
+            place: listed.subject[0].map_or(location, |at| self.lines.location(&self.range(at))),
             branch: listed.branch.map(|at| self.lines.location(&self.range(at))),
             function_start: function.map_or(0, |function| function.range.start),
-            is_test_only: false,
             probe: listed.probe.clone(),
             inert: listed.inert,
             likely_equivalent: listed.likely_equivalent,
-            sites: Vec::new(),
-            mutant,
+            location,
+            id,
+            replacement,
             subject,
             comparison,
+            ..Mutant::default()
         }
     }
 }

@@ -5,7 +5,7 @@ use crate::cargo::{Cargo, Messages};
 use crate::console;
 use crate::hooks::wrapper::Embedded;
 use crate::os::files;
-use crate::project::toolchain;
+use crate::project::{Project, toolchain};
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, DirEntry};
 use std::path::{Path, PathBuf};
@@ -15,10 +15,10 @@ const MANIFESTS: &str = include_str!("embedded.toml");
 const LOCK_FILE: &str = include_str!(env!("MUTEST_LOCK_FILE"));
 static ATTRIBUTE: Dir<'_> = mutest_macros::sources!();
 
-pub fn compiled(cargo: &Cargo) -> Result<Embedded> {
+pub fn compiled(project: &Project, cargo: &Cargo) -> Result<Embedded> {
     let name = files::digest([&*cargo.toolchain.version, &cargo.toolchain.triple].concat());
     let shared = dirs::cache_dir().map(|cache| cache.join("mutest").join(&name));
-    let folder = shared.filter(|folder| files::make_dir(folder).is_ok()).unwrap_or(cargo.project.home.join(name));
+    let folder = shared.filter(|folder| files::make_dir(folder).is_ok()).unwrap_or(project.home.join(name));
     let sources = sources();
     let libraries = folder.join(files::digest(sources.iter().flat_map(|file| file.1).copied().collect::<Vec<u8>>()));
     let known = || files::recall::<Embedded>(&libraries.join("files.json")).filter(Embedded::exists);
@@ -40,9 +40,10 @@ pub fn compiled(cargo: &Cargo) -> Result<Embedded> {
         let kept = libraries.join(built.file_name().unwrap_or_default());
         files::copy(&built, &kept).map(|()| kept)
     };
+    let is_offline = project.options.cargo.offline;
     let target = format!("--target={}", cargo.toolchain.triple);
-    let switch = compile(cargo, &folder, &["--package=mutest_switch", &target])?;
-    let attribute = compile(cargo, &folder, &["--package=mutest_attribute"])?.into_iter().next();
+    let switch = compile(cargo, &folder, is_offline, &["--package=mutest_switch", &target])?;
+    let attribute = compile(cargo, &folder, is_offline, &["--package=mutest_attribute"])?.into_iter().next();
     let embedded = Embedded {
         switch: switch.into_iter().map(keep).collect::<Result<_>>()?,
         attribute: keep(attribute.context("cargo did not build mutest's attribute")?)?,
@@ -69,7 +70,7 @@ fn sources() -> Vec<(PathBuf, &'static [u8])> {
 }
 
 /// The package's files, then those of its dependencies.
-fn compile(cargo: &Cargo, folder: &Path, arguments: &[&str]) -> Result<Vec<PathBuf>> {
+fn compile(cargo: &Cargo, folder: &Path, is_offline: bool, arguments: &[&str]) -> Result<Vec<PathBuf>> {
     let sysroot = toolchain::ask(Command::new(&cargo.toolchain.rustc).arg("--print=sysroot"))?;
     // It runs outside the project, whose vendored sources would not hold our dependencies.
     let build = |offline: bool| {
@@ -88,7 +89,7 @@ fn compile(cargo: &Cargo, folder: &Path, arguments: &[&str]) -> Result<Vec<PathB
         cargo.capture(command.env("RUSTC_WORKSPACE_WRAPPER", "").env("RUSTC_WRAPPER", ""), None)
     };
     let mut built = build(true)?;
-    if !built.succeeded() && !cargo.project.options.cargo.offline {
+    if !built.succeeded() && !is_offline {
         built = build(false)?;
     }
     let messages = Messages::parse(&built.output);

@@ -3,20 +3,20 @@
 mod blame;
 pub mod catalog;
 mod embedded;
-pub mod history;
-pub mod listing;
-pub mod suites;
+mod history;
+mod listing;
 
 use crate::cargo::{Cargo, Messages};
 use crate::console;
-use crate::exec::plain::Plain;
-use crate::hooks::shim::{Launch, Task};
+use crate::exec::plain::PlainCopy;
+use crate::hooks::launcher::{Launch, Task};
 use crate::hooks::wrapper;
 use crate::model::text;
-use crate::os::files;
-use crate::project::manifests;
+use crate::os::files::{self, Stamp};
+use crate::os::locks::lock;
+use crate::project::{Project, manifests};
 use crate::select::{Source, Sources};
-use crate::workspace::Stage;
+use crate::workspace::Workspace;
 use anyhow::{Result, bail};
 use blame::Blame;
 use cargo_metadata::{Artifact, Target};
@@ -25,82 +25,95 @@ use listing::Listing;
 use mutest_protocol::event::Event;
 use mutest_protocol::listing::ListedFunction;
 use mutest_protocol::plan::{BuildState, Plan};
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::{Instant, SystemTime};
 
-const STAGE: &str = "mutants";
+pub const COPY: &str = "mutants";
 
-pub struct Build<'a> {
-    pub cargo: &'a Cargo<'a>,
-    pub sources: &'a Sources,
-    pub stage: Stage,
-    pub history: History,
+pub struct Builder<'a> {
+    project: &'a Project,
+    cargo: &'a Cargo,
+    sources: &'a Sources,
+    pub workspace: Mutex<Workspace>,
+    /// That of the workspace.
+    folder: PathBuf,
+    history: History,
     /// What follows `cargo test`.
-    pub arguments: Vec<String>,
-    pub listing: Listing,
-    pub artifacts: Vec<Artifact>,
-    /// How cargo would start each test binary, and rustdoc.
-    pub launches: Vec<Launch>,
+    arguments: Vec<String>,
     /// The plain source is known to build, so every error is ours.
     is_sound: bool,
 }
 
-impl<'a> Build<'a> {
-    pub fn new(cargo: &'a Cargo<'a>, sources: &'a Sources, arguments: Vec<String>) -> Result<Build<'a>> {
-        let project = cargo.project;
-        let embedded = embedded::compiled(cargo)?;
-        let options = &project.options.cargo;
+/// What one round has made.
+#[derive(Default)]
+pub struct Build {
+    pub listing: Listing,
+    pub artifacts: Vec<Artifact>,
+    /// How cargo would start each test binary, and rustdoc.
+    pub launches: Vec<Launch>,
+    /// Changes whenever a test binary does, or a file that a test could read.
+    pub state: String,
+    history: History,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(
+        project: &'a Project,
+        cargo: &'a Cargo,
+        sources: &'a Sources,
+        arguments: Vec<String>,
+    ) -> Result<Builder<'a>> {
+        let (embedded, options, folder) =
+            (embedded::compiled(project, cargo)?, &project.options.cargo, project.home.join(COPY));
         let scope = (&cargo.toolchain.version, &embedded.attribute, options.packages(), options.profile());
-        let scope = files::digest(format!("{scope:?}{}", env!("CARGO_PKG_VERSION")));
-        let history = History::load(&project.home.join(STAGE), scope, project.options.running.fresh);
-        let texts =
-            sources.files.iter().map(|(path, source)| (path.clone(), history.plan(&project.settings, path, source).1));
-        let stage = Stage::new(project, STAGE, texts)?;
-        cargo.equip(&stage, Some(embedded))?;
-        files::make_dir(&stage.folder.join(wrapper::LISTINGS))?;
-        files::clear_dir(&stage.folder.join(wrapper::PLANS))?;
+        let history = History::load(&folder, files::digest(format!("{scope:?}")), project.options.running.fresh);
+        let texts = sources.files.iter().map(|(path, it)| (path.clone(), history.plan(&project.settings, path, it).1));
+        let workspace = Workspace::new(project, COPY, texts)?;
+        cargo.equip(&workspace, Some(embedded))?;
+        files::make_dir(&folder.join(wrapper::LISTINGS))?;
+        files::clear_dir(&folder.join(wrapper::PLANS))?;
         console::step("Building", &format!("the mutants of {}", text::count(sources.files.len(), "file")));
-        let (listing, artifacts, launches) = Default::default();
-        let mut build =
-            Build { cargo, sources, stage, history, arguments, listing, artifacts, launches, is_sound: false };
-        build.settle()?;
-        Ok(build)
+        Ok(Builder {
+            project,
+            cargo,
+            sources,
+            workspace: Mutex::new(workspace),
+            folder,
+            history,
+            arguments,
+            is_sound: false,
+        })
     }
 
-    /// Where processes that got no orders name the functions that they ran.
-    pub fn strays(&self) -> PathBuf {
-        self.stage.folder.join(wrapper::UNREACHABLE_LOG)
+    /// The keys of the functions that have run in the build, or since in a process that got no orders.
+    pub fn unreachable(&self) -> Result<BTreeSet<u64>> {
+        let function = |event| if let Event::Reached(site) = event { Some(site.function) } else { None };
+        let log = files::read(&self.folder.join(wrapper::UNREACHABLE_LOG))?;
+        Ok(Event::parse_all(&log).filter_map(function).chain(self.history.run_in_build.clone()).collect())
     }
 
-    /// Builds again if rustdoc's output says that a doctest needs a `const fn` to stay so.
-    pub fn mend(&mut self, output: &str) -> Result<bool> {
-        let mut has_learned = false;
-        for place in blame::needed_at_compile_time(output, &self.listing, self.sources) {
-            has_learned |= blame::keep_const(&self.listing.functions[place], &mut self.history);
-        }
-        if has_learned {
-            self.settle()?;
-        }
-        Ok(has_learned)
+    /// Learns from rustdoc's output which `const fn` a doctest needs to stay so, and says whether that is news.
+    pub fn keep_const(&mut self, build: &Build, output: &str) -> bool {
+        let needed = blame::needed_at_compile_time(output, &build.listing, self.sources).into_iter();
+        needed.filter(|&place| blame::keep_const(&build.listing.functions[place], &mut self.history)).count() > 0
     }
 
-    fn settle(&mut self) -> Result<()> {
-        let (mut strikes, mut log) = (HashMap::new(), String::new());
+    pub fn build(&mut self) -> Result<Build> {
+        let (mut strikes, mut log, root) = (HashMap::new(), String::new(), lock(&self.workspace).root.clone());
         let mut defers = self.may_defer();
-        files::empty(&self.strays())?;
+        files::empty(&self.folder.join(wrapper::UNREACHABLE_LOG))?;
         loop {
             let began = Instant::now();
-            let (has_built, messages) = self.round(defers)?;
+            let (has_built, messages, build) = self.round(defers)?;
             log += &format!("{}=== a round of {:.2?} ends\n", messages.text, began.elapsed());
-            files::write(&self.stage.folder.join("build.log"), &log)?;
-            manifests::check_runtime(self.cargo.project, &self.stage.root)?;
-            let blame = Blame::new(&messages.errors, &self.listing, self.sources, &self.stage.root);
-            let lesson = blame.apply(has_built, &self.listing, &mut self.history, &mut strikes);
+            files::write(&self.folder.join("build.log"), &log)?;
+            manifests::check_runtime(self.project, &root)?;
+            let blame = Blame::new(&messages.errors, &build.listing, self.sources, &root);
+            let lesson = blame.apply(has_built, &build.listing, &mut self.history, &mut strikes);
             if has_built && !lesson.has_learned {
-                self.history.run_in_build.extend(read_strays(&self.strays())?);
-                self.stage.adopt()?;
-                return self.history.save(&self.stage.folder, self.sources, &self.listing);
+                return self.finish(build);
             }
             let has_deferred = defers && messages.errors.is_empty();
             defers &= !has_deferred && lesson.has_learned && !lesson.is_doubtful;
@@ -108,12 +121,23 @@ impl<'a> Build<'a> {
                 continue;
             }
             if (lesson.is_doubtful || !lesson.has_learned) && !std::mem::replace(&mut self.is_sound, true) {
-                Plain::new(self.cargo, self.arguments.clone())?;
+                PlainCopy::new(self.project, self.cargo, self.arguments.clone())?;
             }
             if !lesson.has_learned {
-                self.bisect(&messages.text)?;
+                self.bisect(build.listing.functions, &messages.text)?;
             }
         }
+    }
+
+    fn finish(&mut self, build: Build) -> Result<Build> {
+        self.history.run_in_build = self.unreachable()?;
+        self.history.save(&self.folder, self.sources, &build.listing)?;
+        let mut workspace = lock(&self.workspace);
+        workspace.adopt()?;
+        let outputs: BTreeSet<_> = build.artifacts.iter().flat_map(|artifact| &artifact.filenames).collect();
+        let stamps: Vec<_> = outputs.iter().map(|file| (file, Stamp::of(file.as_std_path()))).collect();
+        let state = files::digest(format!("{stamps:?}{}{:?}", workspace.digest(), self.arguments));
+        Ok(Build { state, history: self.history.clone(), ..build })
     }
 
     /// Whether the libraries' own builds can find the errors, sparing those of their unit tests.
@@ -122,20 +146,21 @@ impl<'a> Build<'a> {
             let varies = source.outline.items.iter().any(|item| source.text[item.range.clone()].contains("(test"));
             !varies && source.targets.iter().all(|target| target.is_lib() && target.doctest)
         };
-        self.cargo.project.options.cargo.targets().is_empty() && self.sources.files.values().all(has_twin)
+        self.project.options.cargo.targets().is_empty() && self.sources.files.values().all(has_twin)
     }
 
     /// One `cargo test` that starts no test, then a build of the opted-in targets that it left out.
-    fn round(&mut self, defers: bool) -> Result<(bool, Messages)> {
+    fn round(&self, defers: bool) -> Result<(bool, Messages, Build)> {
+        let mut workspace = lock(&self.workspace);
         for (path, source) in &self.sources.files {
-            let (plan, text) = self.history.plan(&self.cargo.project.settings, path, source);
-            files::store(&self.stage.folder.join(wrapper::PLANS).join(path), &Plan { defers, ..plan })?;
-            self.stage.put(path, text)?;
+            let (plan, text) = self.history.plan(&self.project.settings, path, source);
+            files::store(&self.folder.join(wrapper::PLANS).join(path), &Plan { defers, ..plan })?;
+            workspace.put(path, text)?;
         }
         let (list, began) = (self.cargo.scratch().join("launches"), SystemTime::now());
         files::empty(&list)?;
         let run = |words: &[&str], arguments: &[String]| {
-            let mut command = self.cargo.command(&self.stage, words, Task::Record(list.clone()))?;
+            let mut command = self.cargo.command(&workspace, words, Task::Record(list.clone()))?;
             self.cargo.capture(command.arg("--message-format=json").args(arguments), None)
         };
         let mut built = run(&["test"], &self.arguments)?;
@@ -146,10 +171,9 @@ impl<'a> Build<'a> {
             messages = Messages::parse(&built.output);
             messages.artifacts.extend(artifacts);
         }
-        self.listing = Listing::read(&self.stage.folder, &messages.artifacts, began)?;
-        self.launches = Launch::read_all(&list)?;
-        self.artifacts = std::mem::take(&mut messages.artifacts);
-        Ok((built.succeeded(), messages))
+        let listing = Listing::read(&self.folder, &messages.artifacts, began)?;
+        let (launches, artifacts) = (Launch::read_all(&list)?, std::mem::take(&mut messages.artifacts));
+        Ok((built.succeeded(), messages, Build { listing, launches, artifacts, ..Build::default() }))
     }
 
     /// The arguments that build the targets whose files no test binary links, if there are any.
@@ -164,14 +188,14 @@ impl<'a> Build<'a> {
             () => "--lib".to_owned(),
         };
         let flags: BTreeSet<String> = targets.map(flag).collect();
-        let options = &self.cargo.project.options.cargo;
+        let options = &self.project.options.cargo;
         let profile = format!("--profile={}", options.profile().unwrap_or("test"));
         (!flags.is_empty()).then(|| flags.into_iter().chain([profile]).chain(options.packages()).collect())
     }
 
     /// Finds the function whose switches cause errors that lie in none, and leaves it as written.
-    fn bisect(&mut self, errors: &str) -> Result<()> {
-        let (known, mut functions) = (self.history.clone(), std::mem::take(&mut self.listing.functions));
+    fn bisect(&mut self, mut functions: Vec<ListedFunction>, errors: &str) -> Result<()> {
+        let known = self.history.clone();
         functions.retain(|function| function.switches().next().is_some());
         let leave = |history: &mut History, function: &ListedFunction| {
             history.update(function, |_, old| if old.is_built() { BuildState::AsWritten } else { old });
@@ -182,7 +206,7 @@ impl<'a> Build<'a> {
             let middle = (builds + fails) / 2;
             self.history = known.clone();
             functions[middle..].iter().for_each(|function| leave(&mut self.history, function));
-            let (has_built, messages) = self.round(false)?;
+            let (has_built, messages, _) = self.round(false)?;
             let is_same = |error: &cargo_metadata::diagnostic::Diagnostic| errors.contains(&error.message);
             match has_built || (!messages.errors.is_empty() && !messages.errors.iter().any(is_same)) {
                 true => builds = middle + 1,
@@ -199,9 +223,4 @@ impl<'a> Build<'a> {
         leave(&mut self.history, &functions[culprit]);
         Ok(())
     }
-}
-
-pub fn read_strays(path: &Path) -> Result<HashSet<u64>> {
-    let function = |event| if let Event::Reached(site) = event { Some(site.function) } else { None };
-    Ok(Event::parse_all(&files::read(path)?).filter_map(function).collect())
 }

@@ -1,12 +1,13 @@
 //! Progress, warnings and errors, on standard error.
 
-use crate::os::workers::lock;
-use crate::report::Status;
-use crate::report::terminal::{escape, summary};
+pub mod escape;
+
+use crate::model::text::time;
+use crate::model::verdict::Status;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::Write;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 const BETWEEN_PLAIN_LINES: Duration = Duration::from_secs(5);
@@ -19,10 +20,6 @@ static SHOWN: Mutex<Option<indicatif::WeakProgressBar>> = Mutex::new(None);
 pub struct Progress {
     bar: ProgressBar,
     total: usize,
-    state: Mutex<State>,
-}
-
-struct State {
     done: usize,
     detected: usize,
     undetected: usize,
@@ -37,53 +34,30 @@ impl Progress {
             .with_prefix("Testing")
             .with_finish(ProgressFinish::AndClear);
         bar.tick();
-        *lock(&SHOWN) = Some(bar.downgrade());
-        let state = State { done: 0, detected: 0, undetected: 0, last_line: Instant::now() };
-        Progress { bar, total, state: Mutex::new(state) }
+        *SHOWN.lock().unwrap_or_else(PoisonError::into_inner) = Some(bar.downgrade());
+        Progress { bar, total, done: 0, detected: 0, undetected: 0, last_line: Instant::now() }
     }
 
-    pub fn advance(&self, status: Status) {
-        let mut state = lock(&self.state);
-        state.done += 1;
-        state.detected += usize::from(status.is_detected());
-        state.undetected += usize::from(status.is_undetected());
-
-        let pace = self.bar.elapsed().as_secs_f64() / state.done as f64;
-        let left = summary::time(pace * self.total.saturating_sub(state.done) as f64);
-        let counts = format!(": {} detected, {} undetected, {left} left", state.detected, state.undetected);
-        if !self.bar.is_hidden() {
-            self.bar.set_position(state.done as u64);
-            self.bar.set_message(counts);
-        } else if state.last_line.elapsed() >= BETWEEN_PLAIN_LINES {
-            state.last_line = Instant::now();
-            step("Testing", &format!("{}/{}{counts}", state.done, self.total));
+    /// `Pending` stands for a verdict that is taken back, and will come again.
+    pub fn advance(&mut self, status: Status) {
+        if status == Status::Pending {
+            self.total += 1;
+            return self.bar.inc_length(1);
         }
-    }
+        self.done += 1;
+        self.detected += usize::from(status.is_detected());
+        self.undetected += usize::from(status.is_undetected());
 
-    pub fn finish(self) {
-        self.bar.finish_and_clear();
-    }
-}
-
-/// Times the phases of a run.
-pub struct Clock {
-    lap: Instant,
-    phases: Vec<(String, f64)>,
-}
-
-impl Clock {
-    pub fn start() -> Clock {
-        Clock { lap: Instant::now(), phases: Vec::new() }
-    }
-
-    pub fn end(&mut self, phase: &str) {
-        let began = std::mem::replace(&mut self.lap, Instant::now());
-        self.phases.push((phase.to_owned(), began.elapsed().as_secs_f64()));
-    }
-
-    /// The seconds in all, and by phase.
-    pub fn stop(self) -> (f64, Vec<(String, f64)>) {
-        (self.phases.iter().map(|phase| phase.1).sum::<f64>() + self.lap.elapsed().as_secs_f64(), self.phases)
+        let pace = self.bar.elapsed().as_secs_f64() / self.done as f64;
+        let left = time(pace * self.total.saturating_sub(self.done) as f64);
+        let counts = format!(": {} detected, {} undetected, {left} left", self.detected, self.undetected);
+        if !self.bar.is_hidden() {
+            self.bar.set_position(self.done as u64);
+            self.bar.set_message(counts);
+        } else if self.last_line.elapsed() >= BETWEEN_PLAIN_LINES {
+            self.last_line = Instant::now();
+            step("Testing", &format!("{}/{}{counts}", self.done, self.total));
+        }
     }
 }
 
@@ -115,7 +89,7 @@ fn bold(color: AnsiColor) -> Style {
 fn print(line: &str) {
     // With standard error closed, there is nowhere to say so.
     let write = || drop(writeln!(anstream::stderr().lock(), "{line}"));
-    let bar = lock(&SHOWN).as_ref().and_then(|bar| bar.upgrade());
+    let bar = SHOWN.lock().unwrap_or_else(PoisonError::into_inner).as_ref().and_then(|bar| bar.upgrade());
     match bar {
         Some(bar) => bar.suspend(write),
         None => write(),

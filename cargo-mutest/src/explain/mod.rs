@@ -3,46 +3,47 @@
 
 mod same_value;
 
-use crate::build::catalog::Entry;
+use crate::model::mutant::Mutant;
 use crate::model::text::{Location, count};
-use crate::report::{Diagnosis, Gap, Status};
+use crate::model::verdict::{Diagnosis, Explanation, Gap, Status};
+use crate::schedule::roster::Roster;
 use crate::trace::effect::{self, Effect};
 use crate::trace::facts::{Coverage, Facts};
-use crate::trial::confirm::Trials;
+use crate::trace::reach;
 use mutest_protocol::listing::Probe;
-
-pub struct Explanation {
-    pub diagnosis: Diagnosis,
-    pub reason: String,
-    pub gap: Gap,
-}
 
 /// A mutant, and what each test that reaches it saw there.
 struct Case<'a> {
-    entry: &'a Entry,
+    mutant: &'a Mutant,
     tests: Vec<&'a str>,
     facts: Vec<(&'a str, &'a Facts)>,
 }
 
-/// `function` holds every mutant of the entry's function, so that every shard says the same.
-pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Explanation {
-    if entry.mutant.status == Status::NoCoverage {
-        return unreached(entry, function, trials.trace);
+/// `function` holds every mutant of the mutant's function, so that every shard says the same.
+pub fn explain(
+    mutant: &Mutant,
+    status: Status,
+    function: &[&Mutant],
+    coverage: &Coverage,
+    roster: &Roster,
+) -> Explanation {
+    if status == Status::NoCoverage {
+        return unreached(mutant, function, coverage);
     }
-    let mut candidates = trials.candidates(entry);
-    let is_flaky = |test: usize| trials.lab.tests[test].state().is_flaky;
+    let mut candidates = reach::candidates(coverage, roster, mutant);
+    let is_flaky = |test: usize| roster.is_flaky(test);
     if !candidates.iter().all(|candidate| is_flaky(candidate.test)) {
         candidates.retain(|candidate| !is_flaky(candidate.test));
     }
     // A test with a name of its own makes a better example than a doctest or a whole suite.
-    candidates.sort_by_key(|candidate| trials.lab.tests[candidate.test].filter.is_none());
-    let name = |test: usize| &*trials.lab.tests[test].name;
+    candidates.sort_by_key(|candidate| roster.is_whole(candidate.test));
+    let name = |test: usize| &*roster.tests[test].name;
     let seen = |test: usize| {
-        let probes = entry.sites.iter().filter_map(|site| Some(site.at(site.switch.probe?)));
-        probes.filter_map(move |key| Some((name(test), trials.trace.facts(key, test)?)))
+        let probes = mutant.instances.iter().filter_map(|it| Some(it.site(it.switch.probe?)));
+        probes.filter_map(move |key| Some((name(test), coverage.facts(key, test)?)))
     };
     let case = Case {
-        entry,
+        mutant,
         tests: candidates.iter().map(|candidate| name(candidate.test)).collect(),
         facts: candidates.iter().flat_map(|candidate| seen(candidate.test)).collect(),
     };
@@ -54,23 +55,23 @@ pub fn explain(entry: &Entry, function: &[&Entry], trials: &Trials<'_>) -> Expla
         Some(Effect::Same | Effect::SameOutcome) => same_value::explain(&case),
         _ => unchecked(&case),
     };
-    if entry.likely_equivalent {
+    if mutant.likely_equivalent {
         (explanation.gap.likely_equivalent, explanation.gap.rank) = (true, 10);
     }
     explanation
 }
 
 /// For a mutant that was tried as a plain edit, with no probe.
-pub fn rebuilt(entry: &Entry) -> Explanation {
-    let case = Case { entry, tests: Vec::new(), facts: Vec::new() };
-    let advice = format!("add a test that depends on the exact value of `{}`", entry.mutant.function);
+pub fn rebuilt(mutant: &Mutant) -> Explanation {
+    let case = Case { mutant, tests: Vec::new(), facts: Vec::new() };
+    let advice = format!("add a test that depends on the exact value of `{}`", mutant.function);
     case.explanation(Diagnosis::Unchecked, "every test passes with this edit in place".into(), advice, 50, false)
 }
 
-fn unreached(entry: &Entry, function: &[&Entry], trace: &Coverage) -> Explanation {
-    let is_entered = entry.sites.iter().any(|site| trace.is_reached(site.at(0)));
-    let is_reached = |other: &Entry| other.sites.iter().any(|site| trace.is_reached(site.at(site.switch.reach)));
-    let (name, here) = (&entry.mutant.function, entry.place);
+fn unreached(mutant: &Mutant, function: &[&Mutant], trace: &Coverage) -> Explanation {
+    let is_entered = mutant.instances.iter().any(|it| trace.is_reached(it.site(0)));
+    let is_reached = |other: &Mutant| other.instances.iter().any(|it| trace.is_reached(it.site(it.switch.reach)));
+    let (name, here) = (&mutant.function, mutant.place);
     let reached = || function.iter().filter(|other| is_reached(other)).map(|other| other.place);
     let is_unentered = |branch: &Location| contains(*branch, here) && !reached().any(|place| contains(*branch, place));
     let branch =
@@ -93,7 +94,7 @@ fn unreached(entry: &Entry, function: &[&Entry], trace: &Coverage) -> Explanatio
             format!("test `{name}` with input that gets this far, unless it is dead code"),
         ),
     };
-    let cause = format!("unreached {} {cause}", entry.function_start);
+    let cause = format!("unreached {} {cause}", mutant.function_start);
     let gap = Gap { cause, advice, rank: 65, likely_equivalent: false, concrete: false };
     Explanation { diagnosis: Diagnosis::Unreached, reason, gap }
 }
@@ -103,8 +104,8 @@ fn contains(outer: Location, inner: Location) -> bool {
 }
 
 fn unchecked(case: &Case<'_>) -> Explanation {
-    let Entry { mutant, probe, .. } = case.entry;
-    let (name, operator) = (&mutant.function, mutant.mutator_name.as_str());
+    let (mutant, probe) = (case.mutant, &case.mutant.probe);
+    let (name, operator) = (&mutant.function, mutant.operator.as_str());
     let mut differences = case.facts.iter().filter_map(|(test, facts)| Some((test, effect::difference(probe, facts)?)));
     let check = format!("assert on what `{name}` returns or changes, unless this code is needless");
     let mut explanation = if let Some((test, difference)) = differences.next() {
@@ -119,7 +120,7 @@ fn unchecked(case: &Case<'_>) -> Explanation {
         let got = other.unwrap_or("another result".to_owned());
         let with = operands.map(|[left, right]| format!(", from {left} and {right},")).unwrap_or_default();
         let subject =
-            if operator == "body" { format!("from `{name}`") } else { format!("for `{}`", case.entry.subject[0]) };
+            if operator == "body" { format!("from `{name}`") } else { format!("for `{}`", case.mutant.subject[0]) };
         let reason = format!("`{test}` got {got} instead of {original} {subject}{with} and still passed");
         case.explanation(Diagnosis::Unchecked, reason, check, 70, true)
     } else {
@@ -135,20 +136,20 @@ fn unchecked(case: &Case<'_>) -> Explanation {
     };
     // Deleting all that a branch holds is much the same as never taking it.
     let is_alone = |branch: &Location| operator == "statement" && branch.end.line - branch.start.line <= 2;
-    let place = case.entry.branch.filter(is_alone).unwrap_or(case.entry.place);
+    let place = case.mutant.branch.filter(is_alone).unwrap_or(case.mutant.place);
     explanation.gap.cause = format!("unchecked on line {}", place.start.line);
     explanation
 }
 
 /// What little is known where the mutant's own value is not, and advice that fits the operator.
 fn unknown(case: &Case<'_>) -> (String, Option<String>) {
-    let [whole, left, right] = &case.entry.subject;
-    let name = &case.entry.mutant.function;
+    let [whole, left, right] = &case.mutant.subject;
+    let name = &case.mutant.function;
     let gave = |wanted: bool| case.facts.iter().find(|(_, facts)| facts.values.contains(&wanted.into()));
     let outcomes = [true, false].map(|outcome| Some(format!("{outcome} in `{}`", gave(outcome)?.0)));
     let outcomes: Vec<String> = outcomes.into_iter().flatten().collect();
     let seen = if outcomes.is_empty() { String::new() } else { format!("; `{whole}` was {}", outcomes.join(" and ")) };
-    let advice = match (&case.entry.probe, case.entry.mutant.mutator_name.as_str()) {
+    let advice = match (&case.mutant.probe, case.mutant.operator.as_str()) {
         (Probe::Comparison(..), _) => {
             format!("test `{name}` with `{left}` equal to `{right}`, and assert on the result")
         }
@@ -159,7 +160,7 @@ fn unknown(case: &Case<'_>) -> (String, Option<String>) {
             format!("test `{name}` with input that only this `return` handles, unless later code does the same")
         }
         (_, "jump") => format!("test `{name}` with input that would go on to matter after this `{whole}`"),
-        (_, "range") if case.entry.mutant.replacement.starts_with("..") => {
+        (_, "range") if case.mutant.replacement.starts_with("..") => {
             format!("assert on a result of `{name}` that depends on where `{whole}` ends")
         }
         (_, "statement") => format!("assert on the effect of `{whole}`, unless it is needless"),
@@ -188,7 +189,7 @@ impl Case<'_> {
         rank: u8,
         concrete: bool,
     ) -> Explanation {
-        let Location { start, end } = self.entry.place;
+        let Location { start, end } = self.mutant.place;
         let cause = format!("{}:{}-{}:{}", start.line, start.column, end.line, end.column);
         Explanation { diagnosis, reason, gap: Gap { cause, advice, rank, likely_equivalent: false, concrete } }
     }

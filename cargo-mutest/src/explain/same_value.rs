@@ -1,20 +1,20 @@
 //! Mutants that gave the original's value at every hit: the tests lack an input, not an assertion.
 
-use super::{Case, Explanation};
-use crate::report::Diagnosis;
+use super::Case;
+use crate::model::verdict::{Diagnosis, Explanation};
 use mutest_protocol::event::Computation;
 use mutest_protocol::listing::{Probe, Sides};
 use mutest_protocol::value::{Order, Relation, Value};
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 pub(super) fn explain(case: &Case<'_>) -> Explanation {
-    let [whole, left, right] = &case.entry.subject;
-    let name = &case.entry.mutant.function;
+    let [whole, left, right] = &case.mutant.subject;
+    let name = &case.mutant.function;
     let facts = || case.facts.iter().map(|(_, facts)| facts);
     let same = |reason: String, advice: String, rank: u8, concrete: bool| {
         case.explanation(Diagnosis::SameValue, reason, format!("test `{name}` {advice}"), rank, concrete)
     };
-    match &case.entry.probe {
+    match &case.mutant.probe {
         Probe::Comparison(from, to) => comparison(case, *from, *to),
         Probe::Bound { relation, is_left, literal, .. } => bound(case, *relation, *is_left, literal),
         Probe::Arithmetic => {
@@ -40,7 +40,7 @@ pub(super) fn explain(case: &Case<'_>) -> Explanation {
         }
         _ => {
             let value = facts().find_map(|facts| facts.values.first()).map_or("the same".to_owned(), Value::to_string);
-            let (subject, goal) = match case.entry.mutant.mutator_name.as_str() {
+            let (subject, goal) = match case.mutant.operator.as_str() {
                 "body" => (format!("`{name}` returned"), "it returns".to_owned()),
                 _ => (format!("`{whole}` was"), format!("`{whole}` is")),
             };
@@ -58,8 +58,8 @@ pub(super) fn explain(case: &Case<'_>) -> Explanation {
 }
 
 fn comparison(case: &Case<'_>, from: Relation, to: Relation) -> Explanation {
-    let [whole, left, right] = &case.entry.subject;
-    let name = &case.entry.mutant.function;
+    let [whole, left, right] = &case.mutant.subject;
+    let name = &case.mutant.function;
     let near = nearest(case);
     // A literal stands for itself, so the sentence is about the other side.
     let is_mirrored = is_literal(left) && !is_literal(right);
@@ -114,10 +114,10 @@ fn bound(case: &Case<'_>, relation: Relation, is_left: bool, literal: &str) -> E
     let (is_old, telling) = (old.is_some(), old.map_or(literal.to_owned(), |old| old.to_string()));
     let seen = near.iter().map(|pair| pair[theirs].to_string()).collect::<Vec<_>>().join(" and ");
     let were = if near.len() == 1 { "was" } else { "were" };
-    let [whole, left, right] = &case.entry.comparison;
+    let [whole, left, right] = &case.mutant.comparison;
     let moving = if is_left { right } else { left };
     let reason = format!("`{whole}` was never tried with `{moving}` equal to {telling}; the nearest {were} {seen}");
-    let advice = format!("test `{}` with `{moving}` equal to {telling}", case.entry.mutant.function);
+    let advice = format!("test `{}` with `{moving}` equal to {telling}", case.mutant.function);
     let mut explanation = case.explanation(Diagnosis::SameValue, reason, advice, 78, true);
     explanation.gap.cause = if is_old { boundary(case) } else { format!("{} at {telling}", boundary(case)) };
     explanation
@@ -125,8 +125,8 @@ fn bound(case: &Case<'_>, relation: Relation, is_left: bool, literal: &str) -> E
 
 /// The cause that all mutants share which a test with equal operands would kill.
 fn boundary(case: &Case<'_>) -> String {
-    let probed = case.entry.sites.first().and_then(|site| site.switch.probe);
-    format!("boundary {} {}", case.entry.function_start, probed.unwrap_or(0))
+    let probed = case.mutant.instances.first().and_then(|it| it.switch.probe);
+    format!("boundary {} {}", case.mutant.function_start, probed.unwrap_or(0))
 }
 
 /// Over all tests, the nearest operands in each order that occurred, the lower first.

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-/// The name of the link to our binary in a stage's folder.
+/// The name of the link to our binary in a copy's folder.
 pub const NAME: &str = "mutest-rustc";
 pub const SETTINGS: &str = "wrapper.json";
 pub const LISTINGS: &str = "listings";
@@ -52,7 +52,7 @@ pub struct Unit {
     pub is_test: bool,
 }
 
-pub fn main(folder: &Path, words: Vec<OsString>) -> Result<ExitCode> {
+pub fn main(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
     let wrapper: Wrapper = files::recall(&folder.join(SETTINGS)).context("only cargo-mutest starts this program")?;
     let plain = || {
         let mut words = wrapper.next.iter().map(|next| next.as_os_str()).chain(words.iter().map(OsString::as_os_str));

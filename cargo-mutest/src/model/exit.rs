@@ -31,7 +31,7 @@ impl Exit {
     pub fn of(error: &anyhow::Error) -> Exit {
         match error.downcast_ref() {
             Some(Stop::Baseline(_)) => Exit::Baseline,
-            Some(Stop::Interrupted) => Exit::Interrupted,
+            Some(Stop::Interrupted | Stop::Enough) => Exit::Interrupted,
             None => Exit::Failure,
         }
     }
@@ -42,13 +42,15 @@ impl Exit {
 pub enum Stop {
     Baseline(String),
     Interrupted,
+    /// The run's observer wants no more verdicts.
+    Enough,
 }
 
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Stop::Baseline(message) => f.write_str(message),
-            Stop::Interrupted => f.write_str("interrupted"),
+            Stop::Interrupted | Stop::Enough => f.write_str("interrupted"),
         }
     }
 }

@@ -1,5 +1,8 @@
 //! The values that the steps of a run pass on. Nothing here does I/O.
 
+pub mod cost;
+pub mod event;
 pub mod exit;
+pub mod mutant;
 pub mod text;
 pub mod verdict;

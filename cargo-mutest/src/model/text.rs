@@ -97,3 +97,17 @@ pub fn brief(code: &str) -> String {
 pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     names.into_iter().min_by_key(|name| strsim::damerau_levenshtein(wanted, name))
 }
+
+/// `4.2s`, `3m 07s`.
+pub fn time(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        0..60 => format!("{seconds:.1}s"),
+        whole => format!("{}m {:02}s", whole / 60, whole % 60),
+    }
+}
+
+/// The source with `replacement` in place of what stands at `location`.
+pub fn edited(source: &str, location: Location, replacement: &str) -> String {
+    let range = Lines::new(source).range(location);
+    [&source[..range.start], replacement, &source[range.end..]].concat()
+}

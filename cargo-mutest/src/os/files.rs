@@ -81,6 +81,12 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
     write_with(to, attempt)
 }
 
+/// Replaces whatever is at `link`.
+pub fn link(target: &Path, link: &Path) -> Result<()> {
+    remove(link)?;
+    super::platform::symlink(target, link).with_context(|| format!("cannot create {}", link.display()))
+}
+
 /// A second name for a file, or a copy where the two lie on different disks.
 pub fn duplicate(from: &Path, to: &Path) -> Result<()> {
     if Stamp::of(from) == Stamp::of(to) {

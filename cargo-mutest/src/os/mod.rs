@@ -1,6 +1,6 @@
 //! Files, processes and threads.
 
 pub mod files;
+pub mod locks;
 pub mod platform;
 pub mod process;
-pub mod workers;

@@ -1,20 +1,15 @@
 //! Starts child processes, holds them to limits, and leaves none behind.
 
+use crate::model::cost::{Cost, MEBIBYTE, Runaway};
 use crate::model::exit::{Exit, Stop};
 use crate::os::platform;
-use crate::project::settings::Settings;
 use anyhow::{Context, Result};
 use mutest_protocol::event::Event;
-use std::fmt;
 use std::fs::File;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-
-/// The number of the worker, from 0, for tests that must keep their copies apart.
-pub const WORKER: &str = "MUTEST_WORKER";
-pub const MEBIBYTE: u64 = 1 << 20;
 
 const TICK: Duration = Duration::from_millis(10);
 /// A tick that took longer was slept through, or starved, by the runner itself.
@@ -36,23 +31,6 @@ pub struct Limits<'a> {
     pub output: u64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Runaway {
-    Spinning,
-    Computing(Duration),
-    Blocked(Duration),
-    Deadlock,
-    Memory(u64),
-    Output(u64),
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Cost {
-    pub cpu: Duration,
-    pub wall: Duration,
-    pub memory: u64,
-}
-
 pub struct Finished {
     pub status: ExitStatus,
     /// Why we stopped it, if we did.
@@ -60,16 +38,6 @@ pub struct Finished {
     /// Both streams, as they came.
     pub output: String,
     pub cost: Cost,
-}
-
-/// A process and its descendants, at one moment.
-#[derive(Default)]
-pub struct Sample {
-    pub cpu: Duration,
-    pub memory: u64,
-    pub is_busy: bool,
-    /// Every thread waits for another, with no time limit.
-    pub is_deadlocked: bool,
 }
 
 pub fn handle_interrupts() -> Result<()> {
@@ -111,21 +79,14 @@ impl Limits<'_> {
     }
 
     /// For a mutant that the user runs and can stop, but not before it has filled the memory.
-    pub fn by_hand(settings: &Settings) -> Limits<'static> {
-        let time = settings.timeout.map_or(Duration::MAX, Duration::from_secs_f64);
-        Limits { cpu: time, blocked: time, ..Limits::around(Cost::default(), None, settings.memory.or(Some(4096))) }
+    pub fn by_hand(timeout: Option<f64>, mebibytes: Option<u64>) -> Limits<'static> {
+        let time = timeout.map_or(Duration::MAX, Duration::from_secs_f64);
+        Limits { cpu: time, blocked: time, ..Limits::around(Cost::default(), None, mebibytes.or(Some(4096))) }
     }
 
     /// For a whole run of cargo, which has compilers beside the tests.
     pub fn with_compilers(self) -> Self {
         Limits { memory: self.memory.saturating_add(1024 * MEBIBYTE), ..self }
-    }
-}
-
-impl Cost {
-    /// Of the two in one process.
-    pub fn and(self, other: Cost) -> Cost {
-        Cost { cpu: self.cpu + other.cpu, wall: self.wall + other.wall, memory: self.memory.max(other.memory) }
     }
 }
 
@@ -184,18 +145,4 @@ fn spins(log: &Path, age: Duration) -> bool {
     let silence = log.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
     silence.is_none_or(|silence| silence < age / 2)
         && std::fs::read_to_string(log).is_ok_and(|log| Event::parse_all(&log).any(|event| event == Event::Spinning))
-}
-
-/// Completes "the test ..".
-impl fmt::Display for Runaway {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Runaway::Spinning => write!(f, "spins in a loop, over a thousand times longer than with no mutant on"),
-            Runaway::Computing(limit) => write!(f, "was still computing at the time limit of {limit:.1?}"),
-            Runaway::Blocked(limit) => write!(f, "was still blocked at the time limit of {limit:.1?}"),
-            Runaway::Deadlock => write!(f, "is blocked for ever, in a deadlock"),
-            Runaway::Memory(limit) => write!(f, "passed the memory limit of {} MiB", limit / MEBIBYTE),
-            Runaway::Output(limit) => write!(f, "flooded the output with more than {} MiB", limit / MEBIBYTE),
-        }
-    }
 }

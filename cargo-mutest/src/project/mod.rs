@@ -1,13 +1,14 @@
 //! The user's workspace: its packages, its settings, and the folders that mutest keeps for it.
 
 pub mod manifests;
+pub mod options;
 pub mod settings;
 pub mod toolchain;
 
-use crate::cli::args::{CargoOptions, Options};
 use crate::model::exit::Stop;
 use crate::model::text;
 use crate::os::files;
+use crate::project::options::{CargoOptions, Options};
 use crate::project::settings::Settings;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
@@ -90,6 +91,22 @@ impl Project {
     /// Where the user's own builds keep their compiled dependencies.
     pub fn build_directory(&self) -> &Path {
         self.metadata.build_directory.as_ref().unwrap_or(&self.metadata.target_directory).as_std_path()
+    }
+
+    /// And the manifests, by path from the root.
+    pub fn rust_files(&self) -> Vec<String> {
+        let paths =
+            self.entries().filter(|entry| !entry.file_type().is_dir()).filter_map(|it| self.relative(it.path()));
+        paths.filter(|path| path.ends_with(".rs") || path.ends_with("Cargo.toml")).collect()
+    }
+
+    /// Equal for the same Rust sources and manifests, whatever their line ends.
+    pub fn source_digest(&self) -> String {
+        let one = |path: String| {
+            let content = files::read(&self.root.join(&path)).unwrap_or_default();
+            path + &files::digest(text::without_mark(&content).replace("\r\n", "\n"))
+        };
+        files::digest(self.rust_files().into_iter().map(one).collect::<String>())
     }
 
     /// Everything in the workspace that is not the output of a build or of mutest, parents first.

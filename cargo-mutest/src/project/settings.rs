@@ -1,7 +1,7 @@
 //! Settings from `[workspace.metadata.mutest]`, `[package.metadata.mutest]` and the flags.
 
-use crate::cli::args;
 use crate::model::text;
+use crate::project::options::Options;
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, Package};
 use globset::GlobBuilder;
@@ -34,7 +34,7 @@ pub struct Settings {
 type Table = Map<String, Value>;
 
 /// A flag wins over a package's key, and that over the workspace's.
-pub fn load(metadata: &Metadata, selected: &[&Package], options: &args::Options) -> Result<Settings> {
+pub fn load(metadata: &Metadata, selected: &[&Package], options: &Options) -> Result<Settings> {
     let flags = flags(options)?;
     let manifest = metadata.workspace_root.join("Cargo.toml");
     let place = format!("[workspace.metadata.mutest] of {manifest}");
@@ -56,7 +56,7 @@ pub fn load(metadata: &Metadata, selected: &[&Package], options: &args::Options)
 }
 
 /// The flags that are settings too, checked.
-pub fn flags(options: &args::Options) -> Result<Table> {
+pub fn flags(options: &Options) -> Result<Table> {
     let (choice, running) = (&options.choice, &options.running);
     let settings = Settings {
         files: choice.file.clone(),

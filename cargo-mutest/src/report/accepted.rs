@@ -1,28 +1,26 @@
 //! The survivors that a project has set aside, kept in `mutest-accepted.toml`.
 
-use crate::cli::args;
 use crate::model::text;
+use crate::model::verdict::Status;
 use crate::os::files;
-use crate::report::{Mutant, Report, Stale, Status, narrow};
+use crate::report::{MutantResult, Report, Stale};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::path::Path;
 
-const FILE_NAME: &str = "mutest-accepted.toml";
+pub const FILE_NAME: &str = "mutest-accepted.toml";
 const VERSION: i64 = 1;
-const DEFAULT_REASON: &str = "not yet reviewed";
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Accepted {
-    by_id: BTreeMap<String, Entry>,
+    pub by_id: BTreeMap<String, Acceptance>,
 }
 
 /// The fields stand in the order that sorts the file.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+pub struct Acceptance {
     file: String,
     function: String,
     id: String,
@@ -35,7 +33,7 @@ struct Entry {
 struct Saved {
     version: i64,
     #[serde(default)]
-    accepted: Vec<Entry>,
+    accepted: Vec<Acceptance>,
 }
 
 impl Accepted {
@@ -63,7 +61,7 @@ impl Accepted {
     }
 
     /// One line an entry, so that git merges whole entries and a conflict can keep both sides.
-    fn save(&self, root: &Path) -> Result<()> {
+    pub fn save(&self, root: &Path) -> Result<()> {
         let mut entries: Vec<_> = self.by_id.values().collect();
         entries.sort();
         let mut content = format!(
@@ -88,8 +86,11 @@ impl Accepted {
     /// Sets the accepted survivors aside, and lists the entries that no longer serve.
     /// `is_gone` takes a file, a function and an id: a narrowed run lacks mutants that still exist.
     pub fn apply(&self, report: &mut Report, is_gone: impl Fn(&str, &str, &str) -> bool) {
-        let stale =
-            |entry: &Entry, why: &str| Stale { id: entry.id.clone(), file: entry.file.clone(), why: why.to_owned() };
+        let stale = |entry: &Acceptance, why: &str| Stale {
+            id: entry.id.clone(),
+            file: entry.file.clone(),
+            why: why.to_owned(),
+        };
         let run = &mut report.mutest;
         let mut unseen: BTreeMap<_, _> = self.by_id.iter().collect();
         for mutant in report.files.values_mut().flat_map(|file| &mut file.mutants) {
@@ -113,8 +114,8 @@ impl Accepted {
         run.stale_accepted.dedup();
     }
 
-    fn add(&mut self, file: &str, mutant: &Mutant, reason: &str) {
-        let entry = Entry {
+    pub fn add(&mut self, file: &str, mutant: &MutantResult, reason: &str) {
+        let entry = Acceptance {
             file: file.to_owned(),
             function: mutant.function.clone(),
             id: mutant.id.clone(),
@@ -123,55 +124,4 @@ impl Accepted {
         };
         self.by_id.insert(mutant.id.clone(), entry);
     }
-}
-
-/// `cargo mutest accept`. It writes nothing unless every id can be accepted.
-pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &args::Choice) -> Result<()> {
-    let reason = args.reason.as_deref().map(str::trim);
-    ensure!(
-        reason.map_or(args.mutants.is_empty(), |reason| !reason.is_empty()),
-        "a reason is needed; say with --reason why no test needs to kill the mutant"
-    );
-    let reason = reason.unwrap_or(DEFAULT_REASON);
-    let before = Accepted::load(root)?;
-    let mut list = before.clone();
-    let mut said = Vec::new();
-    if args.prune {
-        for Stale { id, file, why } in &report.mutest.stale_accepted {
-            if list.by_id.remove(id).is_some() {
-                said.push(format!("Removed {id} in {file}: it is {why}"));
-            }
-        }
-        if said.is_empty() {
-            said.push("Nothing to prune".to_owned());
-        }
-    }
-    for id in &args.mutants {
-        let (file, mutant) = report.find(id)?;
-        ensure!(
-            mutant.status.is_undetected() || mutant.accepted.is_some(),
-            "`{id}` is {:?} in the last report; only an undetected mutant can be accepted",
-            mutant.status
-        );
-        let is_known = list.by_id.contains_key(id);
-        let did = if is_known { "Updated" } else { "Accepted" };
-        said.push(format!("{did} {id} in {file}: {}", mutant.description));
-        list.add(file, mutant, reason);
-    }
-    if args.all {
-        let known = list.by_id.len();
-        for (file, mutant) in narrow::chosen(report, choice)? {
-            if mutant.claim().is_undetected() && !list.by_id.contains_key(&mutant.id) {
-                list.add(file, mutant, reason);
-            }
-        }
-        let added = text::count(list.by_id.len() - known, "new mutant");
-        said.push(format!("Accepted {added}"));
-    }
-    if list != before {
-        list.save(root)?;
-        let total = text::count(list.by_id.len(), "mutant");
-        said.push(format!("{FILE_NAME} now holds {total}"));
-    }
-    writeln!(io::stdout(), "{}", said.join("\n")).context("cannot write to standard output")
 }

@@ -1,6 +1,7 @@
 //! Undetected mutants, grouped by their cause.
 
-use super::{Diagnosis, Gap, Mutant, Report, Status};
+use super::{MutantResult, Report};
+use crate::model::verdict::{Diagnosis, Gap, Status};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -8,10 +9,10 @@ use std::collections::BTreeMap;
 pub struct Finding<'a> {
     pub path: &'a str,
     /// The mutant that explains the cause best.
-    pub lead: &'a Mutant,
+    pub lead: &'a MutantResult,
     pub gap: &'a Gap,
     /// The rest, in source order.
-    pub others: Vec<&'a Mutant>,
+    pub others: Vec<&'a MutantResult>,
 }
 
 /// The findings, the surest gaps first.

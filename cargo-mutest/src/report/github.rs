@@ -3,7 +3,8 @@
 use super::Report;
 use super::findings::{Finding, findings};
 use super::sarif::message;
-use super::terminal::{escape, summary};
+use super::terminal::summary;
+use crate::console::escape;
 use crate::model::text::{Location, count};
 use anyhow::{Context, Result};
 use std::env;

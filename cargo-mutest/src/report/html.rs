@@ -3,8 +3,9 @@
 mod functions;
 
 use super::findings::findings;
-use super::{Diagnosis, Gap, Mutant, Report, Run, Status, TestName, Thresholds};
+use super::{MutantResult, Report, Run, Thresholds};
 use crate::model::text::Location;
+use crate::model::verdict::{Diagnosis, Gap, Status, TestName};
 use crate::os::files;
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -167,7 +168,7 @@ impl<'a> Data<'a> {
 }
 
 impl<'a> MutantData<'a> {
-    fn of(mutant: &'a Mutant, function: usize, lists: &mut Table<&'a [TestName]>) -> Self {
+    fn of(mutant: &'a MutantResult, function: usize, lists: &mut Table<&'a [TestName]>) -> Self {
         MutantData {
             id: &mutant.id,
             operator: &mutant.mutator_name,

@@ -1,7 +1,8 @@
 //! Joins the reports of shards into the report of the unsplit run.
 
-use crate::cli::args::Shard;
-use crate::report::{File, Report, Test};
+use crate::model::event::TestSummary;
+use crate::project::options::Shard;
+use crate::report::{File, Report};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -107,14 +108,14 @@ fn join(mut whole: Report, part: Report) -> Report {
     whole
 }
 
-fn add_tests(tests: &mut Vec<Test>, more: Vec<Test>) {
+fn add_tests(tests: &mut Vec<TestSummary>, more: Vec<TestSummary>) {
     let places: BTreeMap<_, _> = tests.iter().map(|test| test.id.clone()).zip(0..).collect();
     for test in more {
         let Some(&place) = places.get(&test.id) else {
             tests.push(test);
             continue;
         };
-        let sum: &mut Test = &mut tests[place];
+        let sum: &mut TestSummary = &mut tests[place];
         sum.flaky |= test.flaky;
         sum.reached += test.reached;
         sum.passed += test.passed;

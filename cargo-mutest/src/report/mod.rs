@@ -2,6 +2,7 @@
 //! Every other format is drawn from it.
 
 pub mod accepted;
+pub mod assemble;
 pub mod findings;
 pub mod github;
 pub mod html;
@@ -10,22 +11,20 @@ pub mod narrow;
 pub mod sarif;
 pub mod terminal;
 
-use crate::cli::args::{CargoOptions, Shard};
+use crate::model::event::TestSummary;
 use crate::model::exit::Exit;
 use crate::model::text::Location;
+use crate::model::verdict::{Diagnosis, Gap, Status, TestName};
 use crate::os::files;
+use crate::project::options::{CargoOptions, Shard};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 /// The version of our additions to the schema.
 pub const FORMAT_VERSION: u32 = 1;
 const FILE_NAME: &str = "report.json";
-
-/// A test's name, unique within a report, where it also serves as its id.
-pub type TestName = Arc<str>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -89,12 +88,12 @@ pub struct File {
     pub language: String,
     /// The file as saved, less any byte-order mark.
     pub source: String,
-    pub mutants: Vec<Mutant>,
+    pub mutants: Vec<MutantResult>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Mutant {
+pub struct MutantResult {
     pub id: String,
     /// The operator family.
     pub mutator_name: String,
@@ -127,96 +126,23 @@ pub struct Mutant {
     pub accepted: Option<Status>,
 }
 
-impl Mutant {
+impl MutantResult {
     /// What the run found, whether or not the accepted list then set it aside.
     pub fn claim(&self) -> Status {
         self.accepted.unwrap_or(self.status)
     }
-
-    pub fn leave_to_rebuild(&mut self, reason: &str) {
-        (self.status, self.needs_rebuild) = (Status::Ignored, true);
-        self.status_reason = Some(format!("{reason}; `--constants` tries it, by a rebuild"));
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Status {
-    Killed,
-    Timeout,
-    Survived,
-    NoCoverage,
-    CompileError,
-    Ignored,
-    RuntimeError,
-    #[default]
-    Pending,
-}
-
-impl Status {
-    pub fn is_detected(self) -> bool {
-        matches!(self, Status::Killed | Status::Timeout)
-    }
-
-    pub fn is_undetected(self) -> bool {
-        matches!(self, Status::Survived | Status::NoCoverage)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Diagnosis {
-    Unreached,
-    SameValue,
-    Unchecked,
-}
-
-/// What an undetected mutant says of the tests.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Gap {
-    /// Mutants of one file with the same cause are one finding.
-    pub cause: String,
-    /// The test to add, as a sentence.
-    pub advice: String,
-    /// From 0 to 100: how surely this is a real gap. It orders findings, and is no probability.
-    pub rank: u8,
-    pub likely_equivalent: bool,
-    /// The diagnosis names a value that a test produced here.
-    pub concrete: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestFile {
-    pub tests: Vec<Test>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Test {
-    pub id: TestName,
-    pub name: TestName,
-    /// It passed and failed with no mutant on, so it kills nothing.
-    pub flaky: bool,
-    /// The mutants that it reaches and that could change what it sees.
-    pub reached: usize,
-    /// Those of them with which it ran and passed.
-    pub passed: usize,
-    /// The time that it took over all mutants.
-    pub seconds: f64,
-}
-
-impl Test {
-    /// It ran with every mutant that it could have killed, and killed none.
-    pub fn is_idle(&self) -> bool {
-        !self.flaky && self.reached > 0 && self.passed == self.reached
-    }
+    pub tests: Vec<TestSummary>,
 }
 
 /// How many mutants have each status.
 pub struct Counts(BTreeMap<Status, usize>);
 
 impl Counts {
-    pub fn of<'a>(mutants: impl IntoIterator<Item = &'a Mutant>) -> Counts {
+    pub fn of<'a>(mutants: impl IntoIterator<Item = &'a MutantResult>) -> Counts {
         let mut counts = BTreeMap::new();
         for mutant in mutants {
             *counts.entry(mutant.status).or_default() += 1;
@@ -277,19 +203,19 @@ impl Report {
     }
 
     /// Every mutant with the path of its file, in source order.
-    pub fn mutants(&self) -> impl Iterator<Item = (&str, &Mutant)> {
+    pub fn mutants(&self) -> impl Iterator<Item = (&str, &MutantResult)> {
         self.files.iter().flat_map(|(path, file)| file.mutants.iter().map(move |m| (path.as_str(), m)))
     }
 
-    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+    pub fn tests(&self) -> impl Iterator<Item = &TestSummary> {
         self.test_files.values().flat_map(|file| &file.tests)
     }
 
-    pub fn flaky_tests(&self) -> impl Iterator<Item = &str> {
-        self.tests().filter(|test| test.flaky).map(|test| &*test.name)
+    pub fn flaky_tests(&self) -> Vec<TestName> {
+        self.tests().filter(|test| test.flaky).map(|test| test.name.clone()).collect()
     }
 
-    pub fn find(&self, id: &str) -> Result<(&str, &Mutant)> {
+    pub fn find(&self, id: &str) -> Result<(&str, &MutantResult)> {
         self.mutants()
             .find(|(_, m)| m.id == id)
             .with_context(|| format!("the last report has no mutant `{id}`; `cargo mutest list` shows the ids"))

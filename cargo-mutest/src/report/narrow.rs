@@ -1,12 +1,12 @@
 //! Applies the flags that choose mutants to a finished report, for `verify` and `accept --all`.
 
-use crate::cli::args::Choice;
+use crate::project::options::Choice;
 use crate::project::settings;
-use crate::report::{Mutant, Report};
+use crate::report::{MutantResult, Report};
 use anyhow::{Result, ensure};
 
 /// Only flags count here: the settings have already shaped the report.
-pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &'a Mutant)>> {
+pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &'a MutantResult)>> {
     let needing_sources = [
         ("--function", !choice.function.is_empty()),
         ("--since", choice.since.is_some()),
@@ -22,7 +22,7 @@ pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &
     let files: Vec<String> = report.files.keys().cloned().collect();
     let named = settings::matching(&choice.file, &files, "--file, in the last report")?;
     let excluded = settings::matching(&choice.exclude, &files, "--exclude, in the last report")?;
-    let is_chosen = |&(path, mutant): &(&str, &Mutant)| {
+    let is_chosen = |&(path, mutant): &(&str, &MutantResult)| {
         (named.is_empty() || named.contains(path))
             && !excluded.contains(path)
             && (choice.operator.is_empty() || choice.operator.contains(&mutant.mutator_name))

@@ -1,8 +1,9 @@
 //! The findings as SARIF 2.1.0, for GitHub's code scanning.
 
+use super::Report;
 use super::findings::{Finding, findings};
-use super::{Report, Status};
 use crate::model::text::{Location, count};
+use crate::model::verdict::Status;
 use crate::os::files;
 use anyhow::Result;
 use mutest_protocol::operators::OPERATORS;

@@ -1,78 +1,119 @@
-//! The main job: choose the mutants, build them, have them judged, and put the report together.
+//! The pipeline: select, build, discover, trace, try, explain. Each step takes values and returns one.
 
-pub mod judge;
+mod baseline;
+mod constants;
+mod events;
+mod verdicts;
 
-use crate::build::catalog::{self, Catalog, Entry};
-use crate::build::{Build, suites};
+use crate::build::catalog::{self, Catalog};
+use crate::build::{Build, Builder};
 use crate::cargo::Cargo;
-use crate::cli::args::Shard;
-use crate::console::Clock;
-use crate::model::exit::Exit;
+use crate::discover;
+use crate::exec::environment::Environment;
+use crate::exec::suite::Suite;
+use crate::model::event::Event;
+use crate::model::exit::{Exit, Stop};
+use crate::model::mutant::Mutant;
 use crate::os::files;
+use crate::os::locks::lock;
 use crate::project::Project;
+use crate::project::options::{Choice, Shard};
 use crate::report::accepted::Accepted;
-use crate::report::{self, Report, Run};
+use crate::report::{Report, Run};
 use crate::select::{self, Sources};
 use anyhow::{Result, bail, ensure};
+use events::Events;
 use std::collections::{BTreeMap, HashSet};
+use std::ops::ControlFlow;
 
-/// With `is_listing` no test runs. `only` holds the ids that `--survivors` leaves.
-pub fn run(project: &Project, is_listing: bool, only: Option<&HashSet<String>>) -> Result<Report> {
-    let mut clock = Clock::start();
+/// What a command asks of a run, beyond the project's options.
+#[derive(Default)]
+pub struct Request {
+    /// No test runs.
+    pub is_listing: bool,
+    /// The ids to keep to.
+    pub only: Option<HashSet<String>>,
+    /// The ids to try before the others, in this order.
+    pub first: Vec<String>,
+}
+
+/// Hears each event. After a `Break`, no more mutants are tried, and the rest stay `Pending`.
+pub type Observer<'a> = &'a mut dyn FnMut(&Event<'_>) -> ControlFlow<()>;
+
+/// What every step of one run may read.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    project: &'a Project,
+    cargo: &'a Cargo,
+    sources: &'a Sources,
+}
+
+pub fn run(project: &Project, request: &Request, observer: Observer<'_>) -> Result<Report> {
+    let started = std::time::Instant::now();
     let accepted = Accepted::load(&project.root)?;
     let sources = select::choose(project)?;
-    let mut report = Report::new(heading(project, &sources)?);
+    let mut events = Events::new(heading(project, &sources)?, started, observer);
+    sources.notes.iter().for_each(|note| events.tell(Event::Note(note.clone())));
     let mut catalog = Catalog::default();
-    if !sources.files.is_empty() {
-        let cargo = Cargo::new(project)?;
-        clock.end("prepare");
-        let mut build = Build::new(&cargo, &sources, project.test_options().for_test())?;
-        clock.end("build");
-        let suites = if is_listing { Vec::new() } else { suites::find(&mut build)? };
-        catalog = catalog::catalog(&build)?;
-        let notes = build.listing.notes.iter().map(|note| format!("{}:{}: {}", note.file, note.line, note.text));
-        report.mutest.notes.extend(notes.chain(catalog.entries.iter().filter_map(Entry::note)));
-        report.mutest.notes.dedup();
-        // Some selections build nothing but unit tests, so the builds alone cannot tell.
-        let is_conditional = |line: &str| ["cfg_attr", "test", "mutate"].iter().all(|word| line.contains(word));
-        let hidden: HashSet<&String> = catalog.entries.iter().filter(|e| e.is_test_only).map(|e| &e.file).collect();
-        if hidden.into_iter().any(|file| sources.files[file].text.lines().any(is_conditional)) {
-            let note = "some mutants exist only under `cfg(test)`, so only unit tests can see them";
-            report.mutest.notes.push(note.to_owned());
-        }
-        ensure_some(project, &sources, !catalog.entries.is_empty(), &report.mutest.notes)?;
-        let others = narrow(project, &mut catalog.entries, only)?;
-        if !is_listing && !catalog.entries.is_empty() {
-            clock.end("doctests");
-            match judge::all(&mut build, suites, &mut catalog.entries, &others, &mut report, &mut clock) {
-                Err(error) if Exit::of(&error) == Exit::Interrupted => report.mutest.interrupted = true,
-                other => other?,
-            }
-        }
-        for Entry { file, mutant, .. } in catalog.entries.drain(..) {
-            let source = &sources.files[&file].text;
-            let empty = || report::File { language: "rust".to_owned(), source: source.clone(), mutants: Vec::new() };
-            report.files.entry(file).or_insert_with(empty).mutants.push(mutant);
-        }
+    if sources.files.is_empty() {
+        ensure_some(&project.options.choice, &sources, &catalog)?;
     } else {
-        ensure_some(project, &sources, false, &report.mutest.notes)?;
+        let cargo = Cargo::new(project)?;
+        events.tell(Event::Phase("prepare"));
+        match steps(Context { project, cargo: &cargo, sources: &sources }, request, &mut catalog, &mut events) {
+            Err(error) if matches!(error.downcast_ref(), Some(Stop::Enough)) => {}
+            Err(error) if Exit::of(&error) == Exit::Interrupted && !catalog.mutants.is_empty() => {
+                events.tell(Event::Interrupted)
+            }
+            other => other?,
+        }
     }
-    if let Some(changes) = sources.changes.as_ref().filter(|_| report.files.is_empty()) {
+    if let Some(changes) = sources.changes.as_ref().filter(|_| !events.has_mutants()) {
         let rest =
             if changes.touches_tests { "; it changes or deletes tests, so only a whole run can judge it" } else { "" };
-        report.mutest.notes.push(format!("the diff touches no mutant{rest}"));
+        events.tell(Event::Note(format!("the diff touches no mutant{rest}")));
     }
-    accepted.apply(&mut report, |file, function, id| match sources.files.get(file) {
-        Some(source) => {
-            // A function that is in the file but not in this build may be in one with other features.
-            let is_there = source.outline.functions.iter().any(|other| other.name == function);
-            let is_known = !is_there || catalog.built.contains(&(file.to_owned(), function.to_owned()));
-            source.lines.is_empty() && is_known && !catalog.ids.contains(id)
-        }
-        None => !project.root.join(file).exists(),
-    });
-    (report.mutest.seconds, report.mutest.phases) = clock.stop();
+    let mut report = events.finish();
+    accepted.apply(&mut report, |file, function, id| catalog.is_gone(project, &sources, file, function, id));
     Ok(report)
+}
+
+fn steps(context: Context<'_>, request: &Request, catalog: &mut Catalog, events: &mut Events<'_>) -> Result<()> {
+    let Context { project, cargo, sources } = context;
+    let mut builder = Builder::new(project, cargo, sources, project.test_options().for_test())?;
+    let mut build = builder.build()?;
+    events.tell(Event::Phase("build"));
+    let suites = if request.is_listing { Vec::new() } else { find_tests(project, cargo, &mut builder, &mut build)? };
+    *catalog = catalog::catalog(sources, &build, &select::function_names(project)?);
+    ensure_some(&project.options.choice, sources, catalog)?;
+    let chosen = narrow(&project.options.choice, &catalog.mutants, request)?;
+    catalog.notes.iter().for_each(|note| events.tell(Event::Note(note.clone())));
+    events.tell(Event::Listed(chosen.iter().map(|&mutant| (mutant, &*sources.files[&mutant.file].text)).collect()));
+    if request.is_listing || chosen.is_empty() {
+        return Ok(());
+    }
+    events.tell(Event::Phase("doctests"));
+    let environment = Environment::new(cargo.scratch(), &project.settings)?;
+    let baseline = baseline::establish(context, &environment, &builder, &suites, events)?;
+    events.tell(Event::Phase("trace"));
+    verdicts::get(context, baseline, &build, (&chosen, &catalog.mutants), &request.first, events)
+}
+
+/// Builds again for as long as rustdoc says that a doctest needs a `const fn` to stay so.
+pub fn find_tests(
+    project: &Project,
+    cargo: &Cargo,
+    builder: &mut Builder<'_>,
+    build: &mut Build,
+) -> Result<Vec<Suite>> {
+    loop {
+        let found = discover::suites(cargo, &lock(&builder.workspace), build, project.options.running.fresh)?;
+        match found {
+            Ok(suites) => return Ok(suites),
+            Err(output) if builder.keep_const(build, &output) => *build = builder.build()?,
+            Err(output) => return baseline::blame_ourselves(project, cargo, &output),
+        }
+    }
 }
 
 fn heading(project: &Project, sources: &Sources) -> Result<Run> {
@@ -86,19 +127,18 @@ fn heading(project: &Project, sources: &Sources) -> Result<Run> {
         cargo: project.options.cargo.clone(),
         min_score: settings.min_score,
         shard: choice.shard,
-        source_digest: select::digest(project),
+        source_digest: project.source_digest(),
         settings_digest: files::digest(serde_json::to_vec(&(chosen, limits, project.test_options()))?),
-        notes: sources.notes.clone(),
         ..Run::default()
     })
 }
 
 /// Having no mutant is wrong usage, unless a diff is why.
-fn ensure_some(project: &Project, sources: &Sources, has_mutants: bool, notes: &[String]) -> Result<()> {
-    if has_mutants || (sources.changes.is_some() && sources.has_opt_in) || project.options.choice.survivors {
+fn ensure_some(choice: &Choice, sources: &Sources, catalog: &Catalog) -> Result<()> {
+    if !catalog.mutants.is_empty() || (sources.changes.is_some() && sources.has_opt_in) || choice.survivors {
         return Ok(());
     }
-    let notes: String = notes.iter().map(|note| format!("\nnote: {note}")).collect();
+    let notes: String = sources.notes.iter().chain(&catalog.notes).map(|note| format!("\nnote: {note}")).collect();
     match sources.has_opt_in {
         true => bail!(
             "the chosen code has no mutants; check that it has functions which are not skipped, and that the \
@@ -108,20 +148,16 @@ fn ensure_some(project: &Project, sources: &Sources, has_mutants: bool, notes: &
     }
 }
 
-/// Takes out the mutants that are not to be tried, and returns them.
-fn narrow(project: &Project, entries: &mut Vec<Entry>, only: Option<&HashSet<String>>) -> Result<Vec<Entry>> {
-    let choice = &project.options.choice;
+/// The mutants that are to be in the report.
+fn narrow<'a>(choice: &Choice, mutants: &'a [Mutant], request: &Request) -> Result<Vec<&'a Mutant>> {
     for id in &choice.id {
-        let is_known = entries.iter().any(|entry| entry.mutant.id == *id);
+        let is_known = mutants.iter().any(|mutant| mutant.id == *id);
         ensure!(is_known, "--id: the chosen code has no mutant `{id}`; `cargo mutest list` shows the ids");
     }
     let Shard { index, count } = choice.shard.unwrap_or(Shard { index: 0, count: 1 });
-    // Neighbours cost about the same, so dealing them out in turn evens the work.
-    let mut turns = (0..count).cycle();
-    let mut is_chosen = |id: &String| {
-        (choice.id.is_empty() || choice.id.contains(id))
-            && only.is_none_or(|ids| ids.contains(id))
-            && turns.next() == Some(index)
+    let is_chosen = |Mutant { id, .. }: &&Mutant| {
+        (choice.id.is_empty() || choice.id.contains(id)) && request.only.as_ref().is_none_or(|ids| ids.contains(id))
     };
-    Ok(entries.extract_if(.., |entry| !is_chosen(&entry.mutant.id)).collect())
+    // Neighbours cost about the same, so dealing them out in turn evens the work.
+    Ok(mutants.iter().filter(is_chosen).skip(index).step_by(count).collect())
 }

@@ -6,7 +6,6 @@ mod modules;
 pub mod outline;
 
 use crate::model::text::{self, Lines};
-use crate::os::files;
 use crate::project::{self, Project, settings};
 use crate::select::changes::Changes;
 use anyhow::{Context, Result, bail};
@@ -65,24 +64,9 @@ pub fn function_names(project: &Project) -> Result<GlobSet> {
     GlobSet::new(globs.collect::<Result<Vec<_>, _>>().context("--function")?).context("--function")
 }
 
-pub fn rust_files(project: &Project) -> Vec<String> {
-    let paths =
-        project.entries().filter(|entry| !entry.file_type().is_dir()).filter_map(|e| project.relative(e.path()));
-    paths.filter(|path| path.ends_with(".rs") || path.ends_with("Cargo.toml")).collect()
-}
-
-/// Equal for the same Rust sources and manifests, whatever their line ends.
-pub fn digest(project: &Project) -> String {
-    let one = |path: String| {
-        let content = files::read(&project.root.join(&path)).unwrap_or_default();
-        path + &files::digest(text::without_mark(&content).replace("\r\n", "\n"))
-    };
-    files::digest(rust_files(project).into_iter().map(one).collect::<String>())
-}
-
 pub fn choose(project: &Project) -> Result<Sources> {
     let (choice, settings) = (&project.options.choice, &project.settings);
-    let mut all = rust_files(project);
+    let mut all = project.rust_files();
     all.retain(|path| path.ends_with(".rs"));
     let place = |flag: &[String], name: &str, key: &str| match flag.is_empty() {
         true => format!("`{key}` in the settings"),

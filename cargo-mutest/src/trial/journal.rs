@@ -3,18 +3,16 @@
 use crate::console;
 use crate::model::verdict::Verdict;
 use crate::os::files;
-use crate::os::workers::lock;
 use anyhow::{Context, Result};
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 /// The first line names the test binaries and the settings; each other is an id and a verdict.
 pub struct Journal {
     path: PathBuf,
-    file: Mutex<File>,
+    file: File,
     /// The verdicts of the last run. They stand only when it is resumed.
     pub earlier: HashMap<String, Verdict>,
     pub is_resumed: bool,
@@ -33,11 +31,11 @@ impl Journal {
         files::write(&path, format!("{}\n", if is_resumed { &text } else { state }))?;
         let file =
             File::options().append(true).open(&path).with_context(|| format!("cannot open {}", path.display()))?;
-        Ok(Journal { path, file: Mutex::new(file), earlier, is_resumed })
+        Ok(Journal { path, file, earlier, is_resumed })
     }
 
-    pub fn add(&self, id: &str, verdict: &Verdict) -> Result<()> {
+    pub fn add(&mut self, id: &str, verdict: &Verdict) -> Result<()> {
         let line = serde_json::to_string(&(id, verdict))? + "\n";
-        lock(&self.file).write_all(line.as_bytes()).with_context(|| format!("cannot write {}", self.path.display()))
+        self.file.write_all(line.as_bytes()).with_context(|| format!("cannot write {}", self.path.display()))
     }
 }

@@ -1,15 +1,16 @@
 //! `cargo mutest verify`: holds the last report to the definition of a verdict.
 
 use crate::cargo::Cargo;
-use crate::console::{self, Progress};
-use crate::exec::plain::Plain;
+use crate::console::{self, Progress, escape};
+use crate::exec::plain::PlainCopy;
+use crate::exec::whole::Commands;
 use crate::model::exit::Exit;
 use crate::model::text::{self, count};
+use crate::model::verdict::Status;
 use crate::os::files;
 use crate::project::Project;
-use crate::report::terminal::escape;
-use crate::report::{Mutant, Report, Status, narrow};
-use crate::select;
+use crate::project::options::TestTool;
+use crate::report::{MutantResult, Report, narrow};
 use anyhow::{Result, ensure};
 
 /// A difference is tried this many times in all, to tell a wrong verdict from a random test.
@@ -23,20 +24,22 @@ pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u
             .is_ok_and(|now| text::without_mark(&now).lines().eq(report.files[*path].source.lines()));
         ensure!(is_same, "{path} has changed since the report; run `cargo mutest` again, then verify");
     }
-    if select::digest(project) != report.mutest.source_digest {
+    if project.source_digest() != report.mutest.source_digest {
         console::warn("other sources have changed since the report, which may be the cause of a difference");
     }
     let cargo = Cargo::new(project)?;
-    let mut plain = Plain::new(&cargo, project.test_options().without_flaky(report.flaky_tests()).for_test())?;
-    plain.check_tests()?;
+    let commands = Commands::new(TestTool::Cargo, &project.test_options(), false, report.flaky_tests());
+    let mut plain = PlainCopy::new(project, &cargo, project.test_options().for_test())?;
+    plain.check_tests(&commands)?;
 
     console::step("Verifying", &format!("{} as plain edits", count(mutants.len(), "mutant")));
-    let (progress, mut out, mut differences) = (Progress::new(mutants.len()), String::new(), 0);
+    let (mut progress, mut out, mut differences) = (Progress::new(mutants.len()), String::new(), 0);
     for &(path, mutant) in &mutants {
         let (reported, source) = (mutant.claim(), &report.files[path].source);
-        let mut verdicts = vec![plain.judge(path, source, mutant, false)?];
+        let edited = text::edited(source, mutant.location, &mutant.replacement);
+        let mut verdicts = vec![plain.judge(&commands, path, [source, &edited], 1)?];
         while verdicts.len() < TRIES && !verdicts.iter().any(|verdict| agree(reported, verdict.status)) {
-            verdicts.push(plain.judge(path, source, mutant, false)?);
+            verdicts.push(plain.judge(&commands, path, [source, &edited], 1)?);
         }
         let (first, start) = (&verdicts[0], mutant.location.start);
         progress.advance(first.status);
@@ -53,7 +56,6 @@ pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u
         );
         out += &format!("{}\n", escape::line(&line));
     }
-    progress.finish();
     out += &format!("verified {}: {}\n", count(mutants.len(), "mutant"), count(differences, "difference"));
     Ok((out, if differences == 0 { Exit::Success } else { Exit::Undetected }))
 }
@@ -63,9 +65,9 @@ fn choose<'a>(
     report: &'a Report,
     sample: Option<usize>,
     seed: u64,
-) -> Result<Vec<(&'a str, &'a Mutant)>> {
+) -> Result<Vec<(&'a str, &'a MutantResult)>> {
     let has_verdict =
-        |mutant: &Mutant| !matches!(mutant.claim(), Status::Ignored | Status::Pending | Status::RuntimeError);
+        |mutant: &MutantResult| !matches!(mutant.claim(), Status::Ignored | Status::Pending | Status::RuntimeError);
     for id in &project.options.choice.id {
         let (_, mutant) = report.find(id)?;
         ensure!(has_verdict(mutant), "`{id}` is {:?} in the last report, which is no verdict to check", mutant.status);

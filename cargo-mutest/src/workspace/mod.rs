@@ -11,24 +11,24 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-/// What tests get as `CARGO_TARGET_TMPDIR`, below the stage's folder. Cargo's own is the user's.
+/// What tests get as `CARGO_TARGET_TMPDIR`, below the copy's folder. Cargo's own is the user's.
 pub const LEFTOVERS: &str = "out/tmp";
 
-pub struct Stage {
+pub struct Workspace {
     /// Holds the copy, and all that belongs to its builds.
     pub folder: PathBuf,
     /// The copy of the workspace root.
     pub root: PathBuf,
     original: PathBuf,
     /// By path from the root.
-    entries: BTreeMap<PathBuf, Entry>,
+    entries: BTreeMap<PathBuf, Copied>,
     /// Files whose copy has other text than the user's.
     texts: HashMap<PathBuf, String>,
     watch: Option<Watch>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Entry {
+struct Copied {
     origin: Origin,
     /// The copy as we left it.
     stamp: Option<Stamp>,
@@ -47,11 +47,11 @@ enum Origin {
     },
 }
 
-impl Stage {
+impl Workspace {
     /// `texts` replace the user's files of those names.
-    pub fn new(project: &Project, name: &str, texts: impl IntoIterator<Item = (String, String)>) -> Result<Stage> {
+    pub fn new(project: &Project, name: &str, texts: impl IntoIterator<Item = (String, String)>) -> Result<Workspace> {
         let folder = project.home.join(name);
-        let mut stage = Stage {
+        let mut workspace = Workspace {
             root: mirror(&project.root, &folder)?,
             original: project.root.clone(),
             entries: files::recall(&folder.join("entries.json")).unwrap_or_default(),
@@ -69,7 +69,9 @@ impl Stage {
             let origin = if kind.is_dir() {
                 Origin::Folder
             } else if let Some(target) = kind.is_symlink().then(|| fs::read_link(path).ok()).flatten() {
-                Origin::Link(target.strip_prefix(&project.root).map_or(target.clone(), |inner| stage.root.join(inner)))
+                Origin::Link(
+                    target.strip_prefix(&project.root).map_or(target.clone(), |inner| workspace.root.join(inner)),
+                )
             } else if kind.is_file() {
                 Origin::File(Stamp::of(path))
             } else {
@@ -78,29 +80,23 @@ impl Stage {
             wanted.insert(path.strip_prefix(&project.root)?.to_owned(), origin);
         }
         // Tests may look for the crate's binaries there.
-        wanted.insert("target".into(), Origin::Link(stage.target_directory()));
+        wanted.insert("target".into(), Origin::Link(workspace.target_directory()));
         if wanted.get(Path::new(".git")) == Some(&Origin::Folder) {
             // Git reads the user's objects through this file, and writes its own here.
             wanted.extend([".git/objects", ".git/objects/info"].map(|path| (path.into(), Origin::Folder)));
             let objects = format!("{}\n", project.root.join(".git/objects").display());
-            stage.texts.insert(".git/objects/info/alternates".into(), objects);
+            workspace.texts.insert(".git/objects/info/alternates".into(), objects);
         }
-        wanted.extend(stage.texts.iter().map(|(path, text)| (path.clone(), Origin::Text(files::digest(text)))));
-        stage.entries.retain(|path, entry| match wanted.get(path) {
+        wanted.extend(workspace.texts.iter().map(|(path, text)| (path.clone(), Origin::Text(files::digest(text)))));
+        workspace.entries.retain(|path, entry| match wanted.get(path) {
             Some(origin) => *origin == entry.origin,
             None => matches!(entry.origin, Origin::Built { .. }),
         });
         for (path, origin) in wanted {
-            stage.entries.entry(path).or_insert(Entry { origin, stamp: None });
+            workspace.entries.entry(path).or_insert(Copied { origin, stamp: None });
         }
-        stage.restore()?;
-        files::make_dir(&stage.folder.join(LEFTOVERS))?;
-        Ok(stage)
-    }
-
-    /// Tests keep caches there, so during a run it is emptied only when what is in it may be to blame.
-    pub fn clear_leftovers(&self) -> Result<()> {
-        files::clear_dir(&self.folder.join(LEFTOVERS))
+        workspace.restore()?;
+        Ok(workspace)
     }
 
     pub fn target_directory(&self) -> PathBuf {
@@ -118,7 +114,7 @@ impl Stage {
         self.texts.insert(path.into(), text);
         if self.entries.get(Path::new(path)).is_none_or(|entry| entry.origin != origin) {
             let stamp = self.make(Path::new(path), &origin)?;
-            self.entries.insert(path.into(), Entry { origin, stamp });
+            self.entries.insert(path.into(), Copied { origin, stamp });
         }
         Ok(())
     }
@@ -128,7 +124,7 @@ impl Stage {
         for path in self.present() {
             let (copy, backup) = (self.root.join(&path), self.backup(&path));
             let origin = Origin::Built { is_folder: copy.is_dir() };
-            let entry = self.entries.entry(path).or_insert(Entry { origin, stamp: None });
+            let entry = self.entries.entry(path).or_insert(Copied { origin, stamp: None });
             if entry.stamp != Stamp::of(&copy) && !matches!(entry.origin, Origin::Text(_)) {
                 entry.stamp = Stamp::of(&copy);
                 if entry.origin == (Origin::Built { is_folder: false }) {
@@ -145,7 +141,7 @@ impl Stage {
         files::digest(entries.map(|(path, entry)| format!("{path:?}{:?}", entry.origin)).collect::<String>())
     }
 
-    /// From here on, [`Stage::is_touched`] notices every change.
+    /// From here on, [`Workspace::is_touched`] notices every change.
     pub fn watch(&mut self) {
         let folders = self.entries.keys().map(|path| self.root.join(path));
         let folders = folders.filter(|path| path.symlink_metadata().is_ok_and(|found| found.is_dir()));
@@ -153,27 +149,44 @@ impl Stage {
     }
 
     pub fn is_touched(&self) -> bool {
-        self.watch.as_ref().is_none_or(Watch::has_news)
-            && (self.watch.is_some() || self.present().len() != self.entries.len() || !self.damaged().is_empty())
+        match &self.watch {
+            Some(watch) => watch.has_news() || self.has_leftovers(),
+            None => self.has_leftovers() || self.present().len() != self.entries.len() || !self.damaged().is_empty(),
+        }
     }
 
-    /// Undoes whatever has been done to the copy.
-    pub fn restore(&mut self) -> Result<()> {
+    fn has_leftovers(&self) -> bool {
+        !self.folder.join(LEFTOVERS).read_dir().is_ok_and(|mut entries| entries.next().is_none())
+    }
+
+    /// Undoes whatever tests have done to the copy, and says whether they had done anything.
+    pub fn undo_changes(&mut self) -> Result<bool> {
+        let is_touched = self.is_touched();
+        if is_touched {
+            self.restore()?;
+        }
+        Ok(is_touched)
+    }
+
+    fn restore(&mut self) -> Result<()> {
         if !self.root.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             files::clear_dir(&self.root)?;
         }
         files::open_folders(&self.root);
+        if self.has_leftovers() {
+            files::clear_dir(&self.folder.join(LEFTOVERS))?;
+        }
         for path in self.present().iter().filter(|path| !self.entries.contains_key(*path)) {
             files::remove(&self.root.join(path))?;
         }
         let damaged = self.damaged();
         for path in &damaged {
             process::check_interrupt()?;
-            let Some(Entry { origin, .. }) = self.entries.remove(path) else { continue };
+            let Some(Copied { origin, .. }) = self.entries.remove(path) else { continue };
             // What a build made goes with its folder, if the user has deleted that.
             if self.root.join(path).parent().is_some_and(Path::is_dir) {
                 let stamp = self.make(path, &origin)?;
-                self.entries.insert(path.clone(), Entry { origin, stamp });
+                self.entries.insert(path.clone(), Copied { origin, stamp });
             }
         }
         if let Some(watch) = &self.watch {
@@ -194,7 +207,7 @@ impl Stage {
 
     fn save(&self) -> Result<()> {
         // JSON has no keys for names that are not UTF-8; such files are copied again each time.
-        let entries: BTreeMap<&str, &Entry> =
+        let entries: BTreeMap<&str, &Copied> =
             self.entries.iter().filter_map(|(path, entry)| Some((path.to_str()?, entry))).collect();
         files::store(&self.folder.join("entries.json"), &entries)
     }
@@ -206,7 +219,7 @@ impl Stage {
 
     /// Parents come first.
     fn damaged(&self) -> Vec<PathBuf> {
-        let is_whole = |path: &Path, entry: &Entry| match entry.origin {
+        let is_whole = |path: &Path, entry: &Copied| match entry.origin {
             Origin::Folder | Origin::Built { is_folder: true } if path.is_dir() && !path.is_symlink() => true,
             _ => entry.stamp.is_some() && Stamp::of(path) == entry.stamp,
         };

@@ -1,25 +1,25 @@
 //! Process trees, and changes to files, as Linux shows them.
 
-use crate::os::process::{Cost, Sample};
-use crate::os::workers::lock;
-use std::ffi::CString;
+use crate::model::cost::{Cost, Sample};
+use crate::os::locks::lock;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+use rustix::process::{self, Pid, PidfdFlags, Resource, Rlimit, Signal};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::os::unix::ffi::OsStringExt;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 /// Marks the processes of one command, wherever they move: our process id, and the command's number.
 const MARK: &str = "MUTEST_PROCESS";
 
 static COMMANDS: AtomicU64 = AtomicU64::new(0);
-static ADOPTS: AtomicBool = AtomicBool::new(false);
+static ADOPTIONS: AtomicU64 = AtomicU64::new(0);
 /// How many commands are between their start and their end.
 static RUNNING: Mutex<usize> = Mutex::new(0);
 
@@ -27,7 +27,7 @@ static RUNNING: Mutex<usize> = Mutex::new(0);
 pub struct Child {
     id: i32,
     mark: String,
-    handle: Option<File>,
+    handle: Option<OwnedFd>,
 }
 
 impl Child {
@@ -36,8 +36,7 @@ impl Child {
         *lock(&RUNNING) += 1;
         let spawned = command.env(MARK, &mark).process_group(0).spawn();
         let id = spawned.inspect_err(|_| *lock(&RUNNING) -= 1)?.id() as i32;
-        // SAFETY: the call takes no pointer, and a descriptor that it returns is ours alone.
-        let handle = unsafe { own(libc::syscall(libc::SYS_pidfd_open, id, 0) as i32) };
+        let handle = Pid::from_raw(id).and_then(|id| process::pidfd_open(id, PidfdFlags::empty()).ok());
         Ok(Child { id, mark, handle })
     }
 
@@ -52,8 +51,7 @@ impl Child {
 
     pub fn sample(&self) -> Sample {
         let mut sample = Sample { is_deadlocked: true, ..Sample::default() };
-        // SAFETY: `sysconf` only reads.
-        let [page, ticks] = [libc::_SC_PAGESIZE, libc::_SC_CLK_TCK].map(|name| unsafe { libc::sysconf(name) } as u64);
+        let (page, ticks) = (rustix::param::page_size() as u64, rustix::param::clock_ticks_per_second());
         let mut queue = vec![self.id];
         queue.extend(orphans().into_iter().filter(|&id| id != self.id && mark_of(id).as_ref() == Some(&self.mark)));
         while let Some(id) = queue.pop() {
@@ -74,13 +72,14 @@ impl Child {
 
     /// Ends it, if it has not ended, and all that it started.
     pub fn finish(self) -> io::Result<(ExitStatus, Cost)> {
-        kill(-self.id);
         kill(self.id);
         let ended = reap(self.id);
         let mut running = lock(&RUNNING);
         *running -= 1;
         // An orphan that has dropped its mark may be another test's, until none is running.
-        let is_ours = |id: &i32| *running == 0 || mark_of(*id).as_ref() == Some(&self.mark);
+        let is_ours = |id: &i32| {
+            (*running == 0 && has_brand(*id, std::process::id())) || mark_of(*id).as_ref() == Some(&self.mark)
+        };
         while let Some(orphan) = orphans().into_iter().find(is_ours) {
             kill(orphan);
             reap(orphan)?;
@@ -89,19 +88,47 @@ impl Child {
     }
 }
 
-/// From now on, descendants that leave their process group become ours, so that we can end them.
-/// Builds come first, since a compiler cache's server should outlive them.
-pub fn prepare_for_tests(stack: u64) {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` outlives the calls that use it.
-    unsafe {
-        ADOPTS.store(libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, Relaxed);
-        libc::getrlimit(libc::RLIMIT_STACK, &mut limit);
-        limit.rlim_cur = limit.rlim_cur.max(stack as libc::rlim_t).min(limit.rlim_max);
-        libc::setrlimit(libc::RLIMIT_STACK, &limit);
+/// While it lasts, descendants that leave their process group become ours, so that we can end them.
+/// Builds go without, since a compiler cache's server should outlive them.
+pub struct Adoption(Vec<(Resource, Rlimit)>);
+
+impl Adoption {
+    /// New processes get a main stack of at least `stack` bytes.
+    pub fn begin(stack: u64) -> Adoption {
+        let before =
+            Adoption([Resource::Stack, Resource::Core, Resource::Locks].map(|it| (it, process::getrlimit(it))).into());
         // Mutants crash by the dozen, and no one wants their core dumps.
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        let wanted =
+            [before.0[0].1.current.map(|current| current.max(stack)), Some(0), Some(brand(std::process::id()))];
+        for (&(resource, Rlimit { maximum, .. }), current) in before.0.iter().zip(wanted) {
+            let current = current.map(|current| current.min(maximum.unwrap_or(u64::MAX)));
+            let _ = process::setrlimit(resource, Rlimit { current, maximum });
+        }
+        ADOPTIONS.fetch_add(1, Relaxed);
+        let _ = process::set_child_subreaper(Some(process::getpid()));
+        before
     }
+}
+
+impl Drop for Adoption {
+    fn drop(&mut self) {
+        if ADOPTIONS.fetch_sub(1, Relaxed) == 1 {
+            let _ = process::set_child_subreaper(None);
+            self.0.iter().for_each(|&(resource, limit)| _ = process::setrlimit(resource, limit));
+        }
+    }
+}
+
+/// A value for the limit on file locks, which the kernel does not enforce. Unlike a variable, it
+/// passes to every descendant, and so tells them from the children that this process was born with.
+fn brand(runner: u32) -> u64 {
+    (1 << 30) + u64::from(runner)
+}
+
+fn has_brand(id: i32, runner: u32) -> bool {
+    let limits = fs::read_to_string(format!("/proc/{id}/limits")).unwrap_or_default();
+    let locks = limits.lines().find_map(|line| line.strip_prefix("Max file locks")?.split_whitespace().next());
+    locks == Some(&brand(runner).to_string())
 }
 
 /// A process that outlives the runner just long enough to clean up, should that be killed outright.
@@ -120,8 +147,9 @@ impl Guardian {
         drop(io::stdin().read_to_end(&mut Vec::new()));
         let all = fs::read_dir("/proc").into_iter().flatten().flatten();
         for id in all.filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
-            if mark_of(id).is_some_and(|mark| mark.split(':').next() == Some(runner)) {
-                kill(-id);
+            if mark_of(id).is_some_and(|mark| mark.split(':').next() == Some(runner))
+                || runner.parse().is_ok_and(|it| has_brand(id, it))
+            {
                 kill(id);
             }
         }
@@ -140,17 +168,13 @@ pub struct Watch(File);
 impl Watch {
     /// Nothing when the user's quota of watches is spent.
     pub fn new(folders: impl Iterator<Item = PathBuf>) -> Option<Watch> {
-        const CHANGES: u32 = libc::IN_MODIFY | libc::IN_ATTRIB | libc::IN_CREATE | libc::IN_DELETE | libc::IN_MOVE;
-        // SAFETY: the descriptor is new, and each path is a C string that outlives its call.
-        unsafe {
-            let watch = own(libc::inotify_init1(libc::IN_NONBLOCK | libc::IN_CLOEXEC))?;
-            for folder in folders {
-                let path = CString::new(folder.into_os_string().into_vec()).ok()?;
-                (libc::inotify_add_watch(watch.as_raw_fd(), path.as_ptr(), CHANGES | libc::IN_MOVE_SELF) >= 0)
-                    .then_some(())?;
-            }
-            Some(Watch(watch))
+        let changes =
+            WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
+        let watch = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok()?;
+        for folder in folders {
+            inotify::add_watch(&watch, folder, changes | WatchFlags::MOVE_SELF).ok()?;
         }
+        Some(Watch(watch.into()))
     }
 
     pub fn has_news(&self) -> bool {
@@ -162,23 +186,18 @@ impl Watch {
     }
 }
 
-/// # Safety
-/// Nothing else may own the descriptor.
-unsafe fn own(descriptor: i32) -> Option<File> {
-    (descriptor >= 0).then(|| unsafe { File::from_raw_fd(descriptor) })
+fn is_readable(file: &impl AsFd, within: Duration) -> bool {
+    poll(&mut [PollFd::new(file, PollFlags::IN)], Timespec::try_from(within).ok().as_ref()).is_ok_and(|ready| ready > 0)
 }
 
-fn is_readable(file: &File, within: Duration) -> bool {
-    let mut wanted = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-    // SAFETY: there is one record, as the call is told.
-    unsafe { libc::poll(&mut wanted, 1, within.as_millis() as i32) > 0 }
-}
-
+/// The process, and the group that it leads if it does. Either may be gone already.
 fn kill(id: i32) {
-    // SAFETY: the call takes no pointer.
-    unsafe { libc::kill(id, libc::SIGKILL) };
+    if let Some(id) = Pid::from_raw(id) {
+        let _ = (process::kill_process_group(id, Signal::KILL), process::kill_process(id, Signal::KILL));
+    }
 }
 
+/// rustix has no `wait4`, which alone gives the cost of one child.
 fn reap(id: i32) -> io::Result<(ExitStatus, Cost)> {
     // SAFETY: all zeros is a valid `rusage`, and both pointers outlive the call.
     let (mut status, mut usage): (i32, libc::rusage) = (0, unsafe { std::mem::zeroed() });
@@ -205,7 +224,7 @@ fn children(thread: &Path) -> Vec<i32> {
 
 /// The kernel hands orphans to our first thread, which starts no process itself.
 fn orphans() -> Vec<i32> {
-    match ADOPTS.load(Relaxed) {
+    match ADOPTIONS.load(Relaxed) > 0 {
         true => children(Path::new(&format!("/proc/self/task/{}", std::process::id()))),
         false => Vec::new(),
     }

@@ -1,7 +1,7 @@
 //! Other systems. Time is taken from the wall clock, memory has no limit, and on Windows only the
 //! child itself is ended.
 
-use crate::os::process::{Cost, Sample};
+use crate::model::cost::{Cost, Sample};
 use std::io;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
@@ -26,17 +26,23 @@ impl Child {
     }
 
     pub fn finish(mut self) -> io::Result<(ExitStatus, Cost)> {
-        // SAFETY: the call takes no pointer.
         #[cfg(unix)]
-        unsafe {
-            libc::kill(-(self.0.id() as i32), libc::SIGKILL);
-        }
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.0),
+            rustix::process::Signal::KILL,
+        );
         self.0.kill()?;
         Ok((self.0.wait()?, Cost { cpu: self.1.elapsed(), ..Cost::default() }))
     }
 }
 
-pub fn prepare_for_tests(_stack: u64) {}
+pub struct Adoption;
+
+impl Adoption {
+    pub fn begin(_stack: u64) -> Adoption {
+        Adoption
+    }
+}
 
 pub fn sandbox() -> Vec<Vec<u64>> {
     Vec::new()
@@ -53,7 +59,7 @@ impl Guardian {
     pub fn stand(_runner: &str) {}
 }
 
-/// There is none, so the stage compares every file.
+/// There is none, so the workspace compares every file.
 pub enum Watch {}
 
 impl Watch {

@@ -1,14 +1,14 @@
 //! Names that tell a file's functions apart, where a report calls two of them `Version::fmt`.
 
 use crate::model::text::Lines;
-use crate::report::{File, Mutant};
+use crate::report::{File, MutantResult};
 use crate::select::outline::{Function, Outline};
 use std::collections::HashMap;
 
 /// The name of each function that has mutants, and for each mutant the index of its function.
 pub fn of(file: &File) -> (Vec<String>, Vec<usize>) {
     let (outline, lines) = (Outline::of(&file.source), Lines::new(&file.source));
-    let identify = |mutant: &Mutant| {
+    let identify = |mutant: &MutantResult| {
         let found = outline.function_at(&lines.range(mutant.location)).filter(|found| found.name == mutant.function);
         found.map_or((mutant.function.clone(), 0), |found| (qualified(found), lines.position(found.range.start).line))
     };

@@ -1,12 +1,13 @@
 //! The report as styled text. Users' text passes through `escape` on its way in.
 
-pub mod escape;
 mod source;
 pub mod summary;
 
 use super::findings::{Finding, findings};
-use super::{Mutant, Report, Status, TestName};
+use super::{MutantResult, Report};
+use crate::console::escape;
 use crate::model::text::{brief, count};
+use crate::model::verdict::{Status, TestName};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
@@ -80,7 +81,7 @@ fn survivor(finding: &Finding<'_>, source: &Source<'_>) -> String {
 fn uncovered(report: &Report, sources: &Sources<'_>) -> String {
     let mut out = String::new();
     for (path, file) in &report.files {
-        let mut by_function: BTreeMap<&str, Vec<&Mutant>> = BTreeMap::new();
+        let mut by_function: BTreeMap<&str, Vec<&MutantResult>> = BTreeMap::new();
         for mutant in file.mutants.iter().filter(|m| m.status == Status::NoCoverage) {
             by_function.entry(&mutant.function).or_default().push(mutant);
         }
@@ -162,7 +163,7 @@ pub fn show(report: &Report, id: &str, root: &Path) -> Result<String> {
     Ok(out)
 }
 
-fn diff(source: &Source<'_>, mutant: &Mutant) -> String {
+fn diff(source: &Source<'_>, mutant: &MutantResult) -> String {
     let Excerpt { text, span } = source.excerpt(mutant);
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let mutated = escape::source(&format!("{before}{}{after}", mutant.replacement));
@@ -207,11 +208,11 @@ pub fn timings(report: &Report) -> String {
     out
 }
 
-fn title(mutant: &Mutant) -> String {
+fn title(mutant: &MutantResult) -> String {
     format!("{} in `{}`", mutant.description, mutant.function)
 }
 
-fn reason(mutant: &Mutant) -> String {
+fn reason(mutant: &MutantResult) -> String {
     let reason = mutant.status_reason.as_ref();
     reason.map_or_else(String::new, |reason| format!(": {reason}"))
 }

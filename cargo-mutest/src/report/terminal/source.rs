@@ -1,8 +1,8 @@
 //! Where a mutant is, and the lines around it.
 
-use super::escape;
+use crate::console::escape;
 use crate::model::text::Lines;
-use crate::report::{Mutant, Report};
+use crate::report::{MutantResult, Report};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
@@ -39,13 +39,13 @@ impl<'a> Source<'a> {
     }
 
     /// `file:line:column`, with the column in characters, as editors count.
-    pub fn place(&self, mutant: &Mutant) -> String {
+    pub fn place(&self, mutant: &MutantResult) -> String {
         let start = self.lines.range(mutant.location).start;
         let column = self.text[self.line_start(start)..start].chars().count() + 1;
         format!("{}:{}:{column}", self.path, mutant.location.start.line)
     }
 
-    pub fn excerpt(&self, mutant: &Mutant) -> Excerpt {
+    pub fn excerpt(&self, mutant: &MutantResult) -> Excerpt {
         let Range { start, end } = self.lines.range(mutant.location);
         let before = &self.text[self.line_start(start)..start];
         let after = self.text[end..].lines().next().unwrap_or("");

@@ -1,13 +1,15 @@
 //! The sentences that close a run, unstyled and unescaped, since the job summary has them too.
 
-use crate::model::text::count;
-use crate::report::{Counts, Report, Status, Test};
+use crate::model::event::TestSummary;
+use crate::model::text::{count, time};
+use crate::model::verdict::Status;
+use crate::report::{Counts, Report};
 use mutest_protocol::operators::OPERATORS;
 
 /// What the reader should know besides the findings.
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes = report.mutest.notes.clone();
-    let tests = |wanted: fn(&Test) -> bool| {
+    let tests = |wanted: fn(&TestSummary) -> bool| {
         let chosen = report.tests().filter(move |test| wanted(test));
         chosen.map(|test| format!("`{}`", test.name)).collect()
     };
@@ -16,7 +18,7 @@ pub fn notes(report: &Report) -> Vec<String> {
         "flaky test",
         "passed and failed with no mutant on, so cannot kill any",
     ));
-    notes.extend(naming(tests(Test::is_idle), "test", "ran with mutants and killed none"));
+    notes.extend(naming(tests(TestSummary::is_idle), "test", "ran with mutants and killed none"));
 
     let stale = report.mutest.stale_accepted.iter();
     let stale = stale.map(|entry| format!("{} in {} is {}", entry.id, entry.file, entry.why));
@@ -104,12 +106,4 @@ fn score(counts: &Counts, operators: &[String]) -> String {
         format!("operators: {}", operators.join(", "))
     };
     format!("{}.{}% ({detected} of {scored} detected; {set})", tenths / 10, tenths % 10)
-}
-
-/// `4.2s`, `3m 07s`.
-pub fn time(seconds: f64) -> String {
-    match seconds.round() as u64 {
-        0..60 => format!("{seconds:.1}s"),
-        whole => format!("{}m {:02}s", whole / 60, whole % 60),
-    }
 }

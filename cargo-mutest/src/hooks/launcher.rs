@@ -11,13 +11,13 @@ use std::process::{Command, ExitCode};
 
 pub const RUNNER: &str = "mutest-runner";
 pub const RUSTDOC: &str = "mutest-rustdoc";
-/// Holds a [`Shim`] as JSON.
-pub const VARIABLE: &str = "MUTEST_SHIM";
-/// The shim prints this and a number, so that rustdoc's report of the failure names the doctest.
+/// Holds a [`Launcher`] as JSON.
+pub const VARIABLE: &str = "MUTEST_LAUNCHER";
+/// The launcher prints this and a number, so that rustdoc's report of the failure names the doctest.
 pub const TOKEN: &str = "mutest-doctest-";
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Shim {
+pub struct Launcher {
     pub task: Task,
     pub build_directory: PathBuf,
     pub target_directory: PathBuf,
@@ -50,8 +50,8 @@ pub struct Launch {
     pub variables: Vec<(OsString, OsString)>,
 }
 
-impl Shim {
-    /// The environment as a test would have had it without the shims.
+impl Launcher {
+    /// The environment as a test would have had it without the launchers.
     pub fn give_back(&self, mut variables: Vec<(OsString, OsString)>) -> Vec<(OsString, OsString)> {
         variables.retain(|(name, _)| name != VARIABLE && self.borrowed.iter().all(|(ours, _)| name != &**ours));
         // It names the user's own directory, which the test is not in.
@@ -81,23 +81,24 @@ impl Launch {
 }
 
 pub fn main(is_rustdoc: bool, mut arguments: Vec<OsString>) -> Result<ExitCode> {
-    let shim: Shim = serde_json::from_str(&std::env::var(VARIABLE).context("only cargo-mutest starts this program")?)?;
+    let launcher: Launcher =
+        serde_json::from_str(&std::env::var(VARIABLE).context("only cargo-mutest starts this program")?)?;
     let built = match is_rustdoc {
-        true => shim.rustdoc.clone(),
+        true => launcher.rustdoc.clone(),
         false => arguments.drain(..arguments.len().min(1)).next().context("no test binary was named")?.into(),
     };
     let variables = std::env::vars_os().collect();
     // The runner that rustdoc starts is us again, and needs its settings.
-    let mut variables = if is_rustdoc { variables } else { shim.give_back(variables) };
+    let mut variables = if is_rustdoc { variables } else { launcher.give_back(variables) };
     let directory = std::env::current_dir()?;
     variables.push(("PWD".into(), directory.clone().into()));
     let mut launch = Launch { is_rustdoc, program: built.clone(), built, arguments, directory, variables };
-    if let (Ok(inner), false) = (launch.built.strip_prefix(&shim.build_directory), is_rustdoc) {
+    if let (Ok(inner), false) = (launch.built.strip_prefix(&launcher.build_directory), is_rustdoc) {
         // Tests find the crate's binaries by their own path, which must not lead to the user's.
-        launch.program = shim.target_directory.join(inner);
+        launch.program = launcher.target_directory.join(inner);
         files::duplicate(&launch.built, &launch.program)?;
     }
-    match &shim.task {
+    match &launcher.task {
         Task::Record(list) => record(list, &launch).map(|()| ExitCode::SUCCESS),
         Task::Collect(list, folder) => {
             let name = format!("{TOKEN}{}", files::digest(launch.built.as_os_str().as_encoded_bytes()));
@@ -108,7 +109,7 @@ pub fn main(is_rustdoc: bool, mut arguments: Vec<OsString>) -> Result<ExitCode> 
             Ok(ExitCode::FAILURE)
         }
         Task::Run(orders) => {
-            let mut command = launch.command(if is_rustdoc { &[] } else { &shim.runner });
+            let mut command = launch.command(if is_rustdoc { &[] } else { &launcher.runner });
             command.args(&launch.arguments);
             if let (Some(orders), false) = (orders, is_rustdoc) {
                 command.env(mutest_protocol::orders::VARIABLE, orders);

@@ -1,10 +1,12 @@
 //! Has rustdoc compile the doctests once, and keeps the binaries.
 
-use super::{Kind, Suite, libtest};
-use crate::build::Build;
+use crate::cargo::Cargo;
 use crate::console;
-use crate::hooks::shim::{self, Launch, TOKEN, Task};
+use crate::exec::libtest;
+use crate::exec::suite::{Kind, Suite};
+use crate::hooks::launcher::{self, Launch, TOKEN, Task};
 use crate::os::files;
+use crate::workspace::Workspace;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -21,23 +23,29 @@ struct Doctest {
 }
 
 /// The doctests of one package, or rustdoc's output if one does not compile as it should.
-pub fn collect(build: &Build<'_>, rustdoc: &Launch, file: &str, state: &str) -> Result<Result<Vec<Suite>, String>> {
-    let cargo = build.cargo;
-    let folder = build.stage.folder.join("doctests").join(files::digest(file));
-    let stable = rustdoc.arguments.iter().filter(|argument| !argument.to_string_lossy().contains(shim::RUNNER));
+pub fn collect(
+    cargo: &Cargo,
+    workspace: &Workspace,
+    rustdoc: &Launch,
+    file: &str,
+    state: &str,
+    fresh: bool,
+) -> Result<Result<Vec<Suite>, String>> {
+    let folder = workspace.folder.join("doctests").join(files::digest(file));
+    let stable = rustdoc.arguments.iter().filter(|argument| !argument.to_string_lossy().contains(launcher::RUNNER));
     let key = files::digest(format!("{state}{:?}", stable.collect::<Vec<_>>()));
     let known = files::recall::<(String, Vec<Doctest>)>(&folder.join("list.json"));
-    let doctests = match known.filter(|known| known.0 == key && !cargo.project.options.running.fresh) {
+    let doctests = match known.filter(|known| known.0 == key && !fresh) {
         Some((_, doctests)) => doctests,
         None => {
             console::step("Building", &format!("the doctests of {file}"));
             let list = cargo.scratch().join("doctests");
             files::empty(&list)?;
             files::clear_dir(&folder)?;
-            let shim = cargo.shim(&build.stage, Task::Collect(list.clone(), folder.clone()));
+            let launcher = cargo.launcher(workspace, Task::Collect(list.clone(), folder.clone()));
             let mut command = rustdoc.command(&[]);
             command.args(plain_arguments(&rustdoc.arguments)).args(["-Cstrip=debuginfo", "--cap-lints=allow"]);
-            let finished = cargo.capture(command.env(shim::VARIABLE, serde_json::to_string(&shim)?), None)?;
+            let finished = cargo.capture(command.env(launcher::VARIABLE, serde_json::to_string(&launcher)?), None)?;
             let launches = Launch::read_all(&list)?;
             let doctests = name(&finished.output, launches).filter(|found| finished.succeeded() || !found.is_empty());
             let Some(doctests) = doctests else { return Ok(Err(finished.output)) };
@@ -45,16 +53,22 @@ pub fn collect(build: &Build<'_>, rustdoc: &Launch, file: &str, state: &str) -> 
             doctests
         }
     };
-    let shim = cargo.shim(&build.stage, Task::Run(None));
+    let launcher = cargo.launcher(workspace, Task::Run(None));
     let suite = |doctest: Doctest| {
         let Doctest { name, should_panic, program, directory } = doctest;
-        let mut variables = shim.give_back(rustdoc.variables.clone());
+        let mut variables = launcher.give_back(rustdoc.variables.clone());
         // The merged binary starts itself once for each doctest.
         variables.extend(name.is_none().then(|| ("RUSTDOC_DOCTEST_BIN_PATH".into(), program.clone().into())));
         let launch =
             Launch { is_rustdoc: false, built: program.clone(), program, arguments: Vec::new(), directory, variables };
         let kind = if name.is_some() { Kind::Doctest { should_panic } } else { Kind::MergedDoctests };
-        Suite { name: name.unwrap_or(format!("the doctests of {file}")), file: file.to_owned(), kind, launch }
+        Suite {
+            name: name.unwrap_or(format!("the doctests of {file}")),
+            file: file.to_owned(),
+            kind,
+            tests: Vec::new(),
+            launch,
+        }
     };
     Ok(Ok(doctests.into_iter().map(suite).collect()))
 }
@@ -76,7 +90,7 @@ fn plain_arguments(arguments: &[OsString]) -> Vec<OsString> {
     kept
 }
 
-/// The shim fails every doctest with a token. So a failure with a token is named, one without is
+/// The launcher fails every doctest with a token. So a failure with a token is named, one without is
 /// real, and a doctest that passes although it ran is one that should panic.
 fn name(output: &str, launches: Vec<Launch>) -> Option<Vec<Doctest>> {
     let reports = output.split("\n---- ").skip(1).filter_map(|report| report.split_once(" stdout ----\n"));

@@ -1,0 +1,63 @@
+//! `cargo mutest accept`.
+
+use super::args;
+use crate::model::text;
+use crate::project::options::Choice;
+use crate::report::accepted::{Accepted, FILE_NAME};
+use crate::report::{Report, Stale, narrow};
+use anyhow::{Context, Result, ensure};
+use std::io::{self, Write};
+use std::path::Path;
+
+const DEFAULT_REASON: &str = "not yet reviewed";
+
+/// It writes nothing unless every id can be accepted.
+pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &Choice) -> Result<()> {
+    let reason = args.reason.as_deref().map(str::trim);
+    ensure!(
+        reason.map_or(args.mutants.is_empty(), |reason| !reason.is_empty()),
+        "a reason is needed; say with --reason why no test needs to kill the mutant"
+    );
+    let reason = reason.unwrap_or(DEFAULT_REASON);
+    let before = Accepted::load(root)?;
+    let mut list = before.clone();
+    let mut said = Vec::new();
+    if args.prune {
+        for Stale { id, file, why } in &report.mutest.stale_accepted {
+            if list.by_id.remove(id).is_some() {
+                said.push(format!("Removed {id} in {file}: it is {why}"));
+            }
+        }
+        if said.is_empty() {
+            said.push("Nothing to prune".to_owned());
+        }
+    }
+    for id in &args.mutants {
+        let (file, mutant) = report.find(id)?;
+        ensure!(
+            mutant.status.is_undetected() || mutant.accepted.is_some(),
+            "`{id}` is {:?} in the last report; only an undetected mutant can be accepted",
+            mutant.status
+        );
+        let is_known = list.by_id.contains_key(id);
+        let did = if is_known { "Updated" } else { "Accepted" };
+        said.push(format!("{did} {id} in {file}: {}", mutant.description));
+        list.add(file, mutant, reason);
+    }
+    if args.all {
+        let known = list.by_id.len();
+        for (file, mutant) in narrow::chosen(report, choice)? {
+            if mutant.claim().is_undetected() && !list.by_id.contains_key(&mutant.id) {
+                list.add(file, mutant, reason);
+            }
+        }
+        let added = text::count(list.by_id.len() - known, "new mutant");
+        said.push(format!("Accepted {added}"));
+    }
+    if list != before {
+        list.save(root)?;
+        let total = text::count(list.by_id.len(), "mutant");
+        said.push(format!("{FILE_NAME} now holds {total}"));
+    }
+    writeln!(io::stdout(), "{}", said.join("\n")).context("cannot write to standard output")
+}

@@ -1,0 +1,28 @@
+//! Options that follow from the last report.
+
+use crate::project::Project;
+use crate::project::options::{CargoOptions, Options};
+use crate::report::Report;
+use std::collections::HashSet;
+
+/// The options with the report's selection of packages, features and tests, unless they have their own.
+pub fn as_in(report: &Report, mut options: Options) -> Options {
+    let CargoOptions { manifest_path, offline, locked, test_args, .. } = options.cargo.clone();
+    if options.cargo.for_test().first().is_none_or(|first| first == "--") {
+        let test_args = if test_args.is_empty() { report.mutest.cargo.test_args.clone() } else { test_args };
+        options.cargo = CargoOptions { manifest_path, offline, locked, test_args, ..report.mutest.cargo.clone() };
+    }
+    options
+}
+
+/// The options narrowed to the files in which the report has these mutants, unless they name files.
+pub fn at(report: &Report, ids: &HashSet<String>, project: &Project, mut options: Options) -> Options {
+    let found: Vec<&str> =
+        report.mutants().filter(|(_, mutant)| ids.contains(&mutant.id)).map(|found| found.0).collect();
+    if options.choice.file.is_empty() && found.len() == ids.len() {
+        let paths = found.into_iter().filter(|path| project.root.join(path).exists());
+        options.choice.file = paths.map(|path| format!("./{path}")).collect();
+        options.choice.file.dedup();
+    }
+    options
+}

@@ -1,0 +1,70 @@
+//! `cargo mutest test`. Its mutant runs under the user's eye, so with no limit but their own.
+
+use super::last_run::{as_in, at};
+use crate::build::{Builder, catalog};
+use crate::cargo::Cargo;
+use crate::exec::environment;
+use crate::exec::plain::PlainCopy;
+use crate::hooks::launcher::Task;
+use crate::model::exit::Exit;
+use crate::model::text;
+use crate::os::locks::lock;
+use crate::os::platform::Adoption;
+use crate::os::{files, process};
+use crate::project::Project;
+use crate::project::options::Options;
+use crate::report::Report;
+use crate::{console, run, select};
+use anyhow::{Context, Result, bail};
+use mutest_protocol::orders::Orders;
+use std::collections::HashSet;
+
+pub fn command(mut options: Options, id: &str, arguments: Vec<String>) -> Result<Exit> {
+    let mut project = Project::load(&options)?;
+    let _lock = project.lock()?;
+    if let Ok(last) = Report::load(&project.output) {
+        options = at(&last, &HashSet::from([id.to_owned()]), &project, options);
+        project = Project::load(&if arguments.is_empty() { as_in(&last, options) } else { options })?;
+    }
+    let sources = select::choose(&project)?;
+    let arguments = project.test_options().with(arguments);
+    let cargo = Cargo::new(&project)?;
+    let mut builder = Builder::new(&project, &cargo, &sources, arguments.clone())?;
+    let mut build = builder.build()?;
+    if build.listing.functions.iter().any(|function| function.is_const_fn) {
+        // A doctest may need it to stay `const`.
+        run::find_tests(&project, &cargo, &mut builder, &mut build)?;
+    }
+    let mutants = catalog::catalog(&sources, &build, &select::function_names(&project)?).mutants;
+    let mutant = mutants.iter().find(|mutant| mutant.id == id).with_context(|| {
+        format!("there is no mutant `{id}`; `cargo mutest list` shows the ids, and `test` needs the same --file")
+    })?;
+    let mut command = if mutant.obstacle.is_none() {
+        let log = cargo.scratch().join("log");
+        files::empty(&log)?;
+        let orders = Orders { mode: mutant.mode(), log: log.display().to_string(), ..Orders::default() }.to_string();
+        let mut command = cargo.command(&lock(&builder.workspace), &["test"], Task::Run(Some(orders)))?;
+        command.args(&arguments);
+        command
+    } else {
+        let mut plain = PlainCopy::new(&project, &cargo, arguments)?;
+        plain
+            .workspace
+            .put(&mutant.file, text::edited(&sources.files[&mutant.file].text, mutant.location, &mutant.replacement))?;
+        plain.command()?
+    };
+    environment::forbid_blessing(&mut command);
+    console::step("Testing", &format!("with {id} on: {}", mutant.description));
+    let _adoption = Adoption::begin(0);
+    let finished = process::supervise(
+        &mut command,
+        Some(process::Limits::by_hand(project.settings.timeout, project.settings.memory)),
+        None,
+    )?;
+    match (finished.runaway, finished.status.code()) {
+        (Some(runaway), _) => console::warn(&format!("the test was stopped: it {runaway}")),
+        (_, Some(code)) => return Ok(Exit::PassedThrough(code as u8)),
+        _ => bail!("cargo ended with {}", finished.status),
+    }
+    Ok(Exit::PassedThrough(101))
+}

@@ -1,0 +1,58 @@
+//! Finds the programs that `cargo test` would run, and their tests.
+
+mod doctests;
+
+use crate::build::Build;
+use crate::cargo::Cargo;
+use crate::exec::libtest;
+use crate::exec::suite::{Kind, Suite};
+use crate::hooks::launcher::Launch;
+use crate::os::process;
+use crate::workspace::Workspace;
+use anyhow::{Result, ensure};
+use mutest_protocol::orders::{self, Orders};
+use std::path::Path;
+
+/// The suites, or rustdoc's output if a doctest does not compile as it should. `fresh` forgets the doctests that were kept.
+pub fn suites(cargo: &Cargo, workspace: &Workspace, build: &Build, fresh: bool) -> Result<Result<Vec<Suite>, String>> {
+    let relative = |path: &Path| {
+        let path = path.strip_prefix(&workspace.root).unwrap_or(path);
+        path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    };
+    let mut suites = Vec::new();
+    for launch in build.launches.iter().cloned() {
+        if launch.is_rustdoc {
+            let root =
+                launch.arguments.iter().map(Path::new).find(|path| path.extension().is_some_and(|it| it == "rs"));
+            let file = relative(root.unwrap_or(&launch.directory));
+            match doctests::collect(cargo, workspace, &launch, &file, &build.state, fresh)? {
+                Ok(doctests) => suites.extend(doctests),
+                output => return Ok(output),
+            }
+            continue;
+        }
+        let artifact = build.artifacts.iter().find(|made| made.executable.iter().any(|file| *file == launch.built));
+        let file = relative(artifact.map_or(&launch.built, |artifact| artifact.target.src_path.as_std_path()));
+        // A procedural macro's tests have no listing, and link no mutant.
+        suites.push(match build.listing.harnesses.contains(&launch.built) {
+            true => {
+                let (name, tests) = (format!("the tests of {file} together"), list(cargo, &launch, &file)?);
+                Suite { name, file, kind: Kind::Libtest, tests, launch }
+            }
+            false => Suite { name: file.clone(), file, kind: Kind::Program, tests: Vec::new(), launch },
+        });
+    }
+    Ok(Ok(suites))
+}
+
+fn list(cargo: &Cargo, launch: &Launch, file: &str) -> Result<Vec<String>> {
+    // Without orders, a constructor that runs mutated code would count as out of our reach.
+    let output = cargo.scratch().join("list");
+    let orders = Orders { log: output.display().to_string(), ..Orders::default() };
+    let mut command = launch.command(&cargo.toolchain.runner);
+    command.arg("--list").args(&launch.arguments).env(orders::VARIABLE, orders.to_string());
+    crate::os::files::empty(&output)?;
+    let listed = process::run(&mut command, &output.with_extension("output"), None)?;
+    ensure!(listed.succeeded(), "cannot list the tests of {file}; check the arguments after `--`\n{}", listed.output);
+    Ok(libtest::listed(&listed.output))
+}

@@ -1,0 +1,115 @@
+//! The usual executor: one process of a test binary for each job, with no cargo in between.
+
+use super::environment::{self, Environment};
+use super::suite::{Kind, Suite};
+use super::{Attempt, Executor, Isolation, Job, Outcome, libtest};
+use crate::os::locks::lock;
+use crate::os::platform::{self, Adoption, Signal};
+use crate::os::process::{self, Finished};
+use crate::workspace::Workspace;
+use anyhow::Result;
+use mutest_protocol::event::{CANNOT_LOG, Event, SIGNATURE};
+use mutest_protocol::orders;
+use std::ffi::OsString;
+use std::sync::{Mutex, OnceLock};
+
+pub struct Direct<'a> {
+    environment: &'a Environment,
+    workspace: &'a Mutex<Workspace>,
+    /// Each with whether its binary links the switch, once that has been asked.
+    suites: Vec<(&'a Suite, OnceLock<bool>)>,
+    /// The user's program, with its arguments, through which each test binary starts.
+    runner: &'a [OsString],
+    sandbox: Vec<Vec<u64>>,
+    _adoption: Adoption,
+}
+
+impl<'a> Direct<'a> {
+    pub fn new(
+        environment: &'a Environment,
+        workspace: &'a Mutex<Workspace>,
+        suites: &'a [Suite],
+        runner: &'a [OsString],
+    ) -> Direct<'a> {
+        // A runner may be an emulator or a profiler, which needs more than the sandbox allows.
+        let sandbox = if runner.is_empty() { platform::sandbox() } else { Vec::new() };
+        let suites = suites.iter().map(|suite| (suite, OnceLock::new())).collect();
+        Direct { environment, workspace, suites, runner, sandbox, _adoption: Adoption::begin(environment::MAIN_STACK) }
+    }
+
+    fn launch(&self, worker: usize, job: &Job) -> Result<Attempt> {
+        let (suite, has_switch) = &self.suites[job.suite];
+        let launch = &suite.launch;
+        let mut command = launch.command(self.runner);
+        match job.filters.is_empty() {
+            true => command.args(&launch.arguments),
+            false => command
+                .args(launch.arguments.iter().filter(|argument| libtest::is_kept(argument)))
+                .args(["--exact", "--test-threads=1", "--"])
+                .args(job.filters.iter().map(|name| &**name)),
+        };
+        self.environment.prepare(&mut command, worker, launch.variable("RUST_MIN_STACK"))?;
+        let mut orders = self.environment.orders(worker, job)?;
+        if job.isolation == Isolation::Sandboxed {
+            orders.sandbox.clone_from(&self.sandbox);
+        }
+        command.env(orders::VARIABLE, orders.to_string());
+        let limits = self.environment.limits(job, suite.tests.len(), &orders);
+        let finished = match process::run(&mut command, &self.environment.file(worker, "output"), limits) {
+            Ok(finished) => finished,
+            Err(error) => {
+                let broken = Attempt { outcome: Outcome::Broken(format!("{error:#}")), ..Attempt::default() };
+                return process::check_interrupt().map(|()| broken);
+            }
+        };
+        let (mut events, cost) = environment::read_log(&orders, finished.cost)?;
+        if !orders.sandbox.is_empty() && platform::signal(finished.status) == Some(Signal::Breach) {
+            events.push(Event::Breached);
+        }
+        let is_silent = events.is_empty() && *has_switch.get_or_init(|| links_switch(suite));
+        let outcome = outcome(suite.kind, &finished);
+        Ok(Attempt { outcome, events, output: finished.output, cost, is_disturbed: false, is_silent })
+    }
+}
+
+impl Executor for Direct<'_> {
+    fn run(&self, worker: usize, job: &Job) -> Result<Attempt> {
+        if job.isolation != Isolation::Alone {
+            let attempt = self.launch(worker, job)?;
+            return Ok(Attempt { is_disturbed: lock(self.workspace).is_touched(), ..attempt });
+        }
+        lock(self.workspace).undo_changes()?;
+        let attempt = self.launch(worker, job)?;
+        Ok(Attempt { is_disturbed: lock(self.workspace).undo_changes()?, ..attempt })
+    }
+}
+
+fn links_switch(suite: &Suite) -> bool {
+    let signature = (!std::hint::black_box(SIGNATURE)).to_le_bytes();
+    std::fs::read(&suite.launch.program).is_ok_and(|binary| memchr::memmem::find(&binary, &signature).is_some())
+}
+
+fn outcome(kind: Kind, Finished { status, runaway, output, .. }: &Finished) -> Outcome {
+    let unfinished = libtest::unfinished(output).map(Into::into);
+    let signal = platform::signal(*status);
+    let should_fail = kind == Kind::Doctest { should_panic: true };
+    if let Some(runaway) = runaway {
+        return Outcome::Runaway(unfinished, *runaway);
+    } else if signal == Some(Signal::Outside) {
+        return Outcome::Broken(format!("the test was stopped from outside ({status})"));
+    } else if output.contains(CANNOT_LOG) {
+        return Outcome::Broken("the test could not write its trace; is the disk full?".to_owned());
+    } else if status.success() != should_fail {
+        let has_run = kind != Kind::Libtest || libtest::passed(output) != Some(0);
+        return if has_run { Outcome::Passed } else { Outcome::NotRun };
+    }
+    let how = match () {
+        () if should_fail => "no longer panics".to_owned(),
+        () if output.contains("has overflowed its stack") => "overflows its stack in endless recursion".to_owned(),
+        () if output.contains("memory allocation of") => "aborts, as it asks for more memory than there is".to_owned(),
+        () if signal.is_some() => format!("aborts with {status}"),
+        () => "fails".to_owned(),
+    };
+    let failed: Vec<_> = libtest::failures(output).into_iter().map(Into::into).collect();
+    Outcome::Failed(if failed.is_empty() { unfinished.into_iter().collect() } else { failed }, how)
+}

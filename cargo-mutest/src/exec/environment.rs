@@ -1,0 +1,131 @@
+//! What a test process gets from us: its variables, its orders, its files and its limits.
+
+use super::Job;
+use crate::model::cost::Cost;
+use crate::os::files;
+use crate::os::process::Limits;
+use crate::project::settings::Settings;
+use anyhow::Result;
+use mutest_protocol::event::Event;
+use mutest_protocol::orders::{Address, Mode, Orders};
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+/// The number of the worker, from 0, for tests that must keep their copies apart.
+const WORKER: &str = "MUTEST_WORKER";
+/// Switches make stack frames larger, which must not overflow a stack that held the plain code.
+const STACK_FACTOR: u64 = 16;
+const THREAD_STACK: u64 = 2 << 20;
+pub const MAIN_STACK: u64 = STACK_FACTOR * (8 << 20);
+/// A loop spins once it has turned this many times more often than with no mutant on,
+const TURN_FACTOR: u64 = 1000;
+const LEAST_TURNS: u64 = 20_000;
+/// and the process has computed for this much longer.
+const SPIN_TIME: Duration = Duration::from_millis(300);
+
+/// Keeps tests from blessing a mutant's output, and from shrinking at length.
+const QUIET_TESTS: [(&str, Option<&str>); 10] = [
+    ("INSTA_UPDATE", Some("no")),
+    ("INSTA_FORCE_PASS", Some("0")),
+    ("INSTA_FORCE_UPDATE", None),
+    ("INSTA_FORCE_UPDATE_SNAPSHOTS", None),
+    ("UPDATE_EXPECT", None),
+    ("SNAPSHOTS", None),
+    ("TRYCMD", None),
+    ("TRYBUILD", None),
+    ("PROPTEST_DISABLE_FAILURE_PERSISTENCE", Some("1")),
+    ("PROPTEST_MAX_SHRINK_ITERS", Some("0")),
+];
+
+#[derive(Clone)]
+pub struct Environment {
+    scratch: PathBuf,
+    timeout: Option<f64>,
+    memory: Option<u64>,
+}
+
+impl Environment {
+    pub fn new(scratch: &Path, settings: &Settings) -> Result<Environment> {
+        files::clear_dir(&scratch.join("registry"))?;
+        Ok(Environment { scratch: scratch.to_owned(), timeout: settings.timeout, memory: settings.memory })
+    }
+
+    /// A file of the worker's own.
+    pub fn file(&self, worker: usize, name: &str) -> PathBuf {
+        self.scratch.join(format!("{name}-{worker}"))
+    }
+
+    /// Gives a command the worker's own temporary directory, and room on the stack.
+    pub fn prepare(&self, command: &mut Command, worker: usize, stack: Option<&OsStr>) -> Result<()> {
+        let temporary = self.file(worker, "tmp");
+        if !temporary.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            files::clear_dir(&temporary)?;
+        }
+        let stack: u64 = stack.and_then(|size| size.to_str()?.parse().ok()).unwrap_or(THREAD_STACK);
+        let stack = stack.saturating_mul(STACK_FACTOR).min(stack.max(1 << 30));
+        command.env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, temporary).env(WORKER, worker.to_string());
+        quieten_tests(command.env("RUST_MIN_STACK", stack.to_string()));
+        Ok(())
+    }
+
+    /// The orders for a job, whose log is then empty.
+    pub fn orders(&self, worker: usize, job: &Job) -> Result<Orders> {
+        let (log, registry) = (self.file(worker, "log"), self.scratch.join("registry"));
+        files::empty(&log)?;
+        Ok(Orders {
+            mode: job.mode.clone(),
+            turns: job.expected.unwrap_or_default().turns.saturating_mul(TURN_FACTOR).max(LEAST_TURNS),
+            sandbox: Vec::new(),
+            log: log.display().to_string(),
+            registry: if job.mode == Mode::Trace { registry.display().to_string() } else { String::new() },
+        })
+    }
+
+    /// Until a job's cost is known, each of its `tests` may take the time that the user allows.
+    pub fn limits<'a>(&self, job: &Job, tests: usize, orders: &'a Orders) -> Option<Limits<'a>> {
+        let Some(cost) = job.expected else {
+            return Limits::asked_for(self.timeout.map(|each| each.min(1e9) * tests.max(1) as f64));
+        };
+        let spinning = self.timeout.is_none().then_some((SPIN_TIME + 2 * cost.cpu, Path::new(&orders.log)));
+        Some(Limits { spinning, ..Limits::around(cost, self.timeout, self.memory) })
+    }
+
+    /// The mutants that the traced binaries hold in their registries.
+    pub fn registered(&self) -> Result<BTreeSet<Address>> {
+        let mut registered = BTreeSet::new();
+        for binary in self.scratch.join("registry").read_dir()? {
+            let address = |event| if let Event::Registered(address) = event { Some(address) } else { None };
+            registered.extend(Event::parse_all(&files::read(&binary?.path())?).filter_map(address));
+        }
+        Ok(registered)
+    }
+}
+
+/// What the processes with these orders have logged, and the cost with their turns in it.
+pub fn read_log(orders: &Orders, cost: Cost) -> Result<(Vec<Event>, Cost)> {
+    let events: Vec<Event> = Event::parse_all(&files::read(Path::new(&orders.log))?).collect();
+    let turns = events.iter().filter_map(|event| if let Event::Turned(turns) = *event { Some(turns) } else { None });
+    let cost = Cost { turns: turns.max().unwrap_or(0), ..cost };
+    Ok((events, cost))
+}
+
+pub fn forbid_blessing(command: &mut Command) {
+    for (name, value) in QUIET_TESTS {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+}
+
+pub fn quieten_tests(command: &mut Command) {
+    forbid_blessing(command);
+    // Printing a panic's backtrace costs more than most tests. Those that a test captures stay.
+    if let (Some(value), None) = (std::env::var_os("RUST_BACKTRACE"), std::env::var_os("RUST_LIB_BACKTRACE")) {
+        command.env("RUST_LIB_BACKTRACE", value);
+    }
+    command.env("RUST_BACKTRACE", "0");
+}

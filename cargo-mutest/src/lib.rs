@@ -1,0 +1,54 @@
+//! `cargo mutest`: build every mutant once, try each against the tests that reach it, and report.
+//!
+//! This library is the binary's own, and no stable interface. docs/design.md has the map.
+
+mod build;
+mod cargo;
+mod cli;
+mod console;
+mod discover;
+mod exec;
+mod explain;
+mod hooks;
+mod model;
+mod os;
+mod project;
+mod report;
+mod run;
+mod schedule;
+mod select;
+mod trace;
+mod trial;
+mod verify;
+mod workspace;
+
+use anyhow::{Result, anyhow};
+use model::exit::Exit;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Parsing recurses as deep as the user's code nests. Only the pages that it touches cost memory.
+const STACK: usize = 1 << 29;
+
+pub fn main() -> ExitCode {
+    let mut arguments = std::env::args_os();
+    let (program, arguments) = (PathBuf::from(arguments.next().unwrap_or_default()), Vec::from_iter(arguments));
+    hooks::play(&program, &arguments).unwrap_or_else(|| command_line(arguments)).unwrap_or_else(|error| {
+        console::error(&error);
+        Exit::of(&error).code().into()
+    })
+}
+
+fn command_line(arguments: Vec<OsString>) -> Result<ExitCode> {
+    std::panic::set_hook(Box::new(|panic| console::error(&anyhow!("mutest has a bug; please report it: {panic}"))));
+    let run = move || match cli::args::Cli::read(&arguments) {
+        Ok(cli) => cli::dispatch(cli),
+        Err(error) => {
+            drop(error.print());
+            Ok(if error.use_stderr() { Exit::Failure } else { Exit::Success })
+        }
+    };
+    let runner = std::thread::Builder::new().stack_size(STACK).spawn(run)?;
+    Ok(runner.join().unwrap_or(Ok(Exit::Failure))?.code().into())
+}

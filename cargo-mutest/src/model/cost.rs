@@ -1,0 +1,57 @@
+//! What a process cost, and how one can run away.
+
+use std::fmt;
+use std::time::Duration;
+
+pub const MEBIBYTE: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Runaway {
+    Spinning,
+    Computing(Duration),
+    Blocked(Duration),
+    Deadlock,
+    Memory(u64),
+    Output(u64),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub cpu: Duration,
+    pub wall: Duration,
+    pub memory: u64,
+    /// The most turns of loops in one call of a function.
+    pub turns: u64,
+}
+
+impl Cost {
+    /// Of the two in one process.
+    pub fn and(self, other: Cost) -> Cost {
+        let turns = self.turns.max(other.turns);
+        Cost { turns, cpu: self.cpu + other.cpu, wall: self.wall + other.wall, memory: self.memory.max(other.memory) }
+    }
+}
+
+/// A process and its descendants, at one moment.
+#[derive(Default)]
+pub struct Sample {
+    pub cpu: Duration,
+    pub memory: u64,
+    pub is_busy: bool,
+    /// Every thread waits for another, with no time limit.
+    pub is_deadlocked: bool,
+}
+
+/// Completes "the test ..".
+impl fmt::Display for Runaway {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Runaway::Spinning => write!(f, "spins in a loop, over a thousand times longer than with no mutant on"),
+            Runaway::Computing(limit) => write!(f, "was still computing at the time limit of {limit:.1?}"),
+            Runaway::Blocked(limit) => write!(f, "was still blocked at the time limit of {limit:.1?}"),
+            Runaway::Deadlock => write!(f, "is blocked for ever, in a deadlock"),
+            Runaway::Memory(limit) => write!(f, "passed the memory limit of {} MiB", limit / MEBIBYTE),
+            Runaway::Output(limit) => write!(f, "flooded the output with more than {} MiB", limit / MEBIBYTE),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! How far a test is trusted, and what may run beside it.
+
+use crate::exec::Isolation::{self, Alone, Sandboxed, Shared};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    /// It has passed unmutated, but too seldom to kill.
+    Unproven(Isolation),
+    Trusted(Isolation),
+    /// It has passed and failed with no mutant on, so it kills nothing.
+    Flaky,
+    /// libtest does not run it.
+    Ignored,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Evidence {
+    PassedInSandbox,
+    /// It has passed its first controls.
+    Steady,
+    /// It has passed and failed under the same conditions.
+    Unsteady,
+    /// It failed with no mutant on, and then passed every time by itself.
+    FailedInCompany,
+    /// It changed the workspace's copy, or failed under a mutant only beside other tests.
+    MayCollide,
+    DidNotRun,
+}
+
+use Standing::*;
+
+impl Default for Standing {
+    fn default() -> Standing {
+        Unproven(Shared)
+    }
+}
+
+impl Standing {
+    pub fn after(self, evidence: Evidence) -> Standing {
+        match (self, evidence) {
+            (Flaky | Ignored, _) => self,
+            (_, Evidence::DidNotRun) => Ignored,
+            (_, Evidence::Unsteady) => Flaky,
+            (Unproven(Shared), Evidence::PassedInSandbox) => Unproven(Sandboxed),
+            (_, Evidence::PassedInSandbox) => self,
+            (_, Evidence::Steady) => Trusted(self.isolation()),
+            // Company cannot explain the failure of a test that shares nothing.
+            (Unproven(Sandboxed) | Trusted(Sandboxed), Evidence::FailedInCompany) => Flaky,
+            // Only a mutant can make it write, and then the sandbox stops it.
+            (Unproven(Sandboxed) | Trusted(Sandboxed), Evidence::MayCollide) => self,
+            (Unproven(_), Evidence::FailedInCompany | Evidence::MayCollide) => Unproven(Alone),
+            (Trusted(_), Evidence::FailedInCompany | Evidence::MayCollide) => Trusted(Alone),
+        }
+    }
+
+    pub fn isolation(self) -> Isolation {
+        match self {
+            Unproven(isolation) | Trusted(isolation) => isolation,
+            Flaky | Ignored => Shared,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Evidence::*;
+    use super::*;
+
+    fn after(evidence: &[Evidence]) -> Standing {
+        evidence.iter().fold(Standing::default(), |standing, &evidence| standing.after(evidence))
+    }
+
+    #[test]
+    fn nothing_clears_a_flaky_test() {
+        assert_eq!(after(&[Steady, Unsteady, Steady, PassedInSandbox, MayCollide]), Flaky);
+    }
+
+    #[test]
+    fn a_test_that_collides_runs_alone_for_good() {
+        assert_eq!(after(&[FailedInCompany, PassedInSandbox, Steady]), Trusted(Alone));
+        assert_eq!(after(&[Steady, MayCollide]), Trusted(Alone));
+    }
+
+    #[test]
+    fn a_sandboxed_test_cannot_collide_so_its_failure_is_its_own() {
+        assert_eq!(after(&[PassedInSandbox, MayCollide, Steady]), Trusted(Sandboxed));
+        assert_eq!(after(&[PassedInSandbox, Steady, FailedInCompany]), Flaky);
+    }
+}

@@ -1,0 +1,65 @@
+//! A sandboxed test gets no control for each kill, yet it may be flaky, or what it reads may have
+//! changed on the way. So the killers run unmutated once more at the end.
+
+use super::batch;
+use crate::exec::{Attempt, Executor, Isolation};
+use crate::schedule::control::{Control, Health};
+use crate::schedule::roster::Roster;
+use crate::schedule::standing::{Evidence, Standing};
+use crate::schedule::{self, Step, Task, finish};
+use anyhow::Result;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// The killers of a suite run together this often, as far as the time allows.
+const AUDITS: u32 = 12;
+const AUDIT_TIME: Duration = Duration::from_millis(300);
+
+pub fn audit(pool: (&dyn Executor, usize), roster: &mut Roster) -> Result<()> {
+    let mut by_suite: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for (index, test) in roster.tests.iter().enumerate() {
+        if test.standing == Standing::Trusted(Isolation::Sandboxed) {
+            by_suite.entry(test.suite).or_default().push(index);
+        }
+    }
+    let batches = by_suite.values().flat_map(|tests| tests.chunks(batch::LARGEST_BATCH));
+    schedule::run(pool, roster, batches.map(|tests| Audit::new(tests.to_vec())), |_, ()| Ok(()))
+}
+
+struct Audit {
+    /// The last is being run.
+    batches: Vec<Vec<usize>>,
+    control: Control,
+    /// The tests that have failed in the last batch.
+    culprits: Vec<usize>,
+}
+
+impl Audit {
+    fn new(tests: Vec<usize>) -> Audit {
+        Audit { control: Control::within(&tests, 1..=AUDITS, AUDIT_TIME), batches: vec![tests], culprits: Vec::new() }
+    }
+}
+
+impl Task for Audit {
+    type Output = ();
+
+    fn step(&mut self, roster: &mut Roster, mut last: Option<Attempt>) -> Step<()> {
+        while let Some(tests) = self.batches.last() {
+            self.culprits.extend(last.iter().flat_map(|attempt| roster.culprits(tests, &attempt.outcome)));
+            let health = finish!(self.control.step(roster, last.take()));
+            let (tests, culprits) = (self.batches.pop().unwrap_or_default(), std::mem::take(&mut self.culprits));
+            match health {
+                Health::Passes => {}
+                _ if tests.len() == 1 => roster.learn(&tests, Evidence::Unsteady),
+                // Tests that always fail together may be steady each by itself.
+                _ => {
+                    roster.learn(if health == Health::Flaky { &culprits } else { &[] }, Evidence::Unsteady);
+                    self.batches
+                        .extend(tests.into_iter().filter(|&test| !roster.is_flaky(test)).map(|test| vec![test]));
+                }
+            }
+            self.control = Control::within(self.batches.last().map_or(&[], Vec::as_slice), 1..=AUDITS, AUDIT_TIME);
+        }
+        Step::Done(())
+    }
+}
