@@ -36,9 +36,6 @@ fn all_three_test_tools_give_the_same_verdicts() {
         assert!(direct.values().any(|found| found == status), "no mutant is {status}");
     }
     assert_eq!(project.run("--file src/lib.rs --test-tool cargo").verdicts(), direct);
-    let nextest = project.mutest("--file src/lib.rs --test-tool nextest");
-    match project.cargo("nextest --version").code {
-        0 => assert_eq!((nextest.code, project.report().verdicts()), (2, direct)),
-        _ => drop(nextest.exits(1).complains("`cargo nextest` fails")),
-    }
+    project.cargo("nextest --version").exits(0);
+    assert_eq!(project.run("--file src/lib.rs --test-tool nextest").verdicts(), direct);
 }

@@ -12,6 +12,7 @@ mod harm;
 mod install;
 mod interrupts;
 mod killers;
+mod layout;
 mod manual;
 mod operators;
 mod outputs;

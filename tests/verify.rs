@@ -11,6 +11,21 @@ fn a_seeded_sample_of_verdicts_agrees_with_plain_edits() {
 }
 
 #[test]
+fn kills_by_doctests_and_integration_tests_agree_with_plain_edits() {
+    let project = Project::library(
+        "/// ```
+        /// assert_eq!(subject::by_doctest(3), 5);
+        /// ```
+        pub fn by_doctest(a: u32) -> u32 { a + 2 }
+        pub fn by_integration(a: u32) -> u32 { a + 2 }",
+    );
+    project.write("tests/t.rs", "#[test] fn adds() { assert_eq!(subject::by_integration(3), 5); }");
+    assert_eq!(project.run("--file src --operator arithmetic").count("Killed"), 2);
+    project.mutest("verify").exits(0).prints("verified 2 mutants: 0 differences");
+    project.mutest("verify --lib").exits(2).prints("verified 2 mutants: 2 differences");
+}
+
+#[test]
 fn a_wrong_verdict_is_listed() {
     let project = Project::library(ADULT);
     let id = project.run("--file src --operator comparison").id("is_adult", "`>=` with `>`");
@@ -51,7 +66,7 @@ fn constants_are_ignored_until_they_are_asked_for() {
         const fn half(a: usize) -> usize { a / 2 }
         #[test] fn allows_some() { assert!(MAX_ATTEMPTS >= 3); }",
     );
-    project.mutest("--file src --operator literal").exits(0).prints("5 ignored").prints("--constants");
+    project.mutest("--file src --operator literal").exits(0).prints("4 ignored").prints("--constants");
     let report = project.run("--file src --operator literal --constants");
     report
         .has("MAX_ATTEMPTS", "`3` with `0`", "Killed", "allows_some")

@@ -1,5 +1,8 @@
 //! Lays each compiler error at the door of a mutant, a function, or no one.
 
+#[cfg(test)]
+mod tests;
+
 use super::history::History;
 use super::listing::Listing;
 use crate::model::text::Lines;

@@ -183,3 +183,40 @@ fn span(field: &str) -> Option<(usize, usize)> {
     let number = |digits: &str| digits.parse::<u32>().ok().map(|number| number as usize);
     number(start).zip(number(length))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn touched(diff: &str) -> Vec<(String, Vec<usize>)> {
+        parse(diff).unwrap().iter().map(|patch| (patch.path.clone(), patch.touched())).collect()
+    }
+
+    #[test]
+    fn a_replacement_touches_its_own_line_and_a_deletion_both_neighbours() {
+        let diff = "diff --git a/a b.rs b/a b.rs\n--- a/a b.rs\n+++ b/a b.rs\n@@ -2 +2 @@\n-x\n+y\n@@ -7 +6,0 @@\n-z\n";
+        assert_eq!(touched(diff), [("a b.rs".to_owned(), vec![2, 6, 7])]);
+        assert_eq!(touched(&format!("\u{feff}{}", diff.replace('\n', "\r\n"))), touched(diff));
+    }
+
+    #[test]
+    fn a_removed_line_that_looks_like_a_header_stays_in_its_hunk() {
+        assert_eq!(touched("--- a.rs\n+++ a.rs\n@@ -1 +1 @@\n--- x\n+++ y\n"), [("a.rs".to_owned(), vec![1])]);
+    }
+
+    #[test]
+    fn a_rename_has_both_names_unquoted() {
+        let patches =
+            parse("diff --git a/old.rs \"b/\\303\\251.rs\"\nrename from old.rs\nrename to \"\\303\\251.rs\"\n")
+                .unwrap();
+        assert_eq!((patches[0].renamed_from.as_deref(), &*patches[0].path), (Some("old.rs"), "é.rs"));
+    }
+
+    #[test]
+    fn what_is_no_diff_is_refused() {
+        let error = |diff: &str| format!("{:#}", parse(diff).err().unwrap());
+        assert!(error("fn main() {}").contains("not a unified diff"));
+        assert!(error("--- a\n+++ a\n@@ -1,2 +1,2 @@\n x\n").contains("cut short"));
+        assert!(error("diff --cc a.rs\n").contains("combined diff"));
+    }
+}
