@@ -81,7 +81,7 @@ fn run_on(mut options: Options, is_listing: bool) -> Result<(Project, Report, st
         files::make_dir(&project.output)?;
     }
     let report =
-        run::run(&project, &Request { is_listing, only, first: Vec::new() }, &mut |_| ControlFlow::Continue(()))
+        run::run(&project, &Request { is_listing, only, order: None }, &mut |_| ControlFlow::Continue(()))
             .inspect_err(|error| {
                 if Exit::of(error) == Exit::Interrupted && !is_listing && Report::load(&project.output).is_err() {
                     let saved = Report::new(Run { interrupted: true, ..Run::default() }).save(&project.output);

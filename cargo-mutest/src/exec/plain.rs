@@ -41,9 +41,9 @@ impl<'a> PlainCopy<'a> {
         let mut plain = PlainCopy { cargo, settings, workspace, arguments, build_cost, test_cost };
         let built = plain.build(None)?;
         if !built.succeeded() {
-            let text = Messages::parse(&built.output).text;
+            let Messages { text, errors, .. } = Messages::parse(&built.output);
             let text = format!("the project does not build\n{}", plain.workspace.unmask(&text));
-            return Err(Stop::Baseline(text).into());
+            return Err(Stop::DoesNotBuild(text, errors).into());
         }
         plain.build_cost = built.cost;
         plain.workspace.adopt()?;

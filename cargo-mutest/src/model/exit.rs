@@ -30,7 +30,7 @@ impl Exit {
 
     pub fn of(error: &anyhow::Error) -> Exit {
         match error.downcast_ref() {
-            Some(Stop::Baseline(_)) => Exit::Baseline,
+            Some(Stop::Baseline(_) | Stop::DoesNotBuild(..)) => Exit::Baseline,
             Some(Stop::Interrupted | Stop::Enough) => Exit::Interrupted,
             None => Exit::Failure,
         }
@@ -41,6 +41,8 @@ impl Exit {
 #[derive(Debug)]
 pub enum Stop {
     Baseline(String),
+    /// The same, with the compiler's errors for an editor.
+    DoesNotBuild(String, Vec<cargo_metadata::diagnostic::Diagnostic>),
     Interrupted,
     /// The run's observer wants no more verdicts.
     Enough,
@@ -49,7 +51,7 @@ pub enum Stop {
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Stop::Baseline(message) => f.write_str(message),
+            Stop::Baseline(message) | Stop::DoesNotBuild(message, _) => f.write_str(message),
             Stop::Interrupted | Stop::Enough => f.write_str("interrupted"),
         }
     }

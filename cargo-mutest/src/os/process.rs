@@ -17,6 +17,7 @@ const LONGEST_TICK: Duration = Duration::from_millis(100);
 const DEADLOCK: Duration = Duration::from_millis(200);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static CANCELLED: AtomicBool = AtomicBool::new(false);
 
 /// None of these counts time spent waiting for a core, so a busy machine trips none.
 #[derive(Clone, Copy)]
@@ -51,8 +52,18 @@ pub fn handle_interrupts() -> Result<()> {
     ctrlc::set_handler(handler).context("cannot handle Ctrl-C")
 }
 
+/// Stops a run as Ctrl-C does, but can be taken back.
+pub fn set_cancelled(is_cancelled: bool) {
+    CANCELLED.store(is_cancelled, Ordering::Relaxed);
+}
+
+/// By a signal, and not only by [`set_cancelled`].
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
 pub fn check_interrupt() -> Result<()> {
-    match INTERRUPTED.load(Ordering::Relaxed) {
+    match is_interrupted() || CANCELLED.load(Ordering::Relaxed) {
         true => Err(Stop::Interrupted.into()),
         false => Ok(()),
     }

@@ -33,9 +33,11 @@ pub struct Request {
     pub is_listing: bool,
     /// The ids to keep to.
     pub only: Option<HashSet<String>>,
-    /// The ids to try before the others, in this order.
-    pub first: Vec<String>,
+    /// Puts first the mutants that are to be tried first.
+    pub order: Option<Order>,
 }
+
+pub type Order = Box<dyn Fn(&mut [&Mutant])>;
 
 /// Hears each event. After a `Break`, no more mutants are tried, and the rest stay `Pending`.
 pub type Observer<'a> = &'a mut dyn FnMut(&Event<'_>) -> ControlFlow<()>;
@@ -96,7 +98,7 @@ fn steps(context: Context<'_>, request: &Request, catalog: &mut Catalog, events:
     let environment = Environment::new(cargo.scratch(), &project.settings)?;
     let baseline = baseline::establish(context, &environment, &builder, &suites, events)?;
     events.tell(Event::Phase("trace"));
-    verdicts::get(context, baseline, &build, (&chosen, &catalog.mutants), &request.first, events)
+    verdicts::get(context, baseline, &build, (&chosen, &catalog.mutants), request.order.as_ref(), events)
 }
 
 /// Builds again for as long as rustdoc says that a doctest needs a `const fn` to stay so.

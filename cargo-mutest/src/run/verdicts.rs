@@ -2,7 +2,7 @@
 
 use super::baseline::Baseline;
 use super::events::Events;
-use super::{Context, constants};
+use super::{Context, Order, constants};
 use crate::build::Build;
 use crate::console::{self, Progress};
 use crate::exec::suite::{Kind, Suite};
@@ -25,7 +25,7 @@ pub fn get(
     baseline: Baseline<'_>,
     build: &Build,
     (chosen, all): (&[&Mutant], &[Mutant]),
-    first: &[String],
+    order: Option<&Order>,
     events: &mut Events<'_>,
 ) -> Result<()> {
     let (project, running) = (context.project, &context.project.options.running);
@@ -39,8 +39,7 @@ pub fn get(
 
     let switched: Vec<&Mutant> = chosen.iter().copied().filter(|mutant| mutant.obstacle.is_none()).collect();
     let mut linked = each::registered(&registry, &switched);
-    let places: HashMap<&String, usize> = first.iter().zip(0..).collect();
-    linked.sort_by_key(|mutant| places.get(&mutant.id).copied().unwrap_or(usize::MAX));
+    order.inspect(|order| order(&mut linked));
     let mut teller =
         Teller { trace: &trace, unreachable, functions: HashMap::new(), told: HashMap::new(), named: HashSet::new() };
     all.iter().for_each(|it| teller.functions.entry((&it.file, it.function_start)).or_default().push(it));

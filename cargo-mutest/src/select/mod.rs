@@ -34,6 +34,8 @@ pub struct Sources {
 pub struct Source {
     pub text: String,
     pub outline: Outline,
+    /// All of it is opted in, whatever its items say.
+    pub is_whole: bool,
     /// The text with the attributes put in.
     pub annotated: String,
     /// Each insertion's range in `annotated`, in order.
@@ -147,6 +149,7 @@ impl Chooser<'_> {
             lines: Vec::new(),
             text,
             outline,
+            is_whole,
         };
         let Some(lines) = self.narrow(path, &source) else { return };
         source.lines = lines;
