@@ -5,7 +5,7 @@ use crate::support::{BINARY, Output, Project};
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
-fn wait_until(what: &str, holds: impl Fn() -> bool) {
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let has_held = (0..6000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1);
     assert!(has_held, "never happened: {what}");
 }
@@ -26,7 +26,7 @@ fn hanging() -> (Project, Child, String) {
     (project, child, id)
 }
 
-fn signal(project: &Project, name: &str, child: &Child) {
+pub fn signal(project: &Project, name: &str, child: &Child) {
     Output::of(&mut project.command("sh", &format!("-c 'kill -{name} {}'", child.id()))).exits(0);
 }
 

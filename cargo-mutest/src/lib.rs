@@ -14,12 +14,15 @@ mod model;
 mod os;
 mod project;
 mod report;
+mod review;
 mod run;
 mod schedule;
 mod select;
+mod standing;
 mod trace;
 mod trial;
 mod verify;
+mod watch;
 mod workspace;
 
 use anyhow::{Result, anyhow};

@@ -3,6 +3,7 @@ on: pull_request
 
 permissions:
   contents: read
+  actions: read # Uploading SARIF needs this in a private repository.
   security-events: write
 
 jobs:

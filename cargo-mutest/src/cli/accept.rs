@@ -1,12 +1,12 @@
 //! `cargo mutest accept`.
 
 use super::args;
+use crate::console::{self, escape};
 use crate::model::text;
 use crate::project::options::Choice;
 use crate::report::accepted::{Accepted, FILE_NAME};
-use crate::report::{Report, Stale, narrow};
-use anyhow::{Context, Result, ensure};
-use std::io::{self, Write};
+use crate::report::{Report, Stale, lookup, narrow};
+use anyhow::{Result, ensure};
 use std::path::Path;
 
 const DEFAULT_REASON: &str = "not yet reviewed";
@@ -32,11 +32,12 @@ pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &Choic
             said.push("Nothing to prune".to_owned());
         }
     }
-    for id in &args.mutants {
-        let (file, mutant) = report.find(id)?;
+    let named = args.mutants.iter().map(|name| lookup::some(report, name, root)).collect::<Result<Vec<_>>>()?;
+    for (file, mutant) in named.into_iter().flatten() {
+        let id = &mutant.id;
         ensure!(
             mutant.status.is_undetected() || mutant.accepted.is_some(),
-            "`{id}` is {:?} in the last report; only an undetected mutant can be accepted",
+            "`{id}` is {:?}; only an undetected mutant can be accepted",
             mutant.status
         );
         let is_known = list.by_id.contains_key(id);
@@ -59,5 +60,5 @@ pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &Choic
         let total = text::count(list.by_id.len(), "mutant");
         said.push(format!("{FILE_NAME} now holds {total}"));
     }
-    writeln!(io::stdout(), "{}", said.join("\n")).context("cannot write to standard output")
+    console::results(&said.iter().map(|line| escape::line(line) + "\n").collect::<String>())
 }

@@ -1,9 +1,10 @@
 //! The command line.
 
 use crate::project::options::Options;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// Mutation testing: find the bugs that your tests would miss
 #[derive(Parser)]
@@ -13,6 +14,38 @@ pub struct Cli {
     pub command: Option<Command>,
     #[command(flatten)]
     pub options: Options,
+    #[command(flatten, next_help_heading = "Results")]
+    pub results: Results,
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Results {
+    /// How to print the findings
+    #[arg(long, global = true, value_enum, value_name = "FORMAT", default_value_t)]
+    pub message_format: MessageFormat,
+    /// Stop at the first undetected mutant
+    #[arg(long, global = true)]
+    pub fail_fast: bool,
+    /// Try the most telling mutants first, and start none after this time
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub budget: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum MessageFormat {
+    #[default]
+    Human,
+    /// A line for each finding
+    Short,
+    /// Cargo's `compiler-message` lines, one warning for each finding
+    Json,
+    /// The same, with colours in `rendered`
+    JsonDiagnosticRenderedAnsi,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("write a positive number of seconds")
 }
 
 impl Cli {
@@ -35,10 +68,24 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Show one mutant from the last report
+    /// Run again on each save, and say what changed
+    Watch,
+    /// Print each mutant's latest verdict and write their page, with no run
+    Report {
+        /// Print them in the form of report.json
+        #[arg(long, conflicts_with = "message_format")]
+        json: bool,
+    },
+    /// Step through the findings: take a test, accept, edit or skip
+    Review,
+    /// Show a mutant and its latest verdict
     Show {
+        /// An id, the start of one, or FILE:LINE
         #[arg(value_name = "ID")]
         mutant: String,
+        /// Print it as in report.json, with its file
+        #[arg(long)]
+        json: bool,
     },
     /// Run `cargo test` with one mutant on
     Test {
@@ -75,7 +122,7 @@ pub struct Accept {
     /// Why no test needs to kill it
     #[arg(long, value_name = "TEXT", required_unless_present_any = ["all", "prune"])]
     pub reason: Option<String>,
-    /// Accept every undetected mutant of the last report
+    /// Accept every mutant whose latest verdict is undetected
     #[arg(long, conflicts_with = "mutants")]
     pub all: bool,
     /// Remove the entries whose mutant is gone or is now killed

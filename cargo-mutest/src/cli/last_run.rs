@@ -1,8 +1,9 @@
-//! Options that follow from the last report.
+//! Options that follow from earlier runs.
 
 use crate::project::Project;
 use crate::project::options::{CargoOptions, Options};
-use crate::report::Report;
+use crate::report::{Report, lookup};
+use anyhow::Result;
 use std::collections::HashSet;
 
 /// The options with the report's selection of packages, features and tests, unless they have their own.
@@ -25,4 +26,16 @@ pub fn at(report: &Report, ids: &HashSet<String>, project: &Project, mut options
         options.choice.file.dedup();
     }
     options
+}
+
+/// The whole ids that the names stand for. One that the report does not know may be that of a new mutant.
+pub fn ids(report: &Report, names: &[String], project: &Project) -> Result<Vec<String>> {
+    let mut ids = Vec::new();
+    for name in names {
+        match &lookup::any(report, name, &project.root)?[..] {
+            [] => ids.push(name.clone()),
+            found => ids.extend(found.iter().map(|(_, mutant)| mutant.id.clone())),
+        }
+    }
+    Ok(ids)
 }

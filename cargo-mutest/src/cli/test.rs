@@ -13,17 +13,23 @@ use crate::os::platform::Adoption;
 use crate::os::{files, process};
 use crate::project::Project;
 use crate::project::options::Options;
-use crate::report::Report;
+use crate::report::lookup;
+use crate::standing::Standing;
 use crate::{console, run, select};
 use anyhow::{Context, Result, bail};
 use mutest_protocol::orders::Orders;
 use std::collections::HashSet;
 
-pub fn command(mut options: Options, id: &str, arguments: Vec<String>) -> Result<Exit> {
+pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Result<Exit> {
     let mut project = Project::load(&options)?;
     let _lock = project.lock()?;
-    if let Ok(last) = Report::load(&project.output) {
-        options = at(&last, &HashSet::from([id.to_owned()]), &project, options);
+    let mut id = name.to_owned();
+    if let Ok(last) = Standing::consult(&project).and_then(|standing| Ok(standing.picture(&project)?.report)) {
+        let found = lookup::any(&last, name, &project.root)?;
+        if !found.is_empty() {
+            id = lookup::one(&last, name, &found)?.to_owned();
+        }
+        options = at(&last, &HashSet::from([id.clone()]), &project, options);
         project = Project::load(&if arguments.is_empty() { as_in(&last, options) } else { options })?;
     }
     let sources = select::choose(&project)?;

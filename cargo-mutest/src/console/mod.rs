@@ -1,12 +1,13 @@
-//! Progress, warnings and errors, on standard error.
+//! Progress, warnings and errors on standard error, and results on standard output.
 
 pub mod escape;
 
 use crate::model::text::time;
 use crate::model::verdict::Status;
 use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -86,9 +87,21 @@ fn bold(color: AnsiColor) -> Style {
     color.on_default().bold()
 }
 
-fn print(line: &str) {
+/// A reader that has had enough, as `head` has, is no error.
+pub fn results(text: &str) -> Result<()> {
+    match above_bar(|| anstream::stdout().lock().write_all(text.as_bytes())) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write to standard output"),
+        _ => Ok(()),
+    }
+}
+
+/// Styled and escaped text, for standard error.
+pub fn print(line: &str) {
     // With standard error closed, there is nowhere to say so.
-    let write = || drop(writeln!(anstream::stderr().lock(), "{line}"));
+    above_bar(|| drop(writeln!(anstream::stderr().lock(), "{line}")));
+}
+
+fn above_bar<T>(write: impl FnOnce() -> T) -> T {
     let bar = SHOWN.lock().unwrap_or_else(PoisonError::into_inner).as_ref().and_then(|bar| bar.upgrade());
     match bar {
         Some(bar) => bar.suspend(write),

@@ -15,15 +15,25 @@ use std::path::Path;
 /// GitHub drops a summary of more than 1 MiB. The rest is room for our last line.
 const MOST_BYTES: usize = 1_000_000;
 
+/// GitHub shows no more of one step's warnings.
+const MOST_ANNOTATIONS: usize = 10;
+
 /// Does nothing outside GitHub Actions. `prefix` leads from the repository's root to the
 /// workspace's, and is empty or ends in `/`.
-pub fn publish(report: &Report, prefix: &str) -> Result<()> {
+pub fn publish(report: &Report, prefix: &str, log: &mut dyn Write) -> Result<()> {
     if !env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true") {
         return Ok(());
     }
     let findings = findings(report);
-    let annotations: String = findings.iter().map(|finding| annotation(finding, prefix)).collect();
-    if let Err(error) = io::stdout().write_all(annotations.as_bytes())
+    let mut annotations: String =
+        findings.iter().take(MOST_ANNOTATIONS).map(|finding| annotation(finding, prefix)).collect();
+    if findings.len() > MOST_ANNOTATIONS {
+        let (more, all) = (count(findings.len() - MOST_ANNOTATIONS, "more finding"), findings.len());
+        let text =
+            format!("The {MOST_ANNOTATIONS} surest of {all} findings are annotated. The job summary has {more}.");
+        annotations += &format!("::notice title=mutest::{text}\n");
+    }
+    if let Err(error) = log.write_all(annotations.as_bytes())
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         return Err(error).context("cannot print the annotations");

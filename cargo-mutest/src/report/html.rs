@@ -3,6 +3,8 @@
 mod functions;
 
 use super::findings::findings;
+use super::terminal::summary;
+use super::{Changed, SuggestedTest};
 use super::{MutantResult, Report, Run, Thresholds};
 use crate::model::text::Location;
 use crate::model::verdict::{Diagnosis, Gap, Status, TestName};
@@ -13,7 +15,7 @@ use serde_json::ser::Formatter;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
@@ -29,18 +31,30 @@ const SCRIPT: &str = concat!(
     include_str!("page/navigation.js"),
 );
 
-/// Writes `index.html` in `folder`, and returns its path.
-pub fn save(report: &Report, folder: &Path) -> Result<PathBuf> {
+const BANNERS: &str = "<div id=\"banners\">";
+const SUPERSEDED: &str = "<p class=\"banner\" id=\"superseded\">";
+
+pub fn save(report: &Report, path: &Path) -> Result<()> {
     let page = TEMPLATE.replace("/* style */", STYLE).replace("/* script */", SCRIPT);
     let (before, after) = page.split_once("/* data */").context("the HTML template has no place for the data")?;
-    let path = folder.join("index.html");
-    files::write_with(&path, |out| {
+    files::write_with(path, |out| {
         out.write_all(before.as_bytes())?;
         let mut json = serde_json::Serializer::with_formatter(&mut *out, InsideScript);
         Data::of(report).serialize(&mut json)?;
         Ok(out.write_all(after.as_bytes())?)
-    })?;
-    Ok(path)
+    })
+}
+
+/// Says on the page, if there is one, that a run has started since. If that run ends, it replaces the page.
+pub fn mark_superseded(path: &Path) -> Result<()> {
+    let Ok(page) = files::read(path) else { return Ok(()) };
+    // The first release's page has no place for banners, but it has their style.
+    let Some(opening) = [BANNERS, "<body>"].into_iter().find(|opening| page.contains(opening)) else { return Ok(()) };
+    if page.contains(SUPERSEDED) || !page.contains("<title>mutest report</title>") {
+        return Ok(());
+    }
+    let text = "<b>outdated:</b> a later run has started and has not finished; these are the results from before it";
+    files::write(path, page.replacen(opening, &format!("{opening}{SUPERSEDED}{text}</p>"), 1))
 }
 
 /// JSON with no `<`, so that neither `</script>` nor `<!--` in a string reaches the HTML parser.
@@ -68,15 +82,16 @@ struct Data<'a> {
     version: &'a str,
     thresholds: &'a Thresholds,
     run: &'a Run,
-    project: &'a str,
+    project: String,
     is_partial: bool,
+    is_retry: bool,
     context: Vec<(&'static str, String)>,
     warnings: Vec<(&'static str, String)>,
     command: String,
     files: Vec<FileData<'a>>,
     /// The ids of each finding's mutants, its lead first.
     findings: Vec<Vec<&'a str>>,
-    flaky_tests: Vec<&'a str>,
+    flaky_tests: Vec<TestName>,
     idle_tests: Vec<&'a str>,
     tests: Vec<&'a str>,
     /// Written by [`steps`]. As strings, they cost the page little until they are shown.
@@ -111,6 +126,8 @@ struct MutantData<'a> {
     diagnosis: Option<Diagnosis>,
     gap: Option<&'a Gap>,
     accepted: Option<Status>,
+    stale: Option<&'static str>,
+    suggestion: Option<&'a SuggestedTest>,
     /// An index into `test_lists`, as is `covered_by`. Neighbours mostly share their lists.
     killed_by: usize,
     covered_by: usize,
@@ -142,25 +159,21 @@ impl<'a> Data<'a> {
             let mutants = std::iter::once(finding.lead).chain(finding.others);
             mutants.map(|mutant| mutant.id.as_str()).collect()
         });
-        let flaky = report.tests().filter(|test| test.flaky);
-        let idle = report.tests().filter(|test| test.is_idle());
-        let totals = super::terminal::summary::totals(report).into_iter();
-        let (warnings, context) = totals
-            .filter(|(label, _)| !["mutants", "score", "time"].contains(label))
-            .partition(|(label, _)| ["failed", "interrupted"].contains(label));
+        let scope = report.scope();
         Data {
-            project: "report",
-            is_partial: report.mutest.shard.is_some(),
-            context,
-            warnings,
-            command: "cargo mutest".to_owned(),
+            is_partial: !scope.is_whole() || report.mutest.interrupted,
+            is_retry: scope.is_narrowed_by("--survivors"),
+            context: summary::context(report),
+            warnings: summary::warnings(report),
+            command: scope.command(),
+            project: scope.project,
             version: &report.framework.version,
             thresholds: &report.thresholds,
             run: &report.mutest,
             files,
             findings: findings.collect(),
-            flaky_tests: flaky.map(|test| &*test.name).collect(),
-            idle_tests: idle.map(|test| &*test.name).collect(),
+            flaky_tests: report.flaky_tests(),
+            idle_tests: report.idle_tests().collect(),
             tests: tests.items,
             test_lists,
         }
@@ -181,6 +194,8 @@ impl<'a> MutantData<'a> {
             diagnosis: mutant.diagnosis,
             gap: mutant.gap.as_ref(),
             accepted: mutant.accepted,
+            stale: mutant.stale.map(Changed::reason),
+            suggestion: mutant.suggested_test.as_deref(),
             killed_by: lists.index(&mutant.killed_by),
             covered_by: lists.index(&mutant.covered_by),
         }

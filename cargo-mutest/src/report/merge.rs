@@ -24,6 +24,7 @@ pub fn merge(folders: &[PathBuf]) -> Result<Report> {
         file.mutants.sort_by(|a, b| (a.location, &a.id).cmp(&(b.location, &b.id)));
     }
     whole.mutest.shard = None;
+    whole.mutest.scope.iter_mut().for_each(|scope| scope.narrowed_by.retain(|flag| !flag.starts_with("--shard ")));
     whole.mutest.stale_accepted.sort();
     whole.mutest.stale_accepted.dedup();
     Ok(whole)
@@ -104,6 +105,9 @@ fn join(mut whole: Report, part: Report) -> Report {
     }
     other.notes.retain(|note| !run.notes.contains(note));
     run.notes.extend(other.notes);
+    if let (Some(ours), Some(theirs)) = (&mut run.scope, other.scope) {
+        ours.stopped_by = ours.stopped_by.take().or(theirs.stopped_by);
+    }
     run.stale_accepted.extend(other.stale_accepted);
     whole
 }

@@ -6,9 +6,12 @@ pub mod assemble;
 pub mod findings;
 pub mod github;
 pub mod html;
+pub mod lookup;
 pub mod merge;
+pub mod messages;
 pub mod narrow;
 pub mod sarif;
+pub mod scope;
 pub mod terminal;
 
 use crate::model::event::TestSummary;
@@ -18,9 +21,11 @@ use crate::model::verdict::{Diagnosis, Gap, Status, TestName};
 use crate::os::files;
 use crate::project::options::{CargoOptions, Shard};
 use anyhow::{Context, Result, ensure};
+use scope::Scope;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The version of our additions to the schema.
 pub const FORMAT_VERSION: u32 = 1;
@@ -56,6 +61,9 @@ pub struct Framework {
 #[serde(rename_all = "camelCase", default)]
 pub struct Run {
     pub format_version: u32,
+    /// The first release wrote none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
     /// The mutants that were not finished are `Pending`.
     pub interrupted: bool,
     pub seconds: f64,
@@ -124,6 +132,47 @@ pub struct MutantResult {
     /// The verdict that it had before the accepted list made it `Ignored`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Status>,
+    /// In the standing picture, what has changed since its verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stale: Option<Changed>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub suggested_test: Option<Box<SuggestedTest>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Changed {
+    Function,
+    Tests,
+}
+
+impl Changed {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Changed::Function => "its function has changed since it was tried",
+            Changed::Tests => "the tests have changed since it was tried",
+        }
+    }
+}
+
+/// A test that kills a mutant, as `cargo mutest suggest` left it.
+#[derive(Clone, Debug, Serialize)]
+pub struct SuggestedTest {
+    pub name: String,
+    pub file: String,
+    pub code: String,
+    /// It pins today's behaviour, so the reader is asked whether that is right.
+    pub question: String,
+    #[serde(skip)]
+    pub insertion: Option<Insertion>,
+}
+
+/// The edit that adds a test to its file.
+#[derive(Clone, Debug)]
+pub struct Insertion {
+    pub source: Arc<str>,
+    pub offset: usize,
+    pub text: String,
 }
 
 impl MutantResult {
@@ -181,8 +230,12 @@ impl Report {
         }
     }
 
+    pub fn path(folder: &Path) -> PathBuf {
+        folder.join(FILE_NAME)
+    }
+
     pub fn load(folder: &Path) -> Result<Report> {
-        let path = folder.join(FILE_NAME);
+        let path = Report::path(folder);
         let shown = path.display();
         ensure!(
             path.exists(),
@@ -199,7 +252,7 @@ impl Report {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        files::write_with(&folder.join(FILE_NAME), |out| Ok(serde_json::to_writer(out, self)?))
+        files::write_with(&Report::path(folder), |out| Ok(serde_json::to_writer(out, self)?))
     }
 
     /// Every mutant with the path of its file, in source order.
@@ -211,6 +264,16 @@ impl Report {
         self.test_files.values().flat_map(|file| &file.tests)
     }
 
+    pub fn scope(&self) -> Scope {
+        self.mutest.scope.clone().unwrap_or_default()
+    }
+
+    /// After a run on a part, a test may only seem idle, since its kills lie elsewhere.
+    pub fn idle_tests(&self) -> impl Iterator<Item = &str> {
+        let is_whole = self.scope().is_whole() && self.mutest.shard.is_none() && !self.mutest.interrupted;
+        self.tests().filter(move |test| is_whole && test.is_idle()).map(|test| &*test.name)
+    }
+
     pub fn flaky_tests(&self) -> Vec<TestName> {
         self.tests().filter(|test| test.flaky).map(|test| test.name.clone()).collect()
     }
@@ -218,19 +281,41 @@ impl Report {
     pub fn find(&self, id: &str) -> Result<(&str, &MutantResult)> {
         self.mutants()
             .find(|(_, m)| m.id == id)
-            .with_context(|| format!("the last report has no mutant `{id}`; `cargo mutest list` shows the ids"))
+            .with_context(|| format!("the report has no mutant `{id}`; `cargo mutest list` shows the ids"))
     }
 
     pub fn counts(&self) -> Counts {
         Counts::of(self.mutants().map(|(_, mutant)| mutant))
     }
 
+    /// Why the run fails its gate, unless the reason is only that mutants are undetected.
+    pub fn shortfall(&self) -> Option<String> {
+        let (counts, scope) = (self.counts(), self.scope());
+        let has_tried = self.mutants().any(|(_, m)| m.claim().is_detected() || m.claim().is_undetected());
+        if let (false, Some(flag)) = (has_tried, &scope.stopped_by) {
+            return Some(format!("`{flag}` left no time to try a mutant"));
+        }
+        // The undetected mutant that stopped it may have been taken back for another try.
+        if scope.stopped_by.as_deref() == Some("--fail-fast") && counts.undetected() == 0 {
+            return Some("`--fail-fast` stopped at a verdict that is now in doubt; run again".to_owned());
+        }
+        let least = self.mutest.min_score.filter(|_| !self.mutest.interrupted)?;
+        let may_be_empty = ["--since", "--in-diff", "--survivors", "--shard"].map(|flag| scope.is_narrowed_by(flag));
+        let all = counts.detected() + counts.undetected() + counts.get(Status::Pending);
+        if !has_tried && !may_be_empty.contains(&true) {
+            Some(format!("no mutant was tried, so the minimum of {least}% is not met"))
+        } else if counts.score().is_some_and(|score| score < least) {
+            Some(format!("the score is below the minimum of {least}%"))
+        } else if all > 0 && 100.0 * counts.detected() as f64 / (all as f64) < least {
+            Some(format!("the mutants that were not tried could bring the score below the minimum of {least}%"))
+        } else {
+            None
+        }
+    }
+
     pub fn exit(&self) -> Exit {
         let counts = self.counts();
-        let falls_short = match self.mutest.min_score {
-            Some(least) => counts.score().is_some_and(|score| score < least),
-            None => counts.undetected() > 0,
-        };
+        let falls_short = self.shortfall().is_some() || (self.mutest.min_score.is_none() && counts.undetected() > 0);
         if self.mutest.interrupted {
             Exit::Interrupted
         } else if counts.get(Status::RuntimeError) > 0 {

@@ -27,7 +27,7 @@ pub fn save(report: &Report, folder: &Path, prefix: &str) -> Result<()> {
                 "version": report.framework.version,
                 "rules": OPERATORS.map(rule),
             }},
-            "invocations": [{ "executionSuccessful": !report.mutest.interrupted }],
+            "invocations": [{ "executionSuccessful": !report.mutest.interrupted && report.scope().stopped_by.is_none() }],
             "columnKind": "utf16CodeUnits",
             "results": results,
         }],
@@ -70,14 +70,10 @@ fn result(finding: &Finding<'_>, prefix: &str) -> Value {
 
 /// A finding in a few lines of plain text, for a reader who sees it beside the code.
 pub(super) fn message(finding: &Finding<'_>) -> String {
-    let Finding { lead, gap, others, .. } = finding;
+    let Finding { lead, others, .. } = finding;
     let verdict = if lead.status == Status::Survived { "survived" } else { "is uncovered" };
     let mut lines = vec![format!("Mutant {} {verdict}: {} in `{}`", lead.id, lead.description, lead.function)];
-    lines.extend(lead.status_reason.iter().map(|reason| format!("note: {reason}")));
-    if gap.likely_equivalent {
-        lines.push(format!("note: {}", super::terminal::LIKELY_EQUIVALENT));
-    }
-    lines.push(format!("help: {}", gap.advice));
+    lines.extend(super::terminal::remarks(finding).iter().map(|(label, text)| format!("{label}: {text}")));
     if !others.is_empty() {
         lines.push(format!("also: {} with the same cause", count(others.len(), "other mutant")));
     }

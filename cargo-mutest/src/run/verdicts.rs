@@ -53,7 +53,7 @@ pub fn get(
 
     let open: Vec<&Mutant> = linked.iter().copied().filter(|mutant| !known.contains_key(&mutant.id)).collect();
     console::step("Testing", &count(open.len(), "mutant"));
-    let mut progress = Progress::new(open.len());
+    let (mut progress, has_had_enough) = (Progress::new(open.len()), events.go_on());
     let mut tell = |roster: &Roster, mutant: &Mutant, verdict: &Verdict| {
         journal.add(&mutant.id, verdict)?;
         progress.advance(verdict.status);
@@ -61,6 +61,7 @@ pub fn get(
         events.go_on()
     };
     let ended = match whole {
+        _ if has_had_enough.is_err() => has_had_enough,
         Some(cost) => each::run(&*executor, cost, &open, |mutant, verdict| {
             tell(&roster, mutant, &in_our_names(&trace, &roster, mutant, verdict))
         }),

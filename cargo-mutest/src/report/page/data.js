@@ -37,6 +37,7 @@
  *   staleAccepted: {id: string, file: string, why: string}[]}} run
  * @property {string} project
  * @property {boolean} isPartial The score is that of a part of the project.
+ * @property {boolean} isRetry Only earlier survivors were tried, so there is no score.
  * @property {[string, string][]} context Labelled sentences that belong beside the score.
  * @property {[string, string][]} warnings Likewise, for a gate that failed or a run that did not end.
  * @property {string} command `cargo mutest`, with the flags that lead it to this project.

@@ -5,11 +5,15 @@ const ROWS_AT_FIRST = 12;
 function drawHeader() {
   const { counts, detected, scored, grade, percent } = tally(mutants);
   const labelled = (tag, [label, text]) => el(tag, {}, el("b", {}, `${label}: `), prose(text));
-  document.title = `${percent}${data.isPartial ? " of a part" : ""} · ${data.project} · mutest`;
+  const [figure, caption] = data.isRetry
+    ? [`${detected} of ${scored}`, "survivors now detected"]
+    : [percent, data.isPartial ? "of a part" : ""];
+  document.title = `${figure} ${caption} · ${data.project} · mutest`;
   fill(byId("banners"), data.warnings.map((it) => labelled("p.banner", it)));
   fill(byId("context"), data.context.map((it) => labelled("p", it)));
-  fill(byId("score"), percent, data.isPartial && el("small", {}, "of a part"));
+  fill(byId("score"), figure, caption && el("small", {}, caption));
   byId("score").className = data.warnings.some(([label]) => label === "failed") ? "low" : grade;
+  if (data.isRetry) byId("score").className = "unscored";
   byId("counts").append(el("b", {}, `${detected} of ${count(scored, "mutant")} detected`));
   for (const [status, { label, sign }] of Object.entries(STATUSES)) {
     if (!counts[status]) continue;

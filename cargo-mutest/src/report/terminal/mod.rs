@@ -1,106 +1,69 @@
 //! The report as styled text. Users' text passes through `escape` on its way in.
 
+mod finding;
 mod source;
 pub mod summary;
 
 use super::findings::{Finding, findings};
 use super::{MutantResult, Report};
 use crate::console::escape;
-use crate::model::text::{brief, count};
+use crate::model::text::count;
 use crate::model::verdict::{Status, TestName};
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use source::{Excerpt, Source, Sources, sources};
-use std::collections::{BTreeMap, BTreeSet};
+use cargo_metadata::diagnostic::Diagnostic;
+pub use finding::{change, explained, headline, one_line, remarks, suggested_test, warning};
+use source::{Excerpt, Sources};
+pub use source::{Source, shown, sources};
 use std::path::Path;
-
-pub(super) const LIKELY_EQUIVALENT: &str = "likely equivalent, so perhaps no test can kill it";
 
 const BOLD: Style = Style::new().bold();
 const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 
-/// What a run prints at its end. `folder` holds the reports, and `root` is the workspace's.
-pub fn results(report: &Report, folder: &Path, root: &Path) -> String {
+/// The findings, the surest first. Code that no test reaches takes only a line. `root` is the workspace's.
+pub fn results(report: &Report, root: &Path) -> String {
     let sources = sources(report, root);
-    let mut sections: Vec<String> = findings(report)
-        .iter()
-        .filter(|finding| finding.lead.status == Status::Survived)
-        .map(|finding| survivor(finding, &sources[finding.path]))
-        .collect();
-    sections.push(uncovered(report, &sources));
-    sections.push(failures(report, &sources));
-    let notes = summary::notes(report);
-    sections.push(notes.iter().map(|note| labelled("note", note)).collect());
+    let (mut unreached, survived): (Vec<_>, Vec<_>) =
+        findings(report).into_iter().partition(|finding| finding.lead.status == Status::NoCoverage);
+    unreached.sort_by_key(|finding| (finding.path, finding.lead.location));
+    let mut sections = Vec::from_iter(survived.iter().map(|finding| explained(finding, &sources[finding.path])));
+    sections.push(unreached.iter().map(|finding| uncovered(finding, &sources[finding.path])).collect());
+    sections.into_iter().filter(|section| !section.is_empty()).map(|section| section + "\n").collect()
+}
 
-    let mut totals = String::new();
-    for (label, text) in summary::totals(report) {
-        totals += &labelled(label, &text);
-    }
-    totals += &labelled("report", &source::shown(&folder.join("index.html")));
-    sections.push(totals);
+/// A line for each finding, as `cargo check --message-format short` has for each warning.
+pub fn short(report: &Report, root: &Path) -> String {
+    let sources = sources(report, root);
+    findings(report).iter().map(|finding| one_line(finding, &sources[finding.path])).collect()
+}
+
+/// The compiler's errors in the same form.
+pub fn short_errors(errors: &[Diagnostic], root: &Path) -> String {
+    let line = |error: &Diagnostic| {
+        let span = error.spans.iter().find(|span| span.is_primary)?;
+        let (path, text) = (shown(&root.join(&span.file_name)), escape::line(&error.message));
+        Some(format!("{path}:{}:{}: {RED}error{RED:#}: {text}\n", span.line_start, span.column_start))
+    };
+    errors.iter().filter_map(line).collect()
+}
+
+/// What follows the findings. `page` is the HTML report.
+pub fn closing(report: &Report, page: &Path, root: &Path) -> String {
+    let notes = summary::notes(report).iter().map(|note| labelled("note", note)).collect();
+    let totals: String = summary::totals(report).iter().map(|(label, text)| labelled(label, text)).collect();
+    let mut sections =
+        vec![failures(report, &sources(report, root)), notes, totals + &labelled("report", &shown(page))];
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }
 
-fn survivor(finding: &Finding<'_>, source: &Source<'_>) -> String {
-    let Finding { lead, gap, .. } = finding;
-    let Excerpt { text, span } = source.excerpt(lead);
-    let change = match brief(&lead.replacement).as_str() {
-        "" => format!("{}: deleted", lead.mutator_name),
-        code => format!("{}: `{code}`", lead.mutator_name),
-    };
-    let snippet = Snippet::source(text)
-        .path(&source.path)
-        .line_start(lead.location.start.line)
-        .annotation(AnnotationKind::Primary.span(span).label(escape::line(&change)));
-
-    let mut remarks = Vec::new();
-    remarks.extend(lead.status_reason.clone().map(|reason| ("note", reason)));
-    if gap.likely_equivalent {
-        remarks.push(("note", LIKELY_EQUIVALENT.to_owned()));
-    }
-    remarks.push(("help", gap.advice.clone()));
-    for other in &finding.others {
-        let (id, place) = (&other.id, source.place(other));
-        remarks.push(("also", format!("{id} {place} {}", other.description)));
-    }
-    let remarks = remarks.iter().map(|(name, text)| Level::NOTE.with_name(*name).message(escape::line(text)));
-
-    let group = Level::WARNING
-        .with_name("survived")
-        .primary_title(escape::line(&title(lead)))
-        .id(escape::line(&lead.id))
-        .element(snippet)
-        .elements(remarks);
-    Renderer::styled().render(&[group]) + "\n"
-}
-
-fn uncovered(report: &Report, sources: &Sources<'_>) -> String {
-    let mut out = String::new();
-    for (path, file) in &report.files {
-        let mut by_function: BTreeMap<&str, Vec<&MutantResult>> = BTreeMap::new();
-        for mutant in file.mutants.iter().filter(|m| m.status == Status::NoCoverage) {
-            by_function.entry(&mutant.function).or_default().push(mutant);
-        }
-        let mut functions: Vec<_> = by_function.into_values().collect();
-        functions.sort_by_key(|mutants| mutants[0].location);
-        for mutants in functions {
-            let first = mutants[0];
-            let gaps = mutants.iter().filter_map(|mutant| mutant.gap.as_ref());
-            let causes: BTreeSet<_> = gaps.map(|gap| &gap.cause).collect();
-            let mut size = count(mutants.len(), "mutant");
-            if causes.len() > 1 {
-                size += &format!(" in {} places", causes.len());
-            }
-            let place = sources[path.as_str()].place(first);
-            let text = format!("{place} `{}`, {size}{}", first.function, reason(first));
-            out += &styled(YELLOW.bold(), "uncovered", &text);
-        }
-    }
-    out
+fn uncovered(finding: &Finding<'_>, source: &Source<'_>) -> String {
+    let Finding { lead, others, .. } = finding;
+    let (place, size) = (source.place(lead), count(others.len() + 1, "mutant"));
+    let stale = if lead.stale.is_some() { " (stale)" } else { "" };
+    styled(YELLOW.bold(), "uncovered", &format!("{place} `{}`, {size}{}{stale}", lead.function, reason(lead)))
 }
 
 fn failures(report: &Report, sources: &Sources<'_>) -> String {
@@ -144,13 +107,14 @@ pub fn show(report: &Report, id: &str, root: &Path) -> Result<String> {
         None => format!("{:?}", mutant.status),
     };
     out += &labelled("verdict", &verdict);
+    out.extend(mutant.stale.map(|changed| labelled("stale", changed.reason())));
     if let Some(reason) = &mutant.status_reason {
         let label = if mutant.status.is_undetected() { "diagnosis" } else { "reason" };
         out += &labelled(label, reason);
     }
     if let Some(gap) = &mutant.gap {
         if gap.likely_equivalent {
-            out += &labelled("note", LIKELY_EQUIVALENT);
+            out += &labelled("note", finding::LIKELY_EQUIVALENT);
         }
         out += &labelled("help", &gap.advice);
     }
@@ -159,8 +123,8 @@ pub fn show(report: &Report, id: &str, root: &Path) -> Result<String> {
     if let Some(completed) = mutant.tests_completed {
         out += &labelled("ran", &count(completed, "test"));
     }
-    out += &labelled("reproduce", &format!("cargo mutest test {id}"));
-    Ok(out)
+    out += &labelled("reproduce", &format!("{} test {id}", report.scope().command()));
+    Ok(out + &suggested_test(mutant))
 }
 
 fn diff(source: &Source<'_>, mutant: &MutantResult) -> String {
@@ -217,7 +181,7 @@ fn reason(mutant: &MutantResult) -> String {
     reason.map_or_else(String::new, |reason| format!(": {reason}"))
 }
 
-fn labelled(label: &str, text: &str) -> String {
+pub fn labelled(label: &str, text: &str) -> String {
     styled(BOLD, label, text)
 }
 

@@ -30,7 +30,7 @@ pub fn sources<'a>(report: &'a Report, root: &Path) -> Sources<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(path: &Path, text: &'a str) -> Self {
+    pub fn new(path: &Path, text: &'a str) -> Self {
         Source { path: shown(path), text, lines: Lines::new(text) }
     }
 

@@ -1,24 +1,21 @@
 //! The sentences that close a run, unstyled and unescaped, since the job summary has them too.
 
-use crate::model::event::TestSummary;
 use crate::model::text::{count, time};
 use crate::model::verdict::Status;
+use crate::report::findings::findings;
+use crate::report::scope::Overall;
 use crate::report::{Counts, Report};
 use mutest_protocol::operators::OPERATORS;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 /// What the reader should know besides the findings.
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes = report.mutest.notes.clone();
-    let tests = |wanted: fn(&TestSummary) -> bool| {
-        let chosen = report.tests().filter(move |test| wanted(test));
-        chosen.map(|test| format!("`{}`", test.name)).collect()
-    };
-    notes.extend(naming(
-        tests(|test| test.flaky),
-        "flaky test",
-        "passed and failed with no mutant on, so cannot kill any",
-    ));
-    notes.extend(naming(tests(TestSummary::is_idle), "test", "ran with mutants and killed none"));
+    let quoted = |name: &str| format!("`{name}`");
+    let flaky = report.flaky_tests().iter().map(|name| quoted(name)).collect();
+    notes.extend(naming(flaky, "flaky test", "passed and failed with no mutant on, so cannot kill any"));
+    notes.extend(naming(report.idle_tests().map(quoted).collect(), "test", "ran with mutants and killed none"));
 
     let stale = report.mutest.stale_accepted.iter();
     let stale = stale.map(|entry| format!("{} in {} is {}", entry.id, entry.file, entry.why));
@@ -40,34 +37,85 @@ pub fn notes(report: &Report) -> Vec<String> {
 }
 
 /// A sentence on some things that names the first few, or nothing if there are none.
-fn naming(mut names: Vec<String>, noun: &str, predicate: &str) -> Option<String> {
+fn naming(names: Vec<String>, noun: &str, predicate: &str) -> Option<String> {
+    (!names.is_empty()).then(|| format!("{} {predicate}: {}", count(names.len(), noun), first_few(names)))
+}
+
+fn first_few(mut names: Vec<String>) -> String {
     const MOST: usize = 5;
     let total = names.len();
     if total > MOST {
         names.truncate(MOST);
         names.push(format!("and {} more", total - MOST));
     }
-    (total > 0).then(|| format!("{} {predicate}: {}", count(total, noun), names.join(", ")))
+    names.join(", ")
 }
 
-/// The counts, the score and the time, each with its label.
+/// The lines that close a result, each with its label.
 pub fn totals(report: &Report) -> Vec<(&'static str, String)> {
-    let (run, counts) = (&report.mutest, report.counts());
-    let mut totals = vec![("mutants", tally(&counts)), ("score", score(&counts, &run.operators))];
-    if let (Some(score), Some(least)) = (counts.score(), run.min_score)
-        && score < least
-    {
-        totals.push(("failed", format!("the score is below the minimum of {least}%")));
+    let (run, counts, scope) = (&report.mutest, report.counts(), report.scope());
+    let mut totals = vec![("findings", findings(report).len().to_string()), ("mutants", tally(&counts))];
+    // The share of survivors that are now killed is no score: it falls as the tests improve.
+    totals.push(match scope.is_narrowed_by("--survivors") && run.min_score.is_none() {
+        true => {
+            ("survivors", format!("{} of {} now detected", counts.detected(), counts.detected() + counts.undetected()))
+        }
+        false => ("score", score(&counts, &run.operators)),
+    });
+    totals.extend(context(report).into_iter().chain(warnings(report)));
+    if !scope.standing {
+        totals.push(("time", time(run.seconds)));
+    }
+    totals
+}
+
+/// What the score covers.
+pub fn context(report: &Report) -> Vec<(&'static str, String)> {
+    let (run, mut lines) = (&report.mutest, Vec::new());
+    if let Some(scope) = &run.scope {
+        lines.push(("scope", scope.sentence(run.interrupted)));
+        if let Some(Overall { detected, scored, stale }) = scope.overall
+            && let Some(percent) = percent(detected, scored)
+        {
+            let stale = if stale > 0 { format!(", {stale} stale") } else { String::new() };
+            lines.push((
+                "overall",
+                format!("{percent} with the verdicts of earlier runs ({detected} of {scored} detected{stale})"),
+            ));
+        }
+    }
+    let stale = report.mutants().filter(|(_, mutant)| mutant.stale.is_some()).count();
+    if stale > 0 {
+        lines.push(("stale", format!("{}, whose function or tests have changed since", count(stale, "verdict"))));
     }
     if let Some(shard) = run.shard {
-        let text = format!("{}/{}; `cargo mutest merge` joins the shards", shard.index, shard.count);
-        totals.push(("shard", text));
+        lines.push(("shard", format!("{}/{}; `cargo mutest merge` joins the shards", shard.index, shard.count)));
     }
-    if run.interrupted {
-        totals.push(("interrupted", "run again with `--resume` to go on from here".to_owned()));
+    lines
+}
+
+/// A gate that failed, or a run that did not end.
+pub fn warnings(report: &Report) -> Vec<(&'static str, String)> {
+    let mut lines = Vec::from_iter(report.shortfall().map(|reason| ("failed", reason)));
+    if let Some(flag) = report.scope().stopped_by {
+        let mut left: BTreeMap<&str, usize> = BTreeMap::new();
+        let pending = report.mutants().filter(|(_, mutant)| mutant.status == Status::Pending);
+        pending.for_each(|(_, mutant)| *left.entry(&mutant.function).or_default() += 1);
+        let mut left = Vec::from_iter(left);
+        left.sort_by_key(|(_, mutants)| Reverse(*mutants));
+        let mutants = count(left.iter().map(|(_, mutants)| mutants).sum(), "mutant");
+        let names = left.iter().map(|(function, mutants)| format!("`{function}` ({mutants})")).collect();
+        lines.push(("stopped", format!("`{flag}` left {mutants} untried, in {}", first_few(names))));
     }
-    totals.push(("time", time(run.seconds)));
-    totals
+    if report.mutest.interrupted {
+        lines.push(("interrupted", "run again with `--resume` to go on from here".to_owned()));
+    }
+    lines
+}
+
+/// Rounded down, so that 100% means every mutant.
+fn percent(detected: usize, scored: usize) -> Option<String> {
+    (1000 * detected).checked_div(scored).map(|tenths| format!("{}.{}%", tenths / 10, tenths % 10))
 }
 
 fn tally(counts: &Counts) -> String {
@@ -96,8 +144,7 @@ fn tally(counts: &Counts) -> String {
 fn score(counts: &Counts, operators: &[String]) -> String {
     let detected = counts.detected();
     let scored = detected + counts.undetected();
-    // Rounded down, so that 100% means every mutant.
-    let Some(tenths) = (1000 * detected).checked_div(scored) else {
+    let Some(percent) = percent(detected, scored) else {
         return "none, as no mutant was scored".to_owned();
     };
     let set = if OPERATORS.iter().all(|name| operators.iter().any(|used| used == name)) {
@@ -105,5 +152,5 @@ fn score(counts: &Counts, operators: &[String]) -> String {
     } else {
         format!("operators: {}", operators.join(", "))
     };
-    format!("{}.{}% ({detected} of {scored} detected; {set})", tenths / 10, tenths % 10)
+    format!("{percent} ({detected} of {scored} detected; {set})")
 }

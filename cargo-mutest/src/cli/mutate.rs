@@ -1,0 +1,170 @@
+//! A run, with what it takes from the standing picture and gives back to it.
+
+use super::args::Results;
+use super::last_run::{self, as_in, at};
+use super::publish::{self, Destination};
+use super::{picture, scope};
+use crate::console;
+use crate::model::event::Event;
+use crate::model::exit::Exit;
+use crate::model::verdict::Status;
+use crate::os::files;
+use crate::project::Project;
+use crate::project::options::Options;
+use crate::report::accepted::Accepted;
+use crate::report::scope::{Overall, Scope};
+use crate::report::{Report, Run, html, terminal};
+use crate::run::{self, Observer, Request};
+use crate::standing::order::Urgencies;
+use crate::standing::{Picture, Standing, last_report};
+use anyhow::{Result, ensure};
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+pub fn command(options: &Options, results: Results) -> Result<Exit> {
+    let mut plan = Plan::new(options)?;
+    if results.fail_fast || results.budget.is_some() {
+        plan.put_first(Urgencies::of(&plan.picture()?));
+    }
+    match plan.run(results, &mut |_| ControlFlow::Continue(())) {
+        Ok(report) => {
+            let exit = publish::run(&report, &Destination::of(&plan.project), options, results);
+            plan.keep();
+            exit
+        }
+        Err(error) => publish::failure(&error, &plan.project, results.message_format).and(Err(error)),
+    }
+}
+
+/// The picture learns of the listed mutants, so that `show` knows every id that this prints.
+pub fn list(options: &Options, json: bool) -> Result<Exit> {
+    let mut plan = Plan::new(options)?;
+    plan.request.is_listing = true;
+    let mut report = run::run(&plan.project, &plan.request, &mut |_| ControlFlow::Continue(()))?;
+    report.mutest.scope = Some(plan.scope);
+    plan.standing.record(&plan.project, &report, &plan.request);
+    plan.standing.save(&plan.project).unwrap_or_else(|error| console::warn(&format!("{error:#}")));
+    report.mutest.notes.iter().for_each(|note| console::step("Note", note));
+    let text = if json { serde_json::to_string(&report)? + "\n" } else { terminal::list(&report, &plan.project.root) };
+    console::results(&text).map(|()| Exit::Success)
+}
+
+/// A run that is ready to start. It holds the project's lock.
+pub struct Plan {
+    pub project: Project,
+    standing: Standing,
+    request: Request,
+    scope: Scope,
+    started: Instant,
+    _lock: std::fs::File,
+}
+
+impl Plan {
+    pub fn new(given: &Options) -> Result<Plan> {
+        let (mut project, mut options) = (Project::load(given)?, given.clone());
+        let _lock = project.lock()?;
+        let (started, standing, mut request) = (Instant::now(), Standing::open(&project)?, Request::default());
+        let scope = scope::of(&project, given, &standing.now);
+        let earlier = |project: &Project| Standing::consult(project)?.picture(project);
+        if given.choice.survivors {
+            let Picture { report: last, to_retry: ids, is_unfinished } = earlier(&project)?;
+            let is_blank = last.files.is_empty() || !last.mutants().all(|(_, mutant)| mutant.status == Status::Pending);
+            ensure!(
+                !ids.is_empty() || (!is_unfinished && is_blank),
+                "no survivor is known, but the last run was interrupted or only listed; run `cargo mutest` to its end"
+            );
+            options.choice.id = last_run::ids(&last, &given.choice.id, &project)?;
+            options.choice.constants |= last.mutants().any(|(_, it)| it.needs_rebuild && ids.contains(&it.id));
+            project = Project::load(&at(&last, &ids, &project, as_in(&last, options)))?;
+            request.only = Some(ids);
+        } else if let Some(Ok(Picture { report: last, .. })) = (!given.choice.id.is_empty()).then(|| earlier(&project))
+        {
+            options.choice.id = last_run::ids(&last, &given.choice.id, &project)?;
+            project = Project::load(&at(&last, &options.choice.id.iter().cloned().collect(), &project, options))?;
+        }
+        Ok(Plan { project, standing, request, scope, started, _lock })
+    }
+
+    pub fn picture(&self) -> Result<Report> {
+        Ok(self.standing.picture(&self.project)?.report)
+    }
+
+    pub fn put_first(&mut self, urgencies: Urgencies) {
+        self.request.order = Some(Box::new(move |mutants| urgencies.sort(mutants)));
+    }
+
+    pub fn run(&mut self, results: Results, observer: Observer<'_>) -> Result<Report> {
+        let (project, to) = (&self.project, Destination::of(&self.project));
+        // Better to learn now than after the run that its report has nowhere to go.
+        files::make_dir(&project.output)?;
+        let mut limit = Limit::new(project, results, self.started)?;
+        html::mark_superseded(&to.page())?;
+        let ended = run::run(project, &self.request, &mut |event| {
+            observer(event).continue_value().map_or(ControlFlow::Break(()), |()| limit.hear(event))
+        });
+        let mut report = match ended {
+            Err(error) if Exit::of(&error) == Exit::Interrupted && !Report::path(&project.output).exists() => {
+                to.save(&Report::new(Run { interrupted: true, scope: Some(self.scope.clone()), ..Run::default() }))?;
+                return Err(error);
+            }
+            other => other?,
+        };
+        let stopped_by = limit.reached.filter(|_| report.counts().get(Status::Pending) > 0);
+        report.mutest.scope = Some(Scope { stopped_by, ..self.scope.clone() });
+        self.standing.record(project, &report, &self.request);
+        if !report.scope().is_whole() && !report.mutest.interrupted {
+            let overall = self.picture().ok().and_then(|picture| overall(&picture, &report));
+            report.mutest.scope.iter_mut().for_each(|scope| scope.overall.clone_from(&overall));
+        }
+        picture::add_suggestions(&mut report, project);
+        Ok(report)
+    }
+
+    /// Follows the saving of the report. The run's verdicts stand even if they cannot be kept for the next.
+    pub fn keep(&mut self) {
+        let kept = self.standing.save(&self.project).and_then(|()| last_report::keep(&self.project));
+        kept.unwrap_or_else(|error| console::warn(&format!("{error:#}")));
+    }
+}
+
+/// Nothing, if the picture holds no more than the run.
+fn overall(picture: &Report, run: &Report) -> Option<Overall> {
+    let [(detected, scored), (_, own)] =
+        [picture, run].map(Report::counts).map(|counts| (counts.detected(), counts.detected() + counts.undetected()));
+    let stale = picture.mutants().filter(|(_, mutant)| mutant.stale.is_some()).count();
+    (scored > own).then_some(Overall { detected, scored, stale })
+}
+
+/// `--fail-fast` and `--budget`.
+struct Limit {
+    results: Results,
+    started: Instant,
+    accepted: HashSet<String>,
+    /// The flag that has ended the run.
+    reached: Option<String>,
+}
+
+impl Limit {
+    fn new(project: &Project, results: Results, started: Instant) -> Result<Limit> {
+        Ok(Limit {
+            results,
+            started,
+            accepted: Accepted::load(&project.root)?.by_id.into_keys().collect(),
+            reached: None,
+        })
+    }
+
+    fn hear(&mut self, event: &Event<'_>) -> ControlFlow<()> {
+        if let Event::Judged(mutant, verdict) = event
+            && self.results.fail_fast
+            && verdict.status.is_undetected()
+            && !self.accepted.contains(&mutant.id)
+        {
+            self.reached = Some("--fail-fast".to_owned());
+        } else if let Some(budget) = self.results.budget.filter(|&budget| self.started.elapsed() >= budget) {
+            self.reached.get_or_insert_with(|| format!("--budget {}", budget.as_secs_f64()));
+        }
+        if self.reached.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

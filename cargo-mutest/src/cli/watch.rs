@@ -1,0 +1,66 @@
+//! `cargo mutest watch`.
+
+use super::args::{MessageFormat, Results};
+use super::mutate::Plan;
+use super::publish::{self, Destination};
+use crate::model::exit::{Exit, Stop};
+use crate::project::Project;
+use crate::project::options::Options;
+use crate::report::terminal;
+use crate::standing::order::Urgencies;
+use crate::watch::{self, News};
+use anyhow::{Result, ensure};
+use std::ops::ControlFlow;
+
+pub fn command(options: &Options, results: Results) -> Result<Exit> {
+    ensure!(
+        options.choice.in_diff.is_none(),
+        "a diff no longer fits once you edit, so `watch` takes --since and not --in-diff"
+    );
+    let (project, mut options) = (Project::load(options)?, options.clone());
+    let mut is_first = true;
+    watch::on_each_save(&project, &mut || {
+        let ended = once(&options, results, is_first);
+        if ended.is_ok() {
+            is_first = false;
+            (options.running.open, options.running.fresh, options.running.resume) = (false, false, false);
+        }
+        ended
+    })
+}
+
+fn once(options: &Options, results: Results, is_first: bool) -> Result<()> {
+    let (mut plan, format) = (Plan::new(options)?, results.message_format);
+    let before = plan.picture()?;
+    let urgencies = Urgencies::of(&before);
+    plan.put_first(urgencies.clone());
+    let mut news = News::new(&plan.project, &before, urgencies, is_first)?;
+    drop(before);
+    let mut said = Ok(());
+    let ended = plan.run(results, &mut |event| {
+        said = publish::summary(&news.hear(event), format);
+        if said.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    });
+    let report = match ended {
+        Err(error) if Exit::of(&error) != Exit::Interrupted => {
+            return publish::failure(&error, &plan.project, format).and(Err(error));
+        }
+        other => other?,
+    };
+    if report.mutest.interrupted {
+        plan.keep();
+        return Err(Stop::Interrupted.into());
+    }
+    let to = Destination::of(&plan.project);
+    to.save(&report)?;
+    if format != MessageFormat::Human {
+        publish::findings(&report, &to, format)?;
+    }
+    publish::summary(
+        &format!("\n{}{}", terminal::closing(&report, &to.page(), &plan.project.root), news.tally()),
+        format,
+    )?;
+    publish::open(&to.page(), options);
+    plan.keep();
+    said
+}

@@ -1,0 +1,125 @@
+//! Findings in the forms that cargo gives a compiler's warnings, which editors already read.
+
+use super::findings::{Finding, findings};
+use super::{Report, SuggestedTest, terminal};
+use crate::model::text::Lines;
+use cargo_metadata::diagnostic::Diagnostic;
+use cargo_metadata::{Metadata, Package, Target};
+use serde_json::{Value, json};
+use std::ops::Range;
+use std::path::Path;
+
+/// A `compiler-message` for each finding.
+pub fn json(report: &Report, metadata: &Metadata, has_colour: bool) -> String {
+    let sources = terminal::sources(report, metadata.workspace_root.as_std_path());
+    let line = |finding: &Finding<'_>| {
+        let styled = terminal::warning(finding, &sources[finding.path]);
+        let rendered = if has_colour { styled } else { anstream::adapter::strip_str(&styled).to_string() };
+        compiler_message(metadata, finding.path, diagnostic(report, finding, rendered))
+    };
+    findings(report).iter().map(line).collect()
+}
+
+/// The compiler's own errors, for a project that does not build.
+pub fn errors(errors: &[Diagnostic], metadata: &Metadata) -> String {
+    let line = |error: &Diagnostic| {
+        compiler_message(metadata, error.spans.first().map_or("", |span| &span.file_name), json!(error))
+    };
+    errors.iter().map(line).collect()
+}
+
+/// The line with which cargo ends its messages.
+pub fn finished(success: bool) -> String {
+    format!("{}\n", json!({ "reason": "build-finished", "success": success }))
+}
+
+/// `path` leads from the workspace's root to the file that the diagnostic is about.
+fn compiler_message(metadata: &Metadata, path: &str, diagnostic: Value) -> String {
+    let Some((package, target)) = owner(metadata, &metadata.workspace_root.as_std_path().join(path)) else {
+        return String::new();
+    };
+    let message = json!({
+        "reason": "compiler-message",
+        "package_id": package.id,
+        "manifest_path": package.manifest_path,
+        "target": target,
+        "message": diagnostic,
+    });
+    format!("{message}\n")
+}
+
+/// The target whose root file is nearest. Libraries come first in cargo's list, and win a tie.
+fn owner<'a>(metadata: &'a Metadata, file: &Path) -> Option<(&'a Package, &'a Target)> {
+    let targets = metadata.packages.iter().flat_map(|package| package.targets.iter().map(move |t| (package, t)));
+    let shared = |target: &Target| target.src_path.as_std_path().iter().zip(file).take_while(|(a, b)| a == b).count();
+    targets.rev().max_by_key(|(_, target)| shared(target))
+}
+
+fn diagnostic(report: &Report, finding: &Finding<'_>, rendered: String) -> Value {
+    let Finding { path, lead, .. } = finding;
+    let source = &report.files[*path].source;
+    let mut place = span(path, source, Lines::new(source).range(lead.location));
+    place["label"] = json!(terminal::change(lead));
+
+    let remarks = terminal::remarks(finding).into_iter();
+    let mut children: Vec<Value> =
+        remarks.map(|(label, text)| child(if label == "help" { "help" } else { "note" }, &text, None)).collect();
+    children.extend(lead.suggested_test.as_deref().map(suggestion));
+    json!({
+        "$message_type": "diagnostic",
+        "message": terminal::headline(lead),
+        "code": { "code": format!("mutest::{}", lead.mutator_name), "explanation": null },
+        "level": "warning",
+        "spans": [place],
+        "children": children,
+        "rendered": rendered,
+    })
+}
+
+/// With its place, an editor offers it as a quick fix. It pins what the code does today, so it may be wrong.
+fn suggestion(test: &SuggestedTest) -> Value {
+    let fix = test.insertion.as_ref().map(|insertion| {
+        let mut fix = span(&test.file, &insertion.source, insertion.offset..insertion.offset);
+        fix["suggested_replacement"] = json!(insertion.text);
+        fix["suggestion_applicability"] = json!("MaybeIncorrect");
+        fix
+    });
+    let text = if fix.is_some() { String::new() } else { format!("\n{}", test.code) };
+    child("help", &format!("add the test `{}`: {}{text}", test.name, test.question), fix)
+}
+
+fn child(level: &str, message: &str, span: Option<Value>) -> Value {
+    let spans = Vec::from_iter(span);
+    json!({ "message": message, "code": null, "level": level, "spans": spans, "children": [], "rendered": null })
+}
+
+/// Rustc counts columns in characters, from 1.
+fn span(path: &str, source: &str, range: Range<usize>) -> Value {
+    let line_start = |offset: usize| source[..offset].rfind('\n').map_or(0, |at| at + 1);
+    let column = |offset: usize| source[line_start(offset)..offset].chars().count() + 1;
+    let first = source[..range.start].matches('\n').count() + 1;
+    let height = source[range.clone()].matches('\n').count();
+    let text = source[line_start(range.start)..].split('\n').take(height + 1).enumerate().map(|(index, line)| {
+        let line = line.trim_end_matches('\r');
+        json!({
+            "text": line,
+            "highlight_start": if index == 0 { column(range.start) } else { 1 },
+            "highlight_end": if index == height { column(range.end) } else { line.chars().count() + 1 },
+        })
+    });
+    json!({
+        "file_name": path,
+        "byte_start": range.start,
+        "byte_end": range.end,
+        "line_start": first,
+        "line_end": first + height,
+        "column_start": column(range.start),
+        "column_end": column(range.end),
+        "is_primary": true,
+        "text": Vec::from_iter(text),
+        "label": null,
+        "suggested_replacement": null,
+        "suggestion_applicability": null,
+        "expansion": null,
+    })
+}

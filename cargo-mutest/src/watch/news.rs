@@ -1,0 +1,133 @@
+//! Words for each verdict that differs from the standing picture, as it comes.
+
+use crate::model::event::Event;
+use crate::model::mutant::Mutant;
+use crate::model::text::count;
+use crate::model::verdict::{Status, Verdict};
+use crate::project::Project;
+use crate::report::accepted::Accepted;
+use crate::report::findings::Finding;
+use crate::report::terminal::{self, Source};
+use crate::report::{Report, assemble};
+use crate::standing::order::{Urgencies, Urgency};
+use anyhow::Result;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+pub struct News {
+    root: PathBuf,
+    urgencies: Urgencies,
+    /// Nothing has been shown yet, so the old findings are worth showing too.
+    is_first: bool,
+    accepted: HashSet<String>,
+    undetected_before: HashSet<String>,
+    sources: HashMap<String, String>,
+    /// By file and start, the edited functions whose mutants are not all judged.
+    edited: HashMap<(String, usize), Tally>,
+    /// With their files, the causes of the findings that have been shown.
+    shown: HashSet<(String, String)>,
+    killed: HashSet<String>,
+    new: HashSet<String>,
+}
+
+#[derive(Default)]
+struct Tally {
+    open: HashSet<String>,
+    detected: usize,
+    undetected: usize,
+}
+
+impl News {
+    pub fn new(project: &Project, before: &Report, urgencies: Urgencies, is_first: bool) -> Result<News> {
+        let undetected = before.mutants().filter(|(_, mutant)| mutant.claim().is_undetected());
+        Ok(News {
+            root: project.root.clone(),
+            accepted: Accepted::load(&project.root)?.by_id.into_keys().collect(),
+            undetected_before: undetected.map(|(_, mutant)| mutant.id.clone()).collect(),
+            sources: HashMap::new(),
+            edited: HashMap::new(),
+            shown: HashSet::new(),
+            killed: HashSet::new(),
+            new: HashSet::new(),
+            urgencies,
+            is_first,
+        })
+    }
+
+    /// Styled lines, which may be none.
+    pub fn hear(&mut self, event: &Event<'_>) -> String {
+        match event {
+            Event::Listed(mutants) => {
+                self.edited.clear();
+                for &(mutant, source) in mutants {
+                    self.sources.entry(mutant.file.clone()).or_insert_with(|| source.to_owned());
+                    if !self.is_first && mutant.obstacle.is_none() && self.urgencies.get(&mutant.id) == Urgency::New {
+                        let function = self.edited.entry((mutant.file.clone(), mutant.function_start)).or_default();
+                        function.open.insert(mutant.id.clone());
+                    }
+                }
+                String::new()
+            }
+            Event::Judged(mutant, verdict) => self.difference(mutant, verdict) + &self.progress(mutant, verdict.status),
+            _ => String::new(),
+        }
+    }
+
+    pub fn tally(&self) -> String {
+        let text = format!("{} killed, {} new", self.killed.len(), self.new.len());
+        if self.is_first { String::new() } else { terminal::labelled("this save", &text) }
+    }
+
+    fn difference(&mut self, mutant: &Mutant, verdict: &Verdict) -> String {
+        // A verdict may replace an earlier one of this run.
+        self.killed.remove(&mutant.id);
+        self.new.remove(&mutant.id);
+        let was_undetected = self.undetected_before.contains(&mutant.id);
+        let is_news = verdict.status.is_undetected() || (was_undetected && verdict.status.is_detected());
+        if !is_news || self.accepted.contains(&mutant.id) {
+            return String::new();
+        }
+        let (result, source) = (
+            assemble::result(mutant, verdict),
+            Source::new(&self.root.join(&mutant.file), &self.sources[&mutant.file]),
+        );
+        let line = |label: &str| {
+            let text =
+                format!("{} {} {} in `{}`", mutant.id, source.place(&result), mutant.description, mutant.function);
+            terminal::labelled(label, &text)
+        };
+        let Some(gap) = &result.gap else {
+            self.killed.insert(mutant.id.clone());
+            return line("killed");
+        };
+        if !was_undetected {
+            self.new.insert(mutant.id.clone());
+        }
+        let could_have_died = self.urgencies.get(&mutant.id) < Urgency::Survivor && verdict.status == Status::Survived;
+        let is_wanted = self.is_first || !was_undetected || could_have_died;
+        if !is_wanted || !self.shown.insert((mutant.file.clone(), gap.cause.clone())) {
+            return String::new();
+        }
+        let explained = || {
+            terminal::explained(&Finding { path: &mutant.file, lead: &result, gap, others: Vec::new() }, &source) + "\n"
+        };
+        match (self.is_first, was_undetected) {
+            (true, _) => explained(),
+            (false, false) => line("new") + &explained(),
+            (false, true) => line("survives"),
+        }
+    }
+
+    fn progress(&mut self, mutant: &Mutant, status: Status) -> String {
+        let function = self.edited.get_mut(&(mutant.file.clone(), mutant.function_start));
+        let Some(function) = function.filter(|function| function.open.contains(&mutant.id)) else {
+            return String::new();
+        };
+        function.open.remove(&mutant.id);
+        function.detected += usize::from(status.is_detected());
+        function.undetected += usize::from(status.is_undetected());
+        let Tally { open, detected, undetected } = &*function;
+        let text = format!("`{}`, {detected} of {} detected", mutant.function, count(detected + undetected, "mutant"));
+        if open.is_empty() { terminal::labelled("tried", &text) } else { String::new() }
+    }
+}

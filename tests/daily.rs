@@ -1,0 +1,95 @@
+//! `watch` and `review`, as a person at a terminal uses them.
+
+use crate::support::{ADULT, BINARY, Project};
+use std::io::{Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+/// A command on a pseudo-terminal, which `script` provides.
+struct Terminal {
+    child: Child,
+    chunks: Receiver<Vec<u8>>,
+    unread: Vec<u8>,
+}
+
+impl Terminal {
+    fn start(project: &Project, arguments: &str) -> Terminal {
+        let line = format!("exec {} {arguments}", shlex::try_quote(BINARY).unwrap());
+        let mut command: Command = project.command("script", "--quiet --return /dev/null --command");
+        command.arg(line).env("NO_COLOR", "1").env("SHELL", "/bin/sh").stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let (mut screen, (sender, chunks)) = (child.stdout.take().unwrap(), mpsc::channel());
+        std::thread::spawn(move || {
+            let mut chunk = [0; 4096];
+            while let Ok(length @ 1..) = screen.read(&mut chunk) {
+                drop(sender.send(chunk[..length].to_vec()));
+            }
+        });
+        Terminal { child, chunks, unread: Vec::new() }
+    }
+
+    /// Waits for a text, and returns all that came before it.
+    #[track_caller]
+    fn shows(&mut self, wanted: &str) -> String {
+        loop {
+            if let Some(at) = self.unread.windows(wanted.len()).position(|window| window == wanted.as_bytes()) {
+                let seen: Vec<u8> = self.unread.drain(..at + wanted.len()).collect();
+                return String::from_utf8_lossy(&seen[..at]).into_owned();
+            }
+            match self.chunks.recv_timeout(Duration::from_secs(180)) {
+                Ok(chunk) => self.unread.extend(chunk),
+                Err(_) => panic!("no {wanted:?} in:\n{}", String::from_utf8_lossy(&self.unread)),
+            }
+        }
+    }
+
+    fn types(&mut self, keys: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+    }
+
+    fn exits(&mut self, code: i32) {
+        assert_eq!(self.child.wait().unwrap().code(), Some(code));
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        drop((self.child.kill(), self.child.wait()));
+    }
+}
+
+const WAITING: &str = "Waiting for a save";
+
+#[test]
+fn watch_says_what_each_save_killed_and_what_is_new_and_waits_out_errors() {
+    let project = Project::library(&format!("pub fn first(a: u8) -> bool {{ a < 3 }}\n{ADULT}"));
+    project.append("src/lib.rs", "#[test] fn firsts() { assert!(first(2) && !first(3) && !first(4)); }\n");
+    let mut watch = Terminal::start(&project, "watch --file src --operator comparison --jobs 1");
+    assert!(watch.shows(WAITING).contains("equal to 18"));
+    let survivor = project.report().id("is_adult", "`>=` with `>`");
+
+    project.replace("src/lib.rs", "is_adult(25)", "is_adult(25) && is_adult(18)");
+    let before = watch.shows(&format!("killed: {survivor}"));
+    assert!(!before.contains("tried:"), "the survivor should be tried first:\n{before}");
+    assert!(watch.shows(WAITING).contains("1 killed, 0 new"));
+
+    project.replace("src/lib.rs", ">= 18", ">= eighteen");
+    assert!(watch.shows(WAITING).contains("cannot find value `eighteen`"));
+    project.replace("src/lib.rs", ">= eighteen", ">= 17");
+    watch.shows("new: ");
+    let rest = watch.shows(WAITING);
+    assert!(rest.contains("equal to 17") && rest.contains("0 killed, 1 new"), "{rest}");
+    watch.types("\u{3}");
+    watch.exits(130);
+}
+
+#[test]
+fn a_save_during_a_run_restarts_it() {
+    let project = Project::named("gated").with_outside();
+    project.write("../closed", "");
+    let mut watch = Terminal::start(&project, "watch --file src --operator arithmetic --jobs 1 --timeout 1000");
+    crate::interrupts::wait_until("a mutant hangs", || project.outside.path().join("waiting").exists());
+    project.write("src/lib.rs", "pub fn sum(a: u8) -> u8 { a + 1 }");
+    assert!(watch.shows(WAITING).contains("no test calls `sum`"));
+}
