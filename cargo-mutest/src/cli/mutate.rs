@@ -23,7 +23,7 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 pub fn command(options: &Options, results: Results) -> Result<Exit> {
-    let mut plan = Plan::new(options)?;
+    let mut plan = Plan::new(Project::load(options)?)?;
     if results.fail_fast || results.budget.is_some() {
         plan.put_first(Urgencies::of(&plan.picture()?));
     }
@@ -39,7 +39,7 @@ pub fn command(options: &Options, results: Results) -> Result<Exit> {
 
 /// The picture learns of the listed mutants, so that `show` knows every id that this prints.
 pub fn list(options: &Options, json: bool) -> Result<Exit> {
-    let mut plan = Plan::new(options)?;
+    let mut plan = Plan::new(Project::load(options)?)?;
     plan.request.is_listing = true;
     let mut report = run::run(&plan.project, &plan.request, &mut |_| ControlFlow::Continue(()))?;
     report.mutest.scope = Some(plan.scope);
@@ -61,8 +61,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(given: &Options) -> Result<Plan> {
-        let (mut project, mut options) = (Project::load(given)?, given.clone());
+    pub fn new(mut project: Project) -> Result<Plan> {
+        let (given, mut options) = (&project.options.clone(), project.options.clone());
         let _lock = project.lock()?;
         let (started, standing, mut request) = (Instant::now(), Standing::open(&project)?, Request::default());
         let scope = scope::of(&project, given, &standing.now);
@@ -76,12 +76,12 @@ impl Plan {
             );
             options.choice.id = last_run::ids(&last, &given.choice.id, &project)?;
             options.choice.constants |= last.mutants().any(|(_, it)| it.needs_rebuild && ids.contains(&it.id));
-            project = Project::load(&at(&last, &ids, &project, as_in(&last, options)))?;
+            project = project.with(&at(&last, &ids, &project, as_in(&last, options)))?;
             request.only = Some(ids);
         } else if let Some(Ok(Picture { report: last, .. })) = (!given.choice.id.is_empty()).then(|| earlier(&project))
         {
             options.choice.id = last_run::ids(&last, &given.choice.id, &project)?;
-            project = Project::load(&at(&last, &options.choice.id.iter().cloned().collect(), &project, options))?;
+            project = project.with(&at(&last, &options.choice.id.iter().cloned().collect(), &project, options))?;
         }
         Ok(Plan { project, standing, request, scope, started, _lock })
     }

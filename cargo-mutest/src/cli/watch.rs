@@ -8,7 +8,7 @@ use crate::project::Project;
 use crate::project::options::Options;
 use crate::report::terminal;
 use crate::standing::order::Urgencies;
-use crate::watch::{self, News};
+use crate::watch::{self, News, Saves};
 use anyhow::{Result, ensure};
 use std::ops::ControlFlow;
 
@@ -17,20 +17,22 @@ pub fn command(options: &Options, results: Results) -> Result<Exit> {
         options.choice.in_diff.is_none(),
         "a diff no longer fits once you edit, so `watch` takes --since and not --in-diff"
     );
-    let (project, mut options) = (Project::load(options)?, options.clone());
-    let mut is_first = true;
-    watch::on_each_save(&project, &mut || {
-        let ended = once(&options, results, is_first);
-        if ended.is_ok() {
-            is_first = false;
-            (options.running.open, options.running.fresh, options.running.resume) = (false, false, false);
+    let (mut project, mut options) = (Project::load(options)?, options.clone());
+    let saves = Saves::of(&project)?;
+    let (mut is_first, mut is_outdated) = (true, false);
+    watch::on_each_save(saves, &mut |saved| {
+        is_outdated |= saved.iter().any(|file| file.concerns_cargo);
+        if is_outdated {
+            (project, is_outdated) = (Project::load(&options)?, false);
         }
-        ended
+        once(project.with(&options)?, results, is_first)?;
+        (options.running.open, options.running.fresh, options.running.resume, is_first) = (false, false, false, false);
+        Ok(())
     })
 }
 
-fn once(options: &Options, results: Results, is_first: bool) -> Result<()> {
-    let (mut plan, format) = (Plan::new(options)?, results.message_format);
+fn once(project: Project, results: Results, is_first: bool) -> Result<()> {
+    let (mut plan, format) = (Plan::new(project)?, results.message_format);
     let before = plan.picture()?;
     let urgencies = Urgencies::of(&before);
     plan.put_first(urgencies.clone());
@@ -60,7 +62,7 @@ fn once(options: &Options, results: Results, is_first: bool) -> Result<()> {
         &format!("\n{}{}", terminal::closing(&report, &to.page(), &plan.project.root), news.tally()),
         format,
     )?;
-    publish::open(&to.page(), options);
+    publish::open(&to.page(), &plan.project.options);
     plan.keep();
     said
 }

@@ -38,6 +38,15 @@ impl Project {
         // Without dependencies, cargo neither resolves nor writes the lock file.
         let metadata = MetadataCommand::new().manifest_path(&manifest).no_deps().exec();
         let metadata = metadata.map_err(|error| Stop::Baseline(format!("cargo cannot read the project: {error}")))?;
+        Project::of(manifest, metadata, options)
+    }
+
+    /// The same project under other flags, without asking cargo again.
+    pub fn with(&self, options: &Options) -> Result<Project> {
+        Project::of(self.root.join(&self.manifest), self.metadata.clone(), options)
+    }
+
+    fn of(manifest: PathBuf, metadata: Metadata, options: &Options) -> Result<Project> {
         let root = metadata.workspace_root.clone().into_std_path_buf();
         let selected = select(&metadata, options)?;
         let settings = settings::load(&metadata, &selected, options)?;
@@ -127,7 +136,7 @@ impl Project {
 }
 
 fn is_report(path: &Path) -> bool {
-    ["report.json", "index.html", "report.sarif"].iter().any(|name| path.ends_with(name))
+    ["report.json", "index.html", "standing.html", "report.sarif"].iter().any(|name| path.ends_with(name))
 }
 
 pub fn has_runtime(package: &Package) -> bool {

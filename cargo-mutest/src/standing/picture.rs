@@ -91,9 +91,9 @@ fn opted_in(store: &Store, project: &Project, cargo: &CargoOptions) -> Result<Op
     let mut options = Options { choice: Choice::default(), ..project.options.clone() };
     (options.cargo.package, options.cargo.workspace) = (cargo.package.clone(), cargo.workspace);
     // A package of an earlier run may be gone.
-    let plain = Project::load(&options).or_else(|_| {
+    let plain = project.with(&options).or_else(|_| {
         options.cargo.package.clear();
-        Project::load(&options)
+        project.with(&options)
     })?;
     select::choose(&plain).map(Some)
 }

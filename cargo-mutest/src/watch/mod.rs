@@ -4,15 +4,13 @@ mod news;
 mod saves;
 
 pub use news::News;
+pub use saves::{Saved, Saves};
 
 use crate::console;
 use crate::model::exit::Exit;
 use crate::model::text::count;
 use crate::os::process;
-use crate::project::Project;
 use anyhow::Result;
-use saves::Saves;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -20,21 +18,19 @@ use std::time::Duration;
 const PATIENCE: Duration = Duration::from_millis(20);
 
 /// Goes on until Ctrl-C. A run that fails is shown, since the next save may mend it.
-pub fn on_each_save(project: &Project, run: &mut dyn FnMut() -> Result<()>) -> Result<Exit> {
-    let outputs =
-        [project.metadata.target_directory.as_std_path(), project.build_directory(), &project.root.join("target")];
-    let mut saves = Saves::new(&project.root, outputs.map(PathBuf::from).into())?;
+pub fn on_each_save(mut saves: Saves, run: &mut dyn FnMut(&[Saved]) -> Result<()>) -> Result<Exit> {
+    let mut changed = Vec::new();
     loop {
         process::set_cancelled(false);
         let is_running = AtomicBool::new(true);
-        let mut changed = std::thread::scope(|scope| {
+        changed = std::thread::scope(|scope| {
             let meanwhile = scope.spawn(|| {
                 let changed = next_save(&mut saves, || is_running.load(Ordering::Relaxed));
                 process::set_cancelled(is_running.load(Ordering::Relaxed));
                 changed
             });
             // A panic must end the other thread too.
-            let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut *run));
+            let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(&changed)));
             is_running.store(false, Ordering::Relaxed);
             if let Ok(Err(error)) = ended
                 && process::check_interrupt().is_ok()
@@ -51,12 +47,12 @@ pub fn on_each_save(project: &Project, run: &mut dyn FnMut() -> Result<()>) -> R
         let more =
             if changed.len() > 1 { format!(" and {}", count(changed.len() - 1, "other file")) } else { String::new() };
         console::print("");
-        console::step("Saved", &format!("{}{more}", first.display()));
+        console::step("Saved", &format!("{}{more}", first.path.display()));
     }
 }
 
 /// The files that have changed, or none if the wait was ended.
-fn next_save(saves: &mut Saves, goes_on: impl Fn() -> bool) -> Result<Vec<PathBuf>> {
+fn next_save(saves: &mut Saves, goes_on: impl Fn() -> bool) -> Result<Vec<Saved>> {
     let mut changed = Vec::new();
     while changed.is_empty() && goes_on() && !process::is_interrupted() {
         changed = saves.wait(PATIENCE)?;

@@ -1,6 +1,7 @@
 //! Notices when the user saves a file that can change a verdict.
 
 use crate::os::files;
+use crate::project::Project;
 use anyhow::{Context, Result};
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,8 +22,21 @@ pub struct Saves {
     digests: BTreeMap<PathBuf, String>,
 }
 
+#[derive(Debug, PartialEq)]
+pub struct Saved {
+    /// From the root.
+    pub path: PathBuf,
+    /// It is a manifest, or it is new or gone, and so may be a target.
+    pub concerns_cargo: bool,
+}
+
 impl Saves {
-    pub fn new(root: &Path, unwatched: Vec<PathBuf>) -> Result<Saves> {
+    pub fn of(project: &Project) -> Result<Saves> {
+        let target = project.metadata.target_directory.as_std_path();
+        Saves::new(&project.root, vec![target.into(), project.build_directory().into(), project.root.join("target")])
+    }
+
+    fn new(root: &Path, unwatched: Vec<PathBuf>) -> Result<Saves> {
         // One waiting event says all that any number would.
         let (sender, events) = mpsc::sync_channel(1);
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
@@ -37,8 +51,8 @@ impl Saves {
         Ok(saves)
     }
 
-    /// The files whose content has changed, from the root. There are none if nothing happened within `patience`.
-    pub fn wait(&mut self, patience: Duration) -> Result<Vec<PathBuf>> {
+    /// The files whose content has changed. There are none if nothing happened within `patience`.
+    pub fn wait(&mut self, patience: Duration) -> Result<Vec<Saved>> {
         if self.events.recv_timeout(patience).is_err() {
             return Ok(Vec::new());
         }
@@ -47,7 +61,7 @@ impl Saves {
         self.scan()
     }
 
-    fn scan(&mut self) -> Result<Vec<PathBuf>> {
+    fn scan(&mut self) -> Result<Vec<Saved>> {
         let is_wanted = |entry: &walkdir::DirEntry| {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
             let is_hidden = entry.depth() > 0 && name.starts_with('.') && name != ".cargo";
@@ -72,11 +86,15 @@ impl Saves {
         for gone in self.folders.difference(&folders) {
             let _removed_with_the_folder = self.watcher.unwatch(gone);
         }
-        let paths = digests.keys().chain(self.digests.keys());
-        let changed: BTreeSet<_> =
-            paths.filter(|path| digests.get(*path) != self.digests.get(*path)).cloned().collect();
+        let paths: BTreeSet<&PathBuf> = digests.keys().chain(self.digests.keys()).collect();
+        let saved = |path: &PathBuf| {
+            let (old, new) = (self.digests.get(path), digests.get(path));
+            let concerns_cargo = old.is_none() || new.is_none() || path.extension().is_some_and(|end| end == "toml");
+            (old != new).then(|| Saved { path: path.clone(), concerns_cargo })
+        };
+        let changed = paths.into_iter().filter_map(saved).collect();
         (self.folders, self.digests) = (folders, digests);
-        Ok(changed.into_iter().collect())
+        Ok(changed)
     }
 }
 
@@ -101,10 +119,13 @@ mod tests {
         for path in ["src/lib.rs", "src/.lib.rs.swp", "src/lib.rs~", "target/debug/out.rs", "output.txt"] {
             write(path, "old");
         }
-        assert_eq!(saves.wait(Duration::from_secs(60)).unwrap(), [""; 0].map(PathBuf::from));
-        for content in ["a new folder", "and it is watched"] {
+        assert_eq!(saves.wait(Duration::from_secs(60)).unwrap(), []);
+        for (content, concerns_cargo) in [("a new folder", true), ("and it is watched", false)] {
             write("tests/data/input.json", content);
-            assert_eq!(saves.wait(Duration::from_secs(60)).unwrap(), [PathBuf::from("tests/data/input.json")]);
+            assert_eq!(
+                saves.wait(Duration::from_secs(60)).unwrap(),
+                [Saved { path: "tests/data/input.json".into(), concerns_cargo }]
+            );
         }
     }
 }
