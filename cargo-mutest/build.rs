@@ -1,4 +1,4 @@
-//! Finds the lock file, whose versions the embedded crates are built from. A package has its own.
+//! Finds the lock file, whose versions the embedded crates are built from, and chooses the platform's code.
 
 use std::path::Path;
 
@@ -7,5 +7,11 @@ fn main() {
     let mut locks = Path::new(&manifest_folder).ancestors().map(|folder| folder.join("Cargo.lock"));
     let lock = locks.find(|lock| lock.exists()).expect("cargo-mutest needs the Cargo.lock that it comes with");
     println!("cargo::rustc-env=MUTEST_LOCK_FILE={}", lock.display());
-    println!("cargo::rerun-if-changed=build.rs");
+
+    // With the variable, the code for other systems can be tested on Linux.
+    let is_linux = std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");
+    if !is_linux || std::env::var_os("MUTEST_PORTABLE").is_some() {
+        println!("cargo::rustc-cfg=portable");
+    }
+    println!("cargo::rustc-check-cfg=cfg(portable)\ncargo::rerun-if-env-changed=MUTEST_PORTABLE");
 }

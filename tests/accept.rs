@@ -74,3 +74,47 @@ fn survivors_tries_only_what_the_last_run_left() {
     project.mutest("--survivors").exits(0).prints("mutants: 1 (1 killed)");
     project.mutest("--survivors").exits(0).prints("mutants: 0");
 }
+
+#[test]
+fn an_acceptance_stays_with_its_mutant_when_an_equal_one_comes_above() {
+    let project = Project::library("pub fn reset(limit: &mut u32, hint: &mut u32) {\n    *hint = 16;\n}");
+    project.run("--file src --operator literal");
+    project.mutest("accept --all").exits(0);
+    project.replace("src/lib.rs", "    *hint", "    *limit = 16;\n    *hint");
+    let report = project.run("--file src --operator literal");
+    let lines = |status: &str| {
+        let mutants = report.mutants().into_iter().filter(|mutant| mutant["status"] == status);
+        mutants.map(|mutant| mutant["location"]["start"]["line"].as_u64().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!((lines("NoCoverage"), lines("Ignored")), (vec![2, 2], vec![3, 3]));
+    project.mutest("accept --all --prune").exits(0).prints("now holds 4 mutants");
+}
+
+#[test]
+fn a_statement_behind_another_feature_is_not_gone() {
+    let project =
+        Project::library("pub fn fill(all: &mut Vec<u32>) { #[cfg(feature = \"x\")] all.push(7); all.push(1); }");
+    project.append("Cargo.toml", "[features]\nx = []\n").run("--file src --features x");
+    project.mutest("accept --all").exits(0);
+    project.run("--file src");
+    project.mutest("accept --prune").exits(0).prints("Nothing to prune");
+}
+
+#[test]
+fn the_users_comments_outlive_new_and_pruned_entries() {
+    let project = Project::library(ADULT);
+    let entry =
+        |id: &str| format!("file = \"src/lib.rs\"\nfunction = \"gone\"\nid = \"{id}\"\nchange = \"\"\nreason = \"\"");
+    let inline = |id: &str| entry(id).replace('\n', ", ");
+    for list in [
+        format!("accepted = [ # one\n  # two\n  {{ {} }}, # three\n  {{ {} }} # four\n]\n", inline("a"), inline("b")),
+        format!("# one\n[[accepted]] # two\n# three\n{} # four\n", entry("a")),
+    ] {
+        project.write("mutest-accepted.toml", format!("# head\nversion = 1 # kept\n{list}# tail\n")).run(RUN);
+        project.mutest("accept --all --prune").exits(0).prints("now holds 1 mutant");
+        let text = project.read("mutest-accepted.toml");
+        let comments = text.lines().filter_map(|line| Some(line.split_once("# ")?.1));
+        assert_eq!(comments.collect::<Vec<_>>(), ["head", "kept", "one", "two", "three", "four", "tail"], "{text}");
+        project.mutest(RUN).exits(0);
+    }
+}

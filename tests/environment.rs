@@ -1,12 +1,6 @@
 //! The user's own settings keep their effect, and their builds stay as they were.
 
 use crate::support::{ADULT, Project};
-use std::os::unix::fs::PermissionsExt;
-
-fn script(project: &Project, path: &str, body: &str) {
-    project.write(path, format!("#!/bin/sh\n{body}\n"));
-    std::fs::set_permissions(project.root.join(path), std::fs::Permissions::from_mode(0o755)).unwrap();
-}
 
 #[test]
 fn a_run_changes_no_file_and_makes_no_build_stale() {
@@ -61,9 +55,9 @@ fn flags_runner_wrappers_and_target_directory_keep_their_effect() {
         "src/lib.rs",
         "#[test] fn edge() { assert!(is_adult(18)); env!(\"BY_CONFIG\"); std::env::var(\"BY_RUNNER\").unwrap(); }",
     );
-    script(&project, "tools/wrapper", "exec \"$@\" --cfg by_wrapper");
-    script(&project, "tools/inner", "exec \"$@\" --cfg by_inner");
-    script(&project, "tools/runner", "BY_RUNNER=$1; export BY_RUNNER; shift; exec \"$@\"");
+    project.script("tools/wrapper", "exec \"$@\" --cfg by_wrapper");
+    project.script("tools/inner", "exec \"$@\" --cfg by_inner");
+    project.script("tools/runner", "BY_RUNNER=$1; export BY_RUNNER; shift; exec \"$@\"");
     project.write(
         ".cargo/config.toml",
         r#"

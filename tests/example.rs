@@ -29,6 +29,13 @@ fn each_gap_shows_and_the_right_test_closes_it() {
 }
 
 #[test]
+fn a_survivor_meets_forty_doctests() {
+    let doctests = "/// ```\n/// subject::next(1);\n/// ```\n".repeat(40);
+    let project = Project::library(&format!("{doctests}pub fn next(n: u32) -> u32 {{ n + 1 }}"));
+    assert_eq!(project.run("--file src --operator literal").mutant("next", "with `2`")["testsCompleted"], 40);
+}
+
+#[test]
 fn all_three_test_tools_give_the_same_verdicts() {
     let project = Project::named("tools");
     let direct = project.run("--file src/lib.rs").verdicts();

@@ -85,9 +85,18 @@ fn tests_cannot_bless_a_mutant() {
         "src/lib.rs",
         r#"#[test] fn snapshot() {
             let variable = |name| std::env::var(name).unwrap_or_default();
-            assert_eq!(variable("PROPTEST_DISABLE_FAILURE_PERSISTENCE") + &variable("PROPTEST_MAX_SHRINK_ITERS"), "10");
+            // It would also keep proptest from reading the committed regressions.
+            assert_eq!(variable("PROPTEST_DISABLE_FAILURE_PERSISTENCE"), "");
             assert!(is_adult(18) || variable("INSTA_UPDATE") != "no" || variable("UPDATE_EXPECT") != "");
         }"#,
     );
     project.run("--file src").has("is_adult", BOUNDARY, "Killed", "snapshot");
+}
+
+#[test]
+fn leaving_out_a_flaky_test_leaves_in_one_whose_name_begins_the_same() {
+    let project = Project::named("flaky").with_outside().env("FAILS", "1/3");
+    project.write("src/lib.rs", UNCHECKED);
+    project.append("tests/flaky.rs", "#[test] fn sometimes_not() { assert_eq!(subject::unchecked(7), 66); }");
+    project.kills_all("--file src --operator arithmetic --test-tool cargo -- --test-threads=1");
 }

@@ -1,6 +1,6 @@
 //! Whatever a mutant does, the user loses nothing and the run goes on.
 
-use crate::support::{ADULT, Project};
+use crate::support::{ADULT, BINARY, KILLED, Output, Project};
 
 const FLIP: &str = "`is_safe` with `false`";
 
@@ -77,7 +77,7 @@ fn a_report_that_cannot_be_written_loses_no_earlier_one() {
     let before = project.read("out/report.json");
     // A limit on the size of files stands in for a full disk.
     let script = "-c 'trap \"\" XFSZ; ulimit -f 1; exec \"$0\" merge shard --output out'";
-    let output = crate::support::Output::of(project.command("sh", script).arg(crate::support::BINARY));
+    let output = Output::of(project.command("sh", script).arg(BINARY));
     output.exits(1).complains("cannot write").prints("survived");
     assert_eq!(project.read("out/report.json"), before);
     assert_eq!(project.root.join("out").read_dir().unwrap().count(), 3);
@@ -91,4 +91,80 @@ fn paths_from_cargo_lead_into_the_copy_and_leftovers_sway_nothing() {
     report.has("clean", "`dry_run` with `false`", "Killed", "cleans").has("unchecked", "`+` with `-`", "Survived", "");
     assert_eq!(project.snapshot(), before);
     project.cargo("test").exits(0);
+}
+
+#[test]
+fn tests_have_a_repository_of_their_own_below_its_root_in_a_worktree_and_in_a_hook() {
+    let mut project = Project::empty();
+    project
+        .write(".gitignore", "target\nCargo.lock")
+        .write("docs/a.md", "text")
+        .write("rust/Cargo.toml", "[package]\nname = \"subject\"");
+    let test = r#"#[test] fn stages() {
+        std::fs::write("new", "").unwrap();
+        for words in [&["add", "-A"][..], &["tag", "by-test"], &["show", "HEAD:docs/a.md"]] {
+            assert!(std::process::Command::new("git").args(words).status().unwrap().success());
+        }
+    }"#;
+    project.write("rust/src/lib.rs", format!("{KILLED}{test}"));
+    for command in ["init --quiet", "add .", "commit --quiet -m all", "worktree add --quiet ../tree"] {
+        project.git(command);
+    }
+    for tree in ["a project", "tree"] {
+        project.root = project.outside.path().join(tree).join("rust");
+        project.replace("src/lib.rs", "age >= 18", "age > 17").append("src/lib.rs", "\n");
+        let state = || ["status --porcelain", "tag"].map(|command| project.git(command).stdout);
+        let (before, hook) = (state(), project.git("rev-parse --absolute-git-dir").stdout);
+        Output::of(project.command(BINARY, "--file src --since HEAD").env("GIT_DIR", hook.trim()))
+            .exits(0)
+            .prints("killed");
+        assert_eq!(state(), before);
+    }
+}
+
+#[test]
+fn a_mutant_cannot_write_to_the_project_by_its_real_path() {
+    let project = Project::library(
+        r#"pub fn clean(dry_run: bool) { if !dry_run { let _ = std::fs::remove_file(std::env::var("REAL").unwrap()); } }
+        #[test] fn dry() { clean(true) }"#,
+    );
+    let real = project.root.join("precious");
+    let project = project.env("REAL", real.to_str().unwrap());
+    project.write("precious", "mine").run("--file src");
+    match cfg!(portable) {
+        true => assert!(project.report().notes().contains("changed during the run, such as precious")),
+        false => assert!(real.exists(), "this kernel has no Landlock, or it was not used"),
+    }
+}
+
+#[test]
+fn a_member_behind_a_link_keeps_its_manifest_and_strangers_are_not_linked() {
+    let project = Project::library(KILLED);
+    let manifest = "# Mine.\n[package]\nname = \"member\"\n[dependencies]\nshared = { path = \"../../shared\" }\n";
+    project
+        .write("../far/member/Cargo.toml", manifest)
+        .write("../far/member/src/lib.rs", "")
+        .write("../private/key", "");
+    project.write("../shared/Cargo.toml", "[package]\nname = \"shared\"").write("../shared/src/lib.rs", "");
+    std::os::unix::fs::symlink(project.outside.path().join("far/member"), project.root.join("member")).unwrap();
+    project
+        .replace("Cargo.toml", "[workspace]", "[workspace]\nmembers = [\"member\"]")
+        .cargo("generate-lockfile")
+        .exits(0);
+    project.append(
+        "src/lib.rs",
+        "#[test] fn looks() { assert!(std::fs::read(format!(\"../{}vate/key\", \"pri\")).is_err()); }",
+    );
+    project.kills_all("--file src/lib.rs");
+    assert_eq!(project.read("../far/member/Cargo.toml"), manifest);
+}
+
+#[test]
+fn children_that_the_process_had_before_it_became_mutest_live_on() {
+    let project = Project::library(KILLED);
+    let script = "-c 'sleep 60 >/dev/null 2>&1 & echo $! > ../child; exec \"$0\" --file src'";
+    Output::of(project.command("sh", script).arg(BINARY)).exits(0);
+    let child = project.read("../child");
+    assert!(is_running(child.trim()));
+    Output::of(&mut project.command("sh", &format!("-c 'kill {child}'"))).exits(0);
 }

@@ -34,9 +34,11 @@ fn resumes(project: &Project) {
     for file in ["closed", "first-failed"] {
         std::fs::remove_file(project.outside.path().join(file)).unwrap();
     }
-    let report = project.run("--file src --operator arithmetic --timeout 100 --resume");
-    assert_eq!(report.count("Killed"), 2);
+    let resume =
+        || project.mutest("--file src --operator arithmetic --timeout 100 --resume").exits(0).prints("2 killed");
+    resume().prints("reused 1 verdict");
     assert!(!project.outside.path().join("first-failed").exists());
+    resume().complains("no unfinished run");
 }
 
 #[test]
@@ -79,4 +81,17 @@ fn a_second_run_waits_for_the_first() {
     for child in [first, second] {
         Output::from(child.wait_with_output().unwrap()).exits(0).prints("2 killed");
     }
+}
+
+#[test]
+fn an_edit_during_a_run_does_not_reach_its_constants() {
+    let project = Project::named("gated").with_outside();
+    project.append("src/lib.rs", "pub const LIMIT: u32 = 4 - 1;").write("../closed", "");
+    project.write("tests/limit.rs", "#[test] fn limit() { assert_eq!(subject::LIMIT + 1, 4); }");
+    let mut command = project.command(BINARY, "--file src --operator arithmetic --jobs 1 --timeout 100 --constants");
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until("the second mutant runs", || project.outside.path().join("waiting").exists());
+    project.write("tests/limit.rs", "half an edit").append("src/lib.rs", "half an edit");
+    std::fs::remove_file(project.outside.path().join("closed")).unwrap();
+    Output::from(child.wait_with_output().unwrap()).exits(0);
 }

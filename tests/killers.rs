@@ -1,6 +1,6 @@
 //! Every test that `cargo test` runs can kill.
 
-use crate::support::{ADULT, Project};
+use crate::support::{ADULT, KILLED, Project};
 
 const SWAP: &str = "`+` with `-`";
 
@@ -116,4 +116,57 @@ fn a_test_process_that_never_greets_us_gives_no_verdict() {
     project.write(".cargo/config.toml", "target.'cfg(unix)'.runner = \"env -u MUTEST_ORDERS\"");
     project.mutest("--file src --min-score 0").exits(1).prints("never greeted mutest");
     assert_eq!(project.report().count("RuntimeError"), project.report().mutants().len());
+}
+
+#[test]
+fn a_binary_that_reaches_no_mutant_kills_by_what_another_left() {
+    let project = Project::library("pub fn value() -> u32 { 6 * 7 }");
+    let path = "concat!(env!(\"CARGO_TARGET_TMPDIR\"), \"/v\")";
+    project.write(
+        "tests/a.rs",
+        format!("#[test] fn writes() {{ std::fs::write({path}, subject::value().to_string()).unwrap() }}"),
+    );
+    project
+        .write("tests/b.rs", format!("#[test] fn checks() {{ assert_eq!(std::fs::read({path}).unwrap(), b\"42\") }}"));
+    project.kills_all("--file src --operator arithmetic");
+}
+
+#[test]
+fn no_mutant_lives_on_a_file_that_an_earlier_run_left() {
+    let project = Project::library("pub fn save(path: &str) { std::fs::write(path, \"x\").unwrap(); }");
+    for path in ["concat!(env!(\"CARGO_TARGET_TMPDIR\"), \"/out\")", "\"target/out\"", "\"../beside\""] {
+        project.write(
+            "tests/t.rs",
+            format!("#[test] fn saves() {{ subject::save({path}); std::fs::read({path}).unwrap(); }}"),
+        );
+        project.kills_all("--file src --operator body");
+    }
+}
+
+#[test]
+fn a_function_whose_switches_break_a_test_is_given_up_and_the_others_are_tried() {
+    let project = Project::library(KILLED);
+    project.append(
+        "src/lib.rs",
+        "pub fn depth(n: u32, a: u32) -> u32 { if n == 0 || a > 100 && a < 50 { return 0; } 1 + depth(n - 1, (a + 1) * 2 / 2 - 1) }
+        #[test] fn deep() { std::thread::Builder::new().stack_size(2 << 20).spawn(|| depth(12_000, 1)).unwrap().join().unwrap(); }",
+    );
+    project.mutest("--file src").exits(0).prints("`depth` runs as written, since").prints("overflows its stack");
+    project.report().has("is_adult", "`>=` with `>`", "Killed", "").has(
+        "depth",
+        "`==` with `!=`",
+        "Ignored",
+        "as written",
+    );
+}
+
+#[test]
+fn tests_that_fail_only_in_our_copy_are_not_blamed() {
+    let project = Project::library(KILLED);
+    project.append(
+        "src/lib.rs",
+        "#[test] fn at_home() { assert!(!env!(\"CARGO_MANIFEST_DIR\").contains(\"/mutest/\")); }",
+    );
+    project.cargo("generate-lockfile").exits(0);
+    project.mutest("--file src").exits(1).complains("mutest's fault").complains("at_home");
 }

@@ -20,6 +20,11 @@ fn adults() {
 }
 ";
 
+/// The same, with a test that kills every mutant.
+pub const KILLED: &str = "pub fn is_adult(age: u32) -> bool { age >= 18 }
+#[test] fn boundary() { assert!(is_adult(18) && is_adult(19) && !is_adult(17)); }
+";
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
@@ -105,6 +110,12 @@ impl Project {
         self
     }
 
+    pub fn script(&self, path: &str, body: &str) -> &Project {
+        self.write(path, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.root.join(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        self
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
@@ -153,6 +164,17 @@ impl Project {
         let output = self.mutest(arguments);
         assert!([0, 2].contains(&output.code), "exit code {}\n{}{}", output.code, output.stdout, output.stderr);
         self.report()
+    }
+
+    #[track_caller]
+    pub fn kills_all(&self, arguments: &str) {
+        self.mutest(arguments).exits(0);
+        let report = self.report();
+        assert!(
+            report.count("Killed") > 0 && report.count("Killed") == report.mutants().len(),
+            "{:#?}",
+            report.mutants()
+        );
     }
 
     pub fn list(&self, arguments: &str) -> Report {

@@ -18,9 +18,9 @@ static ATTRIBUTE: Dir<'_> = mutest_macros::sources!();
 pub fn compiled(project: &Project, cargo: &Cargo) -> Result<Embedded> {
     let name = files::digest([&*cargo.toolchain.version, &cargo.toolchain.triple].concat());
     let shared = dirs::cache_dir().map(|cache| cache.join("mutest").join(&name));
+    shared.iter().for_each(|folder| files::own(folder));
     let folder = shared.filter(|folder| files::make_dir(folder).is_ok()).unwrap_or(project.home.join(name));
-    let sources = sources();
-    let libraries = folder.join(files::digest(sources.iter().flat_map(|file| file.1).copied().collect::<Vec<u8>>()));
+    let (sources, libraries) = (sources(), folder.join(digest()));
     let known = || files::recall::<Embedded>(&libraries.join("files.json")).filter(Embedded::exists);
     if let Some(embedded) = known() {
         return Ok(embedded);
@@ -49,6 +49,11 @@ pub fn compiled(project: &Project, cargo: &Cargo) -> Result<Embedded> {
         attribute: keep(attribute.context("cargo did not build mutest's attribute")?)?,
     };
     files::store(&libraries.join("files.json"), &embedded).map(|()| embedded)
+}
+
+/// Changes with their sources.
+pub fn digest() -> String {
+    files::digest(sources().into_iter().map(|(_, content)| files::digest(content)).collect::<String>())
 }
 
 /// Each file of the workspace, by its path.

@@ -65,13 +65,12 @@ impl<'a> Builder<'a> {
         sources: &'a Sources,
         arguments: Vec<String>,
     ) -> Result<Builder<'a>> {
-        let (embedded, options, folder) =
-            (embedded::compiled(project, cargo)?, &project.options.cargo, project.home.join(COPY));
-        let scope = (&cargo.toolchain.version, &embedded.attribute, options.packages(), options.profile());
+        let (options, folder) = (&project.options.cargo, project.home.join(COPY));
+        let scope = (&cargo.toolchain.version, embedded::digest(), options.packages(), options.profile());
         let history = History::load(&folder, files::digest(format!("{scope:?}")), project.options.running.fresh);
         let texts = sources.files.iter().map(|(path, it)| (path.clone(), history.plan(&project.settings, path, it).1));
         let workspace = Workspace::new(project, COPY, texts)?;
-        cargo.equip(&workspace, Some(embedded))?;
+        cargo.equip(&workspace, Some(embedded::compiled(project, cargo)?))?;
         files::make_dir(&folder.join(wrapper::LISTINGS))?;
         files::clear_dir(&folder.join(wrapper::PLANS))?;
         console::step("Building", &format!("the mutants of {}", text::count(sources.files.len(), "file")));
@@ -98,6 +97,20 @@ impl<'a> Builder<'a> {
     pub fn keep_const(&mut self, build: &Build, output: &str) -> bool {
         let needed = blame::needed_at_compile_time(output, &build.listing, self.sources).into_iter();
         needed.filter(|&place| blame::keep_const(&build.listing.functions[place], &mut self.history)).count() > 0
+    }
+
+    /// From the next build on.
+    pub fn leave_as_written(&mut self, function: &ListedFunction) {
+        self.history.update(function, |_, old| if old.is_built() { BuildState::AsWritten } else { old });
+    }
+
+    /// A build in which these functions are as written, for once.
+    pub fn build_without(&mut self, functions: &[&ListedFunction]) -> Result<Build> {
+        let known = self.history.clone();
+        functions.iter().for_each(|function| self.leave_as_written(function));
+        let build = self.build()?;
+        self.history = known;
+        self.history.save(&self.folder, self.sources, &build.listing).map(|()| build)
     }
 
     pub fn build(&mut self) -> Result<Build> {
@@ -165,7 +178,10 @@ impl<'a> Builder<'a> {
         };
         let mut built = run(&["test"], &self.arguments)?;
         let mut messages = Messages::parse(&built.output);
-        if let Some(arguments) = self.unbuilt(&messages.artifacts).filter(|_| built.succeeded()) {
+        for arguments in self.cargo.sibling_builds.iter().cloned().chain(self.unbuilt(&messages.artifacts)) {
+            if !built.succeeded() {
+                break;
+            }
             built = run(&["build"], &arguments)?;
             let artifacts = std::mem::take(&mut messages.artifacts);
             messages = Messages::parse(&built.output);
@@ -197,15 +213,12 @@ impl<'a> Builder<'a> {
     fn bisect(&mut self, mut functions: Vec<ListedFunction>, errors: &str) -> Result<()> {
         let known = self.history.clone();
         functions.retain(|function| function.switches().next().is_some());
-        let leave = |history: &mut History, function: &ListedFunction| {
-            history.update(function, |_, old| if old.is_built() { BuildState::AsWritten } else { old });
-        };
         // It fails with the first `fails` functions instrumented, and may build with fewer than `builds`.
         let (mut builds, mut fails) = (0, functions.len());
         while builds < fails {
             let middle = (builds + fails) / 2;
             self.history = known.clone();
-            functions[middle..].iter().for_each(|function| leave(&mut self.history, function));
+            functions[middle..].iter().for_each(|function| self.leave_as_written(function));
             let (has_built, messages, _) = self.round(false)?;
             let is_same = |error: &cargo_metadata::diagnostic::Diagnostic| errors.contains(&error.message);
             match has_built || (!messages.errors.is_empty() && !messages.errors.iter().any(is_same)) {
@@ -216,11 +229,11 @@ impl<'a> Builder<'a> {
         self.history = known;
         let Some(culprit) = fails.checked_sub(1) else {
             bail!(
-                "the project builds, but not once mutest has marked it, which is mutest's fault; \
+                "the project builds, but not once mutest has marked it and linked its switch, which is mutest's fault; \
                  leave out the file with --exclude\n{errors}"
             );
         };
-        leave(&mut self.history, &functions[culprit]);
+        self.leave_as_written(&functions[culprit]);
         Ok(())
     }
 }

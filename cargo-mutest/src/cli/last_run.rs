@@ -1,17 +1,20 @@
 //! Options that follow from earlier runs.
 
 use crate::project::Project;
-use crate::project::options::{CargoOptions, Options};
+use crate::project::options::{CargoOptions, Options, TestTool};
 use crate::report::{Report, lookup};
 use anyhow::Result;
 use std::collections::HashSet;
 
 /// The options with the report's selection of packages, features and tests, unless they have their own.
 pub fn as_in(report: &Report, mut options: Options) -> Options {
-    let CargoOptions { manifest_path, offline, locked, test_args, .. } = options.cargo.clone();
+    let CargoOptions { manifest_path, offline, locked, test_args, test_tool, .. } = options.cargo.clone();
     if options.cargo.for_test().first().is_none_or(|first| first == "--") {
         let test_args = if test_args.is_empty() { report.mutest.cargo.test_args.clone() } else { test_args };
-        options.cargo = CargoOptions { manifest_path, offline, locked, test_args, ..report.mutest.cargo.clone() };
+        // Only nextest has other tests than the default.
+        let test_tool = test_tool.or(report.mutest.cargo.test_tool.filter(|&tool| tool == TestTool::Nextest));
+        options.cargo =
+            CargoOptions { manifest_path, offline, locked, test_args, test_tool, ..report.mutest.cargo.clone() };
     }
     options
 }

@@ -2,15 +2,19 @@
 
 use crate::cargo::Cargo;
 use crate::console;
-use crate::exec::libtest;
 use crate::exec::suite::{Kind, Suite};
+use crate::exec::{environment, libtest};
 use crate::hooks::launcher::{self, Launch, TOKEN, Task};
 use crate::os::files;
 use crate::workspace::Workspace;
 use anyhow::Result;
+use mutest_protocol::orders;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::PathBuf;
+
+/// The first version whose rustdoc starts doctests through a runner, which lets us keep them.
+const RUNNER_SINCE: u32 = 89;
 
 /// Nothing of the environment is kept on disk, since it may hold secrets.
 #[derive(Serialize, Deserialize)]
@@ -31,6 +35,9 @@ pub fn collect(
     state: &str,
     fresh: bool,
 ) -> Result<Result<Vec<Suite>, String>> {
+    if cargo.toolchain.minor < RUNNER_SINCE {
+        return by_rustdoc(cargo, rustdoc, file);
+    }
     let folder = workspace.folder.join("doctests").join(files::digest(file));
     let stable = rustdoc.arguments.iter().filter(|argument| !argument.to_string_lossy().contains(launcher::RUNNER));
     let key = files::digest(format!("{state}{:?}", stable.collect::<Vec<_>>()));
@@ -71,6 +78,21 @@ pub fn collect(
         }
     };
     Ok(Ok(doctests.into_iter().map(suite).collect()))
+}
+
+/// Rustdoc itself as the suite, which compiles the doctests anew for each job.
+fn by_rustdoc(cargo: &Cargo, rustdoc: &Launch, file: &str) -> Result<Result<Vec<Suite>, String>> {
+    let mut launch = Launch { arguments: plain_arguments(&rustdoc.arguments), ..rustdoc.clone() };
+    launch.arguments.push("--cap-lints=allow".into());
+    let mut command = launch.command(&[]);
+    cargo.protect(command.args(&launch.arguments).env(orders::VARIABLE, environment::idle_orders(cargo.scratch())?))?;
+    let output = cargo.capture(&mut command, None)?.output;
+    if output.contains("Couldn't compile the test") {
+        return Ok(Err(output));
+    }
+    let (name, kind) = (format!("the doctests of {file}"), Kind::MergedDoctests);
+    let suite = Suite { name, file: file.to_owned(), kind, tests: Vec::new(), launch };
+    Ok(Ok(Vec::from_iter(libtest::results(&output).next().map(|_| suite))))
 }
 
 /// Less those that would change the output that names the doctests.

@@ -1,20 +1,28 @@
 //! Finds the programs that `cargo test` would run, and their tests.
 
 mod doctests;
+mod nextest;
 
 use crate::build::Build;
 use crate::cargo::Cargo;
-use crate::exec::libtest;
 use crate::exec::suite::{Kind, Suite};
+use crate::exec::{environment, libtest};
 use crate::hooks::launcher::Launch;
 use crate::os::process;
+use crate::project::Project;
+use crate::project::options::TestTool;
 use crate::workspace::Workspace;
 use anyhow::{Result, ensure};
-use mutest_protocol::orders::{self, Orders};
+use mutest_protocol::orders;
 use std::path::Path;
 
-/// The suites, or rustdoc's output if a doctest does not compile as it should. `fresh` forgets the doctests that were kept.
-pub fn suites(cargo: &Cargo, workspace: &Workspace, build: &Build, fresh: bool) -> Result<Result<Vec<Suite>, String>> {
+/// The suites, or rustdoc's output if a doctest does not compile as it should.
+pub fn suites(
+    project: &Project,
+    cargo: &Cargo,
+    workspace: &Workspace,
+    build: &Build,
+) -> Result<Result<Vec<Suite>, String>> {
     let relative = |path: &Path| {
         let path = path.strip_prefix(&workspace.root).unwrap_or(path);
         path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
@@ -25,7 +33,7 @@ pub fn suites(cargo: &Cargo, workspace: &Workspace, build: &Build, fresh: bool) 
             let root =
                 launch.arguments.iter().map(Path::new).find(|path| path.extension().is_some_and(|it| it == "rs"));
             let file = relative(root.unwrap_or(&launch.directory));
-            match doctests::collect(cargo, workspace, &launch, &file, &build.state, fresh)? {
+            match doctests::collect(cargo, workspace, &launch, &file, &build.state, project.options.running.fresh)? {
                 Ok(doctests) => suites.extend(doctests),
                 output => return Ok(output),
             }
@@ -42,17 +50,18 @@ pub fn suites(cargo: &Cargo, workspace: &Workspace, build: &Build, fresh: bool) 
             false => Suite { name: file.clone(), file, kind: Kind::Program, tests: Vec::new(), launch },
         });
     }
+    let options = project.test_options();
+    if options.tool() == TestTool::Nextest && !options.doc {
+        nextest::narrow(&mut suites, cargo, workspace, &options)?;
+    }
     Ok(Ok(suites))
 }
 
 fn list(cargo: &Cargo, launch: &Launch, file: &str) -> Result<Vec<String>> {
-    // Without orders, a constructor that runs mutated code would count as out of our reach.
-    let output = cargo.scratch().join("list");
-    let orders = Orders { log: output.display().to_string(), ..Orders::default() };
     let mut command = launch.command(&cargo.toolchain.runner);
-    command.arg("--list").args(&launch.arguments).env(orders::VARIABLE, orders.to_string());
-    crate::os::files::empty(&output)?;
-    let listed = process::run(&mut command, &output.with_extension("output"), None)?;
+    command.arg("--list").args(&launch.arguments).env(orders::VARIABLE, environment::idle_orders(cargo.scratch())?);
+    cargo.protect(&mut command)?;
+    let listed = process::run(&mut command, &cargo.scratch().join("list"), None)?;
     ensure!(listed.succeeded(), "cannot list the tests of {file}; check the arguments after `--`\n{}", listed.output);
     Ok(libtest::listed(&listed.output))
 }

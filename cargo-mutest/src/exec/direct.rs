@@ -3,6 +3,7 @@
 use super::environment::{self, Environment};
 use super::suite::{Kind, Suite};
 use super::{Attempt, Executor, Isolation, Job, Outcome, libtest};
+use crate::cargo::Cargo;
 use crate::os::locks::lock;
 use crate::os::platform::{self, Adoption, Signal};
 use crate::os::process::{self, Finished};
@@ -10,37 +11,35 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use mutest_protocol::event::{CANNOT_LOG, Event, SIGNATURE};
 use mutest_protocol::orders;
-use std::ffi::OsString;
 use std::sync::{Mutex, OnceLock};
 
 pub struct Direct<'a> {
+    cargo: &'a Cargo,
     environment: &'a Environment,
     workspace: &'a Mutex<Workspace>,
     /// Each with whether its binary links the switch, once that has been asked.
     suites: Vec<(&'a Suite, OnceLock<bool>)>,
-    /// The user's program, with its arguments, through which each test binary starts.
-    runner: &'a [OsString],
     sandbox: Vec<Vec<u64>>,
     _adoption: Adoption,
 }
 
 impl<'a> Direct<'a> {
     pub fn new(
+        cargo: &'a Cargo,
         environment: &'a Environment,
         workspace: &'a Mutex<Workspace>,
         suites: &'a [Suite],
-        runner: &'a [OsString],
     ) -> Direct<'a> {
         // A runner may be an emulator or a profiler, which needs more than the sandbox allows.
-        let sandbox = if runner.is_empty() { platform::sandbox() } else { Vec::new() };
+        let sandbox = if cargo.toolchain.runner.is_empty() { platform::sandbox() } else { Vec::new() };
         let suites = suites.iter().map(|suite| (suite, OnceLock::new())).collect();
-        Direct { environment, workspace, suites, runner, sandbox, _adoption: Adoption::begin(environment::MAIN_STACK) }
+        Direct { cargo, environment, workspace, suites, sandbox, _adoption: Adoption::begin(environment::MAIN_STACK) }
     }
 
     fn launch(&self, worker: usize, job: &Job) -> Result<Attempt> {
         let (suite, has_switch) = &self.suites[job.suite];
         let launch = &suite.launch;
-        let mut command = launch.command(self.runner);
+        let mut command = launch.command(&self.cargo.toolchain.runner);
         match job.filters.is_empty() {
             true => command.args(&launch.arguments),
             false => command
@@ -50,8 +49,12 @@ impl<'a> Direct<'a> {
         };
         self.environment.prepare(&mut command, worker, launch.variable("RUST_MIN_STACK"))?;
         let mut orders = self.environment.orders(worker, job)?;
-        if job.isolation == Isolation::Sandboxed {
+        if job.isolation == Isolation::Sandboxed && !launch.is_rustdoc {
             orders.sandbox.clone_from(&self.sandbox);
+        }
+        // The sandbox forbids every write, and starts sooner.
+        if orders.sandbox.is_empty() {
+            self.cargo.protect(&mut command)?;
         }
         command.env(orders::VARIABLE, orders.to_string());
         let limits = self.environment.limits(job, suite.tests.len(), &orders);

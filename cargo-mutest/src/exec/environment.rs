@@ -26,8 +26,8 @@ const LEAST_TURNS: u64 = 20_000;
 /// and the process has computed for this much longer.
 const SPIN_TIME: Duration = Duration::from_millis(300);
 
-/// Keeps tests from blessing a mutant's output, and from shrinking at length.
-const QUIET_TESTS: [(&str, Option<&str>); 10] = [
+/// Keeps tests from blessing a mutant's output.
+const NO_BLESSING: [(&str, Option<&str>); 8] = [
     ("INSTA_UPDATE", Some("no")),
     ("INSTA_FORCE_PASS", Some("0")),
     ("INSTA_FORCE_UPDATE", None),
@@ -36,9 +36,9 @@ const QUIET_TESTS: [(&str, Option<&str>); 10] = [
     ("SNAPSHOTS", None),
     ("TRYCMD", None),
     ("TRYBUILD", None),
-    ("PROPTEST_DISABLE_FAILURE_PERSISTENCE", Some("1")),
-    ("PROPTEST_MAX_SHRINK_ITERS", Some("0")),
 ];
+/// In milliseconds. A property test has failed by the time that it shrinks its input.
+const SHRINK_TIME: (&str, &str) = ("PROPTEST_MAX_SHRINK_TIME", "100");
 
 #[derive(Clone)]
 pub struct Environment {
@@ -104,6 +104,12 @@ impl Environment {
     }
 }
 
+/// Orders to do nothing. Without any, a constructor that runs mutated code would count as out of our reach.
+pub fn idle_orders(scratch: &Path) -> Result<String> {
+    let log = scratch.join("idle-log");
+    files::empty(&log).map(|()| Orders { log: log.display().to_string(), ..Orders::default() }.to_string())
+}
+
 /// What the processes with these orders have logged, and the cost with their turns in it.
 pub fn read_log(orders: &Orders, cost: Cost) -> Result<(Vec<Event>, Cost)> {
     let events: Vec<Event> = Event::parse_all(&files::read(Path::new(&orders.log))?).collect();
@@ -113,7 +119,7 @@ pub fn read_log(orders: &Orders, cost: Cost) -> Result<(Vec<Event>, Cost)> {
 }
 
 pub fn forbid_blessing(command: &mut Command) {
-    for (name, value) in QUIET_TESTS {
+    for (name, value) in NO_BLESSING {
         match value {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),
@@ -121,8 +127,9 @@ pub fn forbid_blessing(command: &mut Command) {
     }
 }
 
-pub fn quieten_tests(command: &mut Command) {
-    forbid_blessing(command);
+/// Spares tests the work that follows a failure.
+fn quieten_tests(command: &mut Command) {
+    forbid_blessing(command.envs([SHRINK_TIME].into_iter().filter(|(name, _)| std::env::var_os(name).is_none())));
     // Printing a panic's backtrace costs more than most tests. Those that a test captures stay.
     if let (Some(value), None) = (std::env::var_os("RUST_BACKTRACE"), std::env::var_os("RUST_LIB_BACKTRACE")) {
         command.env("RUST_LIB_BACKTRACE", value);

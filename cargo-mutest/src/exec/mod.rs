@@ -1,5 +1,6 @@
 //! The ways to run tests. An executor decides nothing: it runs one job, and says what happened.
 
+mod as_user;
 pub mod direct;
 pub mod environment;
 pub mod libtest;

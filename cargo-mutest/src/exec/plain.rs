@@ -2,7 +2,7 @@
 //! macro nor the switch.
 
 use super::whole::Commands;
-use super::{Attempt, Outcome, environment, libtest};
+use super::{Attempt, Outcome, as_user, environment, libtest};
 use crate::cargo::{Cargo, Messages};
 use crate::console;
 use crate::hooks::launcher::Task;
@@ -13,7 +13,6 @@ use crate::os::files;
 use crate::os::platform::Adoption;
 use crate::os::process::{Finished, Limits};
 use crate::project::Project;
-use crate::project::settings::Settings;
 use crate::workspace::Workspace;
 use anyhow::Result;
 use std::process::Command;
@@ -21,7 +20,7 @@ use std::time::Duration;
 
 pub struct PlainCopy<'a> {
     cargo: &'a Cargo,
-    settings: &'a Settings,
+    project: &'a Project,
     pub workspace: Workspace,
     /// What follows `cargo test`.
     arguments: Vec<String>,
@@ -30,19 +29,33 @@ pub struct PlainCopy<'a> {
 }
 
 impl<'a> PlainCopy<'a> {
-    /// Builds the unedited copy, or stops with the compiler's errors.
-    pub fn new(project: &'a Project, cargo: &'a Cargo, arguments: Vec<String>) -> Result<PlainCopy<'a>> {
-        console::step("Building", "a plain copy of the project");
-        // A build from scratch shows how long the build of an edit may take.
+    /// A copy of the project as it is now. A build from scratch will show how long the build of an edit may take.
+    pub fn snapshot(project: &Project) -> Result<Workspace> {
         files::remove(&project.home.join("plain/target"))?;
-        let workspace = Workspace::new(project, "plain", [])?;
+        Workspace::new(project, "plain", [])
+    }
+
+    pub fn new(project: &'a Project, cargo: &'a Cargo, arguments: Vec<String>) -> Result<PlainCopy<'a>> {
+        PlainCopy::of(PlainCopy::snapshot(project)?, project, cargo, arguments)
+    }
+
+    /// Builds the unedited copy, or stops with the compiler's errors.
+    pub fn of(
+        workspace: Workspace,
+        project: &'a Project,
+        cargo: &'a Cargo,
+        arguments: Vec<String>,
+    ) -> Result<PlainCopy<'a>> {
+        console::step("Building", "a plain copy of the project");
         cargo.equip(&workspace, None)?;
-        let (settings, (build_cost, test_cost)) = (&project.settings, Default::default());
-        let mut plain = PlainCopy { cargo, settings, workspace, arguments, build_cost, test_cost };
+        let (build_cost, test_cost) = Default::default();
+        let mut plain = PlainCopy { cargo, project, workspace, arguments, build_cost, test_cost };
         let built = plain.build(None)?;
         if !built.succeeded() {
             let Messages { text, errors, .. } = Messages::parse(&built.output);
-            let text = format!("the project does not build\n{}", plain.workspace.unmask(&text));
+            let (text, building) = (plain.workspace.unmask(&text), Commands::building(&plain.arguments));
+            as_user::confirm_failure(project, cargo, &mut plain.workspace, &building, &text)?;
+            let text = format!("the project does not build\n{text}");
             return Err(Stop::DoesNotBuild(text, errors).into());
         }
         plain.build_cost = built.cost;
@@ -53,7 +66,8 @@ impl<'a> PlainCopy<'a> {
     /// Runs the unedited tests, or stops with their output.
     pub fn check_tests(&mut self, commands: &Commands) -> Result<()> {
         // The limit is for one test process, and here there are many, with rustdoc's builds among them.
-        let tested = self.test(commands, Limits::asked_for(self.settings.timeout.map(|seconds| seconds + 60.0)))?;
+        let tested =
+            self.test(commands, Limits::asked_for(self.project.settings.timeout.map(|seconds| seconds + 60.0)))?;
         self.test_cost = tested.cost;
         let end = match tested.outcome {
             Outcome::Passed => return Ok(()),
@@ -61,6 +75,9 @@ impl<'a> PlainCopy<'a> {
             _ => String::new(),
         };
         let output = self.workspace.unmask(libtest::last_binary(&tested.output));
+        if end.is_empty() {
+            as_user::confirm_failure(self.project, self.cargo, &mut self.workspace, commands, &output)?;
+        }
         Err(Stop::Baseline(format!("the tests fail with no mutant on; mend them first\n{output}{end}")).into())
     }
 
@@ -83,7 +100,8 @@ impl<'a> PlainCopy<'a> {
             let error = messages.errors.first().map_or(messages.text.trim(), |error| &error.message);
             Verdict::new(Status::CompileError, format!("the compiler rejects it: {error}"))
         } else {
-            let limits = Limits::around(self.test_cost, self.settings.timeout, self.settings.memory).with_compilers();
+            let limits = Limits::around(self.test_cost, self.project.settings.timeout, self.project.settings.memory)
+                .with_compilers();
             let mut tested = self.test(commands, Some(limits))?;
             for _ in 1..times {
                 tested = if tested.has_failed() { self.test(commands, Some(limits))? } else { tested };
@@ -104,9 +122,16 @@ impl<'a> PlainCopy<'a> {
     pub fn build(&self, limits: Option<Limits<'_>>) -> Result<Finished> {
         let list = self.cargo.scratch().join("plain-launches");
         files::empty(&list)?;
-        let words = ["test", "--message-format=json"];
-        self.cargo
-            .capture(self.cargo.command(&self.workspace, &words, Task::Record(list))?.args(&self.arguments), limits)
+        let run = |verb: &str, arguments: &[String]| {
+            let mut command =
+                self.cargo.command(&self.workspace, &[verb, "--message-format=json"], Task::Record(list.clone()))?;
+            self.cargo.capture(command.args(arguments), limits)
+        };
+        let mut built = run("test", &self.arguments)?;
+        for arguments in &self.cargo.sibling_builds {
+            built = if built.succeeded() { Finished { cost: built.cost, ..run("build", arguments)? } } else { built };
+        }
+        Ok(built)
     }
 
     pub fn test(&mut self, commands: &Commands, limits: Option<Limits<'_>>) -> Result<Attempt> {
@@ -114,7 +139,7 @@ impl<'a> PlainCopy<'a> {
         files::clear_dir(&temporary)?;
         let tested = commands.attempt(|words, arguments| {
             let mut command = self.cargo.command(&self.workspace, words, Task::Run(None))?;
-            environment::quieten_tests(command.args(arguments).env("TMPDIR", &temporary));
+            environment::forbid_blessing(command.args(arguments).env("TMPDIR", &temporary));
             self.cargo.capture(&mut command, limits)
         })?;
         self.workspace.undo_changes().map(|_| tested)

@@ -24,24 +24,27 @@ pub struct Whole<'a> {
 #[derive(Clone)]
 pub struct Commands {
     /// Each command's first words, and the rest.
-    pub each: Vec<(Vec<&'static str>, Vec<String>)>,
+    each: Vec<(Vec<&'static str>, Vec<String>)>,
     /// Their failures do not count. Skipping them would need `--exact`, which changes the user's own filters.
     flaky: Vec<TestName>,
 }
 
 impl Commands {
-    pub fn new(tool: TestTool, options: &CargoOptions, has_doctests: bool, flaky: Vec<TestName>) -> Commands {
+    pub fn new(options: &CargoOptions, has_doctests: bool, flaky: Vec<TestName>) -> Commands {
         let mut each = vec![(vec!["test"], options.for_test())];
-        if tool == TestTool::Nextest && !options.doc {
-            let profile = |word: String| word.replacen("--profile=", "--cargo-profile=", 1);
-            each = vec![(
-                vec!["nextest", "run", "--no-tests=pass"],
-                options.for_test().into_iter().map(profile).collect(),
-            )];
-            each.extend(has_doctests.then(|| (vec!["test"], CargoOptions { doc: true, ..options.clone() }.for_test())));
+        if options.tool() == TestTool::Nextest && !options.doc {
+            each = vec![(vec!["nextest", "run", "--no-tests=pass"], options.for_nextest())];
+            let doctests = CargoOptions { doc: true, ..options.clone() }.for_test();
+            each.extend((has_doctests && options.targets().is_empty()).then_some((vec!["test"], doctests)));
         }
         each.iter_mut().for_each(|(words, _)| words.extend((!flaky.is_empty()).then_some("--no-fail-fast")));
         Commands { each, flaky }
+    }
+
+    /// The build alone, which `--doc` has no flag for.
+    pub fn building(arguments: &[String]) -> Commands {
+        let arguments = arguments.iter().map(|word| if word == "--doc" { "--lib" } else { word }.to_owned());
+        Commands { each: vec![(vec!["test", "--no-run"], arguments.collect())], flaky: Vec::new() }
     }
 
     /// Runs each in turn until one fails. The attempt has no events.

@@ -1,6 +1,7 @@
 //! Our binary in the place of cargo's test runner and of rustdoc. It records how each would have
 //! been started, so that a run needs cargo only once, or starts it with a mutant on.
 
+use super::arguments::{expand, library_paths};
 use crate::os::{files, platform};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,8 @@ pub struct Launcher {
     pub rustdoc: PathBuf,
     /// The variables that point at us, with the values that they had before.
     pub borrowed: Vec<(String, Option<OsString>)>,
+    /// The variables that lead into the project, each with that path and the same in the copy.
+    pub moved: Vec<(String, String, String)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,6 +60,10 @@ impl Launcher {
         // It names the user's own directory, which the test is not in.
         variables.retain(|(name, _)| name != "PWD");
         variables.extend(self.borrowed.iter().filter_map(|(name, value)| Some((name.into(), value.clone()?))));
+        for (name, value) in &mut variables {
+            let moved = self.moved.iter().find(|(its, old, _)| **its == **name && **old == **value);
+            moved.into_iter().for_each(|(_, _, new)| *value = new.into());
+        }
         variables
     }
 }
@@ -73,6 +80,7 @@ impl Launch {
 
     /// The command without its arguments.
     pub fn command(&self, runner: &[OsString]) -> Command {
+        let runner = if self.is_rustdoc { &[] } else { runner };
         let mut words = runner.iter().map(OsString::as_os_str).chain([self.program.as_os_str()]);
         let mut command = Command::new(words.next().unwrap_or_default());
         command.args(words).current_dir(&self.directory).env_clear().envs(self.variables.iter().cloned());
@@ -87,6 +95,13 @@ pub fn main(is_rustdoc: bool, mut arguments: Vec<OsString>) -> Result<ExitCode> 
         true => launcher.rustdoc.clone(),
         false => arguments.drain(..arguments.len().min(1)).next().context("no test binary was named")?.into(),
     };
+    if is_rustdoc {
+        // Cargo deletes an argument file, which a recorded launch must outlive.
+        arguments = expand(&arguments);
+        let words: Vec<String> = arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        arguments.extend(library_paths(&words, &launcher.build_directory).into_iter().map(OsString::from));
+    }
+    files::own(&launcher.target_directory);
     let variables = std::env::vars_os().collect();
     // The runner that rustdoc starts is us again, and needs its settings.
     let mut variables = if is_rustdoc { variables } else { launcher.give_back(variables) };
@@ -103,17 +118,17 @@ pub fn main(is_rustdoc: bool, mut arguments: Vec<OsString>) -> Result<ExitCode> 
         Task::Collect(list, folder) => {
             let name = format!("{TOKEN}{}", files::digest(launch.built.as_os_str().as_encoded_bytes()));
             launch.program = folder.join(&name).with_extension(std::env::consts::EXE_EXTENSION);
+            files::own(folder);
             files::duplicate(&launch.built, &launch.program)?;
             record(list, &launch)?;
             writeln!(std::io::stdout(), "{name}")?;
             Ok(ExitCode::FAILURE)
         }
         Task::Run(orders) => {
-            let mut command = launch.command(if is_rustdoc { &[] } else { &launcher.runner });
+            let mut command = launch.command(&launcher.runner);
             command.args(&launch.arguments);
-            if let (Some(orders), false) = (orders, is_rustdoc) {
-                command.env(mutest_protocol::orders::VARIABLE, orders);
-            }
+            // Before Rust 1.89, rustdoc starts doctests without a runner, and they inherit its orders.
+            command.envs(orders.iter().map(|orders| (mutest_protocol::orders::VARIABLE, orders)));
             Err(platform::exec(&mut command))
         }
     }
@@ -121,7 +136,6 @@ pub fn main(is_rustdoc: bool, mut arguments: Vec<OsString>) -> Result<ExitCode> 
 
 fn record(list: &Path, launch: &Launch) -> Result<()> {
     let line = serde_json::to_string(launch)? + "\n";
-    let file = std::fs::File::options().append(true).open(list);
-    file.and_then(|mut file| file.write_all(line.as_bytes()))
-        .with_context(|| format!("cannot write {}", list.display()))
+    files::own(list);
+    files::open_to_append(list)?.write_all(line.as_bytes()).with_context(|| format!("cannot write {}", list.display()))
 }

@@ -1,6 +1,7 @@
 //! Our binary in the place of other programs. Cargo and the runner start it through links, whose
 //! names give it its part.
 
+mod arguments;
 pub mod launcher;
 pub mod wrapper;
 
@@ -43,6 +44,7 @@ pub fn path(folder: &Path, name: &str) -> PathBuf {
 fn guard(scratch: &Path, arguments: &[OsString]) -> Result<ExitCode> {
     Guardian::stand(&arguments.first().context("only cargo-mutest starts this program")?.to_string_lossy());
     if path(scratch, launcher::RUNNER).is_symlink() {
+        files::own(scratch);
         files::remove(scratch)?;
     }
     Ok(ExitCode::SUCCESS)

@@ -1,5 +1,6 @@
 //! Our binary in the place of rustc, for the workspace's own crates. It alone turns the macro on.
 
+use super::arguments::{expand, library_paths, values};
 use crate::os::{files, platform};
 use crate::project::toolchain;
 use anyhow::{Context, Result};
@@ -20,6 +21,7 @@ pub const UNREACHABLE_LOG: &str = "unreachable";
 #[derive(Serialize, Deserialize)]
 pub struct Wrapper {
     pub root: PathBuf,
+    pub build_directory: PathBuf,
     /// The user's own workspace wrapper.
     pub next: Option<PathBuf>,
     pub has_target: bool,
@@ -61,15 +63,17 @@ pub fn main(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
         command
     };
     let mut command = plain();
-    let arguments: Vec<String> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+    let arguments: Vec<String> = expand(words).iter().map(|word| word.to_string_lossy().into_owned()).collect();
     // Cargo's questions, build scripts' probes and the builds that tests start come here too.
     let is_ours = std::env::current_dir().ok() == files::real(&wrapper.root).ok()
         && std::env::var("CARGO_CRATE_NAME")
             .is_ok_and(|name| values(&arguments, "--crate-name").any(|its| its == name));
     if is_ours {
+        [folder, &wrapper.build_directory].into_iter().for_each(files::own);
+        command.args(library_paths(&arguments, &wrapper.build_directory));
         command.args(["--cap-lints=allow", "-Cdebuginfo=0", "-Cstrip=debuginfo"]);
         if std::env::var_os("CARGO_TARGET_TMPDIR").is_some() {
-            command.env("CARGO_TARGET_TMPDIR", folder.join(crate::workspace::LEFTOVERS));
+            command.env("CARGO_TARGET_TMPDIR", folder.join(crate::workspace::TEMPORARY));
         }
         let runs_in_build = values(&arguments, "--crate-type").any(|kind| kind == "proc-macro")
             || values(&arguments, "--crate-name").any(|name| name.starts_with("build_script_"))
@@ -119,9 +123,4 @@ fn link(command: &mut Command, embedded: &Embedded, arguments: &[String]) -> Res
     command.args(embedded.attribute.parent().map(|folder| format!("-Ldependency={}", folder.display())));
     command.arg(format!("--cfg={ATTRIBUTE}")).arg(format!("--extern={ATTRIBUTE}={}", embedded.attribute.display()));
     Ok(())
-}
-
-/// The values of a flag, in the form that cargo writes.
-fn values<'a>(arguments: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
-    arguments.array_windows().filter(move |[name, _]| name == flag).map(|[_, value]| value.as_str())
 }

@@ -109,7 +109,7 @@ impl Finished {
 
 /// Runs a command to its end, with no input and with its output in the file `output`.
 pub fn run(command: &mut Command, output: &Path, limits: Option<Limits<'_>>) -> Result<Finished> {
-    let file = File::create(output).with_context(|| format!("cannot create {}", output.display()))?;
+    let file = super::files::create(output)?;
     command.stdout(file.try_clone()?).stderr(file.try_clone()?);
     let mut finished = supervise(command, limits, Some(&file))?;
     if !matches!(finished.runaway, Some(Runaway::Output(_))) {

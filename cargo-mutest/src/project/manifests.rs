@@ -6,7 +6,7 @@ use crate::project::{self, Project, RUNTIME};
 use anyhow::{Result, bail};
 use serde::Deserialize;
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 #[derive(Default, Deserialize)]
@@ -46,16 +46,27 @@ pub fn check_runtime(project: &Project, root: &Path) -> Result<()> {
 
 /// Whether our build would write files of the same names as the user's: dynamic libraries have no
 /// hash, and a package inside the root that is no member gets the same one.
-pub fn would_clash(project: &Project) -> bool {
+pub fn would_clash<'a>(project: &Project, patches: impl Iterator<Item = &'a PathBuf>) -> bool {
     let members = &project.metadata.packages;
     let is_member = |path: &Path| members.iter().any(|member| member.manifest_path == path.join("Cargo.toml"));
-    let mut clashes = members.iter().flat_map(|member| &member.targets).any(|it| it.is_cdylib() || it.is_dylib());
-    for manifest in all(project) {
+    let mut packages = path_dependencies(project).into_iter().chain(patches.cloned());
+    members.iter().flat_map(|member| &member.targets).any(|target| target.is_cdylib() || target.is_dylib())
+        || packages.any(|path| path.starts_with(&project.root) && !is_member(&path))
+}
+
+/// The folders that the manifests name, and those that theirs name in turn.
+pub fn path_dependencies(project: &Project) -> BTreeSet<PathBuf> {
+    let (mut found, mut queue) = (BTreeSet::new(), Vec::from_iter(all(project)));
+    while let Some(manifest) = queue.pop() {
         each_path(&mut read(&manifest), &manifest, false, &mut |_, path| {
-            clashes |= path.starts_with(&project.root) && !is_member(&path);
+            // A package may inherit its dependencies from a workspace above it.
+            let manifests =
+                path.ancestors().take_while(|it| !project.root.starts_with(it)).map(|it| it.join("Cargo.toml"));
+            queue.extend(manifests.filter(|_| !found.contains(&path)));
+            found.insert(path);
         });
     }
-    clashes
+    found
 }
 
 /// The manifests that name packages outside the workspace, with those paths made absolute. A copy
@@ -65,8 +76,9 @@ pub fn anchored(project: &Project) -> Vec<(String, String)> {
     let is_member = |name: &str| members.iter().any(|member| Some(member.name.as_str()) == name.split(' ').next());
     let lock = read::<Lock>(&project.root.join("Cargo.lock")).package;
     let points_back = |other: &Locked| !is_member(&other.name) && other.dependencies.iter().any(|name| is_member(name));
-    let has_outer_member = members.iter().any(|member| !member.manifest_path.starts_with(&project.root));
-    // Such a package would bring in the user's own members beside their copies.
+    let has_outer_member =
+        all(project).iter().any(|it| !it.starts_with(&project.root) || files::real(it).ok().as_ref() != Some(it));
+    // Such a package would bring in the user's own members beside their copies. A manifest behind a link is not ours to write.
     if lock.is_empty() || lock.iter().any(points_back) || has_outer_member {
         return Vec::new();
     }
@@ -92,7 +104,7 @@ fn each_path(table: &mut Table, manifest: &Path, is_dependency: bool, visit: &mu
     for (key, value) in table {
         match value {
             Value::String(written) if is_dependency && key == "path" => {
-                let path = normalised(&manifest.with_file_name(&*written));
+                let path = files::normalised(&manifest.with_file_name(&*written));
                 visit(written, path);
             }
             Value::Table(inner) if is_dependency || key != "metadata" => {
@@ -102,16 +114,4 @@ fn each_path(table: &mut Table, manifest: &Path, is_dependency: bool, visit: &mu
             _ => {}
         }
     }
-}
-
-/// Cargo takes `..` by the name, without following links.
-fn normalised(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(part),
-        }
-    }
-    normal
 }

@@ -1,6 +1,9 @@
 //! The user's workspace: its packages, its settings, and the folders that mutest keeps for it.
 
+pub mod config;
+pub mod git;
 pub mod manifests;
+mod names;
 pub mod options;
 pub mod settings;
 pub mod toolchain;
@@ -11,9 +14,11 @@ use crate::os::files;
 use crate::project::options::{CargoOptions, Options};
 use crate::project::settings::Settings;
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::{Metadata, MetadataCommand, Package};
+use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
+use names::Names;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub const RUNTIME: &str = "mutest-runtime";
 pub const CACHE_TAG: &str = "CACHEDIR.TAG";
@@ -30,6 +35,7 @@ pub struct Project {
     /// Holds the copies, the builds and what earlier runs have learned.
     pub home: PathBuf,
     pub output: PathBuf,
+    names: OnceLock<Names>,
 }
 
 impl Project {
@@ -52,17 +58,22 @@ impl Project {
         let settings = settings::load(&metadata, &selected, options)?;
         let ours = metadata.target_directory.as_std_path().join("mutest");
         let output = options.running.output.clone().unwrap_or_else(|| ours.join("report"));
-        Ok(Project {
+        let mut options = options.clone();
+        settings.complete(&mut options.cargo);
+        let project = Project {
+            names: OnceLock::new(),
             manifest: manifest.strip_prefix(&root).unwrap_or(&manifest).to_owned(),
             selected: selected.into_iter().cloned().collect(),
             // Several workspaces may share a target directory.
             home: ours.join(&files::digest(root.as_os_str().as_encoded_bytes())[..8]),
             output: std::path::absolute(output).context("--output needs the name of a folder")?,
-            options: options.clone(),
+            options,
             metadata,
             root,
             settings,
-        })
+        };
+        [&project.home, &project.output].into_iter().for_each(|folder| files::own(folder));
+        Ok(project)
     }
 
     /// Waits until no other run is using this project. The lock lasts as long as the file.
@@ -81,6 +92,10 @@ impl Project {
         self.options.cargo.skipping(self.settings.skip_tests.iter().map(String::as_str))
     }
 
+    pub fn has_doctests(&self) -> bool {
+        self.selected.iter().flat_map(|package| &package.targets).any(|target| target.doctest)
+    }
+
     pub fn jobs(&self) -> usize {
         self.settings.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
@@ -92,7 +107,7 @@ impl Project {
 
     /// The path from the repository's root to the workspace's, as GitHub needs it.
     pub fn prefix_in_repository(&self) -> String {
-        let top = self.root.ancestors().find(|folder| folder.join(".git").exists());
+        let top = git::Repository::around(&self.root).map(|repository| repository.top);
         let below = top.and_then(|top| self.root.strip_prefix(top).ok()).into_iter().flatten();
         below.map(|part| format!("{}/", part.to_string_lossy())).collect()
     }
@@ -100,6 +115,39 @@ impl Project {
     /// Where the user's own builds keep their compiled dependencies.
     pub fn build_directory(&self) -> &Path {
         self.metadata.build_directory.as_ref().unwrap_or(&self.metadata.target_directory).as_std_path()
+    }
+
+    pub fn names(&self) -> &Names {
+        self.names.get_or_init(|| Names::of(self))
+    }
+
+    /// `cargo test` builds no binary of another package, so a test that starts one counts on an earlier
+    /// `cargo build`. These are the arguments that build each which the user has built and the code names.
+    pub fn sibling_builds(&self) -> Vec<Vec<String>> {
+        let options = &self.options.cargo;
+        let profile = options.profile().unwrap_or("test");
+        let folder = if ["dev", "test"].contains(&profile) { "debug" } else { profile };
+        let folder = self.metadata.target_directory.join(options.target.as_deref().unwrap_or_default()).join(folder);
+        let has_tests = |package: &Package| package.targets.iter().any(Target::is_test);
+        let mut builds = Vec::new();
+        for package in &self.metadata.packages {
+            let is_built = self.is_selected(package) && has_tests(package);
+            let may_be_started =
+                !is_built && self.selected.iter().any(|other| other.id != package.id && has_tests(other));
+            for Target { name, .. } in package.targets.iter().filter(|target| may_be_started && target.is_bin()) {
+                if folder.join(name).with_extension(std::env::consts::EXE_EXTENSION).exists() && self.names().has(name)
+                {
+                    let alone = CargoOptions {
+                        package: vec![package.name.to_string()],
+                        target: options.target.clone(),
+                        ..CargoOptions::default()
+                    };
+                    let packages = if self.is_selected(package) { options.packages() } else { alone.packages() };
+                    builds.push([packages, vec![format!("--bin={name}"), format!("--profile={profile}")]].concat());
+                }
+            }
+        }
+        builds
     }
 
     /// And the manifests, by path from the root.
@@ -125,7 +173,7 @@ impl Project {
             path == self.metadata.target_directory
                 || path == self.build_directory()
                 || path == self.root.join("target")
-                || path == self.root.join(".git/objects")
+                || path == self.root.join(".git")
                 || (entry.file_type().is_dir() && path.join(CACHE_TAG).exists())
                 || (path.parent() == Some(&self.output) && is_report(path))
         };
@@ -158,16 +206,22 @@ fn find_manifest(named: Option<&Path>) -> Result<PathBuf> {
 fn select<'a>(metadata: &'a Metadata, options: &Options) -> Result<Vec<&'a Package>> {
     let members = metadata.workspace_packages();
     if options.cargo.workspace {
-        return Ok(members);
+        let excluded = named(&members, &options.cargo.exclude_package, "--exclude-package")?;
+        return Ok(members.into_iter().filter(|member| !excluded.contains(member)).collect());
     }
+    let selected = named(&members, &options.cargo.package, "--package")?;
+    Ok(if selected.is_empty() { metadata.workspace_default_packages() } else { selected })
+}
+
+fn named<'a>(members: &[&'a Package], specs: &[String], flag: &str) -> Result<Vec<&'a Package>> {
     let mut selected: Vec<&Package> = Vec::new();
-    for spec in &options.cargo.package {
+    for spec in specs {
         let name = spec.split('@').next().unwrap_or(spec);
-        let glob = globset::Glob::new(name).with_context(|| format!("--package: `{spec}` is not a valid name"))?;
+        let glob = globset::Glob::new(name).with_context(|| format!("{flag}: `{spec}` is not a valid name"))?;
         let (glob, before) = (glob.compile_matcher(), selected.len());
         selected.extend(members.iter().filter(|member| glob.is_match(&*member.name) || member.id.repr == *spec));
         let nearest = text::nearest(name, members.iter().map(|member| member.name.as_str())).unwrap_or_default();
-        ensure!(selected.len() > before, "--package: the workspace has no `{spec}`; did you mean `{nearest}`?");
+        ensure!(selected.len() > before, "{flag}: the workspace has no `{spec}`; did you mean `{nearest}`?");
     }
-    Ok(if selected.is_empty() { metadata.workspace_default_packages() } else { selected })
+    Ok(selected)
 }

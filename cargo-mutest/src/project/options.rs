@@ -25,6 +25,9 @@ pub struct Choice {
     /// Only functions with this name, such as `total`, `Cart::total` or `parse_*`
     #[arg(long, global = true, value_name = "NAME")]
     pub function: Vec<String>,
+    /// Leave out the functions with this name
+    #[arg(long, global = true, value_name = "NAME")]
+    pub exclude_function: Vec<String>,
     /// Only these operator families
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
     pub operator: Vec<String>,
@@ -62,9 +65,6 @@ pub struct Running {
     /// Succeed when the score is at least this percentage
     #[arg(long, global = true, value_name = "PERCENT")]
     pub min_score: Option<f64>,
-    /// What runs the tests
-    #[arg(long, global = true, value_enum, default_value_t)]
-    pub test_tool: TestTool,
     /// The folder of the reports [default: target/mutest/report]
     #[arg(long, global = true, value_name = "DIR")]
     pub output: Option<PathBuf>,
@@ -82,7 +82,8 @@ pub struct Running {
     pub timings: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum TestTool {
     /// Start the test binaries directly, with only the tests that reach each mutant
     #[default]
@@ -107,6 +108,9 @@ pub struct CargoOptions {
     /// Test all packages in the workspace
     #[arg(long, global = true)]
     pub workspace: bool,
+    /// Leave a package out of --workspace, as cargo's --exclude does
+    #[arg(long, global = true, value_name = "SPEC", requires = "workspace")]
+    pub exclude_package: Vec<String>,
     /// Features to activate, separated by spaces or commas
     #[arg(long, short = 'F', global = true)]
     pub features: Vec<String>,
@@ -122,6 +126,9 @@ pub struct CargoOptions {
     /// Build with the release profile
     #[arg(long, short, global = true)]
     pub release: bool,
+    /// Build for this platform, whose tests this machine or cargo's runner must be able to run
+    #[arg(long, global = true, value_name = "TRIPLE")]
+    pub target: Option<String>,
     /// Test only the library
     #[arg(long, global = true)]
     pub lib: bool,
@@ -131,12 +138,21 @@ pub struct CargoOptions {
     /// Test all targets that have `test = true`
     #[arg(long, global = true)]
     pub tests: bool,
+    /// Test all targets, examples and benchmarks too, but no doctests
+    #[arg(long, global = true)]
+    pub all_targets: bool,
     /// Test only this integration test
     #[arg(long, global = true, value_name = "NAME")]
     pub test: Vec<String>,
     /// Run only the doctests
-    #[arg(long, global = true, conflicts_with_all = ["lib", "bins", "tests", "test"])]
+    #[arg(long, global = true, conflicts_with_all = ["lib", "bins", "tests", "test", "all_targets"])]
     pub doc: bool,
+    /// What runs the tests [default: direct]
+    #[arg(long, global = true, value_enum)]
+    pub test_tool: Option<TestTool>,
+    /// The profile of nextest's configuration
+    #[arg(long, global = true, value_name = "NAME")]
+    pub nextest_profile: Option<String>,
     /// Do not use the network
     #[arg(long, global = true)]
     #[serde(skip)]
@@ -169,9 +185,11 @@ impl std::str::FromStr for Shard {
 }
 
 impl CargoOptions {
-    /// The flags that choose packages and features.
+    /// The flags that choose packages, features and the platform.
     pub fn packages(&self) -> Vec<String> {
         let mut words = named("--package", &self.package);
+        words.extend(named("--exclude", &self.exclude_package));
+        words.extend(named("--target", self.target.as_slice()));
         words.extend(named("--features", &self.features));
         words.extend(set([
             ("--workspace", self.workspace),
@@ -183,7 +201,13 @@ impl CargoOptions {
 
     /// The flags that choose test targets.
     pub fn targets(&self) -> Vec<String> {
-        let flags = [("--lib", self.lib), ("--bins", self.bins), ("--tests", self.tests), ("--doc", self.doc)];
+        let flags = [
+            ("--lib", self.lib),
+            ("--bins", self.bins),
+            ("--tests", self.tests),
+            ("--doc", self.doc),
+            ("--all-targets", self.all_targets),
+        ];
         set(flags).chain(named("--test", &self.test)).collect()
     }
 
@@ -195,6 +219,17 @@ impl CargoOptions {
         let mut options = self.clone();
         options.test_args.extend(tests.flat_map(|name| ["--skip".to_owned(), name.to_owned()]));
         options
+    }
+
+    pub fn tool(&self) -> TestTool {
+        self.test_tool.unwrap_or_default()
+    }
+
+    /// All that follows `cargo nextest run`.
+    pub fn for_nextest(&self) -> Vec<String> {
+        let own = CargoOptions { profile: None, release: false, ..self.clone() };
+        let profile = self.profile().map(|name| format!("--cargo-profile={name}"));
+        own.with(profile.into_iter().chain(named("--profile", self.nextest_profile.as_slice())).collect())
     }
 
     /// All that follows `cargo test`.

@@ -1,7 +1,7 @@
 //! Settings from `[workspace.metadata.mutest]`, `[package.metadata.mutest]` and the flags.
 
 use crate::model::text;
-use crate::project::options::Options;
+use crate::project::options::{CargoOptions, Options, TestTool};
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, Package};
 use globset::GlobBuilder;
@@ -29,6 +29,17 @@ pub struct Settings {
     pub memory: Option<u64>,
     pub jobs: Option<NonZeroUsize>,
     pub min_score: Option<f64>,
+    pub exclude_functions: Vec<String>,
+    /// A shell command, which runs in the root of each copy before it is built.
+    pub prepare: Option<String>,
+    // The rest stand in for cargo's flags of these names, where those are not given.
+    features: Vec<String>,
+    all_features: Option<bool>,
+    no_default_features: Option<bool>,
+    profile: Option<String>,
+    test_tool: Option<TestTool>,
+    nextest_profile: Option<String>,
+    test_args: Vec<String>,
 }
 
 type Table = Map<String, Value>;
@@ -61,6 +72,7 @@ pub fn flags(options: &Options) -> Result<Table> {
     let settings = Settings {
         files: choice.file.clone(),
         exclude: choice.exclude.clone(),
+        exclude_functions: choice.exclude_function.clone(),
         operators: choice.operator.clone(),
         timeout: running.timeout,
         memory: running.memory,
@@ -90,6 +102,9 @@ fn table(metadata: &Value, place: &str) -> Result<Table> {
         let expected = match key.as_str() {
             "timeout" | "min-score" => "a number",
             "memory" | "jobs" => "a positive whole number",
+            "all-features" | "no-default-features" => "true or false",
+            "prepare" | "profile" | "nextest-profile" => "a string",
+            "test-tool" => "\"direct\", \"cargo\" or \"nextest\"",
             _ => "a list of strings",
         };
         let Ok(alone) = serde_json::from_value::<Settings>(json!({ key: value })) else {
@@ -104,12 +119,12 @@ fn join(joined: &mut Table, own: Table, package: &str) -> Result<()> {
     for (key, value) in own {
         match (joined.get_mut(&key), value) {
             (None, value) => drop(joined.insert(key, value)),
-            (Some(Value::Array(list)), Value::Array(mut more)) => {
+            (Some(Value::Array(list)), Value::Array(mut more)) if key != "test-args" => {
                 more.retain(|item| !list.contains(item));
                 list.extend(more);
             }
             (Some(other), value) => ensure!(
-                other.as_f64() == value.as_f64(),
+                *other == value || other.as_f64().is_some_and(|number| Some(number) == value.as_f64()),
                 "`{key}` is {value} for the package {package} and {other} for another; \
                  move the key to [workspace.metadata.mutest], or pass --{key}"
             ),
@@ -119,6 +134,23 @@ fn join(joined: &mut Table, own: Table, package: &str) -> Result<()> {
 }
 
 impl Settings {
+    /// Fills in what the flags leave open.
+    pub fn complete(&self, flags: &mut CargoOptions) {
+        if flags.features.is_empty() && !flags.all_features && !flags.no_default_features {
+            flags.features.clone_from(&self.features);
+            (flags.all_features, flags.no_default_features) =
+                (self.all_features == Some(true), self.no_default_features == Some(true));
+        }
+        if flags.profile().is_none() {
+            flags.profile.clone_from(&self.profile);
+        }
+        if flags.test_args.is_empty() {
+            flags.test_args.clone_from(&self.test_args);
+        }
+        flags.test_tool = flags.test_tool.or(self.test_tool);
+        flags.nextest_profile = flags.nextest_profile.take().or(self.nextest_profile.clone());
+    }
+
     fn to_table(&self) -> Result<Table> {
         Ok(serde_json::from_value(serde_json::to_value(self)?)?)
     }

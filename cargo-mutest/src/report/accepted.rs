@@ -80,6 +80,7 @@ impl Accepted {
                 fields.map(|(key, value)| format!("{key} = {}", toml::Value::from(value.replace(['\r', '\n'], " "))));
             content += &format!("  {{ {} }},\n", fields.join(", "));
         }
+        files::own(&root.join(FILE_NAME));
         files::write(&root.join(FILE_NAME), content + "]\n")
     }
 

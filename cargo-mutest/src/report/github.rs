@@ -6,9 +6,9 @@ use super::sarif::message;
 use super::terminal::summary;
 use crate::console::escape;
 use crate::model::text::{Location, count};
+use crate::os::files;
 use anyhow::{Context, Result};
 use std::env;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -42,10 +42,11 @@ pub fn publish(report: &Report, prefix: &str, log: &mut dyn Write) -> Result<()>
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
         return Ok(());
     };
-    let append = || -> io::Result<()> {
-        let mut file = File::options().create(true).append(true).open(&path)?;
+    let append = || -> Result<()> {
+        files::own(Path::new(&path));
+        let mut file = files::open_to_append(Path::new(&path))?;
         let room = MOST_BYTES.saturating_sub(file.metadata()?.len() as usize);
-        file.write_all(job_summary(report, &findings, prefix, room).as_bytes())
+        Ok(file.write_all(job_summary(report, &findings, prefix, room).as_bytes())?)
     };
     append().with_context(|| format!("cannot write the job summary {}", Path::new(&path).display()))
 }

@@ -252,6 +252,7 @@ impl Report {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
+        files::own(folder);
         files::write_with(&Report::path(folder), |out| Ok(serde_json::to_writer(out, self)?))
     }
 

@@ -3,17 +3,19 @@
 mod baseline;
 mod constants;
 mod events;
+mod give_up;
 mod verdicts;
 
 use crate::build::catalog::{self, Catalog};
 use crate::build::{Build, Builder};
 use crate::cargo::Cargo;
-use crate::discover;
 use crate::exec::environment::Environment;
+use crate::exec::plain::PlainCopy;
 use crate::exec::suite::Suite;
 use crate::model::event::Event;
 use crate::model::exit::{Exit, Stop};
 use crate::model::mutant::Mutant;
+use crate::model::text;
 use crate::os::files;
 use crate::os::locks::lock;
 use crate::project::Project;
@@ -21,6 +23,8 @@ use crate::project::options::{Choice, Shard};
 use crate::report::accepted::Accepted;
 use crate::report::{Report, Run};
 use crate::select::{self, Sources};
+use crate::workspace::Workspace;
+use crate::{console, discover};
 use anyhow::{Result, bail, ensure};
 use events::Events;
 use std::collections::{BTreeMap, HashSet};
@@ -82,23 +86,66 @@ pub fn run(project: &Project, request: &Request, observer: Observer<'_>) -> Resu
 
 fn steps(context: Context<'_>, request: &Request, catalog: &mut Catalog, events: &mut Events<'_>) -> Result<()> {
     let Context { project, cargo, sources } = context;
+    // Both copies are made at once, so that an edit during the run is in neither.
+    let snapshot = project.options.choice.constants.then(|| PlainCopy::snapshot(project)).transpose()?;
     let mut builder = Builder::new(project, cargo, sources, project.test_options().for_test())?;
-    let mut build = builder.build()?;
-    events.tell(Event::Phase("build"));
-    let suites = if request.is_listing { Vec::new() } else { find_tests(project, cargo, &mut builder, &mut build)? };
-    *catalog = catalog::catalog(sources, &build, &select::function_names(project)?);
-    ensure_some(&project.options.choice, sources, catalog)?;
-    let chosen = narrow(&project.options.choice, &catalog.mutants, request)?;
-    catalog.notes.iter().for_each(|note| events.tell(Event::Note(note.clone())));
-    events.tell(Event::Listed(chosen.iter().map(|&mutant| (mutant, &*sources.files[&mutant.file].text)).collect()));
-    if request.is_listing || chosen.is_empty() {
-        return Ok(());
+    let mut do_plain_tests_pass = false;
+    loop {
+        let mut build = builder.build()?;
+        events.tell(Event::Phase("build"));
+        let suites =
+            if request.is_listing { Vec::new() } else { find_tests(project, cargo, &mut builder, &mut build)? };
+        *catalog = catalog::catalog(sources, &build, &select::function_names(project)?);
+        ensure_some(&project.options.choice, sources, catalog)?;
+        let chosen = narrow(&project.options.choice, &catalog.mutants, request)?;
+        catalog.notes.iter().for_each(|note| events.tell(Event::Note(note.clone())));
+        events.tell(Event::Listed(chosen.iter().map(|&mutant| (mutant, &*sources.files[&mutant.file].text)).collect()));
+        if request.is_listing || chosen.is_empty() {
+            return Ok(());
+        }
+        events.tell(Event::Phase("doctests"));
+        let environment = Environment::new(cargo.scratch(), &project.settings)?;
+        let failure = match baseline::establish(context, &environment, &builder, &suites, events)? {
+            Err(failure) => failure,
+            Ok(baseline) => {
+                events.tell(Event::Phase("trace"));
+                let ended = verdicts::get(
+                    context,
+                    baseline,
+                    (&build, snapshot),
+                    (&chosen, &catalog.mutants),
+                    request.order.as_ref(),
+                    events,
+                );
+                tell_writes(context, &lock(&builder.workspace), events);
+                return ended;
+            }
+        };
+        // Landlock also forbids new files in the folders above the project, which tests have a right to.
+        let is_denied = ["PermissionDenied", "Permission denied"].iter().any(|it| failure.attempt.output.contains(it));
+        if lock(&cargo.protection).take_if(|protection| is_denied && protection.is_coarse()).is_some() {
+            console::warn(
+                "tests fail under the protection that keeps them from writing to the project, so they run without it",
+            );
+            continue;
+        }
+        if !std::mem::replace(&mut do_plain_tests_pass, true) {
+            give_up::check_plain_tests(project, cargo)?;
+        }
+        events.tell(Event::Note(give_up::a_function(context, &mut builder, &build, &failure)?));
     }
-    events.tell(Event::Phase("doctests"));
-    let environment = Environment::new(cargo.scratch(), &project.settings)?;
-    let baseline = baseline::establish(context, &environment, &builder, &suites, events)?;
-    events.tell(Event::Phase("trace"));
-    verdicts::get(context, baseline, &build, (&chosen, &catalog.mutants), request.order.as_ref(), events)
+}
+
+/// Where tests could not be kept from the user's files, says which of those have changed.
+fn tell_writes(Context { project, cargo, .. }: Context<'_>, workspace: &Workspace, events: &mut Events<'_>) {
+    let changed = if lock(&cargo.protection).is_none() { workspace.changed_originals(project) } else { Vec::new() };
+    if let Some(first) = changed.first().and_then(|path| project.relative(path)) {
+        let files = text::count(changed.len(), "file");
+        events.tell(Event::Note(format!(
+            "{files} of the project itself changed during the run, such as {first}; unless that was you, a test wrote there, \
+             perhaps with a mutant on"
+        )));
+    }
 }
 
 /// Builds again for as long as rustdoc says that a doctest needs a `const fn` to stay so.
@@ -109,11 +156,11 @@ pub fn find_tests(
     build: &mut Build,
 ) -> Result<Vec<Suite>> {
     loop {
-        let found = discover::suites(cargo, &lock(&builder.workspace), build, project.options.running.fresh)?;
+        let found = discover::suites(project, cargo, &lock(&builder.workspace), build)?;
         match found {
             Ok(suites) => return Ok(suites),
             Err(output) if builder.keep_const(build, &output) => *build = builder.build()?,
-            Err(output) => return baseline::blame_ourselves(project, cargo, &output),
+            Err(output) => return give_up::check_plain_tests(project, cargo).and(Err(give_up::our_fault(&output))),
         }
     }
 }
@@ -122,8 +169,15 @@ fn heading(project: &Project, sources: &Sources) -> Result<Run> {
     let (choice, settings) = (&project.options.choice, &project.settings);
     let files: BTreeMap<_, _> = sources.files.iter().map(|(path, source)| (path, &source.lines)).collect();
     let limits = (settings.timeout, settings.memory, choice.constants, choice.survivors);
-    let chosen =
-        (files, &choice.function, &choice.id, &settings.operators, &settings.skip_calls, &settings.skip_macros);
+    let chosen = (
+        files,
+        &choice.function,
+        &settings.exclude_functions,
+        &choice.id,
+        &settings.operators,
+        &settings.skip_calls,
+        &settings.skip_macros,
+    );
     Ok(Run {
         operators: settings.operators.clone(),
         cargo: project.options.cargo.clone(),

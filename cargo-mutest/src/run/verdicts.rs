@@ -16,6 +16,7 @@ use crate::schedule::standing::Standing;
 use crate::trace::{Trace, reach};
 use crate::trial::journal::Journal;
 use crate::trial::{Trials, each};
+use crate::workspace::Workspace;
 use anyhow::Result;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -23,7 +24,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 pub fn get(
     context: Context<'_>,
     baseline: Baseline<'_>,
-    build: &Build,
+    (build, snapshot): (&Build, Option<Workspace>),
     (chosen, all): (&[&Mutant], &[Mutant]),
     order: Option<&Order>,
     events: &mut Events<'_>,
@@ -36,6 +37,12 @@ pub fn get(
     let hints: HashMap<String, TestName> = killers.filter(|_| !running.fresh).collect();
     let mut known = if journal.is_resumed { journal.earlier.clone() } else { HashMap::new() };
     known.retain(|_, verdict| verdict.status != Status::Pending);
+
+    if journal.is_resumed {
+        let note = format!("reused {} of the run that was interrupted", count(known.len(), "verdict"));
+        console::step("Resuming", &note);
+        events.tell(Event::Note(note));
+    }
 
     let switched: Vec<&Mutant> = chosen.iter().copied().filter(|mutant| mutant.obstacle.is_none()).collect();
     let mut linked = each::registered(&registry, &switched);
@@ -84,10 +91,10 @@ pub fn get(
     let needs_rebuild =
         |mutant: &&Mutant| teller.told.get(&mutant.id).unwrap_or(&Verdict::untried(mutant)).needs_rebuild;
     let rebuilds: Vec<&Mutant> = chosen.iter().copied().filter(needs_rebuild).collect();
-    if project.options.choice.constants && !rebuilds.is_empty() {
-        constants::get(context, &rebuilds, roster.flaky_names(), (&mut journal, &known), events)?;
+    if let Some(snapshot) = snapshot.filter(|_| !rebuilds.is_empty()) {
+        constants::get(context, snapshot, &rebuilds, roster.flaky_names(), (&mut journal, &known), events)?;
     }
-    Ok(())
+    journal.finish()
 }
 
 /// Adds to a trial's verdict what the trace knows.

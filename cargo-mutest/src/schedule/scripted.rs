@@ -6,7 +6,6 @@ use crate::exec::{Attempt, Executor, Job, Outcome};
 use crate::model::cost::Cost;
 use crate::model::mutant::{Instance, Mutant};
 use crate::model::verdict::TestName;
-use crate::trace::facts::Coverage;
 use anyhow::Result;
 use mutest_protocol::event::Event;
 use mutest_protocol::listing::Switch;
@@ -31,14 +30,6 @@ pub fn roster(suites: usize, members: usize) -> Roster {
 pub fn mutant(variant: u32) -> Mutant {
     let instances = vec![Instance { function: 0, switch: Switch { variant, ..Switch::default() } }];
     Mutant { id: variant.to_string(), instances, ..Mutant::default() }
-}
-
-/// Every member reaches every mutant.
-pub fn coverage(roster: &Roster) -> Coverage {
-    let mut coverage = Coverage::default();
-    let members = (0..roster.tests.len()).filter(|&test| !roster.is_whole(test));
-    members.for_each(|test| coverage.add(test, &[Event::Reached(Site::default())]));
-    coverage
 }
 
 /// The variant that a job turns on, or 0.

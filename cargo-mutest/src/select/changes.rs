@@ -1,13 +1,14 @@
 //! The changed lines that `--since` and `--in-diff` narrow a run to.
 
 use crate::model::text;
+use crate::os::files;
+use crate::project::git::{Repository, run as git};
 use crate::select::diff::{self, Kind, Patch};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::process::Command;
 use std::{fs, iter};
 
 #[derive(Debug, Default)]
@@ -72,18 +73,6 @@ fn merge_base(root: &Path, reference: &str) -> Result<String> {
     Ok(base.trim().to_owned())
 }
 
-fn git<'a>(root: &Path, args: impl IntoIterator<Item = &'a str>) -> Result<String> {
-    let output = Command::new("git")
-        .args(args)
-        .current_dir(root)
-        .env_remove("GIT_LITERAL_PATHSPECS")
-        .output()
-        .context("cannot start git")?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "git: {}", complaint.trim());
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
 /// The changes in a unified diff, which must lead to today's source. `-` is standard input.
 pub fn in_diff(root: &Path, diff: &Path) -> Result<Changes> {
     let mut bytes = Vec::new();
@@ -102,8 +91,7 @@ pub fn in_diff(root: &Path, diff: &Path) -> Result<Changes> {
 
 /// Undoes the patches from last to first, since in a series only the last fits today's file.
 fn trace(root: &Path, patches: &[Patch]) -> Result<Changes> {
-    let repository = root.ancestors().find(|folder| folder.join(".git").exists());
-    let repository = repository.unwrap_or(root);
+    let repository = &Repository::around(root).map_or(root.to_owned(), |repository| repository.top);
     let mut found = Found::default();
     let mut earlier = BTreeMap::new();
     for patch in patches.iter().rev() {
@@ -149,7 +137,7 @@ fn locate(root: &Path, repository: &Path, patch: &Patch) -> Result<Version> {
     let paths = iter::once(repository)
         .chain(root.ancestors())
         .flat_map(|base| names.iter().map(|name| base.join(name)))
-        .filter_map(|path| path.canonicalize().ok().filter(|path| path.is_file()));
+        .filter_map(|path| files::real(&path).ok().filter(|path| path.is_file()));
     let mut mismatch = None;
     for path in paths {
         let file = Version::read(root, &path)?;

@@ -9,6 +9,9 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+/// The last line, once a run has all its verdicts.
+const END: &str = "finished";
+
 /// The first line names the test binaries and the settings; each other is an id and a verdict.
 pub struct Journal {
     path: PathBuf,
@@ -24,14 +27,19 @@ impl Journal {
         let text = files::read(&path).unwrap_or_default();
         // The last line may be cut short.
         let earlier = text.lines().skip(1).flat_map(serde_json::from_str::<(String, Verdict)>).collect();
-        let is_resumed = resume && text.lines().next() == Some(state);
+        let is_resumed = resume && text.lines().next() == Some(state) && text.lines().last() != Some(END);
         if resume && !is_resumed {
-            console::warn("there is no run of these test binaries and settings to resume, so this one starts over");
+            console::warn(
+                "there is no unfinished run of these test binaries and settings to resume, so this one starts over",
+            );
         }
         files::write(&path, format!("{}\n", if is_resumed { &text } else { state }))?;
-        let file =
-            File::options().append(true).open(&path).with_context(|| format!("cannot open {}", path.display()))?;
+        let file = files::open_to_append(&path)?;
         Ok(Journal { path, file, earlier, is_resumed })
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        writeln!(self.file, "{END}").with_context(|| format!("cannot write {}", self.path.display()))
     }
 
     pub fn add(&mut self, id: &str, verdict: &Verdict) -> Result<()> {

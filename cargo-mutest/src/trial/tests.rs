@@ -6,9 +6,11 @@ use crate::exec::{Attempt, Isolation, Job, Outcome};
 use crate::model::cost::Runaway;
 use crate::model::exit::Stop;
 use crate::schedule::Scheduler;
-use crate::schedule::scripted::{Scripted, attempt, coverage, mutant, roster, variant};
+use crate::schedule::scripted::{Scripted, attempt, mutant, roster, variant};
 use crate::schedule::standing::{Evidence, Standing};
 use fastrand::Rng;
+use mutest_protocol::event::Event;
+use mutest_protocol::orders::Site;
 use std::sync::Mutex;
 
 /// The verdicts of mutants 1 to `count` as they were last told, whether or not the run ended well.
@@ -21,6 +23,14 @@ fn judge(roster: &mut Roster, count: u32, script: impl FnMut(&Job) -> Result<Att
     };
     drop(trials.run((&Scripted(Mutex::new(script)), 1), roster, &Vec::from_iter(&mutants), tell));
     told
+}
+
+/// Every member reaches every mutant.
+fn coverage(roster: &Roster) -> Coverage {
+    let mut coverage = Coverage::default();
+    let members = (0..roster.tests.len()).filter(|&test| !roster.is_whole(test));
+    members.for_each(|test| coverage.add(test, &[Event::Reached(Site::default())]));
+    coverage
 }
 
 fn sandboxed(members: usize) -> Roster {

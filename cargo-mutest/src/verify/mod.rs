@@ -9,7 +9,6 @@ use crate::model::text::{self, count};
 use crate::model::verdict::Status;
 use crate::os::files;
 use crate::project::Project;
-use crate::project::options::TestTool;
 use crate::report::{MutantResult, Report, narrow};
 use anyhow::{Result, ensure};
 
@@ -28,7 +27,7 @@ pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u
         console::warn("other sources have changed since the report, which may be the cause of a difference");
     }
     let cargo = Cargo::new(project)?;
-    let commands = Commands::new(TestTool::Cargo, &project.test_options(), false, report.flaky_tests());
+    let commands = Commands::new(&project.test_options(), project.has_doctests(), report.flaky_tests());
     let mut plain = PlainCopy::new(project, &cargo, project.test_options().for_test())?;
     plain.check_tests(&commands)?;
 

@@ -1,15 +1,14 @@
-//! Process trees, and changes to files, as Linux shows them.
+//! Process trees as Linux shows them.
 
 use crate::model::cost::{Cost, Sample};
 use crate::os::locks::lock;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 use rustix::process::{self, Pid, PidfdFlags, Resource, Rlimit, Signal};
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -159,30 +158,6 @@ impl Guardian {
 impl Drop for Guardian {
     fn drop(&mut self) {
         drop(self.0.kill().and_then(|()| self.0.wait()));
-    }
-}
-
-/// Notices any change in some folders.
-pub struct Watch(File);
-
-impl Watch {
-    /// Nothing when the user's quota of watches is spent.
-    pub fn new(folders: impl Iterator<Item = PathBuf>) -> Option<Watch> {
-        let changes =
-            WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
-        let watch = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok()?;
-        for folder in folders {
-            inotify::add_watch(&watch, folder, changes | WatchFlags::MOVE_SELF).ok()?;
-        }
-        Some(Watch(watch.into()))
-    }
-
-    pub fn has_news(&self) -> bool {
-        is_readable(&self.0, Duration::ZERO)
-    }
-
-    pub fn forget(&self) {
-        while (&self.0).read(&mut [0; 8192]).is_ok_and(|length| length > 0) {}
     }
 }
 

@@ -1,19 +1,21 @@
 //! All that depends on the operating system. Linux has every guard; `portable` has those that
 //! the standard library can give.
 
-#[cfg(target_os = "linux")]
+#[cfg(not(portable))]
 mod linux;
-#[cfg(not(target_os = "linux"))]
+#[cfg(portable)]
 mod portable;
-#[cfg(target_os = "linux")]
+#[cfg(not(portable))]
+mod protection;
+#[cfg(not(portable))]
 mod sandbox;
+#[cfg(not(portable))]
+mod watch;
 
-#[cfg(target_os = "linux")]
-pub use linux::*;
-#[cfg(not(target_os = "linux"))]
+#[cfg(portable)]
 pub use portable::*;
-#[cfg(target_os = "linux")]
-pub use sandbox::sandbox;
+#[cfg(not(portable))]
+pub use {linux::*, protection::Protection, sandbox::sandbox, watch::Watch};
 
 use std::io;
 use std::path::Path;

@@ -2,6 +2,7 @@
 //! child itself is ended.
 
 use crate::model::cost::{Cost, Sample};
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
@@ -67,9 +68,30 @@ impl Watch {
         None
     }
 
-    pub fn has_news(&self) -> bool {
+    pub fn add(&mut self, _: PathBuf) -> bool {
         match *self {}
     }
 
-    pub fn forget(&self) {}
+    pub fn changes(&mut self) -> Option<&BTreeSet<PathBuf>> {
+        match *self {}
+    }
+
+    pub fn forget(&mut self) {}
+}
+
+/// There is none, so the runner can only say afterwards what has changed.
+pub enum Protection {}
+
+impl Protection {
+    pub fn new(_protected: &[PathBuf], _writable: &[PathBuf]) -> Option<Protection> {
+        None
+    }
+
+    pub fn is_coarse(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn apply(&self, _: &mut Command) -> io::Result<()> {
+        match *self {}
+    }
 }
