@@ -24,5 +24,6 @@ mod property;
 mod settings;
 mod shards;
 mod standing;
+mod suggest;
 mod support;
 mod verify;

@@ -19,6 +19,7 @@ mod run;
 mod schedule;
 mod select;
 mod standing;
+mod suggest;
 mod trace;
 mod trial;
 mod verify;

@@ -7,6 +7,7 @@
 //! | the macro | the runner | `listing` |
 //! | the runner | a test process | `orders` |
 //! | a test process | the runner | `event` |
+//! | `cargo mutest suggest` | a test process, and back | `search` |
 //!
 //! Nothing here is a stable interface.
 
@@ -21,6 +22,8 @@ pub mod operators;
 pub mod orders;
 #[cfg(feature = "compile-time")]
 pub mod plan;
+#[cfg(feature = "run-time")]
+pub mod search;
 #[cfg(any(feature = "run-time", feature = "compile-time"))]
 pub mod value;
 

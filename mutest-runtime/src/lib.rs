@@ -35,6 +35,9 @@ macro_rules! mutate_module {
 
 #[cfg(feature = "switch")]
 #[doc(hidden)]
+pub mod search;
+#[cfg(feature = "switch")]
+#[doc(hidden)]
 #[clippy::msrv = "1.85"]
 pub mod switch;
 

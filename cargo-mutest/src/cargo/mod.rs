@@ -97,7 +97,7 @@ impl Cargo {
         hooks::install(&workspace.folder, wrapper::NAME)?;
         files::store(
             &workspace.folder.join(wrapper::SETTINGS),
-            &Wrapper { root, build_directory, next, has_target, embedded },
+            &Wrapper { root, build_directory, next, has_target, warns: false, embedded },
         )?;
         let Some(script) = &self.preparation else { return Ok(()) };
         let [shell, flag] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };

@@ -104,6 +104,8 @@ pub enum Command {
         #[arg(long, default_value_t = 0)]
         seed: u64,
     },
+    /// Write tests that kill the undetected mutants of the last report, and prove them
+    Suggest(Suggest),
     /// Record a survivor as known, in mutest-accepted.toml
     Accept(Accept),
     /// Join the reports of shards
@@ -113,6 +115,25 @@ pub enum Command {
     },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Suggest {
+    /// Undetected mutants of the last report [default: all of them]
+    #[arg(value_name = "ID")]
+    pub mutants: Vec<String>,
+    /// Add the tests to your files, in place of printing a patch
+    #[arg(long)]
+    pub write: bool,
+    /// The longest that the search may take, builds and proofs aside
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    pub seconds: u32,
+    /// The seed of the search
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Let your code write files, open sockets and start processes while it gets new input
+    #[arg(long)]
+    pub no_sandbox: bool,
 }
 
 #[derive(Args)]

@@ -7,6 +7,7 @@ mod mutate;
 mod picture;
 mod publish;
 mod scope;
+mod suggest;
 mod test;
 mod watch;
 
@@ -34,6 +35,7 @@ pub fn dispatch(Cli { command, options, results }: Cli) -> Result<Exit> {
         Some(Command::Show { mutant, json }) => picture::show(&options, &mutant, json),
         Some(Command::Test { mutant, args }) => test::command(options, &mutant, args),
         Some(Command::Verify { sample, seed }) => check(options, sample, seed),
+        Some(Command::Suggest(arguments)) => suggest::command(options, &arguments),
         Some(Command::Accept(arguments)) => picture::accept(&options, &arguments),
         Some(Command::Merge { folders }) => join(&options, results, &folders),
         Some(Command::Completions { shell }) => {

@@ -25,6 +25,8 @@ pub struct Wrapper {
     /// The user's own workspace wrapper.
     pub next: Option<PathBuf>,
     pub has_target: bool,
+    /// Lints are capped at warnings, and not silenced.
+    pub warns: bool,
     /// Nothing for a build of plain edits.
     pub embedded: Option<Embedded>,
 }
@@ -71,7 +73,8 @@ pub fn main(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
     if is_ours {
         [folder, &wrapper.build_directory].into_iter().for_each(files::own);
         command.args(library_paths(&arguments, &wrapper.build_directory));
-        command.args(["--cap-lints=allow", "-Cdebuginfo=0", "-Cstrip=debuginfo"]);
+        command.arg(if wrapper.warns { "--cap-lints=warn" } else { "--cap-lints=allow" });
+        command.args(["-Cdebuginfo=0", "-Cstrip=debuginfo"]);
         if std::env::var_os("CARGO_TARGET_TMPDIR").is_some() {
             command.env("CARGO_TARGET_TMPDIR", folder.join(crate::workspace::TEMPORARY));
         }

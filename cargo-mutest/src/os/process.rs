@@ -157,3 +157,8 @@ fn spins(log: &Path, age: Duration) -> bool {
     silence.is_none_or(|silence| silence < age / 2)
         && std::fs::read_to_string(log).is_ok_and(|log| Event::parse_all(&log).any(|event| event == Event::Spinning))
 }
+
+/// For a command that has stopped one step, and has more to do to keep its results.
+pub fn forget_interrupt() {
+    INTERRUPTED.store(false, Ordering::Relaxed);
+}

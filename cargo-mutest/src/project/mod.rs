@@ -184,7 +184,9 @@ impl Project {
 }
 
 fn is_report(path: &Path) -> bool {
-    ["report.json", "index.html", "standing.html", "report.sarif"].iter().any(|name| path.ends_with(name))
+    ["report.json", "index.html", "standing.html", "report.sarif", "suggestions.json"]
+        .iter()
+        .any(|name| path.ends_with(name))
 }
 
 pub fn has_runtime(package: &Package) -> bool {

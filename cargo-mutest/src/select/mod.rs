@@ -2,7 +2,7 @@
 
 pub mod changes;
 pub mod diff;
-mod modules;
+pub mod modules;
 pub mod outline;
 
 use crate::model::text::{self, Lines};

@@ -4,6 +4,7 @@
 //! may itself be instrumented, or a test may count its calls.
 
 mod erased;
+pub(crate) mod guide;
 mod link;
 mod log_file;
 mod platform;
@@ -88,7 +89,9 @@ fn start(orders: &Orders) {
 pub fn pick(function: &Function, site: usize) -> u32 {
     let variant = watch(function, site);
     if variant == WATCHED {
-        function.shut(site);
+        if !guide::is_on() {
+            function.shut(site);
+        }
         return 0;
     }
     variant
@@ -126,6 +129,9 @@ pub fn enter(function: &Function) {
 
 /// A loop turns. Threads may lose each other's counts, which only makes the budget looser.
 pub fn turn(function: &Function) {
+    if guide::is_on() {
+        return guide::turn();
+    }
     let turns = function.turns.load(Relaxed) + 1;
     function.turns.store(turns, Relaxed);
     if !turns.is_power_of_two() || turns <= function.most_turns.load(Relaxed) {

@@ -2,7 +2,7 @@
 //! A probe runs none of the user's code and never panics.
 
 use super::erased::Erased;
-use super::{link, watch, Function, WATCHED};
+use super::{guide, link, watch, Function, WATCHED};
 use mutest_protocol::event::{Computation, Event, Observation};
 use mutest_protocol::value::{Operator, Value};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -64,6 +64,9 @@ fn with_seen(function: &Function, site: usize, look: impl FnOnce(&mut Seen)) {
 }
 
 pub(super) fn reach(function: &Function, site: usize) {
+    if guide::is_on() {
+        return guide::count(function.site(site), 0);
+    }
     with_seen(function, site, |seen| {
         if !std::mem::replace(&mut seen.reached, true) {
             link::log(Event::Reached(function.site(site)));
@@ -84,6 +87,9 @@ pub fn compared<L: ?Sized, R: ?Sized>(function: &Function, site: usize, left: &L
 }
 
 unsafe fn note_comparison(f: &Function, site: usize, left: Erased, right: Erased, outcome: bool) {
+    if guide::is_on() {
+        return guide::compared(f.site(site), left.read().zip(right.read()), outcome);
+    }
     with_seen(f, site, |seen| {
         if seen.is_new(u8::from(outcome)) {
             saw(f, site, Observation::Value(outcome.into()));
@@ -132,6 +138,8 @@ unsafe fn note_arithmetic(f: &Function, site: usize, operators: [Operator; 2], l
     let variant = watch(f, site);
     if variant != WATCHED {
         return variant;
+    } else if guide::is_on() {
+        return 0;
     }
     let (Some(left), Some(right)) = (left.read(), right.read()) else {
         give_up(f, site);
@@ -159,6 +167,9 @@ pub fn valued<T: ?Sized>(function: &Function, site: usize, value: &T) {
 }
 
 unsafe fn note_value(f: &Function, site: usize, value: Erased) {
+    if guide::is_on() {
+        return guide::count(f.site(site), 3 + u64::from(value.read() == Some(true.into())));
+    }
     let Some(value) = value.read() else {
         return give_up(f, site);
     };
@@ -176,6 +187,9 @@ unsafe fn note_value(f: &Function, site: usize, value: Erased) {
 
 /// Shows the sides of `&&` or `||`, the right one if it was evaluated.
 pub fn decided(function: &Function, site: usize, left: bool, evaluated: bool, right: bool) {
+    if guide::is_on() {
+        return guide::count(function.site(site), 5 + u64::from(evaluated) + u64::from(evaluated && right));
+    }
     with_seen(function, site, |seen| {
         if seen.is_new(u8::from(evaluated) + u8::from(evaluated && right)) {
             saw(function, site, Observation::Decided(left, evaluated.then_some(right)));
