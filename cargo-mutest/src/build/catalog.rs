@@ -1,15 +1,15 @@
 //! Turns the macro's listing into mutants: places in the user's text, words and ids.
 
 use super::Build;
+use super::identity::Identities;
+use crate::model::context::Context;
 use crate::model::mutant::{Instance, Mutant, Obstacle};
 use crate::model::text::{Lines, brief};
-use crate::os::files;
 use crate::project::Project;
-use crate::select::{Source, Sources};
-use globset::GlobSet;
+use crate::select::{FunctionNames, Source, Sources};
 use mutest_protocol::listing::{self, Extent, Fate, ListedFunction, ListedMutant, Probe, Sides};
 use mutest_protocol::plan::BuildState;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 #[derive(Default)]
@@ -17,20 +17,27 @@ pub struct Catalog {
     /// In the order of the report.
     pub mutants: Vec<Mutant>,
     pub notes: Vec<String>,
-    /// Of every mutant listed, whether chosen or not.
-    ids: HashSet<String>,
-    /// The file and the name of each function that this build compiled.
-    built: HashSet<(String, String)>,
+    identities: Identities,
+    /// The file and the start of each function that this build compiled.
+    built: HashSet<(String, usize)>,
 }
 
 impl Catalog {
-    /// A narrowed run lacks mutants that still exist.
-    pub fn is_gone(&self, project: &Project, sources: &Sources, file: &str, function: &str, id: &str) -> bool {
+    /// Whether a mutant is surely no more. A narrowed run, or one with other features, lacks some that still exist.
+    pub fn is_gone(
+        &self,
+        project: &Project,
+        sources: &Sources,
+        [file, function, id]: [&str; 3],
+        context: Option<&Context>,
+    ) -> bool {
         let Some(source) = sources.files.get(file) else { return !project.root.join(file).exists() };
-        // A function that is in the file but not in this build may be in one with other features.
-        let is_there = source.outline.functions.iter().any(|other| other.name == function);
-        let is_known = !is_there || self.built.contains(&(file.to_owned(), function.to_owned()));
-        source.lines.is_empty() && is_known && !self.ids.contains(id)
+        let mut namesakes = source.outline.functions.iter().filter(|other| other.name == function).map(|it| &it.range);
+        let is_all_built = |range: &Range<usize>| {
+            self.built.contains(&(file.to_owned(), range.start)) && !source.text[range.clone()].contains("cfg")
+        };
+        let is_known = source.lines.is_empty() && source.outline.error.is_none() && namesakes.all(is_all_built);
+        is_known && !self.identities.may_have(id, context)
     }
 
     fn add_notes(&mut self, sources: &Sources) {
@@ -51,7 +58,7 @@ impl Catalog {
 type Sightings<'a> = Vec<(&'a ListedFunction, usize)>;
 
 /// `names` are those of `--function`.
-pub fn catalog(sources: &Sources, build: &Build, names: &GlobSet) -> Catalog {
+pub fn catalog(sources: &Sources, build: &Build, names: &FunctionNames) -> Catalog {
     let notes = build.listing.notes.iter().map(|note| format!("{}:{}: {}", note.file, note.line, note.text));
     let mut catalog = Catalog { notes: notes.collect(), ..Catalog::default() };
     for (path, source) in &sources.files {
@@ -59,14 +66,14 @@ pub fn catalog(sources: &Sources, build: &Build, names: &GlobSet) -> Catalog {
         let mut edits: BTreeMap<(usize, usize, String, &str), Sightings<'_>> = BTreeMap::new();
         for function in build.listing.functions.iter().filter(|function| function.file == *path) {
             let named = function.extent.and_then(|extent| source.outline.function_at(&text.range(extent)));
-            catalog.built.extend(named.map(|named| (path.clone(), named.name.clone())));
+            catalog.built.extend(named.map(|named| (path.clone(), named.range.start)));
             for (index, listed) in function.mutants.iter().enumerate() {
                 let range = text.range(listed.extent);
                 let edit = (range.start, range.end, text.replacement(&range, &listed.replacement), &*listed.operator);
                 edits.entry(edit).or_default().push((function, index));
             }
         }
-        let (mut times_seen, mut made) = (HashMap::<String, usize>::new(), BTreeSet::new());
+        let mut made = BTreeSet::new();
         let first = catalog.mutants.len();
         for ((start, end, replacement, operator), mut sightings) in edits {
             let function = source.outline.function_at(&(start..end));
@@ -74,10 +81,7 @@ pub fn catalog(sources: &Sources, build: &Build, names: &GlobSet) -> Catalog {
             // A formatter adds and removes commas and braces, and on Windows carriage returns.
             let print = sightings[0].0.mutants[sightings[0].1].print.replace([',', '{', '}', ';', '\r'], "");
             let identity = [path, &owner.replace(',', ""), operator, &print].join("\n");
-            let times = times_seen.entry(identity.clone()).or_default();
-            let id = files::digest(format!("{identity}\n{times}"))[..10].to_owned();
-            *times += 1;
-            catalog.ids.insert(id.clone());
+            let id = catalog.identities.add(&identity, &source.text, &(start..end));
             let body = sightings[0].0.extent;
             sightings.retain(|(function, index)| !matches!(function.mutants[*index].fate, Fate::Unselected));
             let is_wanted = function.map_or(names.is_empty(), |function| source.is_named(function, names));
@@ -91,6 +95,7 @@ pub fn catalog(sources: &Sources, build: &Build, names: &GlobSet) -> Catalog {
                 catalog.mutants.push(mutant);
             }
         }
+        catalog.mutants[first..].iter_mut().for_each(|mutant| mutant.context = catalog.identities.context(&mutant.id));
         catalog.mutants[first..].sort_by(|a, b| (a.location, &a.id).cmp(&(b.location, &b.id)));
     }
     catalog.add_notes(sources);

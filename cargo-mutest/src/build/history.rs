@@ -5,6 +5,7 @@ use crate::os::files;
 use crate::project::settings::Settings;
 use crate::select::{Source, Sources};
 use anyhow::Result;
+use mutest_protocol::ATTRIBUTE;
 use mutest_protocol::listing::ListedFunction;
 use mutest_protocol::plan::{BuildState, Plan};
 use serde::{Deserialize, Serialize};
@@ -85,7 +86,10 @@ impl History {
             ..Plan::default()
         };
         let file = self.files.get(path).cloned().unwrap_or_default();
+        // If the switch cannot be linked, no build succeeds, however many functions are left as written.
+        let link = format!("#[cfg({ATTRIBUTE})] const _: () = {{ extern crate __mutest; }};");
+        let link = if source.annotated == source.text { "" } else { &link };
         let stamp = files::digest(format!("{}{plan:?}{}", self.scope, file.stamp));
-        (Plan { history: file.functions, ..plan }, format!("{}\n// mutest {stamp}\n", source.annotated))
+        (Plan { history: file.functions, ..plan }, format!("{}\n{link}// mutest {stamp}\n", source.annotated))
     }
 }

@@ -4,6 +4,7 @@ mod blame;
 pub mod catalog;
 mod embedded;
 mod history;
+mod identity;
 mod listing;
 
 use crate::cargo::{Cargo, Messages};

@@ -19,12 +19,11 @@ pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &Choic
         "a reason is needed; say with --reason why no test needs to kill the mutant"
     );
     let reason = reason.unwrap_or(DEFAULT_REASON);
-    let before = Accepted::load(root)?;
-    let mut list = before.clone();
+    let mut list = Accepted::load(root)?;
     let mut said = Vec::new();
     if args.prune {
         for Stale { id, file, why } in &report.mutest.stale_accepted {
-            if list.by_id.remove(id).is_some() {
+            if list.prune(report, id) {
                 said.push(format!("Removed {id} in {file}: it is {why}"));
             }
         }
@@ -40,24 +39,25 @@ pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &Choic
             "`{id}` is {:?}; only an undetected mutant can be accepted",
             mutant.status
         );
-        let is_known = list.by_id.contains_key(id);
+        let is_known = list.find(mutant).is_some();
         let did = if is_known { "Updated" } else { "Accepted" };
         said.push(format!("{did} {id} in {file}: {}", mutant.description));
         list.add(file, mutant, reason);
     }
     if args.all {
-        let known = list.by_id.len();
+        let mut added = 0;
         for (file, mutant) in narrow::chosen(report, choice)? {
-            if mutant.claim().is_undetected() && !list.by_id.contains_key(&mutant.id) {
+            if mutant.claim().is_undetected() && list.find(mutant).is_none() {
                 list.add(file, mutant, reason);
+                added += 1;
             }
         }
-        let added = text::count(list.by_id.len() - known, "new mutant");
+        let added = text::count(added, "new mutant");
         said.push(format!("Accepted {added}"));
     }
-    if list != before {
-        list.save(root)?;
-        let total = text::count(list.by_id.len(), "mutant");
+    list.refresh(report);
+    if let Some(total) = list.save(root)? {
+        let total = text::count(total, "mutant");
         said.push(format!("{FILE_NAME} now holds {total}"));
     }
     console::results(&said.iter().map(|line| escape::line(line) + "\n").collect::<String>())

@@ -18,7 +18,6 @@ use crate::run::{self, Observer, Request};
 use crate::standing::order::Urgencies;
 use crate::standing::{Picture, Standing, last_report};
 use anyhow::{Result, ensure};
-use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
@@ -140,26 +139,21 @@ fn overall(picture: &Report, run: &Report) -> Option<Overall> {
 struct Limit {
     results: Results,
     started: Instant,
-    accepted: HashSet<String>,
+    accepted: Accepted,
     /// The flag that has ended the run.
     reached: Option<String>,
 }
 
 impl Limit {
     fn new(project: &Project, results: Results, started: Instant) -> Result<Limit> {
-        Ok(Limit {
-            results,
-            started,
-            accepted: Accepted::load(&project.root)?.by_id.into_keys().collect(),
-            reached: None,
-        })
+        Ok(Limit { results, started, accepted: Accepted::load(&project.root)?, reached: None })
     }
 
     fn hear(&mut self, event: &Event<'_>) -> ControlFlow<()> {
         if let Event::Judged(mutant, verdict) = event
             && self.results.fail_fast
             && verdict.status.is_undetected()
-            && !self.accepted.contains(&mutant.id)
+            && !self.accepted.has(mutant)
         {
             self.reached = Some("--fail-fast".to_owned());
         } else if let Some(budget) = self.results.budget.filter(|&budget| self.started.elapsed() >= budget) {

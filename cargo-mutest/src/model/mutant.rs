@@ -1,5 +1,6 @@
 //! One edit of the user's source, and the switches that stand for it.
 
+use super::context::Context;
 use super::text::Location;
 use mutest_protocol::listing::{Probe, Switch};
 use mutest_protocol::orders::{Address, Mode, Site};
@@ -7,6 +8,7 @@ use mutest_protocol::orders::{Address, Mode, Site};
 #[derive(Clone, Default)]
 pub struct Mutant {
     pub id: String,
+    pub context: Context,
     /// From the workspace root, with `/`.
     pub file: String,
     /// The function or constant that holds it, such as `Cart::total`.

@@ -69,6 +69,7 @@ pub fn result(mutant: &Mutant, verdict: &Verdict) -> MutantResult {
     let explanation = verdict.explanation.as_ref();
     MutantResult {
         id: mutant.id.clone(),
+        context: Some(mutant.context.clone()),
         mutator_name: mutant.operator.clone(),
         description: mutant.description.clone(),
         function: mutant.function.clone(),

@@ -132,6 +132,9 @@ pub struct MutantResult {
     /// The verdict that it had before the accepted list made it `Ignored`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Status>,
+    /// Lets an acceptance tell it from equal edits in its function.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<crate::model::context::Context>,
     /// In the standing picture, what has changed since its verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stale: Option<Changed>,

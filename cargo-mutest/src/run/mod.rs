@@ -80,7 +80,9 @@ pub fn run(project: &Project, request: &Request, observer: Observer<'_>) -> Resu
         events.tell(Event::Note(format!("the diff touches no mutant{rest}")));
     }
     let mut report = events.finish();
-    accepted.apply(&mut report, |file, function, id| catalog.is_gone(project, &sources, file, function, id));
+    accepted.apply(&mut report, |it| {
+        catalog.is_gone(project, &sources, [&it.file, &it.function, &it.id], it.context.as_ref())
+    });
     Ok(report)
 }
 

@@ -3,14 +3,18 @@
 pub mod changes;
 pub mod diff;
 pub mod modules;
+mod names;
 pub mod outline;
 
+pub use names::{FunctionNames, function_names};
+
+use crate::console;
 use crate::model::text::{self, Lines};
+use crate::os::files;
 use crate::project::{self, Project, settings};
 use crate::select::changes::Changes;
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use cargo_metadata::{Edition, Package, Target};
-use globset::{Glob, GlobSet};
 use modules::{Module, Role, Use};
 use mutest_protocol::ATTRIBUTE;
 use mutest_protocol::plan::INJECTED;
@@ -55,15 +59,10 @@ impl Source {
     }
 
     /// Whether `--function` asks for it, by its name or by any longer path.
-    pub fn is_named(&self, function: &Function, names: &GlobSet) -> bool {
+    pub fn is_named(&self, function: &Function, names: &FunctionNames) -> bool {
         let path = format!("::{}{}{}", self.module, function.modules, function.name);
-        names.is_empty() || path.match_indices("::").any(|(at, _)| names.is_match(&path[at + 2..]))
+        names.choose(&path)
     }
-}
-
-pub fn function_names(project: &Project) -> Result<GlobSet> {
-    let globs = project.options.choice.function.iter().map(|name| Glob::new(name.trim_start_matches("crate::")));
-    GlobSet::new(globs.collect::<Result<Vec<_>, _>>().context("--function")?).context("--function")
 }
 
 pub fn choose(project: &Project) -> Result<Sources> {
@@ -74,8 +73,19 @@ pub fn choose(project: &Project) -> Result<Sources> {
         true => format!("`{key}` in the settings"),
         false => format!("--{name}"),
     };
-    let named = settings::matching(&settings.files, &all, &place(&choice.file, "file", "files"))?;
-    let excluded = settings::matching(&settings.exclude, &all, &place(&choice.exclude, "exclude", "exclude"))?;
+    for package in project.metadata.packages.iter().filter(|package| choice.exclude.contains(&package.name)) {
+        console::warn(&format!(
+            "--exclude leaves out files; for the package and its tests, write --exclude-package {}",
+            package.name
+        ));
+    }
+    // A module goes by its real path, also where it is declared through a link.
+    let real = |paths: BTreeSet<String>| -> BTreeSet<String> {
+        let followed = |path: &String| project.relative(&files::real(&project.root.join(path)).ok()?);
+        paths.into_iter().map(|path| followed(&path).unwrap_or(path)).collect()
+    };
+    let named = real(settings::matching(&settings.files, &all, &place(&choice.file, "file", "files"))?);
+    let excluded = real(settings::matching(&settings.exclude, &all, &place(&choice.exclude, "exclude", "exclude"))?);
     let changes = match (&choice.since, &choice.in_diff) {
         (Some(reference), _) => Some(changes::since(&project.root, reference)?),
         (_, Some(diff)) => Some(changes::in_diff(&project.root, diff)?),
@@ -112,7 +122,7 @@ pub fn choose(project: &Project) -> Result<Sources> {
 
 struct Chooser<'a> {
     project: &'a Project,
-    names: GlobSet,
+    names: FunctionNames,
     /// The names of the functions in opted-in files.
     known: BTreeSet<String>,
     sources: Sources,

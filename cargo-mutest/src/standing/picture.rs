@@ -136,7 +136,7 @@ fn accept(report: &mut Report, list: &Accepted) {
     let undetected = report.mutants().filter(|(_, mutant)| mutant.status.is_undetected());
     let diagnoses: HashMap<_, _> =
         undetected.filter_map(|(_, mutant)| Some((mutant.id.clone(), mutant.status_reason.clone()?))).collect();
-    list.apply(report, |_, _, _| false);
+    list.apply(report, |_| false);
     for mutant in report.files.values_mut().flat_map(|file| &mut file.mutants).filter(|it| it.accepted.is_some()) {
         if let Some((reason, diagnosis)) = mutant.status_reason.as_mut().zip(diagnoses.get(&mutant.id)) {
             *reason += &format!("; {diagnosis}");

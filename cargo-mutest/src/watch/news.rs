@@ -19,7 +19,7 @@ pub struct News {
     urgencies: Urgencies,
     /// Nothing has been shown yet, so the old findings are worth showing too.
     is_first: bool,
-    accepted: HashSet<String>,
+    accepted: Accepted,
     undetected_before: HashSet<String>,
     sources: HashMap<String, String>,
     /// By file and start, the edited functions whose mutants are not all judged.
@@ -42,7 +42,7 @@ impl News {
         let undetected = before.mutants().filter(|(_, mutant)| mutant.claim().is_undetected());
         Ok(News {
             root: project.root.clone(),
-            accepted: Accepted::load(&project.root)?.by_id.into_keys().collect(),
+            accepted: Accepted::load(&project.root)?,
             undetected_before: undetected.map(|(_, mutant)| mutant.id.clone()).collect(),
             sources: HashMap::new(),
             edited: HashMap::new(),
@@ -84,7 +84,7 @@ impl News {
         self.new.remove(&mutant.id);
         let was_undetected = self.undetected_before.contains(&mutant.id);
         let is_news = verdict.status.is_undetected() || (was_undetected && verdict.status.is_detected());
-        if !is_news || self.accepted.contains(&mutant.id) {
+        if !is_news || self.accepted.has(mutant) {
             return String::new();
         }
         let (result, source) = (
