@@ -124,10 +124,8 @@ def compare(chosen: list[Work], home: Path, limit: float, peers: list[str]) -> N
 def cold(home: Path) -> None:
     folder = home / "cold"
     works.prepare(WORKS[0], folder)
-    succeed(["cargo", "remove", "mutest-runtime"], folder)
-    succeed(CARGO_TEST, folder)
     cost = measure(MUTEST + named(WORKS[0].files), folder, 600, {"XDG_CACHE_HOME": str(home / "empty-cache")})
-    row("totp-rs without `mutest-runtime`, the first run after installing", f"{cost.seconds:.1f} s")
+    row("totp-rs, the first run after installing", f"{cost.seconds:.1f} s")
 
 
 def hot_loops(home: Path) -> None:
@@ -173,6 +171,7 @@ def rebuild(home: Path) -> None:
     folders = [home / "bare", home / "annotated"]
     for folder in folders:
         works.download("semver", "1.0.28", folder)
+        works.add_runtime(folder)
     for name in ["src/eval.rs", "src/parse.rs"]:
         path = folders[1] / name
         path.write_text(

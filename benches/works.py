@@ -47,18 +47,26 @@ def manifest(name: str, rest: str) -> str:
     return f'[package]\nname = "{name}"\nedition = "2024"\n{rest}\n'
 
 
-def download(name: str, version: str, folder: Path) -> None:
-    """Cargo fetches it as the dependency of an empty package."""
+def download(name: str, version: str | None, folder: Path) -> str:
+    """Cargo fetches it, or else its newest, as the dependency of an empty package. Returns the version."""
+    wanted = f"={version}" if version else "*"
     with tempfile.TemporaryDirectory() as empty:
-        needs = f'[workspace]\n[dependencies]\n{name} = "={version}"'
+        needs = f'[workspace]\n[dependencies]\n{name} = "{wanted}"'
         write(Path(empty), {"Cargo.toml": manifest("empty", needs), "src/lib.rs": ""})
         listed = subprocess.run(
             ["cargo", "metadata", "-q", "--format-version=1"], cwd=empty, stdout=subprocess.PIPE, check=True
         )
-    paths = {package["name"]: package["manifest_path"] for package in json.loads(listed.stdout)["packages"]}
-    shutil.copytree(Path(paths[name]).parent, folder)
-    with (folder / "Cargo.toml").open("a") as file:
-        file.write("\n[workspace]\n")
+    metadata = json.loads(listed.stdout)
+    root = next(node for node in metadata["resolve"]["nodes"] if node["id"] == metadata["resolve"]["root"])
+    package = next(package for package in metadata["packages"] if package["id"] in root["dependencies"])
+    shutil.copytree(Path(package["manifest_path"]).parent, folder)
+    if "[workspace]" not in (folder / "Cargo.toml").read_text():
+        with (folder / "Cargo.toml").open("a") as file:
+            file.write("\n[workspace]\n")
+    return str(package["version"])
+
+
+def add_runtime(folder: Path) -> None:
     succeed(["cargo", "add", "mutest-runtime", "--path", str(REPOSITORY / "mutest-runtime")], folder)
 
 
