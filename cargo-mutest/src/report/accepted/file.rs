@@ -124,7 +124,14 @@ impl File {
             list.set_trailing("\n");
             *item = toml_edit::value(list);
         }
-        item.as_array_mut().expect("it has just been made an array")
+        let list = item.as_array_mut().expect("it has just been made an array");
+        // Without a comma after it, the last entry holds what ends its line.
+        if let Some(last) = list.iter_mut().last() {
+            let end = last.decor().suffix().and_then(|text| text.as_str()).unwrap_or_default().to_owned();
+            last.decor_mut().set_suffix("");
+            list.set_trailing(end + &gap(list, list.len()));
+        }
+        list
     }
 }
 
