@@ -119,7 +119,10 @@ impl Workspace {
 
     /// Changes whenever a file of the project does.
     pub fn digest(&self) -> String {
-        let entries = self.entries.iter().filter(|(path, _)| path.starts_with(&self.original) && !path.iter().any(|part| part == ".git"));
+        let entries = self
+            .entries
+            .iter()
+            .filter(|(path, _)| path.starts_with(&self.original) && !path.iter().any(|part| part == ".git"));
         files::digest(entries.map(|(path, entry)| format!("{path:?}{:?}", entry.origin)).collect::<String>())
     }
 
