@@ -1,6 +1,6 @@
 //! `watch` and `review`, as a person at a terminal uses them.
 
-use crate::support::{ADULT, BINARY, Project};
+use crate::support::{ADULT, BINARY, Output, Project, text};
 use std::io::{Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
@@ -92,4 +92,38 @@ fn a_save_during_a_run_restarts_it() {
     crate::interrupts::wait_until("a mutant hangs", || project.outside.path().join("waiting").exists());
     project.write("src/lib.rs", "pub fn sum(a: u8) -> u8 { a + 1 }");
     assert!(watch.shows(WAITING).contains("no test calls `sum`"));
+}
+
+#[test]
+fn review_takes_a_test_accepts_edits_and_skips() {
+    let more = "pub fn one(a: u8) -> bool { a > 1 }\npub fn two(a: u8) -> bool { a > 2 }\n";
+    let project = Project::library(&format!("{ADULT}{more}"));
+    let report = project.run("--file src --operator comparison");
+    project.mutest("review").exits(1).complains("needs a terminal");
+    project.mutest(&format!("suggest {}", report.id("is_adult", "`>=` with `>`"))).exits(0);
+    project.write("../editor", "#!/bin/sh\necho \"editing $*\"\n");
+    Output::of(&mut project.command("chmod", "+x ../editor")).exits(0);
+    let project = project.env("VISUAL", "../editor --wait");
+
+    let mut review = Terminal::start(&project, "review");
+    let mut answers = |expected: &str, keys: &str| {
+        let shown = review.shows("[q] quit");
+        assert!(shown.contains(expected), "no {expected:?} in:\n{shown}");
+        review.types(keys);
+    };
+    answers("Is that right?", "t");
+    answers("in `one`", "e");
+    let line = project.read("src/lib.rs").lines().position(|line| line.contains("fn one")).unwrap() + 1;
+    answers(&format!("editing --wait +{line} {}/src/lib.rs", project.root.display()), "a");
+    review.shows("nothing to go back");
+    review.types("only \"é\" uses it\r");
+    review.shows("in `two`");
+    review.shows("[q] quit");
+    review.types("s");
+    review.shows("reviewed: 1 test added, 1 accepted, 1 skipped");
+    review.exits(0);
+
+    let after = project.run("--file src --operator comparison");
+    after.has("is_adult", "`>=` with `>`", "Killed", "").has("one", "with `<`", "Ignored", "only \"é\" uses it");
+    assert_eq!(text(after.mutant("two", "with `<`"), "status"), "NoCoverage");
 }

@@ -29,7 +29,14 @@ fn json_has_a_warning_for_each_finding_with_its_note_help_and_test() {
     assert_eq!((&*place.file_name, place.line_start, place.column_start, place.column_end), ("src/lib.rs", 2, 11, 13));
     let remarks = Vec::from_iter(boundary.children.iter().map(|child| (child.level, child.message.contains("18"))));
     assert_eq!(remarks, [(DiagnosticLevel::Note, true), (DiagnosticLevel::Help, true)]);
-    assert!(boundary.rendered.as_ref().unwrap().starts_with("warning["));
+    assert!(boundary.rendered.as_ref().unwrap().starts_with("warning: survived["));
+
+    project.mutest("suggest src/lib.rs:2").exits(0);
+    let warnings = diagnostics(&project.mutest("report --message-format json").exits(0).stdout, true);
+    let mut fixes = warnings.iter().flat_map(|warning| &warning.children).flat_map(|child| &child.spans);
+    let (fix, mut source) = (fixes.next().unwrap(), project.read("src/lib.rs"));
+    source.insert_str(fix.byte_start as usize, fix.suggested_replacement.as_ref().unwrap());
+    project.write("src/lib.rs", source).mutest("--survivors").exits(2).prints("1 killed");
 }
 
 #[test]
@@ -45,7 +52,7 @@ fn every_output_counts_the_same_findings() {
     let branches = "pub fn sign(a: i8) -> i8 { if a < 0 { a - 1 } else if a > 9 { a + 1 } else { 0 } }";
     let project = Project::library(&format!("{ADULT}{branches}\n#[test] fn zero() {{ assert_eq!(sign(0), 0); }}"));
     let lines = project.mutest("--file src --message-format short").exits(2).stdout;
-    assert!(lines.lines().all(|line| line.starts_with("src/lib.rs:") && line.contains(": warning[")), "{lines}");
+    assert!(lines.lines().all(|line| line.starts_with("src/lib.rs:") && line.contains(": warning: ")), "{lines}");
     let findings = lines.lines().count();
     let human = project.mutest("report").exits(0).prints(&format!("findings: {findings}\n")).stdout;
     let starts = human.lines().filter(|line| line.starts_with("survived[") || line.starts_with("uncovered:"));

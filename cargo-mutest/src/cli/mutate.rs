@@ -22,7 +22,7 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 pub fn command(options: &Options, results: Results) -> Result<Exit> {
-    let mut plan = Plan::new(Project::load(options)?)?;
+    let mut plan = Plan::new(Project::load(options)?, options)?;
     if results.fail_fast || results.budget.is_some() {
         plan.put_first(Urgencies::of(&plan.picture()?));
     }
@@ -38,7 +38,7 @@ pub fn command(options: &Options, results: Results) -> Result<Exit> {
 
 /// The picture learns of the listed mutants, so that `show` knows every id that this prints.
 pub fn list(options: &Options, json: bool) -> Result<Exit> {
-    let mut plan = Plan::new(Project::load(options)?)?;
+    let mut plan = Plan::new(Project::load(options)?, options)?;
     plan.request.is_listing = true;
     let mut report = run::run(&plan.project, &plan.request, &mut |_| ControlFlow::Continue(()))?;
     report.mutest.scope = Some(plan.scope);
@@ -60,11 +60,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(mut project: Project) -> Result<Plan> {
-        let (given, mut options) = (&project.options.clone(), project.options.clone());
+    /// `given` are the flags alone, without what the settings add.
+    pub fn new(mut project: Project, given: &Options) -> Result<Plan> {
+        let mut options = given.clone();
         let _lock = project.lock()?;
         let (started, standing, mut request) = (Instant::now(), Standing::open(&project)?, Request::default());
-        let scope = scope::of(&project, given, &standing.now);
         let earlier = |project: &Project| Standing::consult(project)?.picture(project);
         if given.choice.survivors {
             let Picture { report: last, to_retry: ids, is_unfinished } = earlier(&project)?;
@@ -75,13 +75,16 @@ impl Plan {
             );
             options.choice.id = last_run::ids(&last, &given.choice.id, &project)?;
             options.choice.constants |= last.mutants().any(|(_, it)| it.needs_rebuild && ids.contains(&it.id));
-            project = project.with(&at(&last, &ids, &project, as_in(&last, options)))?;
+            options = as_in(&last, options);
+            project = project.with(&at(&last, &ids, &project, options.clone()))?;
             request.only = Some(ids);
         } else if let Some(Ok(Picture { report: last, .. })) = (!given.choice.id.is_empty()).then(|| earlier(&project))
         {
             options.choice.id = last_run::ids(&last, &given.choice.id, &project)?;
-            project = project.with(&at(&last, &options.choice.id.iter().cloned().collect(), &project, options))?;
+            project =
+                project.with(&at(&last, &options.choice.id.iter().cloned().collect(), &project, options.clone()))?;
         }
+        let scope = scope::of(&project, &Options { choice: given.choice.clone(), ..options }, &standing.now);
         Ok(Plan { project, standing, request, scope, started, _lock })
     }
 

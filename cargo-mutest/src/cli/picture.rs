@@ -5,14 +5,16 @@ use super::publish::{self, Destination};
 use super::{accept, last_run, scope};
 use crate::console;
 use crate::model::exit::Exit;
+use crate::os::files;
 use crate::project::Project;
-use crate::project::options::{Choice, Options};
+use crate::project::options::{CargoOptions, Choice, Options};
 use crate::report::scope::Scope;
-use crate::report::{Report, html, lookup, narrow, terminal};
+use crate::report::{Insertion, Report, SuggestedTest, html, lookup, narrow, terminal};
 use crate::review::{self, Subject};
 use crate::standing::Standing;
-use anyhow::{Result, ensure};
-use std::collections::HashSet;
+use crate::suggest::stored::{Suggestion, Suggestions};
+use anyhow::{Context, Result, ensure};
+use std::collections::{HashMap, HashSet};
 
 fn load(project: &Project) -> Result<Report> {
     let standing = Standing::consult(project)?;
@@ -21,7 +23,10 @@ fn load(project: &Project) -> Result<Report> {
     if picture.is_unfinished {
         report.mutest.notes.push("the last run was interrupted, so some mutants may be missing".to_owned());
     }
-    report.mutest.scope = Some(Scope { standing: true, ..scope::of(project, &project.options, &standing.now) });
+    // Flags that choose tests mean nothing where none runs.
+    let cargo = CargoOptions { package: project.options.cargo.package.clone(), ..CargoOptions::default() };
+    let given = Options { cargo, ..project.options.clone() };
+    report.mutest.scope = Some(Scope { standing: true, ..scope::of(project, &given, &standing.now) });
     add_suggestions(&mut report, project);
     Ok(report)
 }
@@ -33,11 +38,43 @@ fn narrowed(project: &Project) -> Result<Report> {
     let choice = Choice { id: last_run::ids(&report, &given.id, project)?, ..given.clone() };
     let chosen: HashSet<String> = narrow::chosen(&report, &choice)?.iter().map(|(_, it)| it.id.clone()).collect();
     report.files.values_mut().for_each(|file| file.mutants.retain(|mutant| chosen.contains(&mutant.id)));
-    report.files.retain(|_, file| !file.mutants.is_empty());
+    let is_selected = |path: &str| {
+        let holders = project
+            .metadata
+            .packages
+            .iter()
+            .filter(|it| project.root.join(path).starts_with(it.manifest_path.with_file_name("")));
+        holders.max_by_key(|package| package.manifest_path.as_str().len()).is_none_or(|it| project.is_selected(it))
+    };
+    report.files.retain(|path, file| {
+        !file.mutants.is_empty() && (project.options.cargo.package.is_empty() || is_selected(path))
+    });
     Ok(report)
 }
 
-pub fn add_suggestions(_report: &mut Report, _project: &Project) {}
+/// Gives each undetected mutant the test that `suggest` has found for it, unless that is in its file by now.
+pub fn add_suggestions(report: &mut Report, project: &Project) {
+    let found = Suggestions::load(&project.output).inspect_err(|error| console::warn(&format!("{error:#}")));
+    let mut tests: HashMap<String, Box<SuggestedTest>> = HashMap::new();
+    for suggestion in found.unwrap_or_default().suggestions {
+        let Ok(source) = files::read(&project.root.join(&suggestion.file)) else { continue };
+        let Some((offset, text)) = suggestion.insertion(&source).ok().filter(|(_, text)| !text.is_empty()) else {
+            continue;
+        };
+        let Suggestion { name, file, code, question, kills, .. } = suggestion;
+        let test = Box::new(SuggestedTest {
+            name,
+            file,
+            code,
+            question,
+            insertion: Insertion { source: source.into(), offset, text },
+        });
+        kills.into_iter().for_each(|id| _ = tests.entry(id).or_insert_with(|| test.clone()));
+    }
+    for mutant in report.files.values_mut().flat_map(|file| &mut file.mutants) {
+        mutant.suggested_test = tests.remove(&mutant.id).filter(|_| mutant.status.is_undetected());
+    }
+}
 
 pub fn report(options: &Options, results: Results, json: bool) -> Result<Exit> {
     ensure!(
@@ -93,7 +130,12 @@ impl Subject for Project {
         accept::command(&self.root, report, &arguments, &Choice::default())
     }
 
-    fn take_test(&self, _id: &str) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    fn take_test(&self, name: &str, id: &str) -> Result<Vec<String>> {
+        let mut found = Suggestions::load(&self.output)?.suggestions.into_iter();
+        let test = found.find(|test| test.name == name && test.kills.iter().any(|killed| killed == id));
+        let test = test.context("the suggested tests have changed; start the review again")?;
+        test.apply(&self.root)?;
+        console::step("Added", &format!("`{name}` to {}", test.file));
+        Ok(test.kills)
     }
 }

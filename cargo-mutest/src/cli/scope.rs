@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-/// `given` are the options as the user wrote them, before the standing picture filled any in.
+/// `given` chooses mutants as the user did, before the standing picture filled in their files.
 pub fn of(project: &Project, given: &Options, now: &Snapshot) -> Scope {
     let git = |arguments: &[&str]| {
         let mut command = Command::new("git");
@@ -43,12 +43,14 @@ fn narrowing(project: &Project, given: &Options, now: &Snapshot) -> Vec<String> 
         ("--file", files.to_vec()),
         ("--exclude", choice.exclude.clone()),
         ("--function", choice.function.clone()),
+        ("--exclude-function", choice.exclude_function.clone()),
         ("--operator", choice.operator.clone()),
         ("--id", choice.id.clone()),
         ("--since", Vec::from_iter(choice.since.clone())),
         ("--in-diff", Vec::from_iter(choice.in_diff.iter().map(|path| path.display().to_string()))),
         ("--shard", Vec::from_iter(choice.shard.map(|shard| format!("{}/{}", shard.index, shard.count)))),
         ("--package", packages.to_vec()),
+        ("--exclude-package", cargo.exclude_package.clone()),
         ("--test", cargo.test.clone()),
     ];
     let valued =

@@ -25,14 +25,14 @@ pub fn command(options: &Options, results: Results) -> Result<Exit> {
         if is_outdated {
             (project, is_outdated) = (Project::load(&options)?, false);
         }
-        once(project.with(&options)?, results, is_first)?;
+        once(Plan::new(project.with(&options)?, &options)?, results, is_first)?;
         (options.running.open, options.running.fresh, options.running.resume, is_first) = (false, false, false, false);
         Ok(())
     })
 }
 
-fn once(project: Project, results: Results, is_first: bool) -> Result<()> {
-    let (mut plan, format) = (Plan::new(project)?, results.message_format);
+fn once(mut plan: Plan, results: Results, is_first: bool) -> Result<()> {
+    let format = results.message_format;
     let before = plan.picture()?;
     let urgencies = Urgencies::of(&before);
     plan.put_first(urgencies.clone());

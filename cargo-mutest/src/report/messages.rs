@@ -1,7 +1,7 @@
 //! Findings in the forms that cargo gives a compiler's warnings, which editors already read.
 
 use super::findings::{Finding, findings};
-use super::{Report, SuggestedTest, terminal};
+use super::{Insertion, Report, SuggestedTest, terminal};
 use crate::model::text::Lines;
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Metadata, Package, Target};
@@ -76,16 +76,13 @@ fn diagnostic(report: &Report, finding: &Finding<'_>, rendered: String) -> Value
     })
 }
 
-/// With its place, an editor offers it as a quick fix. It pins what the code does today, so it may be wrong.
+/// An editor offers it as a quick fix. It pins what the code does today, so it may be wrong.
 fn suggestion(test: &SuggestedTest) -> Value {
-    let fix = test.insertion.as_ref().map(|insertion| {
-        let mut fix = span(&test.file, &insertion.source, insertion.offset..insertion.offset);
-        fix["suggested_replacement"] = json!(insertion.text);
-        fix["suggestion_applicability"] = json!("MaybeIncorrect");
-        fix
-    });
-    let text = if fix.is_some() { String::new() } else { format!("\n{}", test.code) };
-    child("help", &format!("add the test `{}`: {}{text}", test.name, test.question), fix)
+    let Insertion { source, offset, text } = &test.insertion;
+    let mut fix = span(&test.file, source, *offset..*offset);
+    fix["suggested_replacement"] = json!(text);
+    fix["suggestion_applicability"] = json!("MaybeIncorrect");
+    child("help", &format!("add the test `{}`: {}", test.name, test.question), Some(fix))
 }
 
 fn child(level: &str, message: &str, span: Option<Value>) -> Value {

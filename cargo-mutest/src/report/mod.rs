@@ -167,7 +167,7 @@ pub struct SuggestedTest {
     /// It pins today's behaviour, so the reader is asked whether that is right.
     pub question: String,
     #[serde(skip)]
-    pub insertion: Option<Insertion>,
+    pub insertion: Insertion,
 }
 
 /// The edit that adds a test to its file.

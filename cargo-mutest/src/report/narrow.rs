@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &'a MutantResult)>> {
     let needing_sources = [
         ("--function", !choice.function.is_empty()),
+        ("--exclude-function", !choice.exclude_function.is_empty()),
         ("--since", choice.since.is_some()),
         ("--in-diff", choice.in_diff.is_some()),
         ("--shard", choice.shard.is_some()),

@@ -18,8 +18,8 @@ pub trait Subject {
     /// The findings as they stand now.
     fn report(&self) -> Result<Report>;
     fn accept(&self, report: &Report, ids: Vec<String>, reason: &str) -> Result<()>;
-    /// Writes the test that is suggested for a mutant, and returns the ids of all that it kills.
-    fn take_test(&self, id: &str) -> Result<Vec<String>>;
+    /// Writes the test of this name that is suggested for a mutant, and returns the ids of all that it kills.
+    fn take_test(&self, name: &str, id: &str) -> Result<Vec<String>>;
 }
 
 enum Outcome {
@@ -85,8 +85,9 @@ fn ask(
     loop {
         console::results(&format!("{offer}[a] accept  [e] edit  [s] skip  [q] quit\n"))?;
         let outcome = match answered(term.read_key())? {
-            Key::Char('t') if lead.suggested_test.is_some() => subject.take_test(&lead.id).map(Outcome::TookTest),
-            Key::Char('t') => Err(anyhow::anyhow!("there is no test for it; `cargo mutest suggest` looks for one")),
+            Key::Char('t') => (lead.suggested_test.as_ref())
+                .context("there is no test for it; `cargo mutest suggest` looks for one")
+                .and_then(|test| subject.take_test(&test.name, &lead.id).map(Outcome::TookTest)),
             Key::Char('a') => {
                 console::results("Why does no test need to kill it? (nothing to go back)\n")?;
                 let reason = answered(term.read_line_initial_text(""))?;

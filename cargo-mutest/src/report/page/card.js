@@ -90,7 +90,7 @@ function actions({ id, status, suggestion }) {
     suggestion && [
       el("p", {}, el("b", {}, "A test that kills it. "), prose(suggestion.question)),
       copyable("Test", suggestion.code, el("pre", {}, lines)),
-      command("Add it", `suggest ${id} --write`),
+      command("Add it", `review --id ${id}`),
     ],
     command("Reproduce", `test ${id}`),
     isUndetected && command("Accept", `accept ${id} --reason "not yet reviewed"`),

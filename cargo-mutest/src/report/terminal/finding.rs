@@ -7,7 +7,7 @@ use crate::model::text::brief;
 use crate::model::verdict::Status;
 use crate::report::MutantResult;
 use crate::report::findings::Finding;
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
 
 pub const LIKELY_EQUIVALENT: &str = "likely equivalent, so perhaps no test can kill it";
 
@@ -16,7 +16,7 @@ fn verdict(lead: &MutantResult) -> &'static str {
 }
 
 pub fn headline(lead: &MutantResult) -> String {
-    format!("{}: {}{}", verdict(lead), title(lead), if lead.stale.is_some() { " (stale)" } else { "" })
+    format!("{}[{}]: {}{}", verdict(lead), lead.id, title(lead), if lead.stale.is_some() { " (stale)" } else { "" })
 }
 
 /// The label on the code.
@@ -37,17 +37,21 @@ pub fn remarks(Finding { lead, gap, .. }: &Finding<'_>) -> Vec<(&'static str, St
 }
 
 pub fn explained(finding: &Finding<'_>, source: &Source<'_>) -> String {
-    render(finding, source, verdict(finding.lead), title(finding.lead))
+    let lead = finding.lead;
+    let title = Level::WARNING.with_name(verdict(lead)).primary_title(escape::line(&title(lead)));
+    render(finding, source, title.id(escape::line(&lead.id)))
 }
 
-/// As rustc would write it, for the tools that read that.
+/// As rustc would write it, for the tools that read that. Bacon takes no code after the word `warning`.
 pub fn warning(finding: &Finding<'_>, source: &Source<'_>) -> String {
-    render(finding, source, "warning", headline(finding.lead)) + &suggested_test(finding.lead) + "\n"
+    render(finding, source, Level::WARNING.primary_title(escape::line(&headline(finding.lead))))
+        + &suggested_test(finding.lead)
+        + "\n"
 }
 
 pub fn one_line(Finding { lead, gap, .. }: &Finding<'_>, source: &Source<'_>) -> String {
     let text = escape::line(&format!("{}; {}", headline(lead), gap.advice));
-    format!("{}: {YELLOW}warning[{}]{YELLOW:#}: {text}\n", source.place(lead), escape::line(&lead.id))
+    format!("{}: {YELLOW}warning{YELLOW:#}: {text}\n", source.place(lead))
 }
 
 pub fn suggested_test(mutant: &MutantResult) -> String {
@@ -56,7 +60,7 @@ pub fn suggested_test(mutant: &MutantResult) -> String {
     format!("{BOLD}a test for {}{BOLD:#}\n{code}{}", escape::line(&test.file), labelled("question", &test.question))
 }
 
-fn render(finding: &Finding<'_>, source: &Source<'_>, name: &str, title: String) -> String {
+fn render(finding: &Finding<'_>, source: &Source<'_>, title: Title<'_>) -> String {
     let lead = finding.lead;
     let Excerpt { text, span } = source.excerpt(lead);
     let snippet = Snippet::source(text)
@@ -68,6 +72,5 @@ fn render(finding: &Finding<'_>, source: &Source<'_>, name: &str, title: String)
         remarks.push(("also", format!("{} {} {}", other.id, source.place(other), other.description)));
     }
     let remarks = remarks.iter().map(|(name, text)| Level::NOTE.with_name(*name).message(escape::line(text)));
-    let title = Level::WARNING.with_name(name).primary_title(escape::line(&title)).id(escape::line(&lead.id));
     Renderer::styled().render(&[title.element(snippet).elements(remarks)]) + "\n"
 }
