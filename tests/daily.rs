@@ -124,6 +124,6 @@ fn review_takes_a_test_accepts_edits_and_skips() {
     review.exits(0);
 
     let after = project.run("--file src --operator comparison");
-    after.has("is_adult", "`>=` with `>`", "Killed", "").has("one", "with `<`", "Ignored", "only \"é\" uses it");
-    assert_eq!(text(after.mutant("two", "with `<`"), "status"), "NoCoverage");
+    after.has("is_adult", "`>=` with `>`", "Killed", "").has("one", "with `<=`", "Ignored", "only \"é\" uses it");
+    assert_eq!(text(after.mutant("two", "with `<=`"), "status"), "NoCoverage");
 }

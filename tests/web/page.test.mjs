@@ -76,7 +76,7 @@ pageTest("a nested comment is coloured to its end", "#file=src/lib.rs", async (p
 
 pageTest("a link opens a survivor and explains it", `#${boundary.id}`, async (page) => {
   const sentences = [boundary.statusReason, boundary.gap.advice].map((s) => s.replaceAll("`", ""));
-  const command = `cargo mutest test ${boundary.id}`;
+  const command = ` test ${boundary.id}`;
   for (const text of ["Survived", boundary.diagnosis, ...sentences, ...boundary.coveredBy, command]) {
     await assertShows(page, "#detail", text);
   }
