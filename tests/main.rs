@@ -23,6 +23,7 @@ mod outputs;
 mod property;
 mod settings;
 mod shards;
+mod slow_suites;
 mod standing;
 mod suggest;
 mod support;

@@ -33,10 +33,11 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
     let copies = writer.alternatives(BODY).map(|(variant, copy)| quote_spanned!(span=> #variant => return #copy,));
     let choice = writer.choice(BODY, span);
     let turns = writer.gate(TURNS, span);
-    let turns = unit.turns.map(|restarts| match restarts {
-        true => quote_spanned!(span=> if #turns { ::__mutest::switch::enter(&__MUTEST); }),
-        false => writer.turn(span),
-    });
+    let turns = match unit.turns {
+        Some(true) => quote_spanned!(span=> if #turns { ::__mutest::switch::enter(&__MUTEST); }),
+        Some(false) => writer.turn(span),
+        None => quote_spanned!(span=> if #turns { ::__mutest::switch::call(&__MUTEST); }),
+    };
     let halt = layout.switches(unit).any(|(_, switch)| switch.is_untried).then(halt);
     let unreachable_log = compilation.unreachable_log.to_string_lossy();
     let registered = layout.switches(unit).map(|(_, Switch { anchor, variant, .. })| quote!((#anchor, #variant)));

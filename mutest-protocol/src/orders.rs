@@ -4,13 +4,15 @@ use std::fmt;
 
 /// Holds [`Orders`].
 pub const VARIABLE: &str = "MUTEST_ORDERS";
+/// A trace stops counting a loop here, and its test then has no budget of turns.
+pub const MOST_TURNS: u64 = 1 << 22;
 /// No path holds it, as cargo too assumes of its flags.
 const SEPARATOR: char = '\x1f';
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Orders {
     pub mode: Mode,
-    /// One call of a function counts as spinning after this many turns of its loops; 0 is never.
+    /// A loop counts as spinning after this many turns; 0 is never.
     pub turns: u64,
     /// The seccomp filters to install, each a list of instructions.
     pub sandbox: Vec<Vec<u64>>,

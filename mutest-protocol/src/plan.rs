@@ -33,6 +33,8 @@ pub struct Plan {
     pub file: String,
     /// A build without `cfg(test)` will show the same errors sooner, so one with it need not look.
     pub defers: bool,
+    /// Untried mutants are built as if they were known to compile, which saves a round if they do.
+    pub assumes: bool,
     pub operators: Vec<String>,
     /// Where there are any, a mutant must touch one.
     pub lines: Vec<RangeInclusive<usize>>,
@@ -62,7 +64,11 @@ pub enum BuildState {
 
 impl Plan {
     pub fn state(&self, function: u64, index: usize) -> BuildState {
-        self.history.get(&function).and_then(|states| states.get(index)).copied().unwrap_or_default()
+        let state = self.history.get(&function).and_then(|states| states.get(index)).copied().unwrap_or_default();
+        if self.assumes {
+            return state.compiled();
+        }
+        state
     }
 }
 

@@ -56,6 +56,20 @@ impl History {
         files::store(&folder.join("history.json"), self)
     }
 
+    pub fn knows(&self, path: &str) -> bool {
+        self.files.get(path).is_some_and(|file| !file.functions.is_empty())
+    }
+
+    /// After a build that assumed as much, and so need not be made again.
+    pub fn all_compile(&mut self, listing: &Listing) {
+        for function in &listing.functions {
+            let mut states: Vec<BuildState> =
+                (0..function.mutants.len()).map(|index| self.get(function, index)).collect();
+            function.switches().for_each(|(index, ..)| states[index] = states[index].compiled());
+            self.files.entry(function.file.clone()).or_default().functions.insert(function.key, states);
+        }
+    }
+
     pub fn get(&self, function: &ListedFunction, index: usize) -> BuildState {
         let states = self.files.get(&function.file).and_then(|file| file.functions.get(&function.key));
         states.and_then(|states| states.get(index)).copied().unwrap_or_default()

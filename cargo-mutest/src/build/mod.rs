@@ -6,6 +6,7 @@ mod embedded;
 mod history;
 mod identity;
 mod listing;
+pub mod optimise;
 
 use crate::cargo::{Cargo, Messages};
 use crate::console;
@@ -31,7 +32,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Instant, SystemTime};
 
-pub const COPY: &str = "mutants";
+const COPY: &str = "mutants";
 
 pub struct Builder<'a> {
     project: &'a Project,
@@ -47,6 +48,17 @@ pub struct Builder<'a> {
     is_sound: bool,
 }
 
+/// How a round treats the mutants that are untried.
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    /// As if they compile. Its errors teach nothing.
+    Assuming,
+    /// So that errors name them.
+    Naming,
+    /// Likewise, but only in builds without `cfg(test)`.
+    Deferring,
+}
+
 /// What one round has made.
 #[derive(Default)]
 pub struct Build {
@@ -56,6 +68,8 @@ pub struct Build {
     pub launches: Vec<Launch>,
     /// Changes whenever a test binary does, or a file that a test could read.
     pub state: String,
+    /// Likewise, but not for an edit of an integration test.
+    pub doctest_state: String,
     history: History,
 }
 
@@ -100,6 +114,15 @@ impl<'a> Builder<'a> {
         needed.filter(|&place| blame::keep_const(&build.listing.functions[place], &mut self.history)).count() > 0
     }
 
+    /// Optimises these packages from the next build on. Cargo keeps their overflow checks and debug assertions.
+    pub fn optimise(&self, packages: &BTreeSet<String>) {
+        let profile = toml::Value::from(self.project.options.cargo.profile().unwrap_or("test"));
+        let flag = |package: &String| {
+            format!("--config=profile.{profile}.package.{}.opt-level=2", toml::Value::from(&**package))
+        };
+        lock(&self.workspace).cargo_flags = packages.iter().map(flag).collect();
+    }
+
     /// From the next build on.
     pub fn leave_as_written(&mut self, function: &ListedFunction) {
         self.history.update(function, |_, old| if old.is_built() { BuildState::AsWritten } else { old });
@@ -118,9 +141,18 @@ impl<'a> Builder<'a> {
         let (mut strikes, mut log, root) = (HashMap::new(), String::new(), lock(&self.workspace).root.clone());
         let mut defers = self.may_defer();
         files::empty(&self.folder.join(wrapper::UNREACHABLE_LOG))?;
+        // After an edit few mutants are new, and mostly they all compile.
+        if self.sources.changes.is_some() || self.sources.files.keys().all(|path| self.history.knows(path)) {
+            let (has_built, _, build) = self.round(Round::Assuming)?;
+            manifests::check_runtime(self.project, &root)?;
+            if has_built {
+                self.history.all_compile(&build.listing);
+                return self.finish(build);
+            }
+        }
         loop {
             let began = Instant::now();
-            let (has_built, messages, build) = self.round(defers)?;
+            let (has_built, messages, build) = self.round(if defers { Round::Deferring } else { Round::Naming })?;
             log += &format!("{}=== a round of {:.2?} ends\n", messages.text, began.elapsed());
             files::write(&self.folder.join("build.log"), &log)?;
             manifests::check_runtime(self.project, &root)?;
@@ -148,10 +180,16 @@ impl<'a> Builder<'a> {
         self.history.save(&self.folder, self.sources, &build.listing)?;
         let mut workspace = lock(&self.workspace);
         workspace.adopt()?;
-        let outputs: BTreeSet<_> = build.artifacts.iter().flat_map(|artifact| &artifact.filenames).collect();
-        let stamps: Vec<_> = outputs.iter().map(|file| (file, Stamp::of(file.as_std_path()))).collect();
-        let state = files::digest(format!("{stamps:?}{}{:?}", workspace.digest(), self.arguments));
-        Ok(Build { state, history: self.history.clone(), ..build })
+        let state = |counts: fn(&Artifact) -> bool| {
+            let (counted, others): (Vec<&Artifact>, Vec<_>) =
+                build.artifacts.iter().partition(|artifact| counts(artifact));
+            let outputs: BTreeSet<_> = counted.iter().flat_map(|artifact| &artifact.filenames).collect();
+            let stamps: Vec<_> = outputs.iter().map(|file| (file, Stamp::of(file.as_std_path()))).collect();
+            let left_out: Vec<_> = others.iter().map(|artifact| artifact.target.src_path.as_std_path()).collect();
+            files::digest(format!("{stamps:?}{}{:?}", workspace.digest(&left_out), self.arguments))
+        };
+        let (state, doctest_state) = (state(|_| true), state(|artifact| !artifact.target.is_test()));
+        Ok(Build { state, doctest_state, history: self.history.clone(), ..build })
     }
 
     /// Whether the libraries' own builds can find the errors, sparing those of their unit tests.
@@ -164,11 +202,12 @@ impl<'a> Builder<'a> {
     }
 
     /// One `cargo test` that starts no test, then a build of the opted-in targets that it left out.
-    fn round(&self, defers: bool) -> Result<(bool, Messages, Build)> {
-        let mut workspace = lock(&self.workspace);
+    fn round(&self, round: Round) -> Result<(bool, Messages, Build)> {
+        let (mut workspace, defers, assumes) =
+            (lock(&self.workspace), round == Round::Deferring, round == Round::Assuming);
         for (path, source) in &self.sources.files {
             let (plan, text) = self.history.plan(&self.project.settings, path, source);
-            files::store(&self.folder.join(wrapper::PLANS).join(path), &Plan { defers, ..plan })?;
+            files::store(&self.folder.join(wrapper::PLANS).join(path), &Plan { defers, assumes, ..plan })?;
             workspace.put(path, text)?;
         }
         let (list, began) = (self.cargo.scratch().join("launches"), SystemTime::now());
@@ -220,7 +259,7 @@ impl<'a> Builder<'a> {
             let middle = (builds + fails) / 2;
             self.history = known.clone();
             functions[middle..].iter().for_each(|function| self.leave_as_written(function));
-            let (has_built, messages, _) = self.round(false)?;
+            let (has_built, messages, _) = self.round(Round::Naming)?;
             let is_same = |error: &cargo_metadata::diagnostic::Diagnostic| errors.contains(&error.message);
             match has_built || (!messages.errors.is_empty() && !messages.errors.iter().any(is_same)) {
                 true => builds = middle + 1,

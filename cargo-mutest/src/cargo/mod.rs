@@ -131,7 +131,12 @@ impl Cargo {
     /// finds their settings and their toolchain.
     pub fn bare_command(&self, workspace: &Workspace, words: &[&str]) -> Command {
         let mut command = toolchain::cargo();
-        command.args(words).arg("--manifest-path").arg(workspace.root.join(&self.manifest)).args(&self.flags);
+        command
+            .args(words)
+            .arg("--manifest-path")
+            .arg(workspace.root.join(&self.manifest))
+            .args(&self.flags)
+            .args(&workspace.cargo_flags);
         let setting = |(key, path): (&String, &String)| {
             Some(format!("--config={key}={}", toml::Value::from(workspace.mask(path)?)))
         };

@@ -39,7 +39,7 @@ pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Resu
     let mut build = builder.build()?;
     if build.listing.functions.iter().any(|function| function.is_const_fn) {
         // A doctest may need it to stay `const`.
-        run::find_tests(&project, &cargo, &mut builder, &mut build)?;
+        run::find_tests(&project, &cargo, &mut builder, &mut build, true)?;
     }
     let mutants = catalog::catalog(&sources, &build, &select::function_names(&project)?).mutants;
     let mutant = mutants.iter().find(|mutant| mutant.id == id).with_context(|| {

@@ -40,7 +40,7 @@ pub fn collect(
     }
     let folder = workspace.folder.join("doctests").join(files::digest(file));
     let stable = rustdoc.arguments.iter().filter(|argument| !argument.to_string_lossy().contains(launcher::RUNNER));
-    let key = files::digest(format!("{state}{:?}", stable.collect::<Vec<_>>()));
+    let key = format!("{state} {}", files::digest(format!("{:?}", stable.collect::<Vec<_>>())));
     let known = files::recall::<(String, Vec<Doctest>)>(&folder.join("list.json"));
     let doctests = match known.filter(|known| known.0 == key && !fresh) {
         Some((_, doctests)) => doctests,
@@ -78,6 +78,14 @@ pub fn collect(
         }
     };
     Ok(Ok(doctests.into_iter().map(suite).collect()))
+}
+
+/// Whether collecting them will be quick: they are kept for this state, or last time there were none.
+pub fn are_at_hand(workspace: &Workspace, state: &str) -> bool {
+    let folders = workspace.folder.join("doctests").read_dir().into_iter().flatten().flatten();
+    let lists: Vec<(String, Vec<Doctest>)> =
+        folders.filter_map(|it| files::recall(&it.path().join("list.json"))).collect();
+    !lists.is_empty() && lists.iter().all(|(key, doctests)| key.starts_with(state) || doctests.is_empty())
 }
 
 /// Rustdoc itself as the suite, which compiles the doctests anew for each job.

@@ -1,6 +1,6 @@
 //! Finds the programs that `cargo test` would run, and their tests.
 
-mod doctests;
+pub mod doctests;
 mod nextest;
 
 use crate::build::Build;
@@ -22,18 +22,26 @@ pub fn suites(
     cargo: &Cargo,
     workspace: &Workspace,
     build: &Build,
+    with_doctests: bool,
 ) -> Result<Result<Vec<Suite>, String>> {
     let relative = |path: &Path| {
         let path = path.strip_prefix(&workspace.root).unwrap_or(path);
         path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     };
     let mut suites = Vec::new();
-    for launch in build.launches.iter().cloned() {
+    for launch in build.launches.iter().filter(|launch| with_doctests || !launch.is_rustdoc).cloned() {
         if launch.is_rustdoc {
             let root =
                 launch.arguments.iter().map(Path::new).find(|path| path.extension().is_some_and(|it| it == "rs"));
             let file = relative(root.unwrap_or(&launch.directory));
-            match doctests::collect(cargo, workspace, &launch, &file, &build.state, project.options.running.fresh)? {
+            match doctests::collect(
+                cargo,
+                workspace,
+                &launch,
+                &file,
+                &build.doctest_state,
+                project.options.running.fresh,
+            )? {
                 Ok(doctests) => suites.extend(doctests),
                 output => return Ok(output),
             }

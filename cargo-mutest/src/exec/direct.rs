@@ -2,15 +2,16 @@
 
 use super::environment::{self, Environment};
 use super::suite::{Kind, Suite};
-use super::{Attempt, Executor, Isolation, Job, Outcome, libtest};
+use super::{Attempt, Executor, Isolation, Job, Outcome, WAITING_JOBS, libtest};
 use crate::cargo::Cargo;
 use crate::os::locks::lock;
 use crate::os::platform::{self, Adoption, Signal};
-use crate::os::process::{self, Finished};
+use crate::os::process::{self, Finished, Limits};
 use crate::workspace::Workspace;
 use anyhow::Result;
 use mutest_protocol::event::{CANNOT_LOG, Event, SIGNATURE};
 use mutest_protocol::orders;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 pub struct Direct<'a> {
@@ -20,6 +21,8 @@ pub struct Direct<'a> {
     /// Each with whether its binary links the switch, once that has been asked.
     suites: Vec<(&'a Suite, OnceLock<bool>)>,
     sandbox: Vec<Vec<u64>>,
+    /// By worker.
+    is_waiting: Vec<AtomicBool>,
     _adoption: Adoption,
 }
 
@@ -32,8 +35,17 @@ impl<'a> Direct<'a> {
     ) -> Direct<'a> {
         // A runner may be an emulator or a profiler, which needs more than the sandbox allows.
         let sandbox = if cargo.toolchain.runner.is_empty() { platform::sandbox() } else { Vec::new() };
+        let is_waiting = (0..environment.jobs * (1 + WAITING_JOBS)).map(|_| AtomicBool::new(false)).collect();
         let suites = suites.iter().map(|suite| (suite, OnceLock::new())).collect();
-        Direct { cargo, environment, workspace, suites, sandbox, _adoption: Adoption::begin(environment::MAIN_STACK) }
+        Direct {
+            cargo,
+            environment,
+            workspace,
+            suites,
+            sandbox,
+            is_waiting,
+            _adoption: Adoption::begin(environment::MAIN_STACK),
+        }
     }
 
     fn launch(&self, worker: usize, job: &Job) -> Result<Attempt> {
@@ -49,7 +61,7 @@ impl<'a> Direct<'a> {
         };
         self.environment.prepare(&mut command, worker, launch.variable("RUST_MIN_STACK"))?;
         let mut orders = self.environment.orders(worker, job)?;
-        if job.isolation == Isolation::Sandboxed && !launch.is_rustdoc {
+        if job.isolation == Isolation::Sandboxed {
             orders.sandbox.clone_from(&self.sandbox);
         }
         // The sandbox forbids every write, and starts sooner.
@@ -57,7 +69,8 @@ impl<'a> Direct<'a> {
             self.cargo.protect(&mut command)?;
         }
         command.env(orders::VARIABLE, orders.to_string());
-        let limits = self.environment.limits(job, suite.tests.len(), &orders);
+        let limits = self.environment.limits(job, suite.tests.len(), &orders).unwrap_or(Limits::NONE);
+        let limits = Some(Limits { is_waiting: self.is_waiting.get(worker), ..limits });
         let finished = match process::run(&mut command, &self.environment.file(worker, "output"), limits) {
             Ok(finished) => finished,
             Err(error) => {
@@ -77,13 +90,24 @@ impl<'a> Direct<'a> {
 
 impl Executor for Direct<'_> {
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt> {
-        if job.isolation != Isolation::Alone {
-            let attempt = self.launch(worker, job)?;
-            return Ok(Attempt { is_disturbed: lock(self.workspace).is_touched(), ..attempt });
+        // Without a sandbox it may write, which the scheduler must know as it does of a breach.
+        if job.isolation == Isolation::Sandboxed
+            && (self.sandbox.is_empty() || self.suites[job.suite].0.launch.is_rustdoc)
+        {
+            return Ok(Attempt { events: vec![Event::Breached], ..Attempt::default() });
+        }
+        if job.isolation < Isolation::Apart {
+            let before = lock(self.workspace).generation;
+            let (attempt, mut workspace) = (self.launch(worker, job)?, lock(self.workspace));
+            return Ok(Attempt { is_disturbed: workspace.is_touched() || workspace.generation != before, ..attempt });
         }
         lock(self.workspace).undo_changes()?;
         let attempt = self.launch(worker, job)?;
         Ok(Attempt { is_disturbed: lock(self.workspace).undo_changes()?, ..attempt })
+    }
+
+    fn is_waiting(&self, worker: usize) -> bool {
+        self.is_waiting[worker].load(Relaxed)
     }
 }
 

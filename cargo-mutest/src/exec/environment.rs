@@ -7,7 +7,7 @@ use crate::os::process::Limits;
 use crate::project::settings::Settings;
 use anyhow::Result;
 use mutest_protocol::event::Event;
-use mutest_protocol::orders::{Address, Mode, Orders};
+use mutest_protocol::orders::{Address, MOST_TURNS, Mode, Orders};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -45,12 +45,18 @@ pub struct Environment {
     scratch: PathBuf,
     timeout: Option<f64>,
     memory: Option<u64>,
+    pub jobs: usize,
 }
 
 impl Environment {
     pub fn new(scratch: &Path, settings: &Settings) -> Result<Environment> {
         files::clear_dir(&scratch.join("registry"))?;
-        Ok(Environment { scratch: scratch.to_owned(), timeout: settings.timeout, memory: settings.memory })
+        Ok(Environment {
+            scratch: scratch.to_owned(),
+            timeout: settings.timeout,
+            memory: settings.memory,
+            jobs: settings.jobs(),
+        })
     }
 
     /// A file of the worker's own.
@@ -66,7 +72,9 @@ impl Environment {
         }
         let stack: u64 = stack.and_then(|size| size.to_str()?.parse().ok()).unwrap_or(THREAD_STACK);
         let stack = stack.saturating_mul(STACK_FACTOR).min(stack.max(1 << 30));
-        command.env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, temporary).env(WORKER, worker.to_string());
+        command
+            .env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, temporary)
+            .env(WORKER, (worker % self.jobs).to_string());
         quieten_tests(command.env("RUST_MIN_STACK", stack.to_string()));
         Ok(())
     }
@@ -75,9 +83,10 @@ impl Environment {
     pub fn orders(&self, worker: usize, job: &Job) -> Result<Orders> {
         let (log, registry) = (self.file(worker, "log"), self.scratch.join("registry"));
         files::empty(&log)?;
+        let turns = job.expected.unwrap_or_default().turns;
         Ok(Orders {
             mode: job.mode.clone(),
-            turns: job.expected.unwrap_or_default().turns.saturating_mul(TURN_FACTOR).max(LEAST_TURNS),
+            turns: if turns < MOST_TURNS { (turns * TURN_FACTOR).max(LEAST_TURNS) } else { 0 },
             sandbox: Vec::new(),
             log: log.display().to_string(),
             registry: if job.mode == Mode::Trace { registry.display().to_string() } else { String::new() },
@@ -87,10 +96,16 @@ impl Environment {
     /// Until a job's cost is known, each of its `tests` may take the time that the user allows.
     pub fn limits<'a>(&self, job: &Job, tests: usize, orders: &'a Orders) -> Option<Limits<'a>> {
         let Some(cost) = job.expected else {
-            return Limits::asked_for(self.timeout.map(|each| each.min(1e9) * tests.max(1) as f64));
+            let asked = Limits::asked_for(self.timeout.map(|each| each.min(1e9) * tests.max(1) as f64));
+            return job.patience.map(|patience| Limits { patience, ..asked.unwrap_or(Limits::NONE) }).or(asked);
         };
-        let spinning = self.timeout.is_none().then_some((SPIN_TIME + 2 * cost.cpu, Path::new(&orders.log)));
-        Some(Limits { spinning, ..Limits::around(cost, self.timeout, self.memory) })
+        let longest = job.longest.unwrap_or(cost);
+        Some(Limits {
+            spinning: self.timeout.is_none().then_some((SPIN_TIME + 2 * longest.cpu, Path::new(&orders.log))),
+            tests: job.filters.len().max(1) as u32,
+            is_sandboxed: !orders.sandbox.is_empty(),
+            ..Limits::around(longest, self.timeout, self.memory)
+        })
     }
 
     /// The mutants that the traced binaries hold in their registries.

@@ -8,15 +8,23 @@ pub mod plain;
 pub mod suite;
 pub mod whole;
 
-use crate::model::cost::{Cost, Runaway};
+use crate::model::cost::{Cost, Patience, Runaway};
 use crate::model::verdict::{Status, TestName, Verdict};
 use anyhow::Result;
 use mutest_protocol::event::Event;
 use mutest_protocol::orders::Mode;
 
+/// For each job that the user allows, this many more may run while they only wait.
+pub const WAITING_JOBS: usize = 16;
+
 pub trait Executor: Sync {
     /// No two jobs at once have the same worker. An error ends the run.
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt>;
+
+    /// Whether the worker's job only waits just now, and leaves its core to another.
+    fn is_waiting(&self, _worker: usize) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +36,10 @@ pub struct Job {
     pub isolation: Isolation,
     /// What it cost with no mutant on, from which its limits follow.
     pub expected: Option<Cost>,
+    /// Likewise, the most that one of its tests cost.
+    pub longest: Option<Cost>,
+    /// For a job whose cost is not known.
+    pub patience: Option<Patience>,
 }
 
 /// What may run beside a job.
@@ -37,7 +49,9 @@ pub enum Isolation {
     Sandboxed,
     #[default]
     Shared,
-    /// Nothing. It finds the workspace's copy as the build left it, and so does the next job.
+    /// Only sandboxed jobs. It finds the workspace's copy as the build left it, and so does the next job.
+    Apart,
+    /// Likewise, with nothing beside it.
     Alone,
 }
 

@@ -1,6 +1,6 @@
 //! Starts child processes, holds them to limits, and leaves none behind.
 
-use crate::model::cost::{Cost, MEBIBYTE, Runaway};
+use crate::model::cost::{Cost, MEBIBYTE, Patience, Runaway, Slowness};
 use crate::model::exit::{Exit, Stop};
 use crate::os::platform;
 use anyhow::{Context, Result};
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(10);
 /// A tick that took longer was slept through, or starved, by the runner itself.
 const LONGEST_TICK: Duration = Duration::from_millis(100);
-const DEADLOCK: Duration = Duration::from_millis(200);
+const DEADLOCK: Duration = Duration::from_millis(100);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static CANCELLED: AtomicBool = AtomicBool::new(false);
@@ -27,9 +27,18 @@ pub struct Limits<'a> {
     pub spinning: Option<(Duration, &'a Path)>,
     /// Time in which no thread runs or is ready to.
     pub blocked: Duration,
+    /// Time in which every thread waits for another.
+    pub deadlocked: Duration,
     /// Bytes.
     pub memory: u64,
     pub output: u64,
+    /// The times above hold for each of this many tests, of which each begins with some output.
+    pub tests: u32,
+    /// Nothing outside the process can wake it.
+    pub is_sandboxed: bool,
+    pub patience: Patience,
+    /// Is told whether the process only waits.
+    pub is_waiting: Option<&'a AtomicBool>,
 }
 
 pub struct Finished {
@@ -70,6 +79,19 @@ pub fn check_interrupt() -> Result<()> {
 }
 
 impl Limits<'_> {
+    pub const NONE: Limits<'static> = Limits {
+        cpu: Duration::MAX,
+        spinning: None,
+        blocked: Duration::MAX,
+        deadlocked: Duration::MAX,
+        memory: u64::MAX,
+        output: u64::MAX,
+        tests: 1,
+        is_sandboxed: false,
+        is_waiting: None,
+        patience: Patience { cpu: None, total: None },
+    };
+
     /// Room for a run like the unmutated one. The floors are for mutants that do far more work
     /// and still pass, as one that turns off a cache does.
     pub fn around(cost: Cost, timeout: Option<f64>, mebibytes: Option<u64>) -> Limits<'static> {
@@ -77,10 +99,11 @@ impl Limits<'_> {
         let timeout = timeout.map(Duration::from_secs_f64);
         Limits {
             cpu: timeout.map_or(floor + 5 * cost.cpu, |timeout| timeout.max(2 * cost.cpu)),
-            spinning: None,
             blocked: timeout.map_or(floor + 5 * cost.wall, |timeout| timeout.max(2 * cost.wall)),
             memory: mebibytes.map_or(512 * MEBIBYTE + 4 * cost.memory, |limit| limit.saturating_mul(MEBIBYTE)),
+            deadlocked: DEADLOCK,
             output: 256 * MEBIBYTE,
+            ..Limits::NONE
         }
     }
 
@@ -125,30 +148,47 @@ pub fn supervise(command: &mut Command, limits: Option<Limits<'_>>, output: Opti
     let started = Instant::now();
     let child = platform::Child::spawn(command.stdin(Stdio::null()));
     let mut child = child.with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    let (mut blocked, mut deadlocked, mut last) = (Duration::ZERO, Duration::ZERO, started);
-    let mut runaway = None;
+    let (mut idle, mut deadlocked, mut last) = (Duration::ZERO, Duration::ZERO, started);
+    // When the running test began: the output, the processor time and the idle time by then.
+    let (mut began, mut runaway) = ((0, Duration::ZERO, Duration::ZERO), None);
     while runaway.is_none() && !child.ends_within(TICK) && check_interrupt().is_ok() {
         let Some(limits) = limits else { continue };
-        let sample = child.sample();
+        let sample = child.sample(limits.is_sandboxed);
         let tick = std::mem::replace(&mut last, Instant::now()).elapsed().min(LONGEST_TICK);
-        blocked += if sample.is_busy { Duration::ZERO } else { tick };
+        limits.is_waiting.inspect(|flag| flag.store(!sample.is_busy, Ordering::Relaxed));
+        idle += if sample.is_busy { Duration::ZERO } else { tick };
         deadlocked = if sample.is_deadlocked { deadlocked + tick } else { Duration::ZERO };
         let written = output.and_then(|file| file.metadata().ok()).map_or(0, |file| file.len());
+        if limits.tests > 1 && written != began.0 {
+            began = (written, sample.cpu, idle);
+        }
+        // A test that keeps printing looks like ever new tests, so the whole has a limit too.
+        let is_over = |spent: Duration, before: Duration, limit: Duration| {
+            spent.saturating_sub(before) > limit || spent > limit.saturating_mul(limits.tests)
+        };
         runaway = match () {
             () if sample.memory > limits.memory => Some(Runaway::Memory(limits.memory)),
             () if written > limits.output => Some(Runaway::Output(limits.output)),
-            () if limits.spinning.is_some_and(|(cpu, log)| sample.cpu > cpu && spins(log, started.elapsed())) => {
+            () if limits
+                .spinning
+                .is_some_and(|(cpu, log)| is_over(sample.cpu, began.1, cpu) && spins(log, started.elapsed())) =>
+            {
                 Some(Runaway::Spinning)
             }
-            () if sample.cpu > limits.cpu => Some(Runaway::Computing(limits.cpu)),
-            () if deadlocked > DEADLOCK => Some(Runaway::Deadlock),
-            () if blocked > limits.blocked => Some(Runaway::Blocked(limits.blocked)),
+            () if is_over(sample.cpu, began.1, limits.cpu) => Some(Runaway::Computing(limits.cpu)),
+            () if deadlocked > limits.deadlocked => Some(Runaway::Deadlock),
+            () if is_over(idle, began.2, limits.blocked) => Some(Runaway::Blocked(limits.blocked)),
+            () if limits.patience.cpu.is_some_and(|most| sample.cpu > most) => Some(Runaway::Slow(Slowness::Computes)),
+            () if limits.patience.total.is_some_and(|most| sample.cpu + idle > most) => {
+                Some(Runaway::Slow(Slowness::Lasts))
+            }
             () => None,
         };
     }
+    limits.and_then(|limits| limits.is_waiting).inspect(|flag| flag.store(false, Ordering::Relaxed));
     let (status, cost) = child.finish().context("cannot wait for a child process")?;
     check_interrupt()?;
-    Ok(Finished { status, runaway, output: String::new(), cost: Cost { wall: started.elapsed(), ..cost } })
+    Ok(Finished { status, runaway, output: String::new(), cost: Cost { wall: started.elapsed(), idle, ..cost } })
 }
 
 /// A loop past its budget logs each doubling of its turns, so one that still spins has done so lately.

@@ -97,7 +97,7 @@ impl Project {
     }
 
     pub fn jobs(&self) -> usize {
-        self.settings.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+        self.settings.jobs()
     }
 
     /// A path from the root, with `/`. There is none for what lies outside, or has no name in UTF-8.

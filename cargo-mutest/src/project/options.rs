@@ -53,7 +53,7 @@ pub struct Choice {
 
 #[derive(Args, Clone, Default)]
 pub struct Running {
-    /// How many mutants to try at once [default: the number of cores]
+    /// How many mutants to try at once, not counting those whose tests only wait [default: the number of cores]
     #[arg(long, short, global = true, value_name = "N")]
     pub jobs: Option<std::num::NonZeroUsize>,
     /// Seconds that one test process may take [default: from the unmutated run]
@@ -65,6 +65,9 @@ pub struct Running {
     /// Succeed when the score is at least this percentage
     #[arg(long, global = true, value_name = "PERCENT")]
     pub min_score: Option<f64>,
+    /// Whether to optimise the tests where they are slow [default: auto]
+    #[arg(long, global = true, value_enum, value_name = "WHEN")]
+    pub optimise: Option<Optimise>,
     /// The folder of the reports [default: target/mutest/report]
     #[arg(long, global = true, value_name = "DIR")]
     pub output: Option<PathBuf>,
@@ -92,6 +95,14 @@ pub enum TestTool {
     Cargo,
     /// A whole `cargo nextest run`, then the doctests, for each mutant
     Nextest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Optimise {
+    /// Where the time that it saves will pay for the build
+    Auto,
+    Never,
 }
 
 /// What cargo builds and tests. A report keeps these, so that `verify` and `test` repeat them.

@@ -1,7 +1,7 @@
 //! Settings from `[workspace.metadata.mutest]`, `[package.metadata.mutest]` and the flags.
 
 use crate::model::text;
-use crate::project::options::{CargoOptions, Options, TestTool};
+use crate::project::options::{CargoOptions, Optimise, Options, TestTool};
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, Package};
 use globset::GlobBuilder;
@@ -29,6 +29,7 @@ pub struct Settings {
     pub memory: Option<u64>,
     pub jobs: Option<NonZeroUsize>,
     pub min_score: Option<f64>,
+    pub optimise: Option<Optimise>,
     pub exclude_functions: Vec<String>,
     /// A shell command, which runs in the root of each copy before it is built.
     pub prepare: Option<String>,
@@ -77,6 +78,7 @@ pub fn flags(options: &Options) -> Result<Table> {
         timeout: running.timeout,
         memory: running.memory,
         jobs: running.jobs,
+        optimise: running.optimise,
         min_score: running.min_score,
         ..Settings::default()
     };
@@ -104,6 +106,7 @@ fn table(metadata: &Value, place: &str) -> Result<Table> {
             "memory" | "jobs" => "a positive whole number",
             "all-features" | "no-default-features" => "true or false",
             "prepare" | "profile" | "nextest-profile" => "a string",
+            "optimise" => "\"auto\" or \"never\"",
             "test-tool" => "\"direct\", \"cargo\" or \"nextest\"",
             _ => "a list of strings",
         };
@@ -134,6 +137,10 @@ fn join(joined: &mut Table, own: Table, package: &str) -> Result<()> {
 }
 
 impl Settings {
+    pub fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
+    }
+
     /// Fills in what the flags leave open.
     pub fn complete(&self, flags: &mut CargoOptions) {
         if flags.features.is_empty() && !flags.all_features && !flags.no_default_features {

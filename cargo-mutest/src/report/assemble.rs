@@ -27,7 +27,11 @@ impl Assembly {
             Event::Note(note) => run.notes.push(note),
             Event::Phase(name) => {
                 let before: f64 = run.phases.iter().map(|phase| phase.1).sum();
-                run.phases.push((name.to_owned(), self.started.elapsed().as_secs_f64() - before));
+                let seconds = self.started.elapsed().as_secs_f64() - before;
+                match run.phases.iter_mut().find(|phase| phase.0 == name) {
+                    Some(phase) => phase.1 += seconds,
+                    None => run.phases.push((name.to_owned(), seconds)),
+                }
             }
             Event::Listed(mutants) => {
                 files.clear();

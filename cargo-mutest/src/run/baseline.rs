@@ -19,6 +19,7 @@ use crate::trace::Trace;
 use anyhow::{Result, bail};
 use mutest_protocol::orders::{Address, Mode};
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 pub struct Baseline<'a> {
     pub suites: &'a [Suite],
@@ -36,7 +37,7 @@ pub fn establish<'a>(
     Context { project, cargo, .. }: Context<'a>,
     environment: &'a Environment,
     builder: &'a Builder<'_>,
-    suites: &'a [Suite],
+    (suites, optimise_after): (&'a [Suite], Option<Duration>),
     events: &mut Events<'_>,
 ) -> Result<Result<Baseline<'a>, Failure>> {
     console::step("Running", "the tests with no mutant on");
@@ -44,7 +45,7 @@ pub fn establish<'a>(
     let mut executor: Box<dyn Executor> = Box::new(Direct::new(cargo, environment, workspace, suites));
     let (mut roster, mut trace, mut whole) = (Roster::default(), Trace::default(), None);
     roster.extend(suites);
-    trace.extend((&*executor, project.jobs()), &mut roster, 0..suites.len())?;
+    trace.extend((&*executor, project.jobs()), &mut roster, 0..suites.len(), optimise_after)?;
     let failing: Vec<usize> = trace.failures.iter().map(|&(test, _)| test).collect();
     let failures =
         trace.failures.drain(..).map(|(test, attempt)| Failure { suite: roster.tests[test].name.to_string(), attempt });

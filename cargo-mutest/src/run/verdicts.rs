@@ -17,20 +17,43 @@ use crate::trace::{Trace, reach};
 use crate::trial::journal::Journal;
 use crate::trial::{Trials, each};
 use crate::workspace::Workspace;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// `all` also has the mutants that were built but not chosen. After an interrupt, what was finished stands.
+pub struct Mutants<'a> {
+    pub chosen: &'a [&'a Mutant],
+    /// Also those that were built but not chosen.
+    pub all: &'a [Mutant],
+    pub order: Option<&'a Order>,
+    /// Otherwise the first one to be undetected ends the pass with [`NeedsDoctests`].
+    pub with_doctests: bool,
+}
+
+#[derive(Debug)]
+pub struct NeedsDoctests;
+
+impl std::fmt::Display for NeedsDoctests {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a mutant has outlived the tests that were built")
+    }
+}
+
+/// After an interrupt, what was finished stands.
 pub fn get(
     context: Context<'_>,
     baseline: Baseline<'_>,
-    (build, snapshot): (&Build, Option<Workspace>),
-    (chosen, all): (&[&Mutant], &[Mutant]),
-    order: Option<&Order>,
+    (build, snapshot): (&Build, &mut Option<Workspace>),
+    Mutants { chosen, all, order, with_doctests }: Mutants<'_>,
     events: &mut Events<'_>,
 ) -> Result<()> {
     let (project, running) = (context.project, &context.project.options.running);
     let Baseline { suites, mut roster, trace, registry, unreachable, executor, whole } = baseline;
+    let switched: Vec<&Mutant> = chosen.iter().copied().filter(|mutant| mutant.obstacle.is_none()).collect();
+    let mut linked = each::registered(&registry, &switched);
+    let has_hope = |mutant: &&Mutant| {
+        reach::candidates(&trace.coverage, &roster, mutant).iter().any(|it| it.may_kill(&roster, mutant))
+    };
+    ensure!(with_doctests || switched.iter().all(has_hope), NeedsDoctests);
     let mut journal =
         Journal::open(&project.home, &(build.state.clone() + &events.heading().settings_digest), running.resume)?;
     let killers = journal.earlier.iter().filter_map(|(id, verdict)| Some((id.clone(), verdict.killer.clone()?)));
@@ -44,8 +67,6 @@ pub fn get(
         events.tell(Event::Note(note));
     }
 
-    let switched: Vec<&Mutant> = chosen.iter().copied().filter(|mutant| mutant.obstacle.is_none()).collect();
-    let mut linked = each::registered(&registry, &switched);
     order.inspect(|order| order(&mut linked));
     let mut teller =
         Teller { trace: &trace, unreachable, functions: HashMap::new(), told: HashMap::new(), named: HashSet::new() };
@@ -62,6 +83,7 @@ pub fn get(
     console::step("Testing", &count(open.len(), "mutant"));
     let (mut progress, has_had_enough) = (Progress::new(open.len()), events.go_on());
     let mut tell = |roster: &Roster, mutant: &Mutant, verdict: &Verdict| {
+        ensure!(with_doctests || !verdict.status.is_undetected(), NeedsDoctests);
         journal.add(&mutant.id, verdict)?;
         progress.advance(verdict.status);
         teller.tell(roster, mutant, verdict, events);
@@ -78,6 +100,9 @@ pub fn get(
         }
     };
     drop((progress, executor));
+    if ended.as_ref().is_err_and(|error| error.is::<NeedsDoctests>()) {
+        return ended;
+    }
     if !roster.flaky_names().is_empty() {
         // An explanation may name a test that has since proved flaky.
         let survivors = linked.iter().filter_map(|&it| Some((it, teller.told.get(&it.id)?.clone())));
@@ -91,7 +116,7 @@ pub fn get(
     let needs_rebuild =
         |mutant: &&Mutant| teller.told.get(&mutant.id).unwrap_or(&Verdict::untried(mutant)).needs_rebuild;
     let rebuilds: Vec<&Mutant> = chosen.iter().copied().filter(needs_rebuild).collect();
-    if let Some(snapshot) = snapshot.filter(|_| !rebuilds.is_empty()) {
+    if let Some(snapshot) = snapshot.take().filter(|_| !rebuilds.is_empty()) {
         constants::get(context, snapshot, &rebuilds, roster.flaky_names(), (&mut journal, &known), events)?;
     }
     journal.finish()

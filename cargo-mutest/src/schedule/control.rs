@@ -2,8 +2,8 @@
 
 use super::roster::Roster;
 use super::standing::Evidence;
-use super::{Step, Task, finish};
-use crate::exec::{Attempt, Outcome};
+use super::{Step, Task};
+use crate::exec::{Attempt, Isolation, Outcome};
 use mutest_protocol::orders::Mode;
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -82,8 +82,12 @@ impl Task for Investigation {
     type Output = Health;
 
     fn step(&mut self, roster: &mut Roster, last: Option<Attempt>) -> Step<Health> {
-        let health = finish!(self.0.step(roster, last));
+        let health = match self.0.step(roster, last) {
+            Step::Run(tests, mode, _) => return Step::Run(tests, mode, Isolation::Alone),
+            Step::Done(health) => health,
+        };
         match health {
+            Health::Passes if roster.waits(self.0.tests[0]) => roster.learn(&self.0.tests, Evidence::NeedsQuiet),
             Health::Passes => roster.learn(&self.0.tests, Evidence::FailedInCompany),
             Health::Flaky => roster.learn(&self.0.tests, Evidence::Unsteady),
             Health::Fails => {}

@@ -7,23 +7,35 @@ pub mod roster;
 pub mod scripted;
 pub mod standing;
 
-use crate::exec::{Attempt, Executor, Isolation, Job};
+use crate::exec::{Attempt, Executor, Isolation, Job, WAITING_JOBS};
+use crate::model::cost::Patience;
 use anyhow::{Context, Result};
 use mutest_protocol::event::Event;
 use mutest_protocol::orders::Mode;
 use roster::Roster;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::mpsc;
+use std::time::Duration;
+
+const LOOK_FOR_WAITING: Duration = Duration::from_millis(10);
+
+/// An executor, and how many jobs it may keep busy.
+pub type Pool<'a> = (&'a dyn Executor, usize);
 
 pub trait Task {
     type Output;
 
     /// Takes what came of the last job that it asked for, or nothing at its start.
     fn step(&mut self, roster: &mut Roster, last: Option<Attempt>) -> Step<Self::Output>;
+
+    /// For the job that it has just asked for.
+    fn patience(&self) -> Option<Patience> {
+        None
+    }
 }
 
 pub enum Step<T> {
-    /// A task keeps the machine to itself for as long as each of its jobs is `Alone`. So no other
+    /// A task keeps its turn for as long as each of its jobs is `Apart` or `Alone`. So no other
     /// mutant can leave something behind between a control and the run that it vouches for.
     Run(Vec<usize>, Mode, Isolation),
     Done(T),
@@ -41,11 +53,12 @@ macro_rules! finish {
 pub(crate) use finish;
 
 pub struct Scheduler<T: Task> {
+    jobs: usize,
     waiting: VecDeque<T>,
-    /// One for each worker.
-    slots: Vec<Option<Slot<T>>>,
-    /// The worker whose task has the machine to itself.
-    owner: Option<usize>,
+    /// The tasks that have begun, each with its next job, the earliest first.
+    ready: VecDeque<Slot<T>>,
+    /// By worker. Only sandboxed jobs get the workers from `jobs` on, since tests choose ports by the number.
+    running: Vec<Option<Slot<T>>>,
     pub finished: Vec<T::Output>,
 }
 
@@ -53,66 +66,95 @@ struct Slot<T> {
     task: T,
     tests: Vec<usize>,
     job: Job,
-    is_running: bool,
 }
 
 impl<T: Task> Scheduler<T> {
-    pub fn new(workers: usize, tasks: impl IntoIterator<Item = T>) -> Scheduler<T> {
-        let waiting: VecDeque<T> = tasks.into_iter().collect();
-        Scheduler {
-            slots: (0..workers.min(waiting.len())).map(|_| None).collect(),
-            waiting,
-            owner: None,
-            finished: vec![],
-        }
+    /// One job is one at a time.
+    pub fn new(jobs: usize, tasks: impl IntoIterator<Item = T>) -> Scheduler<T> {
+        let running = (0..if jobs == 1 { 1 } else { jobs * (1 + WAITING_JOBS) }).map(|_| None).collect();
+        Scheduler { jobs, waiting: tasks.into_iter().collect(), ready: VecDeque::new(), running, finished: Vec::new() }
     }
 
-    /// Takes a worker's attempt, or nothing at the start, and returns the jobs that may start now.
-    pub fn next(&mut self, roster: &mut Roster, ended: Option<(usize, Attempt)>) -> Vec<(usize, Job)> {
+    /// Takes a worker's attempt, if one has ended, and returns the jobs that may start now.
+    pub fn next(
+        &mut self,
+        roster: &mut Roster,
+        ended: Option<(usize, Attempt)>,
+        is_waiting: impl Fn(usize) -> bool,
+    ) -> Vec<(usize, Job)> {
         if let Some((worker, attempt)) = ended {
             self.take(roster, worker, attempt);
         }
-        for worker in 0..self.slots.len() {
-            while self.slots[worker].is_none()
+        let mut free = self.jobs.saturating_sub(self.busy().filter(|&(worker, _)| !is_waiting(worker)).count());
+        let mut starting = Vec::new();
+        while free > 0 {
+            if let Some((index, worker)) = self.startable()
+                && let Some(slot) = self.ready.remove(index)
+            {
+                starting.push((worker, slot.job.clone()));
+                (self.running[worker], free) = (Some(slot), free - 1);
+            // A task that begins early cannot learn from the kills before it.
+            } else if self.ready.len() < 4 * self.jobs
                 && let Some(task) = self.waiting.pop_front()
             {
-                self.advance(roster, worker, task, None);
-            }
-        }
-        let wants_turn = |slot: &Option<Slot<T>>| slot.as_ref().is_some_and(|it| it.job.isolation == Isolation::Alone);
-        let next_owner = self.owner.filter(|&worker| wants_turn(&self.slots[worker]));
-        self.owner = next_owner.or_else(|| self.slots.iter().position(wants_turn));
-        let is_idle = self.slots.iter().flatten().all(|slot| !slot.is_running);
-        let mut starting = Vec::new();
-        for (worker, slot) in self.slots.iter_mut().enumerate() {
-            let may_start = self.owner.is_none_or(|owner| owner == worker && is_idle);
-            if let Some(slot) = slot.as_mut().filter(|slot| may_start && !slot.is_running) {
-                slot.is_running = true;
-                starting.push((worker, slot.job.clone()));
+                let slot = self.advance(roster, task, None);
+                self.ready.extend(slot);
+            } else {
+                break;
             }
         }
         starting
     }
 
-    /// An attempt that the sandbox stopped, or that another may have swayed, is made again with more isolation.
-    fn take(&mut self, roster: &mut Roster, worker: usize, mut attempt: Attempt) {
-        let Some(Slot { task, tests, job, .. }) = self.slots[worker].take() else { return };
-        roster.record(&tests, job.isolation, &mut attempt);
-        let has_breached = attempt.events.contains(&Event::Breached);
-        let isolation = match job.isolation {
-            Isolation::Sandboxed if has_breached && job.mode == Mode::Trace => Isolation::Shared,
-            Isolation::Sandboxed | Isolation::Shared if has_breached || attempt.is_disturbed => Isolation::Alone,
-            _ => return self.advance(roster, worker, task, Some(attempt)),
-        };
-        self.slots[worker] = Some(Slot { task, tests, job: Job { isolation, ..job }, is_running: false });
+    fn busy(&self) -> impl Iterator<Item = (usize, Isolation)> {
+        self.running.iter().enumerate().filter_map(|(worker, slot)| Some((worker, slot.as_ref()?.job.isolation)))
     }
 
-    fn advance(&mut self, roster: &mut Roster, worker: usize, mut task: T, last: Option<Attempt>) {
+    /// The first ready job that may run beside all that run, and that holds up no job which waits for its turn.
+    fn startable(&self) -> Option<(usize, usize)> {
+        let clash = |one: Isolation, other: Isolation| match one.max(other) {
+            Isolation::Alone => true,
+            Isolation::Apart => one.min(other) != Isolation::Sandboxed,
+            _ => false,
+        };
+        self.ready.iter().enumerate().find_map(|(index, Slot { job, .. })| {
+            let earlier = self.ready.range(..index).map(|slot| slot.job.isolation);
+            let is_clear = !self.busy().map(|it| it.1).chain(earlier).any(|other| clash(job.isolation, other));
+            let is_spare = job.isolation == Isolation::Sandboxed && self.jobs > 1;
+            let mut workers = if is_spare { self.jobs..self.running.len() } else { 0..self.jobs };
+            Some((index, workers.find(|&worker| is_clear && self.running[worker].is_none())?))
+        })
+    }
+
+    /// An attempt that the sandbox stopped, or that another may have swayed, is made again with more isolation.
+    fn take(&mut self, roster: &mut Roster, worker: usize, mut attempt: Attempt) {
+        let Some(Slot { task, tests, job }) = self.running[worker].take() else { return };
+        roster.record(&tests, &job, &mut attempt);
+        let (has_breached, had_turn) = (attempt.events.contains(&Event::Breached), job.isolation >= Isolation::Apart);
+        let next = match job.isolation {
+            Isolation::Sandboxed if has_breached && job.mode == Mode::Trace => {
+                Some(Slot { task, tests, job: Job { isolation: Isolation::Shared, ..job } })
+            }
+            _ if !had_turn && (has_breached || attempt.is_disturbed) => {
+                Some(Slot { task, tests, job: Job { isolation: Isolation::Alone, ..job } })
+            }
+            _ => self.advance(roster, task, Some(attempt)),
+        };
+        match next {
+            Some(slot) if had_turn => self.ready.push_front(slot),
+            next => self.ready.extend(next),
+        }
+    }
+
+    fn advance(&mut self, roster: &mut Roster, mut task: T, last: Option<Attempt>) -> Option<Slot<T>> {
         match task.step(roster, last) {
-            Step::Done(output) => self.finished.push(output),
+            Step::Done(output) => {
+                self.finished.push(output);
+                None
+            }
             Step::Run(tests, mode, isolation) => {
-                let job = roster.job(&tests, mode, isolation);
-                self.slots[worker] = Some(Slot { task, tests, job, is_running: false });
+                let job = Job { patience: task.patience(), ..roster.job(&tests, mode, isolation) };
+                Some(Slot { task, tests, job })
             }
         }
     }
@@ -120,35 +162,35 @@ impl<T: Task> Scheduler<T> {
 
 /// Runs the tasks, and hands each output to `done` as it comes. The first error ends it.
 pub fn run<T: Task>(
-    (executor, workers): (&dyn Executor, usize),
+    (executor, jobs): Pool<'_>,
     roster: &mut Roster,
     tasks: impl IntoIterator<Item = T>,
     mut done: impl FnMut(&mut Roster, T::Output) -> Result<()>,
 ) -> Result<()> {
-    let mut scheduler = Scheduler::new(workers, tasks);
+    let mut scheduler = Scheduler::new(jobs, tasks);
     std::thread::scope(|scope| {
         let (results, attempts) = mpsc::channel();
         let hire = |worker: usize| {
-            let ((inbox, jobs), results) = (mpsc::channel::<Job>(), results.clone());
+            let ((inbox, queue), results) = (mpsc::channel::<Job>(), results.clone());
             // A worker that panics must not leave the loop below waiting.
             let attempt =
                 move |job: Job| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| executor.run(worker, &job)));
-            scope.spawn(move || jobs.iter().try_for_each(|job| results.send((worker, attempt(job).ok())).ok()));
+            scope.spawn(move || queue.iter().try_for_each(|job| results.send((worker, attempt(job).ok())).ok()));
             inbox
         };
-        let inboxes: Vec<mpsc::Sender<Job>> = (0..scheduler.slots.len()).map(hire).collect();
-        let (mut ended, mut running) = (None, 0);
+        let (mut inboxes, mut ended) = (HashMap::new(), None);
         loop {
-            for (worker, job) in scheduler.next(roster, ended) {
-                inboxes[worker].send(job)?;
-                running += 1;
+            for (worker, job) in scheduler.next(roster, ended, |worker| executor.is_waiting(worker)) {
+                inboxes.entry(worker).or_insert_with(|| hire(worker)).send(job)?;
             }
             scheduler.finished.drain(..).try_for_each(|output| done(roster, output))?;
-            if running == 0 {
+            if scheduler.busy().next().is_none() {
                 return Ok(());
             }
-            let (worker, attempt) = attempts.recv()?;
-            (ended, running) = (Some((worker, attempt.context("a worker has failed")??)), running - 1);
+            ended = match attempts.recv_timeout(LOOK_FOR_WAITING) {
+                Ok((worker, attempt)) => Some((worker, attempt.context("a worker has failed")??)),
+                Err(_) => None,
+            };
         }
     })
 }

@@ -5,6 +5,7 @@ use crate::exec::suite::{Kind, Suite};
 use crate::exec::{Attempt, Isolation, Job, Outcome};
 use crate::model::cost::Cost;
 use crate::model::verdict::TestName;
+use mutest_protocol::event::Event;
 use mutest_protocol::orders::Mode;
 use std::collections::HashMap;
 use std::time::Duration;
@@ -28,6 +29,8 @@ pub struct Test {
     pub cost: Option<Cost>,
     /// By function key, the lines on which it has killed.
     pub kills: HashMap<u64, Vec<usize>>,
+    /// It has not passed since its last kill.
+    pub has_killed_last: bool,
     pub reached: usize,
     pub passed: usize,
     pub spent: Duration,
@@ -82,6 +85,11 @@ impl Roster {
         self.tests[test].standing == Standing::Flaky
     }
 
+    /// Whether it spends much of its time waiting, so that a busy machine may make it fail.
+    pub fn waits(&self, test: usize) -> bool {
+        self.tests[test].cost.is_some_and(|cost| cost.idle > cost.cpu / 2)
+    }
+
     pub fn flaky_names(&self) -> Vec<TestName> {
         self.tests.iter().filter(|test| test.standing == Standing::Flaky).map(|test| test.name.clone()).collect()
     }
@@ -102,15 +110,16 @@ impl Roster {
 
     /// The isolation in which no other job can sway them.
     pub fn undisturbed(&self, tests: &[usize]) -> Isolation {
-        if self.isolation(tests) == Isolation::Sandboxed { Isolation::Sandboxed } else { Isolation::Alone }
+        if self.isolation(tests) == Isolation::Shared { Isolation::Apart } else { self.isolation(tests) }
     }
 
     /// The tests are all of one suite.
     pub fn job(&self, tests: &[usize], mode: Mode, isolation: Isolation) -> Job {
         let all = || tests.iter().map(|&test| &self.tests[test]);
         let expected = all().map(|test| test.cost).reduce(|sum, cost| Some(sum?.and(cost?))).flatten();
+        let longest = all().filter_map(|test| test.cost).reduce(Cost::max);
         let filters = all().filter_map(|test| test.filter.clone()).collect();
-        Job { suite: self.tests[tests[0]].suite, filters, mode, isolation, expected }
+        Job { suite: self.tests[tests[0]].suite, filters, mode, isolation, expected, longest, patience: None }
     }
 
     /// The tests that an attempt of `tests` names as having failed.
@@ -125,10 +134,17 @@ impl Roster {
     }
 
     /// Books an attempt, and takes from it the failures of flaky tests that ran among others.
-    pub fn record(&mut self, tests: &[usize], isolation: Isolation, attempt: &mut Attempt) {
+    pub fn record(&mut self, tests: &[usize], job: &Job, attempt: &mut Attempt) {
         tests.iter().for_each(|&test| self.tests[test].spent += attempt.cost.wall / tests.len() as u32);
-        if attempt.is_disturbed && isolation == Isolation::Alone {
+        if attempt.is_disturbed && job.isolation >= Isolation::Apart {
             self.learn(tests, Evidence::MayCollide);
+        }
+        if attempt.outcome == Outcome::Passed && !attempt.events.contains(&Event::Breached) {
+            tests.iter().for_each(|&test| self.tests[test].has_killed_last = false);
+            // The trace's probes have slowed the run that the limits first came from.
+            if let (&[test], Mode::Unmutated, Some(traced)) = (tests, &job.mode, job.expected) {
+                self.tests[test].cost = Some(Cost { turns: traced.turns, ..attempt.cost });
+            }
         }
         let is_excused = |&test: &usize| tests != [test] && self.is_flaky(test);
         let excused: Vec<usize> = self.culprits(tests, &attempt.outcome).into_iter().filter(is_excused).collect();

@@ -24,6 +24,8 @@ pub enum Evidence {
     FailedInCompany,
     /// It changed the workspace's copy, or failed under a mutant only beside other tests.
     MayCollide,
+    /// It waits, and passed every time with the machine to itself.
+    NeedsQuiet,
     DidNotRun,
 }
 
@@ -43,6 +45,7 @@ impl Standing {
             (_, Evidence::Unsteady) => Flaky,
             (Unproven(Shared), Evidence::PassedInSandbox) => Unproven(Sandboxed),
             (_, Evidence::PassedInSandbox) => self,
+            (_, Evidence::NeedsQuiet) => Unproven(Alone),
             (_, Evidence::Steady) => Trusted(self.isolation()),
             // Company cannot explain the failure of a test that shares nothing.
             (Unproven(Sandboxed) | Trusted(Sandboxed), Evidence::FailedInCompany) => Flaky,

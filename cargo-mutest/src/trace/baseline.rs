@@ -2,6 +2,7 @@
 
 use crate::exec::suite::Kind;
 use crate::exec::{Attempt, Isolation, Outcome, libtest};
+use crate::model::cost::{Patience, Runaway, Slowness};
 use crate::schedule::control::{Control, Health, Investigation};
 use crate::schedule::roster::Roster;
 use crate::schedule::standing::Evidence;
@@ -14,11 +15,12 @@ pub struct Together {
     whole: usize,
     runs: u32,
     failed_before: Option<Vec<usize>>,
+    patience: Patience,
 }
 
 impl Together {
-    pub fn new(whole: usize) -> Together {
-        Together { whole, runs: 0, failed_before: None }
+    pub fn new(whole: usize, patience: Patience) -> Together {
+        Together { whole, runs: 0, failed_before: None, patience }
     }
 }
 
@@ -37,6 +39,11 @@ impl Task for Together {
         }
         let failed = match (&attempt.outcome, roster.culprits(&[whole], &attempt.outcome)) {
             (Outcome::Passed | Outcome::NotRun, _) => Vec::new(),
+            // Its tests need no trace of their own unless they reach a mutant, so it may as well go on.
+            (Outcome::Runaway(_, Runaway::Slow(slowness)), _) if !attempt.has_reached() => {
+                *(if *slowness == Slowness::Lasts { &mut self.patience.total } else { &mut self.patience.cpu }) = None;
+                return again;
+            }
             (Outcome::Runaway(..), _) => return Step::Done((whole, attempt)),
             (_, culprits) if culprits.is_empty() => vec![whole],
             (_, culprits) => culprits,
@@ -52,12 +59,17 @@ impl Task for Together {
             || Control::new(&[whole], 8).is_enough(self.runs, attempt.cost.wall);
         if is_over { Step::Done((whole, attempt)) } else { again }
     }
+
+    fn patience(&self) -> Option<Patience> {
+        Some(self.patience)
+    }
 }
 
 /// Traces one test in its own process, and finds out why if it fails there.
 pub struct Single {
     test: usize,
     phase: Phase,
+    patience: Patience,
 }
 
 enum Phase {
@@ -67,13 +79,17 @@ enum Phase {
 }
 
 impl Single {
-    pub fn new(test: usize) -> Single {
-        Single { test, phase: Phase::First }
+    pub fn new(test: usize, patience: Patience) -> Single {
+        Single { test, phase: Phase::First, patience }
     }
 }
 
 impl Task for Single {
     type Output = (usize, Attempt);
+
+    fn patience(&self) -> Option<Patience> {
+        Some(self.patience)
+    }
 
     fn step(&mut self, roster: &mut Roster, last: Option<Attempt>) -> Step<(usize, Attempt)> {
         let test = self.test;

@@ -8,16 +8,24 @@ pub mod facts;
 pub mod reach;
 
 use crate::exec::suite::Kind;
-use crate::exec::{Attempt, Executor, Outcome};
+use crate::exec::{Attempt, Outcome};
+use crate::model::cost::{Patience, Runaway, Slowness};
 use crate::model::verdict::TestName;
-use crate::schedule;
 use crate::schedule::roster::Roster;
 use crate::schedule::standing::Evidence;
-use anyhow::Result;
+use crate::schedule::{self, Pool};
+use anyhow::{Result, bail, ensure};
 use baseline::{Single, Together};
 use facts::Coverage;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
 use std::ops::Range;
+use std::time::Duration;
+
+/// A suite that takes longer is not run whole before its tests are run one by one.
+const SLOW_SUITE: Duration = Duration::from_millis(500);
+/// Of a test process, what no optimisation would save.
+const START: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
 pub struct Trace {
@@ -28,41 +36,88 @@ pub struct Trace {
     pub silent: Option<TestName>,
 }
 
+/// The error that ends a trace whose tests are worth optimising.
+#[derive(Debug)]
+pub struct WorthOptimising;
+
+impl fmt::Display for WorthOptimising {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the tests are slow")
+    }
+}
+
 impl Trace {
-    /// Adds these suites of the roster.
-    pub fn extend(&mut self, pool: (&dyn Executor, usize), roster: &mut Roster, suites: Range<usize>) -> Result<()> {
+    /// Adds these suites of the roster. It stops once one has computed for longer than `optimise_after`.
+    pub fn extend(
+        &mut self,
+        pool: Pool<'_>,
+        roster: &mut Roster,
+        suites: Range<usize>,
+        optimise_after: Option<Duration>,
+    ) -> Result<()> {
         // Rustdoc runs these side by side too.
         let (doctests, others): (Vec<usize>, _) =
             suites.partition(|&suite| matches!(roster.suites[suite].kind, Kind::Doctest { .. }));
         let mut singles: Vec<usize> = doctests.iter().map(|&suite| roster.suites[suite].whole).collect();
-        let tasks: Vec<Together> = others.iter().map(|&suite| Together::new(roster.suites[suite].whole)).collect();
-        schedule::run((pool.0, 1), roster, tasks, |roster, (whole, attempt)| {
-            let suite = roster.tests[whole].suite;
-            if !matches!(attempt.outcome, Outcome::Passed | Outcome::NotRun) {
-                self.failures.push((whole, attempt));
-                return Ok(());
-            }
-            let members = roster.members(suite);
-            members.iter().for_each(|&test| roster.tests[test].cost = Some(attempt.cost));
-            singles
-                .extend(members.iter().filter(|_| attempt.has_reached() && roster.suites[suite].kind == Kind::Libtest));
-            self.record(roster, whole, &attempt);
-            Ok(())
-        })?;
+        let patience = Patience { cpu: optimise_after, total: None };
+        let may_split =
+            |suite: &usize| roster.suites[*suite].kind == Kind::Libtest && !roster.suites[*suite].is_in_order;
+        let wholes =
+            others.iter().map(|suite| (*suite, Patience { total: may_split(suite).then_some(SLOW_SUITE), ..patience }));
+        let (reaching, cut_short) = self.together(pool, roster, wholes.collect())?;
+        singles.extend(reaching.iter().chain(&cut_short).flat_map(|&suite| roster.members(suite)));
 
-        let mut inseparable = BTreeSet::new();
-        schedule::run(pool, roster, singles.into_iter().map(Single::new), |roster, (test, attempt)| {
+        let (mut inseparable, mut spent) = (BTreeSet::new(), HashMap::<usize, Duration>::new());
+        let tasks = singles.into_iter().map(|test| Single::new(test, patience));
+        schedule::run(pool, roster, tasks, |roster, (test, attempt)| {
+            let suite = roster.tests[test].suite;
+            let spent = spent.entry(suite).or_default();
+            *spent += attempt.cost.cpu.saturating_sub(START);
+            let is_slow = optimise_after.is_some_and(|most| cut_short.contains(&suite) && *spent > most);
+            ensure!(!is_slow && !matches!(attempt.outcome, Outcome::Runaway(_, Runaway::Slow(_))), WorthOptimising);
             match attempt.outcome {
                 Outcome::NotRun => roster.learn(&[test], Evidence::DidNotRun),
                 _ if attempt.outcome == Outcome::Passed || roster.is_flaky(test) => self.record(roster, test, &attempt),
                 _ if roster.is_whole(test) => self.failures.push((test, attempt)),
-                _ => drop(inseparable.insert(roster.tests[test].suite)),
+                _ => drop(inseparable.insert(suite)),
             }
             Ok(())
         })?;
         // Where one test passes only with the others, mutants meet them all together.
+        let unfinished = cut_short.iter().filter(|suite| inseparable.contains(suite));
+        self.together(pool, roster, unfinished.map(|&suite| (suite, Patience::default())).collect())?;
         self.coverage.retain(|test| roster.is_whole(test) || !inseparable.contains(&roster.tests[test].suite));
         Ok(())
+    }
+
+    /// Runs each suite whole. Returns those whose tests are to be traced one by one: the ones that
+    /// passed, and the slow ones that it cut short.
+    fn together(
+        &mut self,
+        pool: Pool<'_>,
+        roster: &mut Roster,
+        suites: Vec<(usize, Patience)>,
+    ) -> Result<(Vec<usize>, Vec<usize>)> {
+        let (mut reaching, mut cut_short) = (Vec::new(), Vec::new());
+        let tasks = Vec::from_iter(
+            suites.into_iter().map(|(suite, patience)| Together::new(roster.suites[suite].whole, patience)),
+        );
+        schedule::run((pool.0, 1), roster, tasks, |roster, (whole, attempt)| {
+            let suite = roster.tests[whole].suite;
+            match attempt.outcome {
+                Outcome::Runaway(_, Runaway::Slow(Slowness::Computes)) => bail!(WorthOptimising),
+                Outcome::Runaway(_, Runaway::Slow(Slowness::Lasts)) => cut_short.push(suite),
+                Outcome::Passed | Outcome::NotRun => {
+                    roster.members(suite).into_iter().for_each(|test| roster.tests[test].cost = Some(attempt.cost));
+                    reaching
+                        .extend((attempt.has_reached() && roster.suites[suite].kind == Kind::Libtest).then_some(suite));
+                    self.record(roster, whole, &attempt);
+                }
+                _ => self.failures.push((whole, attempt)),
+            }
+            Ok(())
+        })?;
+        Ok((reaching, cut_short))
     }
 
     pub fn record(&mut self, roster: &mut Roster, test: usize, attempt: &Attempt) {

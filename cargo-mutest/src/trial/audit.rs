@@ -2,11 +2,11 @@
 //! changed on the way. So the killers run unmutated once more at the end.
 
 use super::batch;
-use crate::exec::{Attempt, Executor, Isolation};
+use crate::exec::{Attempt, Isolation};
 use crate::schedule::control::{Control, Health};
 use crate::schedule::roster::Roster;
 use crate::schedule::standing::{Evidence, Standing};
-use crate::schedule::{self, Step, Task, finish};
+use crate::schedule::{self, Pool, Step, Task, finish};
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,14 +15,16 @@ use std::time::Duration;
 const AUDITS: u32 = 12;
 const AUDIT_TIME: Duration = Duration::from_millis(300);
 
-pub fn audit(pool: (&dyn Executor, usize), roster: &mut Roster) -> Result<()> {
-    let mut by_suite: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+pub fn audit(pool: Pool<'_>, roster: &mut Roster) -> Result<()> {
+    let mut batches: BTreeMap<(usize, Option<usize>), Vec<usize>> = BTreeMap::new();
     for (index, test) in roster.tests.iter().enumerate() {
-        if test.standing == Standing::Trusted(Isolation::Sandboxed) {
-            by_suite.entry(test.suite).or_default().push(index);
+        // A slow test goes by itself, and not at all if it has passed since its last kill.
+        let is_slow = batch::time(roster, index) > AUDIT_TIME;
+        if test.standing == Standing::Trusted(Isolation::Sandboxed) && (test.has_killed_last || !is_slow) {
+            batches.entry((test.suite, is_slow.then_some(index))).or_default().push(index);
         }
     }
-    let batches = by_suite.values().flat_map(|tests| tests.chunks(batch::LARGEST_BATCH));
+    let batches = batches.values().flat_map(|tests| tests.chunks(batch::LARGEST_BATCH));
     schedule::run(pool, roster, batches.map(|tests| Audit::new(tests.to_vec())), |_, ()| Ok(()))
 }
 

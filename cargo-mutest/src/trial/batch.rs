@@ -68,7 +68,7 @@ impl Queue {
     pub fn wholes(&self, roster: &Roster) -> BTreeSet<usize> {
         let members = self.tests.iter().filter(|&&test| !roster.is_whole(test));
         let suites = members.map(|&test| &roster.suites[roster.tests[test].suite]);
-        let is_quick = |whole: usize| roster.tests[whole].cost.is_some_and(|cost| cost.cpu.max(cost.wall) < QUICK);
+        let is_quick = |whole: usize| roster.tests[whole].cost.is_some_and(|cost| cost.cpu + cost.idle < QUICK);
         suites.filter(|suite| suite.is_in_order || is_quick(suite.whole)).map(|suite| suite.whole).collect()
     }
 }

@@ -26,7 +26,7 @@ pub struct Confirmation {
 }
 
 enum Phase {
-    /// The first failure was quick, or not.
+    /// Whether a busy machine cannot explain the first failure.
     Start(bool),
     Control(Control),
     /// The control has failed.
@@ -38,8 +38,8 @@ enum Phase {
 }
 
 impl Confirmation {
-    pub fn new(tests: Vec<usize>, mode: Mode, was_quick: bool) -> Confirmation {
-        Confirmation { tests, mode, phase: Phase::Start(was_quick) }
+    pub fn new(tests: Vec<usize>, mode: Mode, is_untimed: bool) -> Confirmation {
+        Confirmation { tests, mode, phase: Phase::Start(is_untimed) }
     }
 
     fn enter(&mut self, roster: &mut Roster, phase: Phase) -> Step<Ruling> {
@@ -58,10 +58,9 @@ impl Task for Confirmation {
         }
         let (is_batch, name) = (tests.len() > 1, roster.tests[first].name.clone());
         let next = match (&mut self.phase, last) {
-            (Phase::Start(was_quick), _) => match roster.tests[first].standing {
+            (Phase::Start(is_untimed), _) => match roster.tests[first].standing {
                 _ if is_batch => Phase::Control(Control::new(tests, FIRST_CONTROLS)),
-                // A slow failure may be a test of timing on a busy machine.
-                Standing::Trusted(Isolation::Sandboxed) if *was_quick => Phase::Repeat,
+                Standing::Trusted(Isolation::Sandboxed) if *is_untimed => Phase::Repeat,
                 Standing::Unproven(Isolation::Shared | Isolation::Alone) => {
                     Phase::Control(Control::new(tests, FIRST_CONTROLS))
                 }
@@ -70,11 +69,11 @@ impl Task for Confirmation {
             (Phase::Control(control), last) => match finish!(control.step(roster, last)) {
                 Health::Passes => Phase::Repeat,
                 _ if is_batch => return Step::Done(Ruling::Dismissed),
-                Health::Flaky => {
+                Health::Flaky if !roster.waits(first) => {
                     roster.learn(tests, Evidence::Unsteady);
                     return Step::Done(Ruling::Dismissed);
                 }
-                Health::Fails => Phase::Investigating(Investigation::new(first)),
+                _ => Phase::Investigating(Investigation::new(first)),
             },
             (Phase::Investigating(investigation), last) => match finish!(investigation.step(roster, last)) {
                 Health::Fails => {
@@ -88,6 +87,9 @@ impl Task for Confirmation {
                 match finish!(control.step(roster, last)) {
                     Health::Passes if *has_passed => roster.learn(tests, Evidence::MayCollide),
                     Health::Passes => {}
+                    _ if roster.waits(first) && roster.isolation(tests) < Isolation::Alone => {
+                        roster.learn(tests, Evidence::NeedsQuiet)
+                    }
                     _ => roster.learn(tests, Evidence::Unsteady),
                 }
                 Phase::LastRepeat

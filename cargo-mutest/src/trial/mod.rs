@@ -9,11 +9,10 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use crate::exec::Executor;
 use crate::model::mutant::Mutant;
 use crate::model::verdict::{Status, TestName, Verdict};
-use crate::schedule;
 use crate::schedule::roster::Roster;
+use crate::schedule::{self, Pool};
 use crate::trace::facts::Coverage;
 use crate::trace::reach;
 use anyhow::Result;
@@ -33,7 +32,7 @@ impl Trials<'_> {
     /// taken back, which `tell` hears as `Pending`, and got again.
     pub fn run(
         &mut self,
-        pool: (&dyn Executor, usize),
+        pool: Pool<'_>,
         roster: &mut Roster,
         mutants: &[&Mutant],
         mut tell: impl FnMut(&Roster, &Mutant, &Verdict) -> Result<()>,

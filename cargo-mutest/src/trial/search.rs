@@ -66,7 +66,7 @@ impl<'a> Trial<'a> {
         // A failure that the last run saw too has happened twice already.
         let is_repeated = |test: usize| {
             let is_trusted = roster.tests[test].standing == Standing::Trusted(Isolation::Sandboxed);
-            is_trusted && attempt.cost.wall < QUICK && self.is_hinted(roster, test)
+            is_trusted && is_untimed(roster, tests, attempt) && self.is_hinted(roster, test)
         };
         attempt.is_detection() && (is_endless || matches!(*tests, [test] if is_repeated(test)))
     }
@@ -74,7 +74,10 @@ impl<'a> Trial<'a> {
     /// A batch has failed: first its likeliest culprit, then each of the others, then all together.
     fn suspect(&mut self, roster: &Roster, tests: Vec<usize>, attempt: &Attempt) {
         let confirm = |tests: Vec<usize>| {
-            Action::Confirm(tests.clone(), Confirmation::new(tests, self.mutant.mode(), attempt.cost.wall < QUICK))
+            Action::Confirm(
+                tests.clone(),
+                Confirmation::new(tests.clone(), self.mutant.mode(), is_untimed(roster, &tests, attempt)),
+            )
         };
         self.agenda.push(confirm(tests.clone()));
         if tests.len() > 1 {
@@ -89,6 +92,7 @@ impl<'a> Trial<'a> {
     fn detected(&self, roster: &mut Roster, tests: &[usize], attempt: Attempt) -> Verdict {
         let culprit = roster.culprits(tests, &attempt.outcome).into_iter().find(|&test| !roster.is_flaky(test));
         let killer = &mut roster.tests[culprit.unwrap_or(tests[0])];
+        killer.has_killed_last = true;
         for instance in &self.mutant.instances {
             killer.kills.entry(instance.function).or_default().push(self.mutant.location.start.line);
         }
@@ -143,6 +147,13 @@ impl<'a> Task for Trial<'a> {
         };
         Step::Done((self.mutant, Verdict { tests_completed: self.verdict.tests_completed + 1, ..verdict }))
     }
+}
+
+/// Whether the failure cannot be that of a time bound on a busy machine: it was quick, or it came
+/// from tests that only compute, no later than they end unmutated.
+fn is_untimed(roster: &Roster, tests: &[usize], attempt: &Attempt) -> bool {
+    let unmutated = tests.iter().filter_map(|&test| roster.tests[test].cost).map(|cost| cost.wall).sum();
+    attempt.cost.wall < QUICK || (attempt.cost.wall <= unmutated && !tests.iter().any(|&test| roster.waits(test)))
 }
 
 /// How many of the tests are known to need a turn alone.

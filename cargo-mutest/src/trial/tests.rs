@@ -3,7 +3,7 @@
 use super::search::Trial;
 use super::*;
 use crate::exec::{Attempt, Isolation, Job, Outcome};
-use crate::model::cost::Runaway;
+use crate::model::cost::{Cost, Runaway};
 use crate::model::exit::Stop;
 use crate::schedule::Scheduler;
 use crate::schedule::scripted::{Scripted, attempt, mutant, roster, variant};
@@ -12,6 +12,7 @@ use fastrand::Rng;
 use mutest_protocol::event::Event;
 use mutest_protocol::orders::Site;
 use std::sync::Mutex;
+use std::time::Duration;
 
 /// The verdicts of mutants 1 to `count` as they were last told, whether or not the run ended well.
 fn judge(roster: &mut Roster, count: u32, script: impl FnMut(&Job) -> Result<Attempt> + Send) -> Vec<Verdict> {
@@ -44,14 +45,14 @@ fn statuses(verdicts: &[Verdict]) -> Vec<Status> {
 }
 
 #[test]
-fn a_kill_needs_controls_alone_and_then_a_second_failure() {
+fn a_kill_needs_controls_apart_and_then_a_second_failure() {
     let mut jobs = Vec::new();
     let verdicts = judge(&mut roster(1, 3), 1, |job| {
         jobs.push((variant(job), job.filters.len(), job.isolation));
         Ok(attempt(job, |test| test == "t2" && variant(job) == 1))
     });
     let expected =
-        [vec![(1, 3, Isolation::Shared)], vec![(0, 1, Isolation::Alone); 12], vec![(1, 1, Isolation::Alone)]];
+        [vec![(1, 3, Isolation::Shared)], vec![(0, 1, Isolation::Apart); 12], vec![(1, 1, Isolation::Apart)]];
     assert_eq!((jobs, verdicts[0].reason.as_deref()), (expected.concat(), Some("`t2` fails")));
 }
 
@@ -118,12 +119,17 @@ fn collisions_and_interrupts_never_kill_and_hide_no_kill() {
         let (mut running, mut ended): (Vec<(usize, Job, bool)>, _) = (Vec::new(), None);
         let is_interrupted = rng.bool();
         for _ in 0..if is_interrupted { rng.usize(..200) } else { usize::MAX } {
-            running.extend(scheduler.next(&mut roster, ended).into_iter().map(|(worker, job)| (worker, job, false)));
+            running.extend(
+                scheduler
+                    .next(&mut roster, ended, |worker| (seed as usize + worker).is_multiple_of(3))
+                    .into_iter()
+                    .map(|(worker, job)| (worker, job, false)),
+            );
             let Some(index) = rng.choice(0..running.len()) else { break };
             let has_company = running.iter().filter(|it| it.1.isolation != Isolation::Sandboxed).count() > 1;
             running.iter_mut().for_each(|it| it.2 |= has_company && it.1.isolation != Isolation::Sandboxed);
             let (worker, job, has_collided) = running.swap_remove(index);
-            assert!(!(has_collided && job.isolation == Isolation::Alone), "seed {seed}");
+            assert!(!(has_collided && job.isolation >= Isolation::Apart), "seed {seed}");
             let detects = variant(&job) > 0 && variant(&job).is_multiple_of(2);
             ended = Some((worker, attempt(&job, |test| has_collided || (test == "t1" && detects))));
         }
@@ -165,4 +171,28 @@ fn only_registered_mutants_are_tried() {
     let registry = [3, 1, 9].map(|variant| mutant(variant).instances[0].address()).into();
     let tried = each::registered(&registry, &Vec::from_iter(&mutants));
     assert_eq!(Vec::from_iter(tried.iter().map(|mutant| &mutant.id)), ["1", "3"]);
+}
+
+#[test]
+fn waiting_jobs_leave_their_cores_to_more_but_only_in_the_sandbox() {
+    for (mut roster, is_waiting, expected) in
+        [(sandboxed(1), true, 8), (sandboxed(1), false, 2), (roster(1, 1), true, 2)]
+    {
+        let (coverage, mutants) = (coverage(&roster), Vec::from_iter((1..=8).map(mutant)));
+        let mut scheduler = Scheduler::new(2, mutants.iter().map(|it| Trial::new(it, &coverage, None)));
+        assert_eq!((0..8).map(|_| scheduler.next(&mut roster, None, |_| is_waiting).len()).sum::<usize>(), expected);
+    }
+}
+
+#[test]
+fn a_slow_test_runs_in_full_for_one_control_and_one_audit_however_many_it_kills() {
+    let (mut roster, mut full_runs) = (sandboxed(1), 0);
+    let cost =
+        |seconds| Cost { wall: Duration::from_secs(seconds), cpu: Duration::from_secs(seconds), ..Cost::default() };
+    roster.tests[1].cost = Some(cost(10));
+    let verdicts = judge(&mut roster, 5, |job| {
+        full_runs += u32::from(variant(job) == 0);
+        Ok(Attempt { cost: cost(if variant(job) == 0 { 10 } else { 1 }), ..attempt(job, |_| variant(job) > 0) })
+    });
+    assert_eq!((statuses(&verdicts), full_runs), (vec![Status::Killed; 5], 2));
 }

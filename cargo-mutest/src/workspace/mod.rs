@@ -34,6 +34,8 @@ pub struct Workspace {
     watch: Option<Watch>,
     /// How often it has been restored.
     pub generation: u64,
+    /// For each run of cargo in this copy.
+    pub cargo_flags: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -64,8 +66,18 @@ impl Workspace {
             entries.entry(path).or_insert(Copied { origin, stamp: None });
         }
         let (original, texts, outputs) = (project.root.clone(), layout.texts, BTreeSet::new());
-        let mut workspace =
-            Workspace { folder, root, original, base, entries, texts, outputs, watch: None, generation: 0 };
+        let mut workspace = Workspace {
+            folder,
+            root,
+            original,
+            base,
+            entries,
+            texts,
+            outputs,
+            watch: None,
+            generation: 0,
+            cargo_flags: Vec::new(),
+        };
         files::make_dir(&workspace.base)?;
         workspace.restore(None)?;
         workspace.save().map(|()| workspace)
@@ -117,12 +129,13 @@ impl Workspace {
         self.save()
     }
 
-    /// Changes whenever a file of the project does.
-    pub fn digest(&self) -> String {
+    /// Changes whenever a file of the project does, but for some files of the copy.
+    pub fn digest(&self, left_out: &[&Path]) -> String {
         let entries = self
             .entries
             .iter()
             .filter(|(path, _)| path.starts_with(&self.original) && !path.iter().any(|part| part == ".git"));
+        let entries = entries.filter(|(path, _)| !left_out.contains(&&*below(&self.base, path)));
         files::digest(entries.map(|(path, entry)| format!("{path:?}{:?}", entry.origin)).collect::<String>())
     }
 

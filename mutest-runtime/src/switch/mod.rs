@@ -17,13 +17,15 @@ pub use probes::{arithmetic, compared, decided, valued};
 pub use registry::{is_open, Gates, Registered};
 
 use mutest_protocol::event::Event;
-use mutest_protocol::orders::{Mode, Orders, Site};
+use mutest_protocol::orders::{Mode, Orders, Site, MOST_TURNS};
 use once_cell::sync::OnceCell;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::Mutex;
 
-/// The gate that all loops of a function share.
+/// The gate that the calls and all the loops of a function share.
 const TURN_GATE: usize = 1;
+/// A function that has been called from this many depths in turn is not worth counting further.
+const MOST_MOVES: u64 = 1 << 14;
 /// What [`watch`] returns when the original should run and show its values.
 pub const WATCHED: u32 = u32::MAX;
 
@@ -38,6 +40,10 @@ pub struct Function {
     unreachable_log: &'static str,
     turns: AtomicU64,
     most_turns: AtomicU64,
+    /// Where on the stack its last call was, how many calls in a row were there, and how often that has moved.
+    depth: AtomicUsize,
+    calls: AtomicU64,
+    moves: AtomicU64,
     announced: AtomicBool,
     seen: OnceCell<&'static [Mutex<probes::Seen>]>,
 }
@@ -50,6 +56,9 @@ impl Function {
             unreachable_log,
             turns: AtomicU64::new(0),
             most_turns: AtomicU64::new(0),
+            depth: AtomicUsize::new(0),
+            calls: AtomicU64::new(0),
+            moves: AtomicU64::new(0),
             announced: AtomicBool::new(false),
             seen: OnceCell::new(),
         }
@@ -125,21 +134,59 @@ pub fn watch(function: &Function, site: usize) -> u32 {
 /// A call of a function that has loops begins.
 pub fn enter(function: &Function) {
     function.turns.store(0, Relaxed);
+    count_call(function);
 }
 
-/// A loop turns. Threads may lose each other's counts, which only makes the budget looser.
+/// A call of any other begins.
+pub fn call(function: &Function) {
+    if count_call(function) >= MOST_MOVES {
+        function.shut(TURN_GATE);
+    }
+}
+
+/// Calls in a row from one depth are the turns of a loop in the caller, which may be a test. Recursion is not.
+#[inline(always)]
+fn count_call(function: &Function) -> u64 {
+    let (local, moves) = (0_u8, function.moves.load(Relaxed));
+    let depth = &raw const local as usize;
+    if depth == function.depth.load(Relaxed) {
+        count(function, &function.calls);
+    } else {
+        function.depth.store(depth, Relaxed);
+        function.calls.store(0, Relaxed);
+        function.moves.store(moves + 1, Relaxed);
+    }
+    moves
+}
+
+/// A loop turns.
 pub fn turn(function: &Function) {
     if guide::is_on() {
         return guide::turn();
     }
-    let turns = function.turns.load(Relaxed) + 1;
-    function.turns.store(turns, Relaxed);
-    if !turns.is_power_of_two() || turns <= function.most_turns.load(Relaxed) {
-        return;
+    count(function, &function.turns);
+}
+
+/// Threads may lose each other's counts, which only makes the budget looser.
+#[inline(always)]
+fn count(function: &Function, counter: &AtomicU64) {
+    let turns = counter.load(Relaxed) + 1;
+    counter.store(turns, Relaxed);
+    if turns.is_power_of_two() && turns > function.most_turns.load(Relaxed) {
+        doubled(function, turns);
     }
+}
+
+#[cold]
+fn doubled(function: &Function, turns: u64) {
     function.most_turns.store(turns, Relaxed);
     match link::orders() {
-        Some(Some(Orders { mode: Mode::Trace, .. })) => link::log(Event::Turned(turns)),
+        Some(Some(Orders { mode: Mode::Trace, .. })) => {
+            link::log(Event::Turned(turns));
+            if turns >= MOST_TURNS {
+                function.shut(TURN_GATE);
+            }
+        }
         Some(None | Some(Orders { turns: 0, .. })) => function.shut(TURN_GATE),
         Some(Some(orders)) if turns >= orders.turns => link::log(Event::Spinning),
         _ => {}

@@ -48,7 +48,7 @@ impl Child {
         status_fields(format!("/proc/{}/stat", self.id)).first().is_none_or(|state| state == "Z")
     }
 
-    pub fn sample(&self) -> Sample {
+    pub fn sample(&self, is_sandboxed: bool) -> Sample {
         let mut sample = Sample { is_deadlocked: true, ..Sample::default() };
         let (page, ticks) = (rustix::param::page_size() as u64, rustix::param::clock_ticks_per_second());
         let mut queue = vec![self.id];
@@ -62,7 +62,7 @@ impl Child {
             for thread in fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten() {
                 let state = status_fields(thread.path().join("stat"));
                 sample.is_busy |= state.first().is_some_and(|state| state == "R" || state == "D");
-                sample.is_deadlocked &= !sample.is_busy && waits_for_ever(&thread.path());
+                sample.is_deadlocked &= !sample.is_busy && waits_for_ever(&thread.path(), is_sandboxed);
                 queue.extend(children(&thread.path()));
             }
         }
@@ -211,10 +211,18 @@ fn mark_of(id: i32) -> Option<String> {
     String::from_utf8_lossy(&variables).split('\0').find_map(|entry| Some(entry.strip_prefix(&prefix)?.to_owned()))
 }
 
-/// Whether the thread waits on a futex that is private to its process, with no timeout.
-fn waits_for_ever(thread: &Path) -> bool {
+/// Whether the thread waits, with no timeout, for what only its own process can do: on a private
+/// futex, or in the sandbox, which has no socket or timer, for events as an async runtime does.
+fn waits_for_ever(thread: &Path, is_sandboxed: bool) -> bool {
     let call = fs::read_to_string(thread.join("syscall")).unwrap_or_default();
     let [number, _, operation, _, timeout, ..] = call.split(' ').collect::<Vec<_>>()[..] else { return false };
-    let operation = i64::from_str_radix(operation.trim_start_matches("0x"), 16).unwrap_or(0);
-    number == libc::SYS_futex.to_string() && operation & i64::from(libc::FUTEX_PRIVATE_FLAG) != 0 && timeout == "0x0"
+    let hex = |text: &str| u64::from_str_radix(text.trim_start_matches("0x"), 16).unwrap_or(0) as i32;
+    let waits_for_events = is_sandboxed && hex(timeout) == -1;
+    match number.parse() {
+        Ok(libc::SYS_futex) => hex(operation) & libc::FUTEX_PRIVATE_FLAG != 0 && timeout == "0x0",
+        Ok(libc::SYS_epoll_pwait) => waits_for_events,
+        #[cfg(target_arch = "x86_64")]
+        Ok(libc::SYS_epoll_wait) => waits_for_events,
+        _ => false,
+    }
 }

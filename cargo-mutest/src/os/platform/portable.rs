@@ -22,7 +22,7 @@ impl Child {
         !matches!(self.0.try_wait(), Ok(None))
     }
 
-    pub fn sample(&self) -> Sample {
+    pub fn sample(&self, _is_sandboxed: bool) -> Sample {
         Sample { cpu: self.1.elapsed(), is_busy: true, ..Sample::default() }
     }
 

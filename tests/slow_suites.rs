@@ -1,0 +1,63 @@
+//! What keeps slow suites short changes no verdict. The times themselves are in the benchmark.
+
+use crate::support::{KILLED, Project};
+
+#[test]
+fn tests_that_compute_are_optimised_with_their_checks_kept() {
+    let project = Project::library(
+        "pub fn mix(a: u32) -> u32 { a.rotate_left(5) ^ (a >> 3) }
+        pub fn less(a: u32, b: u32) -> u32 { a + b }
+        #[test] fn overflows() { assert!(cfg!(debug_assertions)); less(1, 2); }
+        #[test] fn computes() { mix(1); std::hint::black_box((0..40_000_000_000_u64).fold(0, |_, next| next)); }",
+    );
+    project.mutest("--file src --operator arithmetic").exits(0).complains("Optimising 1 package");
+    project.report().has("less", "`+` with `-`", "Killed", "overflows");
+    assert!(!project.mutest("--file src --operator arithmetic").exits(0).stderr.contains("Optimising"));
+}
+
+#[test]
+fn a_loop_in_a_test_is_caught_by_its_calls() {
+    let project = Project::library(
+        "pub fn step(a: u8) -> u8 { a.wrapping_add(1) }
+        #[test] fn comes_to_seven() { let mut a = 0; while a != 7 { a = step(a); } }",
+    );
+    project.run("--file src --operator literal").has("step", "`1` with `0`", "Timeout", "spins in a loop");
+}
+
+#[test]
+fn a_wait_for_events_that_nothing_can_send_is_a_deadlock() {
+    let project = Project::library(
+        r#"pub fn is_ready() -> bool { true }
+        extern "C" { fn epoll_create1(flags: i32) -> i32; fn epoll_wait(queue: i32, events: *mut [u64; 2], most: i32, time: i32) -> i32; }
+        #[test] fn waits() { if !is_ready() { unsafe { epoll_wait(epoll_create1(0), &mut [0; 2], 1, -1) }; } }"#,
+    );
+    project.run("--file src --operator literal").has("is_ready", "`true` with `false`", "Timeout", "deadlock");
+}
+
+#[test]
+fn a_slow_suite_whose_tests_need_each_other_is_still_run_whole() {
+    let project = Project::library(KILLED).env("RUST_TEST_THREADS", "2");
+    project.append(
+        "src/lib.rs",
+        "static IS_SET: std::sync::Mutex<bool> = std::sync::Mutex::new(false);
+        fn wait(millis: u64) { std::thread::sleep(std::time::Duration::from_millis(millis)) }
+        #[test] fn a_sets() { is_adult(1); *IS_SET.lock().unwrap() = true; }
+        #[test] fn z_needs() { wait(600); assert!(*IS_SET.lock().unwrap()); }",
+    );
+    project.kills_all("--file src --function is_adult --operator body");
+}
+
+#[test]
+fn a_narrow_run_builds_doctests_only_for_a_mutant_that_is_alive() {
+    let documented =
+        "/// ```\n/// assert_eq!(subject::double(3), 6);\n/// ```\npub fn double(a: u32) -> u32 { a * 2 }\n";
+    let project = Project::library(&format!("{KILLED}{documented}#[test] fn runs() {{ double(3); }}"));
+    let builds_doctests =
+        |flags: &str| project.mutest(&format!("--file src {flags}")).exits(0).stderr.contains("doctests");
+    assert!(!builds_doctests("--function is_adult"));
+    assert!(builds_doctests("--function double"));
+    project.write("tests/t.rs", "");
+    builds_doctests("");
+    project.write("tests/t.rs", "#[test] fn new() {}");
+    assert!(!builds_doctests(""));
+}
