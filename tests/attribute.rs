@@ -9,7 +9,7 @@ fn every_form_of_opting_in_and_skipping() {
     let project = Project::named("opting").with_runtime("2021", DEPENDENCY);
     let build = project.cargo("test").exits(0);
     assert!(!build.stderr.contains("warning"), "{}", build.stderr);
-    let list = project.list("");
+    let list = project.list("--operator classic");
     let expected = [
         "Cart::total",
         "Priced::price",

@@ -27,7 +27,7 @@ fn only_changed_lines_are_mutated_however_the_change_is_given() {
     project.replace("src/lib.rs", "b + 1", "b - a").write("src/new.rs", "pub fn new() -> bool {\r\n    true\r\n}\r\n");
     let since = project.list("--since main");
     assert_eq!(since.functions(), ["edited", "new"]);
-    assert!(since.changes("edited").iter().all(|change| change.contains("body") || change.contains("`-`")));
+    assert!(since.changes("edited").iter().all(|change| change.contains("body") || change.contains('-')));
 
     project.git("add .");
     project.write("../change.diff", project.git("diff main").stdout);

@@ -59,7 +59,7 @@ fn the_exit_code_follows_the_survivors_or_the_minimum_score() {
         .exits(0)
         .prints("100.0%")
         .prints("tests that cost most");
-    assert_eq!(project.report_in("out").count("Killed"), 6);
+    assert_eq!(project.report_in("out").count("Killed"), 7);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn probes_name_what_was_seen_and_no_more() {
 #[test]
 fn findings_are_worded_grouped_and_ordered_as_expected() {
     let project = Project::named("explained");
-    let stdout = project.mutest("--file src").exits(2).stdout;
+    let stdout = project.mutest("--file src --operator classic").exits(2).stdout;
     let is_finding = |line: &&str| ["survived", "= ", "uncovered"].iter().any(|start| line.trim().starts_with(start));
     let findings: String = stdout.lines().filter(is_finding).map(|line| format!("{}\n", line.trim())).collect();
     assert!(findings == project.read("expected.txt"), "the findings are now:\n{findings}");

@@ -5,7 +5,7 @@ use crate::support::Project;
 #[test]
 fn each_gap_shows_and_the_right_test_closes_it() {
     let shop = Project::shop();
-    shop.mutest("").exits(2).prints("src/auth.rs:6:9").prints("uncovered: src/pricing.rs:12:5 `refund`, 4 mutants");
+    shop.mutest("").exits(2).prints("src/auth.rs:6:9").prints("uncovered: src/pricing.rs:12:5 `refund`, 5 mutants");
     shop.report()
         .has("is_adult", "`>=` with `>`", "Survived", "equal to 18; the nearest were 16 and 25")
         .has("is_adult", "with `<`", "Killed", "only_adults_may_buy")
@@ -14,7 +14,9 @@ fn each_gap_shows_and_the_right_test_closes_it() {
         .has("discounted", "`>` with `>=`", "Survived", "equal to 100.0")
         .has("record_attempt", "with `-`", "Survived", "got 1 instead of 3")
         .has("line_total", "with `/`", "Survived", "1 and 1 give 1")
-        .has("refund", "with `saturating_add`", "NoCoverage", "no test calls `refund`");
+        .has("refund", "with `saturating_add`", "NoCoverage", "no test calls `refund`")
+        .has("percent_off", "`Unknown` with `Malformed`", "Survived", "the error is `CouponError::Unknown`")
+        .has("percent_off", "`?` with `.unwrap()`", "Survived", "fails");
 
     shop.append("src/auth.rs", "#[test] fn at_18() { assert!(is_adult(18)); assert_eq!(record_attempt(2), 3); }");
     shop.append(

@@ -83,7 +83,7 @@ fn each_operator_makes_exactly_the_mutants_that_its_section_shows() {
         let [("diff", diff)] = blocks(section)[..] else { continue };
         let side = |sign: char| diff.lines().filter_map(move |line| line.strip_prefix(sign)).collect::<Vec<_>>();
         let before = side('-');
-        project.write("src/lib.rs", before.join("\n"));
+        project.write("src/lib.rs", [&before[..], &side(' ')].concat().join("\n"));
         let edit = |mutant: &&serde_json::Value| {
             let at = |end: &str, field: &str| mutant["location"][end][field].as_u64().unwrap() as usize - 1;
             let mut line = before[at("start", "line")].to_owned();

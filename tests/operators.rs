@@ -12,6 +12,10 @@ fn noise_and_plain_equivalents_give_no_mutant() {
     }
     assert!(list.changes("has_items").iter().all(|change| !change.ends_with("`>=`") && !change.ends_with("`!=`")));
     assert_eq!(list.mutant("guarded", "`>` with `>=`")["gap"]["likelyEquivalent"], true);
+    for function in ["Secret::fmt", "ParseError::as_str", "only_asserts", "helper", "in_helpers"] {
+        assert_eq!(list.changes(function), [""; 0]);
+    }
+    assert_eq!(list.mutant("tail", "with `&text[at..]`")["status"], "NoCoverage");
     assert_eq!(list.changes("already_none"), [""; 0]);
     assert_eq!(list.changes("already_true").len(), 1);
 }
@@ -40,7 +44,6 @@ fn mutants_reach_into_closures_async_code_const_fns_and_macros() {
         .has("only_adds", "`+` with `-`", "CompileError", "")
         .has("moves", "delete `return", "CompileError", "")
         .has("promoted", "`2` with `3`", "Killed", "");
-    assert!(report.notes().contains("the functions in `template!` run as written"), "{}", report.notes());
 }
 
 #[test]

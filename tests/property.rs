@@ -3,7 +3,7 @@
 
 use crate::support::{Project, text};
 use fastrand::Rng;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const FUNCTIONS: usize = 14;
 
@@ -58,47 +58,75 @@ impl Generator {
     }
 }
 
-/// The test writes each function's story to a file named for its content. Every mutant survives,
-/// so the files are the stories of all mutants; they must be those of the plain edits.
+/// Runs one test for each function, which is an edit of the one with its number. `parities` has a digit for each
+/// of those, and a test fails if the hash of its story has the other.
+fn stories(project: &Project, functions: &[(usize, String)], parities: &str, run: &dyn Fn()) -> Told {
+    let rename = |(place, (index, code)): (usize, &(usize, String))| {
+        code.replacen(&format!("f{index}("), &format!("f{place}("), 1)
+    };
+    project.write(
+        "src/generated.rs",
+        format!("use crate::*;\n{}", functions.iter().enumerate().map(rename).collect::<String>()),
+    );
+    let test = |(place, (index, _)): (usize, &(usize, String))| {
+        format!("#[test] fn t{place}() {{ tell({index}, {place}, generated::f{place}); }}\n")
+    };
+    let names = (0..64).map(|number| format!("pub const N{number}: u8 = {number};\n"));
+    project.write("src/calls.rs", functions.iter().enumerate().map(test).chain(names).collect::<String>());
+    let folder = project.outside.path().join("stories");
+    std::fs::create_dir(&folder).unwrap();
+    std::fs::write(project.outside.path().join("parities"), parities).unwrap();
+    run();
+    let mut told = Told::default();
+    for file in folder.read_dir().unwrap().map(Result::unwrap) {
+        let name = file.file_name().into_string().unwrap();
+        let (place, hash) = name.split_once('-').unwrap();
+        told.parities.insert(place.parse().unwrap(), hash.parse::<u64>().unwrap() % 2);
+        told.stories.insert(std::fs::read_to_string(file.path()).unwrap());
+    }
+    std::fs::remove_dir_all(folder).unwrap();
+    told
+}
+
+#[derive(Default)]
+struct Told {
+    /// By the place of the test.
+    parities: BTreeMap<usize, u64>,
+    stories: BTreeSet<String>,
+}
+
+/// The stories of all mutants must be those of the plain edits. Each verdict hangs on the mutant's own story, so
+/// one that ran under another's id would show.
 #[test]
 fn switched_code_tells_the_same_story_as_plain_source() {
     for (seed, edition) in [(1, "2021"), (2, "2024")] {
         let mut generator = Generator { rng: Rng::with_seed(seed), leaves: 0 };
-        let functions: Vec<String> = (0..FUNCTIONS).map(|index| generator.function(index)).collect();
+        let written: Vec<(usize, String)> = (0..FUNCTIONS).map(|index| (index, generator.function(index))).collect();
         let project = Project::named("stories").with_outside();
         project.manifest(edition, "");
-        let stories = |functions: &[(usize, String)], run: &dyn Fn()| {
-            let renamed = functions
-                .iter()
-                .enumerate()
-                .map(|(place, (index, code))| code.replacen(&format!("f{index}("), &format!("f{place}("), 1));
-            project.write("src/generated.rs", format!("use crate::*;\n{}", renamed.collect::<String>()));
-            let test = |(place, (index, _)): (usize, &(usize, String))| {
-                format!("#[test] fn t{place}() {{ tell({index}, generated::f{place}); }}\n")
-            };
-            let names = (0..64).map(|number| format!("pub const N{number}: u8 = {number};\n"));
-            project.write("src/calls.rs", functions.iter().enumerate().map(test).chain(names).collect::<String>());
-            let folder = project.outside.path().join("stories");
-            std::fs::create_dir(&folder).unwrap();
-            run();
-            let told = folder.read_dir().unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
-            let told: BTreeSet<String> = told.collect();
-            std::fs::remove_dir_all(folder).unwrap();
-            told
-        };
-        let mut all: Vec<(usize, String)> = functions.iter().cloned().enumerate().collect();
-        let switched = stories(&all, &|| drop(project.run("--file src/generated.rs --lib")));
-        let report = project.report();
-        assert!(report.count("Survived") > 150 && report.count("Killed") == 0, "{:#?}", report.verdicts());
-        for mutant in report.mutants().iter().filter(|mutant| mutant["status"] != "CompileError") {
+        let arguments = "--file src/generated.rs --lib";
+        let list = std::cell::OnceCell::new();
+        stories(&project, &written, "", &|| drop(list.set(project.list(arguments))));
+        let mut mutants = list.get().unwrap().mutants();
+        mutants.retain(|mutant| mutant["status"] != "CompileError");
+        let edit = |mutant: &&serde_json::Value| {
             let at = |end: &str, field: &str| mutant["location"][end][field].as_u64().unwrap() as usize - 1;
-            let index = at("start", "line") - 1;
-            let mut edited = functions[index].clone();
+            let (index, mut edited) = written[at("start", "line") - 1].clone();
             edited.replace_range(at("start", "column")..at("end", "column"), text(mutant, "replacement"));
-            all.push((index, edited));
+            (index, edited)
+        };
+        let all: Vec<(usize, String)> = written.iter().cloned().chain(mutants.iter().map(edit)).collect();
+        let plain = stories(&project, &all, "", &|| drop(project.cargo("test --lib").exits(0)));
+        let parities: String = (0..FUNCTIONS).map(|index| plain.parities[&index].to_string()).collect();
+        let switched = stories(&project, &written, &parities, &|| drop(project.run(arguments)));
+        let differences =
+            (switched.stories.difference(&plain.stories).next(), plain.stories.difference(&switched.stories).next());
+        assert_eq!(differences, (None, None), "seed {seed}: {written:#?}");
+        let report = project.report();
+        assert!(report.count("Survived") > 50 && report.count("Killed") > 50, "{:#?}", report.verdicts());
+        for (mutant, place) in mutants.iter().zip(FUNCTIONS..) {
+            let differs = plain.parities[&place] != plain.parities[&all[place].0];
+            assert_eq!(report.verdicts()[text(mutant, "id")] == "Killed", differs, "{mutant:#}");
         }
-        let plain = stories(&all, &|| drop(project.cargo("test --lib").exits(0)));
-        let differences = (switched.difference(&plain).next(), plain.difference(&switched).next());
-        assert_eq!(differences, (None, None), "seed {seed}: {functions:#?}");
     }
 }

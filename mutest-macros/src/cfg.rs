@@ -59,6 +59,13 @@ impl Cfg {
         })
     }
 
+    /// Not so for a helper under `cfg(any(test, ..))`, which only the build of the tests has.
+    pub fn keeps_in_product(&self, attributes: &[Attribute]) -> bool {
+        let product = || Cfg(self.0.lines().filter(|line| *line != "test").collect::<Vec<_>>().join("\n"));
+        let is_conditional = attributes.iter().any(|attribute| attribute.path().is_ident("cfg"));
+        self.keeps(attributes) && (!is_conditional || product().keeps(attributes))
+    }
+
     pub fn markers(&self, attributes: &[Attribute]) -> Vec<Marker> {
         let active = self.all_active(attributes);
         active.iter().filter_map(|meta| Marker::of(meta)?.ok()).collect()

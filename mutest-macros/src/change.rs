@@ -2,6 +2,7 @@
 //! mutant that runs is the mutant that the report shows.
 
 pub use mutest_protocol::listing::{Extent, Point, Probe};
+use mutest_protocol::question::Question;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
@@ -18,6 +19,12 @@ pub enum Width {
     Node,
     /// The method chain or `for` loop that consumes the node, if there is one; else the body.
     Consumer,
+    /// The nearest expression that makes a value, and does not only name a place.
+    Value,
+    /// The nearest call or loop that drains an iterator.
+    Chain,
+    /// The nearest `match`, `if`, loop or macro call.
+    Match,
     Body,
 }
 
@@ -37,6 +44,12 @@ pub struct Change {
     pub likely_equivalent: bool,
     /// It adds a path, so the borrow checker may object far from the edit.
     pub alters_flow: bool,
+    /// A guess has one. It is left out of the report if it does not compile.
+    pub question: Option<Question>,
+    /// The code that the question is about.
+    pub sides: Option<[TokenStream; 2]>,
+    /// What stands for `edited` in the mutant's id.
+    pub print: Option<String>,
 }
 
 pub fn kept(node: impl ToTokens) -> Piece {
@@ -62,16 +75,23 @@ impl Change {
             inert: false,
             likely_equivalent: false,
             alters_flow: false,
+            question: None,
+            sides: None,
+            print: None,
         }
     }
 
     /// Replaces the middle part of a node.
-    pub fn within(
+    pub fn within(operator: &'static str, parts: (impl ToTokens, impl ToTokens, impl ToTokens), text: &str) -> Change {
+        Change::between(operator, parts, vec![new(text)])
+    }
+
+    pub fn between(
         operator: &'static str,
         (before, target, after): (impl ToTokens, impl ToTokens, impl ToTokens),
-        text: &str,
+        pieces: Vec<Piece>,
     ) -> Change {
-        let mut change = Change::replace(operator, target, vec![new(text)]);
+        let mut change = Change::replace(operator, target, pieces);
         let middle = &change.edited;
         change.edited = quote::quote!(#before #middle #after);
         change
@@ -84,6 +104,19 @@ impl Change {
 
     pub fn probed(self, probe: Probe, inert: bool) -> Change {
         Change { probe, inert, ..self }
+    }
+
+    /// The whole node after the edit, where the pieces are only a part of it.
+    pub fn giving(self, node: impl ToTokens) -> Change {
+        Change { edited: node.into_token_stream(), ..self }
+    }
+
+    pub fn asking(self, question: Question) -> Change {
+        Change { question: Some(question), ..self }
+    }
+
+    pub fn about(self, left: impl ToTokens, right: impl ToTokens) -> Change {
+        Change { sides: Some([left.into_token_stream(), right.into_token_stream()]), ..self }
     }
 
     pub fn wide(self, width: Width) -> Change {
@@ -128,10 +161,6 @@ pub fn start(span: Span) -> Point {
 
 pub fn end(span: Span) -> Point {
     start(span.unwrap().end().into())
-}
-
-pub fn extent_of_span(span: Span) -> Extent {
-    Extent(start(span), end(span))
 }
 
 /// Where the tokens stand in the source. There is no such place for tokens that another macro

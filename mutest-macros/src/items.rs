@@ -1,9 +1,10 @@
 //! Finds the functions and constants in an opted-in item, and has each one instrumented.
 
 use crate::layout::Layout;
-use crate::session::{self, Session};
+use crate::session::Session;
 use crate::walk::{self, Scope};
 use crate::{identity, listing, nesting, ordinary, render, syntax};
+use mutest_protocol::declarations::Type;
 use mutest_protocol::listing::Line;
 use mutest_protocol::markers::{self, Marker};
 use mutest_protocol::plan::{Plan, INJECTED};
@@ -65,7 +66,7 @@ impl Finder<'_> {
     }
 
     fn within(&mut self, attributes: &[Attribute], visit: impl FnOnce(&mut Self)) {
-        if self.session.cfg.keeps(attributes) && !markers::leaves_out(attributes) {
+        if self.session.cfg.keeps_in_product(attributes) && !markers::leaves_out(attributes) {
             let outer = (self.scope.clone(), self.opted_in);
             self.enter(self.session.cfg.markers(attributes));
             visit(self);
@@ -101,20 +102,28 @@ impl Finder<'_> {
         let outer = self.scope.path.clone();
         self.scope.path += &signature.to_token_stream().to_string();
         self.visit_block_mut(body);
-        // In a `macro_rules!` template the name may be written in another file than the body.
-        let braces = body.brace_token.span.join();
-        let name = signature.ident.span();
-        let is_together = session::file(name) == session::file(braces);
-        let plan = self.plan(if is_together { name } else { braces });
-        if let Some(plan) = plan.filter(|_| !syntax::is_hint(&signature.ident)) {
-            let unit = walk::function(self.session, &plan, &self.scope, Some(signature), body);
-            if let Some(statements) = self.instrument(&plan, &unit, &text, identity::ordinal(&signature.ident, braces))
+        let is_noise = syntax::is_hint(&signature.ident) || syntax::words_an_error(&self.scope.owner.name, signature);
+        if let Some((plan, home)) = self.home(body).filter(|_| !is_noise) {
+            let unit = walk::function(self.session, &plan, &self.scope, Some((signature, home)), body);
+            if let Some(statements) = self.instrument(&plan, &unit, &text, identity::ordinal(&signature.ident, home.0))
             {
                 body.stmts = vec![Stmt::Expr(Expr::Verbatim(statements), None)];
                 signature.constness = None;
             }
         }
         self.scope.path = outer;
+    }
+
+    /// The plan of the file in which a body is written, and its first and last tokens there. A macro such as
+    /// `pin_project!` puts the user's statements between braces of its own.
+    fn home(&self, body: &Block) -> Option<(Arc<Plan>, (Span, Span))> {
+        let braces = body.brace_token.span.join();
+        self.plan(braces).map(|plan| (plan, (braces, braces))).or_else(|| {
+            let statements = &body.stmts;
+            let spans = quote!(#(#statements)*).into_iter().map(|token| token.span());
+            let spans: Vec<Span> = spans.filter(|span| self.plan(*span).is_some()).collect();
+            Some((self.plan(*spans.first()?)?, (*spans.first()?, *spans.last()?)))
+        })
     }
 
     /// The value of a `const` or `static`: its mutants need a rebuild, but its closures do not.
@@ -132,7 +141,10 @@ impl Finder<'_> {
             self.list(&listing::note(&plan.file, *span, note));
         }
         let settings = (&plan.skip_calls, &plan.skip_macros, &self.scope.skipped);
-        let key = identity::key((&plan.file, &self.scope.path, text, ordinal, settings, &unit.decisions));
+        // What is guessed depends on declarations elsewhere, and the history goes by the number of each mutant.
+        let guesses = unit.mutants.iter().filter(|mutant| mutant.change.question.is_some());
+        let guesses: Vec<_> = guesses.map(|mutant| (mutant.node, listing::new_text(&mutant.change.pieces))).collect();
+        let key = identity::key((&plan.file, &self.scope.path, text, ordinal, settings, &unit.decisions, guesses));
         let layout = Layout::new(unit, plan, key);
         if plan.defers && self.session.is_test() && layout.switches(unit).any(|(_, switch)| switch.is_untried) {
             // After an error the compiler would still check every test, which is the time to save.
@@ -149,14 +161,16 @@ impl VisitMut for Finder<'_> {
             Item::Fn(f) => self.within(&f.attrs, |this| this.function(&mut f.sig, &mut f.block)),
             Item::Const(c) => self.within(&c.attrs, |this| this.constant(&c.ident, &mut c.expr)),
             Item::Static(s) => self.within(&s.attrs, |this| this.constant(&s.ident, &mut s.expr)),
-            Item::Impl(block) if syntax::words_an_error(block) => {}
+            Item::Impl(block) if syntax::only_describes(block) => {}
             Item::Impl(block) => self.within(&block.attrs, |this| {
                 let (name, of) = (&block.self_ty, block.trait_.as_ref().map(|of| &of.1));
                 this.scope.path += &quote!(#of #name).to_string();
+                this.scope.owner = Type::of(name, &Type::default());
                 block.items.iter_mut().for_each(|item| this.visit_impl_item_mut(item));
             }),
             Item::Trait(block) => self.within(&block.attrs, |this| {
                 this.scope.path += &block.ident.to_string();
+                this.scope.owner = Type::named(&block.ident.to_string());
                 block.items.iter_mut().for_each(|item| this.visit_trait_item_mut(item));
             }),
             Item::Mod(module) => self.within(&module.attrs, |this| {

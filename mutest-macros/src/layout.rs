@@ -4,10 +4,12 @@ use crate::change::Probe;
 use crate::walk::{Form, Proposal, Unit, BODY};
 use mutest_protocol::listing::{Fate, Switch};
 use mutest_protocol::plan::Plan;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// The copies of one function's body may add this many characters to the build.
 const COPY_BUDGET: usize = 400_000;
+/// And the copies of the code around its guesses, this many.
+const GUESS_BUDGET: usize = 100_000;
 
 pub struct Layout {
     pub key: u64,
@@ -23,7 +25,7 @@ impl Layout {
         let is_switchable = |node: usize| !matches!(unit.nodes[node].form, Form::Fixed);
         let mut layout = Layout { key, fates: Vec::new(), switched: HashSet::new(), watched: HashSet::new() };
         let mut edits = HashSet::new();
-        let mut budget = COPY_BUDGET;
+        let (mut budgets, mut sizes) = ([COPY_BUDGET, GUESS_BUDGET], HashMap::new());
         for (index, mutant) in unit.mutants.iter().enumerate() {
             let state = plan.state(key, index);
             let is_stepped_down = state.is_copy();
@@ -31,7 +33,13 @@ impl Layout {
                 true => BODY,
                 false => mutant.anchor,
             };
-            let cost = if anchor == BODY && mutant.node != BODY { unit.size } else { 0 };
+            let is_guess = mutant.change.question.is_some();
+            let budget = &mut budgets[usize::from(is_guess)];
+            let cost = match anchor {
+                BODY if mutant.node != BODY => unit.size,
+                _ if is_guess && anchor != mutant.node => *sizes.entry(anchor).or_insert_with(|| unit.size_of(anchor)),
+                _ => 0,
+            };
             let edit = (mutant.extent, crate::listing::replacement(&mutant.change.pieces));
             layout.fates.push(if mutant.is_noise || !is_asked_for(mutant, plan) || !edits.insert(edit) {
                 Fate::Unselected
@@ -39,10 +47,10 @@ impl Layout {
                 Fate::Constant
             } else if !state.is_built() {
                 Fate::Withdrawn
-            } else if cost > budget {
+            } else if cost > *budget {
                 Fate::TooLarge
             } else {
-                budget -= cost;
+                *budget -= cost;
                 layout.switched.insert(anchor);
                 if !is_stepped_down && is_switchable(mutant.node) {
                     layout.switched.insert(mutant.node);

@@ -32,6 +32,8 @@ mod session;
 #[cfg(feature = "instrument")]
 mod syntax;
 #[cfg(feature = "instrument")]
+mod types;
+#[cfg(feature = "instrument")]
 mod walk;
 
 use mutest_protocol::ATTRIBUTE;

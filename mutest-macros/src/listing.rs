@@ -18,6 +18,15 @@ pub fn replacement(pieces: &[Piece]) -> Vec<Text> {
     pieces.iter().flat_map(one).collect()
 }
 
+pub fn new_text(pieces: &[Piece]) -> String {
+    let one = |piece: &Piece| match piece {
+        Piece::Kept(_) => String::new(),
+        Piece::New(text) => text.clone(),
+        Piece::Parentheses(inner) => new_text(inner),
+    };
+    pieces.iter().map(one).collect()
+}
+
 fn mutant((mutant, &fate): (&Proposal, &Fate)) -> ListedMutant {
     let change = &mutant.change;
     ListedMutant {
@@ -26,11 +35,12 @@ fn mutant((mutant, &fate): (&Proposal, &Fate)) -> ListedMutant {
         replacement: replacement(&change.pieces),
         subject: mutant.subject,
         branch: mutant.branch,
-        print: format!("{}→{}", mutant.print, syntax::text(&change.edited)),
+        print: format!("{}→{}", mutant.print, change.print.clone().unwrap_or_else(|| syntax::text(&change.edited))),
         probe: change.probe.clone(),
         inert: change.inert,
         likely_equivalent: change.likely_equivalent,
         alters_flow: change.alters_flow,
+        question: change.question.clone(),
         fate,
     }
 }

@@ -83,6 +83,10 @@ fn strip(stream: TokenStream, errors: &mut Vec<Error>) -> Option<TokenStream> {
 }
 
 fn strip_attribute(group: &Group, rest: &[TokenTree], errors: &mut Vec<Error>) -> Option<TokenStream> {
+    // The runner's own attribute, on an item among the tokens of a macro, has its work still to do.
+    if group.stream().to_string().contains(mutest_protocol::ATTRIBUTE) {
+        return None;
+    }
     let meta: Meta = syn::parse2(group.stream()).ok()?;
     let mut is_marker = |meta: &Meta| match Marker::of(meta) {
         Some(Ok(Marker::OptIn)) => {

@@ -129,6 +129,9 @@ impl Writer<'_> {
     /// A node as plain source, with one mutant's edit.
     fn as_source(&self, node: usize, mutant: &Proposal) -> TokenStream {
         match &self.unit.nodes[node] {
+            _ if node == mutant.node && mutant.change.operator == "order" => {
+                substitute(&mutant.change.edited, &|inner| self.as_source(inner, mutant))
+            }
             _ if node == mutant.node => mutant.change.edited.clone(),
             shared if matches!(shared.form, Form::Item) => TokenStream::new(),
             turn if matches!(turn.form, Form::Turn) && turn.tokens.is_empty() && self.unit.turns.is_some() => {
@@ -231,7 +234,7 @@ impl Writer<'_> {
                 quote_spanned! {span=>
                     match #choice {
                         0 | ::__mutest::switch::WATCHED => { #original #end }
-                        #(#variants => #edits,)*
+                        #(#variants => { #edits #end })*
                         _ => ::__mutest::switch::no_such_variant(),
                     }
                 }

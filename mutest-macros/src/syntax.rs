@@ -245,8 +245,25 @@ pub fn is_error_name(name: &str) -> bool {
     name == "Err" || name.contains("Error")
 }
 
-/// The `Display` of an error type is the text of error messages.
-pub fn words_an_error(block: &ItemImpl) -> bool {
-    let is_display = block.trait_.as_ref().is_some_and(|of| ends_with(&of.1, "Display"));
-    is_display && mentions(&block.self_ty.to_token_stream(), &is_error_name)
+/// `Debug` is for programmers, and the `Display` of an error type is the text of error messages.
+pub fn only_describes(block: &ItemImpl) -> bool {
+    let implements = |name: &str| block.trait_.as_ref().is_some_and(|of| ends_with(&of.1, name));
+    implements("Debug") || (implements("Display") && mentions(&block.self_ty.to_token_stream(), &is_error_name))
+}
+
+/// A method that gives the text of an error's message.
+pub fn words_an_error(owner: &str, signature: &syn::Signature) -> bool {
+    let is_wording = ["as_str", "to_str", "description", "message", "msg"].iter().any(|name| signature.ident == name);
+    let gives_text = || mentions(&signature.output.to_token_stream(), &|name| name == "str" || name == "String");
+    is_error_name(owner) && is_wording && gives_text()
+}
+
+/// All that it does is to check the programmer's own assumptions.
+pub fn only_asserts(block: &Block) -> bool {
+    let asserts = |path: &Path| last_name(path).starts_with("assert") || is_logging_macro(path);
+    block.stmts.iter().all(|statement| match statement {
+        Stmt::Macro(call) => asserts(&call.mac.path),
+        Stmt::Expr(Expr::Macro(call), _) => asserts(&call.mac.path),
+        _ => false,
+    })
 }

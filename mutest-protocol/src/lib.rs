@@ -3,14 +3,16 @@
 //! | From | To | Module |
 //! |---|---|---|
 //! | the user's source | the macro and the runner | `markers` |
-//! | the runner | the macro | `plan` |
-//! | the macro | the runner | `listing` |
+//! | the runner | the macro | `plan`, `declarations` |
+//! | the macro | the runner | `listing`, `question` |
 //! | the runner | a test process | `orders` |
 //! | a test process | the runner | `event` |
 //! | `cargo mutest suggest` | a test process, and back | `search` |
 //!
 //! Nothing here is a stable interface.
 
+#[cfg(feature = "compile-time")]
+pub mod declarations;
 #[cfg(feature = "run-time")]
 pub mod event;
 #[cfg(feature = "compile-time")]
@@ -22,6 +24,8 @@ pub mod operators;
 pub mod orders;
 #[cfg(feature = "compile-time")]
 pub mod plan;
+#[cfg(feature = "compile-time")]
+pub mod question;
 #[cfg(feature = "run-time")]
 pub mod search;
 #[cfg(any(feature = "run-time", feature = "compile-time"))]

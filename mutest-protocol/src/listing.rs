@@ -1,5 +1,6 @@
 //! What the macro made in one run of the compiler, as lines of JSON.
 
+use crate::question::Question;
 use crate::value::Relation;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +57,8 @@ pub struct ListedMutant {
     pub likely_equivalent: bool,
     /// It adds a path, so the borrow checker may object far from the edit.
     pub alters_flow: bool,
+    /// A guess has one. It is left out of the report unless it compiles.
+    pub question: Option<Question>,
     pub fate: Fate,
 }
 
@@ -161,6 +164,7 @@ mod tests {
             inert: true,
             likely_equivalent: false,
             alters_flow: false,
+            question: Some(Question::Sibling("b".to_owned())),
             fate: Fate::Switched(Switch { anchor: 2, variant: 1, reach: 3, probe: Some(2), is_untried: true }),
         };
         let line = Line::Function(ListedFunction { key: u64::MAX, mutants: vec![mutant], ..Default::default() });

@@ -1,6 +1,6 @@
 //! Reads `#[mutate(..)]` and the other attributes that take code out.
 
-use crate::operators::OPERATORS;
+use crate::operators::{self, CLASSIC, OPERATORS};
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
@@ -56,14 +56,16 @@ fn operators(input: syn::parse::ParseStream<'_>) -> Result<Vec<String>> {
     let content;
     let parentheses = syn::parenthesized!(content in input);
     let names = Punctuated::<syn::Ident, Token![,]>::parse_terminated(&content)?;
-    let known = OPERATORS.join(", ");
+    let known = format!("{}, {CLASSIC}", OPERATORS.join(", "));
     if names.is_empty() {
         let message = format!("name the operators to skip, or write `skip` alone; they are: {known}");
         return Err(Error::new(parentheses.span.join(), message));
     }
-    match names.iter().find(|name| !OPERATORS.iter().any(|known| name == known)) {
+    match names.iter().find(|name| operators::named(&name.to_string()).is_empty()) {
         Some(name) => Err(Error::new_spanned(name, format!("no operator is called `{name}`; try one of: {known}"))),
-        None => Ok(names.iter().map(ToString::to_string).collect()),
+        None => {
+            Ok(names.iter().flat_map(|name| operators::named(&name.to_string())).map(|&name| name.to_owned()).collect())
+        }
     }
 }
 
@@ -90,14 +92,19 @@ pub fn unconditional(attributes: &[Attribute]) -> Vec<Meta> {
 
 /// Whether the attributes make this test code, or skip it whole.
 pub fn leaves_out(attributes: &[Attribute]) -> bool {
+    let skips = |meta: &Meta| {
+        (ends_with(meta.path(), "skip") && meta.path().segments[0].ident == "mutants")
+            || matches!(Marker::of(meta), Some(Ok(Marker::Skip)))
+    };
+    is_test_code(attributes) || unconditional(attributes).iter().any(skips)
+}
+
+pub fn is_test_code(attributes: &[Attribute]) -> bool {
     const TESTS: [&str; 8] =
         ["test", "bench", "rstest", "test_case", "proptest", "quickcheck", "fixture", "wasm_bindgen_test"];
     unconditional(attributes).iter().any(|meta| {
         let path = meta.path();
-        TESTS.iter().any(|name| ends_with(path, name))
-            || (path.is_ident("cfg") && nested(meta).iter().any(needs_test))
-            || (ends_with(path, "skip") && path.segments[0].ident == "mutants")
-            || matches!(Marker::of(meta), Some(Ok(Marker::Skip)))
+        TESTS.iter().any(|name| ends_with(path, name)) || (path.is_ident("cfg") && nested(meta).iter().any(needs_test))
     })
 }
 
@@ -107,5 +114,19 @@ fn needs_test(condition: &Meta) -> bool {
     path.is_ident("test")
         || path.is_ident("doctest")
         || (path.is_ident("all") && parts.iter().any(needs_test))
-        || (path.is_ident("any") && !parts.is_empty() && parts.iter().all(needs_test))
+        || (path.is_ident("any") && parts.iter().any(needs_test) && parts.iter().all(serves_tests))
+}
+
+/// As `feature = "test-util"` and `fuzzing` do.
+fn serves_tests(condition: &Meta) -> bool {
+    let name = match condition {
+        Meta::NameValue(syn::MetaNameValue {
+            value: syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(name), .. }),
+            ..
+        }) => name.value(),
+        Meta::Path(path) => path.get_ident().map(ToString::to_string).unwrap_or_default(),
+        _ => return needs_test(condition),
+    };
+    let words = ["test", "doctest", "mock", "fake", "fixture", "fuzz", "bench"];
+    name.split(['-', '_']).any(|part| words.iter().any(|word| part.starts_with(word)))
 }

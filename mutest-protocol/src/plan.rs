@@ -1,5 +1,6 @@
 //! What the runner asks of the macro, as JSON.
 
+use crate::declarations::Declarations;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -40,6 +41,8 @@ pub struct Plan {
     pub lines: Vec<RangeInclusive<usize>>,
     pub skip_calls: Vec<String>,
     pub skip_macros: Vec<String>,
+    /// Those that the file may refer to.
+    pub declarations: Declarations,
     /// By function key, what earlier builds have shown of each mutant.
     pub history: BTreeMap<u64, Vec<BuildState>>,
 }

@@ -10,7 +10,7 @@ use crate::select::Sources;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use mutest_protocol::listing::{Extent, HALT, ListedFunction, UNTRIED};
 use mutest_protocol::plan::BuildState;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 /// A missing operator, trait or method is missing wherever the edit is made.
@@ -27,6 +27,9 @@ pub struct Blame<'a> {
     unnamed: BTreeMap<usize, Vec<(Extent, &'a Diagnostic)>>,
     /// The functions whose loss of `const` broke a caller.
     compile_time: Vec<usize>,
+    /// The file and name of each macro with our attribute among its tokens, for errors that lie in no function:
+    /// first those that such an error points into, and then all.
+    macros: [BTreeSet<(&'a str, &'a str)>; 2],
     /// The compiler got as far as checking types.
     has_halted: bool,
 }
@@ -40,7 +43,7 @@ pub struct Lesson {
 }
 
 impl<'a> Blame<'a> {
-    pub fn new(errors: &'a [Diagnostic], listing: &Listing, sources: &Sources, root: &Path) -> Blame<'a> {
+    pub fn new(errors: &'a [Diagnostic], listing: &Listing, sources: &'a Sources, root: &Path) -> Blame<'a> {
         let places: HashMap<u64, usize> = listing.functions.iter().map(|f| f.key).zip(0..).collect();
         let mut blame = Blame::default();
         for error in errors {
@@ -67,6 +70,11 @@ impl<'a> Blame<'a> {
                 blame.named.entry(function).or_default().entry(index).or_default().push(error);
             } else if let Some((functions, at)) = spans.iter().find_map(|span| around(span, listing, sources, root)) {
                 functions.into_iter().for_each(|function| blame.unnamed.entry(function).or_default().push((at, error)));
+            } else {
+                blame.macros[0].extend(spans.iter().filter_map(|span| marked_macro(span, sources, root)));
+                let all =
+                    sources.files.iter().flat_map(|(path, it)| it.marked_macros().map(move |name| (&**path, name)));
+                blame.macros[1].extend(all);
             }
         }
         blame
@@ -87,18 +95,25 @@ impl<'a> Blame<'a> {
             lesson.has_learned |= if self.compile_time.contains(&place) {
                 keep_const(function, history)
             } else if let (Some(errors), None) = (self.unnamed.get(&place), named) {
-                let strikes = strikes.entry(function.key).or_default();
-                *strikes += 1;
-                lesson.is_doubtful |= *strikes > 2;
-                step_down(function, errors, *strikes, history)
+                withdraw_guesses(function, errors, history) || {
+                    let strikes = strikes.entry(function.key).or_default();
+                    *strikes += 1;
+                    lesson.is_doubtful |= *strikes > 2;
+                    step_down(function, errors, *strikes, history)
+                }
             } else {
                 history.update(function, |index, old| match (switches.get(&index), named.and_then(|n| n.get(&index))) {
+                    (Some(_), Some(_)) if function.mutants[index].question.is_some() => BuildState::Invalid,
                     (Some(switch), Some(errors)) => withdraw(function, switch.anchor == 0, errors),
                     (Some(_), None) if self.has_halted || has_built => old.compiled(),
                     _ => old,
                 })
             };
         }
+        let mut unmark = |macros: &BTreeSet<(&str, &str)>| {
+            macros.iter().filter(|(path, name)| history.unmark(path, name)).count() > 0
+        };
+        lesson.has_learned |= unmark(&self.macros[0]) || (!lesson.has_learned && unmark(&self.macros[1]));
         lesson
     }
 }
@@ -113,6 +128,22 @@ fn withdraw(function: &ListedFunction, is_copy: bool, errors: &[&Diagnostic]) ->
         // A copy of the whole body is the plain edit, so its errors settle the matter.
         false => BuildState::CopyUntried,
     }
+}
+
+/// A type error hides those of the borrow checker until its function's mutants are no longer named. A guess is not
+/// worth the rounds that would name it again, so those that such an error points at go at once.
+fn withdraw_guesses(function: &ListedFunction, errors: &[(Extent, &Diagnostic)], history: &mut History) -> bool {
+    let spans = errors.iter().flat_map(|(_, error)| &error.spans).filter(|span| span.line_start == span.line_end);
+    let spans: Vec<Extent> = spans.map(extent).collect();
+    history.update(function, |index, old| {
+        let mutant = &function.mutants[index];
+        let is_pointed_at = spans.iter().any(|span| span.overlaps(mutant.extent) && span.0.0 == mutant.extent.0.0);
+        if mutant.question.is_some() && old.is_built() && is_pointed_at { BuildState::Invalid } else { old }
+    })
+}
+
+fn extent(span: &DiagnosticSpan) -> Extent {
+    Extent((span.line_start, span.column_start), (span.line_end, span.column_end))
 }
 
 /// Tries ever plainer forms: each mutant named again, the likely ones as copies, all as copies, none.
@@ -189,12 +220,28 @@ fn enclosing<'a>(file: &str, at: Extent, sources: &'a Sources) -> Option<&'a cra
     source.outline.function_at(&(start..start + 1))
 }
 
-/// The instrumented functions around a span: one, or each expansion of a template.
-fn around(span: &DiagnosticSpan, listing: &Listing, sources: &Sources, root: &Path) -> Option<(Vec<usize>, Extent)> {
+/// The path from the workspace root.
+fn file_of(span: &DiagnosticSpan, root: &Path) -> Option<String> {
     let real = crate::os::files::real(&root.join(&span.file_name)).ok()?;
     let file = real.strip_prefix(crate::os::files::real(root).ok()?).ok()?;
-    let file = file.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
-    let at = Extent((span.line_start, span.column_start), (span.line_end, span.column_end));
+    Some(file.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+/// The file and name of the macro around a span, if it has our attribute among its tokens.
+fn marked_macro<'a>(span: &DiagnosticSpan, sources: &'a Sources, root: &Path) -> Option<(&'a str, &'a str)> {
+    let (path, source) = sources.files.get_key_value(&file_of(span, root)?)?;
+    let at = source.original(Lines::new(&source.annotated).offset_of_char(span.line_start, span.column_start));
+    let around = source.outline.functions.iter().filter(|its| its.range.contains(&at));
+    around
+        .filter_map(|its| source.marked_macros().find(|name| its.name.ends_with(name)))
+        .next()
+        .map(|name| (&**path, name))
+}
+
+/// The instrumented functions around a span: one, or each expansion of a template.
+fn around(span: &DiagnosticSpan, listing: &Listing, sources: &Sources, root: &Path) -> Option<(Vec<usize>, Extent)> {
+    let file = file_of(span, root)?;
+    let at = extent(span);
     let is_candidate = |function: &ListedFunction| function.file == file && function.switches().next().is_some();
     let candidates = || listing.functions.iter().enumerate().filter(|(_, function)| is_candidate(function));
     let bodies = || candidates().filter_map(|(_, function)| function.extent);

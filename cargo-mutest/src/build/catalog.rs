@@ -1,8 +1,9 @@
 //! Turns the macro's listing into mutants: places in the user's text, words and ids.
 
-use super::Build;
 use super::identity::Identities;
+use super::{Build, untried};
 use crate::model::context::Context;
+use crate::model::event::Untried;
 use crate::model::mutant::{Instance, Mutant, Obstacle};
 use crate::model::text::{Lines, brief};
 use crate::project::Project;
@@ -20,6 +21,8 @@ pub struct Catalog {
     identities: Identities,
     /// The file and the start of each function that this build compiled.
     built: HashSet<(String, usize)>,
+    /// By file, where the bodies of those that are chosen start and end.
+    bodies: BTreeMap<String, BTreeMap<usize, usize>>,
 }
 
 impl Catalog {
@@ -38,6 +41,24 @@ impl Catalog {
         };
         let is_known = source.lines.is_empty() && source.outline.error.is_none() && namesakes.all(is_all_built);
         is_known && !self.identities.may_have(id, context)
+    }
+
+    /// The changed lines, or without a diff the functions, that hold logic and have no mutant to try.
+    pub fn untried(&self, project: &Project, sources: &Sources) -> Vec<Untried> {
+        let is_tried = |mutant: &&Mutant| match mutant.obstacle {
+            Some(obstacle) => obstacle != Obstacle::DoesNotCompile && project.options.choice.constants,
+            None => true,
+        };
+        let find = if sources.changes.is_some() { untried::changed_lines } else { untried::functions };
+        let in_file = |(path, bodies): (&String, &BTreeMap<usize, usize>)| {
+            let source = &sources.files[path];
+            let body =
+                |(&start, &end): (&usize, &usize)| Some((source.outline.function_at(&(start..end))?, start..end));
+            let tried: Vec<&Mutant> =
+                self.mutants.iter().filter(|mutant| mutant.file == *path).filter(is_tried).collect();
+            find(path, source, &bodies.iter().filter_map(body).collect::<Vec<_>>(), &tried)
+        };
+        self.bodies.iter().flat_map(in_file).collect()
     }
 
     fn add_notes(&mut self, sources: &Sources) {
@@ -63,10 +84,17 @@ pub fn catalog(sources: &Sources, build: &Build, names: &FunctionNames) -> Catal
     let mut catalog = Catalog { notes: notes.collect(), ..Catalog::default() };
     for (path, source) in &sources.files {
         let text = Text { source, lines: Lines::new(&source.text), annotated: Lines::new(&source.annotated) };
+        let unmarked = build.history.unmarked(path).filter(|name| source.marked_macros().any(|its| its == *name));
+        catalog.notes.extend(
+            unmarked.map(|name| format!("{path}: `{name}` takes no attribute, so its functions run as written")),
+        );
         let mut edits: BTreeMap<(usize, usize, String, &str), Sightings<'_>> = BTreeMap::new();
         for function in build.listing.functions.iter().filter(|function| function.file == *path) {
             let named = function.extent.and_then(|extent| source.outline.function_at(&text.range(extent)));
             catalog.built.extend(named.map(|named| (path.clone(), named.range.start)));
+            if let Some(body) = function.extent.filter(|_| named.is_some_and(|its| source.is_named(its, names))) {
+                catalog.bodies.entry(path.clone()).or_default().insert(text.range(body).start, text.range(body).end);
+            }
             for (index, listed) in function.mutants.iter().enumerate() {
                 let range = text.range(listed.extent);
                 let edit = (range.start, range.end, text.replacement(&range, &listed.replacement), &*listed.operator);
@@ -85,11 +113,19 @@ pub fn catalog(sources: &Sources, build: &Build, names: &FunctionNames) -> Catal
             let body = sightings[0].0.extent;
             sightings.retain(|(function, index)| !matches!(function.mutants[*index].fate, Fate::Unselected));
             let is_wanted = function.map_or(names.is_empty(), |function| source.is_named(function, names));
-            // The edit of a template is made in every expansion, so it must suit them all.
+            let is_guess_wrong = |&(function, index): &(&ListedFunction, usize)| {
+                let listed = &function.mutants[index];
+                listed.question.is_some() && !matches!(listed.fate, Fate::Switched(_))
+            };
             let is_alike = |other: &&ListedFunction| other.file == *path && other.extent == body;
-            let is_partial = function.is_some_and(|function| function.name.ends_with('!'))
-                && build.listing.functions.iter().filter(is_alike).count() > sightings.len();
-            if is_wanted && !is_partial && !sightings.is_empty() && made.insert((start, end, replacement.clone())) {
+            // The edit of a template is made in every expansion and every repetition, so it must suit them all.
+            let is_partial = function.is_some_and(|function| function.is_template)
+                && (build.listing.functions.iter().filter(is_alike).count() > sightings.len()
+                    || source.outline.repeats(&(start..end)));
+            // A template may be given a body by test code.
+            let is_test = function.is_some_and(|function| function.is_left_out && function.name.ends_with('!'));
+            let is_made = is_wanted && !is_partial && !is_test && !sightings.iter().any(is_guess_wrong);
+            if is_made && !sightings.is_empty() && made.insert((start, end, replacement.clone())) {
                 let mut mutant = text.mutant(path, id, start..end, replacement, &sightings);
                 place_switches(&mut mutant, &sightings, build);
                 catalog.mutants.push(mutant);
@@ -172,6 +208,7 @@ impl Text<'_> {
             probe: listed.probe.clone(),
             inert: listed.inert,
             likely_equivalent: listed.likely_equivalent,
+            question: listed.question.clone(),
             location,
             id,
             replacement,
@@ -204,7 +241,10 @@ fn describe(listed: &ListedMutant, old: &str, new: &str, [_, left, right]: &[Str
     match (listed.operator.as_str(), new) {
         ("body", "") => "empty the body".to_owned(),
         ("body", _) => format!("replace the body with `{new}`"),
-        ("arm", _) => format!("delete the arm `{}`", old.split(" =>").next().unwrap_or(old)),
+        ("order", _) if listed.subject[0] == Some(listed.extent) => format!("swap `{left}` and `{right}`"),
+        ("arm", _) | ("pattern", "") if old.contains("=>") || listed.operator == "arm" => {
+            format!("delete the arm `{}`", old.split(" =>").next().unwrap_or(old))
+        }
         (_, "" | "{}") => format!("delete `{old}`"),
         _ => format!("replace `{old}` with `{new}`"),
     }

@@ -25,6 +25,8 @@ pub struct History {
 struct FileHistory {
     /// By function key, the state of each mutant.
     functions: BTreeMap<u64, Vec<BuildState>>,
+    /// The macros that do not build with our attribute among their tokens.
+    unmarked: BTreeSet<String>,
     /// Changes with every change that the file must be compiled again for.
     stamp: String,
 }
@@ -75,6 +77,15 @@ impl History {
         states.and_then(|states| states.get(index)).copied().unwrap_or_default()
     }
 
+    pub fn unmarked(&self, path: &str) -> impl Iterator<Item = &String> {
+        self.files.get(path).into_iter().flat_map(|file| &file.unmarked)
+    }
+
+    /// Takes the attributes out of a macro again, and says whether they were still in.
+    pub fn unmark(&mut self, path: &str, name: &str) -> bool {
+        self.files.entry(path.to_owned()).or_default().unmarked.insert(name.to_owned())
+    }
+
     /// Gives the function's mutants new states, and says whether any is other than it was.
     pub fn update(&mut self, function: &ListedFunction, change: impl Fn(usize, BuildState) -> BuildState) -> bool {
         let before: Vec<BuildState> = (0..function.mutants.len()).map(|index| self.get(function, index)).collect();
@@ -97,6 +108,7 @@ impl History {
             lines: source.lines.clone(),
             skip_calls: settings.skip_calls.clone(),
             skip_macros: settings.skip_macros.clone(),
+            declarations: source.declarations.clone(),
             ..Plan::default()
         };
         let file = self.files.get(path).cloned().unwrap_or_default();
@@ -104,6 +116,7 @@ impl History {
         let link = format!("#[cfg({ATTRIBUTE})] const _: () = {{ extern crate __mutest; }};");
         let link = if source.annotated == source.text { "" } else { &link };
         let stamp = files::digest(format!("{}{plan:?}{}", self.scope, file.stamp));
-        (Plan { history: file.functions, ..plan }, format!("{}\n{link}// mutest {stamp}\n", source.annotated))
+        let text = source.annotated_but(&file.unmarked);
+        (Plan { history: file.functions, ..plan }, format!("{text}\n{link}// mutest {stamp}\n"))
     }
 }

@@ -7,6 +7,7 @@ mod history;
 mod identity;
 mod listing;
 pub mod optimise;
+mod untried;
 
 use crate::cargo::{Cargo, Messages};
 use crate::console;

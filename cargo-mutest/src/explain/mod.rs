@@ -1,6 +1,7 @@
 //! Says why each undetected mutant lived, and which test would kill it. It states only what the
 //! probes saw.
 
+mod questions;
 mod same_value;
 
 use crate::model::mutant::Mutant;
@@ -123,6 +124,12 @@ fn unchecked(case: &Case<'_>) -> Explanation {
             if operator == "body" { format!("from `{name}`") } else { format!("for `{}`", case.mutant.subject[0]) };
         let reason = format!("`{test}` got {got} instead of {original} {subject}{with} and still passed");
         case.explanation(Diagnosis::Unchecked, reason, check, 70, true)
+    } else if let Some(question) = &case.mutant.question {
+        let [whole, left, right] = &case.mutant.subject;
+        let (missed, advice) = questions::answer(question, questions::Subject { function: name, whole, left, right });
+        let passes = if case.tests.len() == 1 { "passes" } else { "pass" };
+        let reason = format!("{} {passes} with the change, so no test {missed}", case.who());
+        case.explanation(Diagnosis::Unchecked, reason, advice, questions::rank(question), false)
     } else {
         let (seen, advice) = unknown(case);
         let rank = match operator {
@@ -138,6 +145,9 @@ fn unchecked(case: &Case<'_>) -> Explanation {
     let is_alone = |branch: &Location| operator == "statement" && branch.end.line - branch.start.line <= 2;
     let place = case.mutant.branch.filter(is_alone).unwrap_or(case.mutant.place);
     explanation.gap.cause = format!("unchecked on line {}", place.start.line);
+    if let Some(cause) = case.mutant.question.as_ref().and_then(questions::cause) {
+        explanation.gap.cause = format!("unchecked {} {cause}", case.mutant.function_start);
+    }
     explanation
 }
 

@@ -6,6 +6,8 @@ use super::verdict::{TestName, Verdict};
 pub enum Event<'a> {
     /// A sentence for the summary.
     Note(String),
+    /// The code that holds logic and has no mutant to try.
+    Untried(Vec<Untried>),
     /// The phase of this name has ended.
     Phase(&'static str),
     /// The chosen mutants in the order of the report, each with the text of its file. They replace any earlier ones.
@@ -30,6 +32,18 @@ pub struct TestSummary {
     pub passed: usize,
     /// The time that it took over all mutants.
     pub seconds: f64,
+}
+
+/// The body of a function, or changed lines in it.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Untried {
+    pub file: String,
+    pub function: String,
+    pub line: usize,
+    pub end_line: usize,
+    /// These are lines of a diff.
+    pub is_changed: bool,
 }
 
 impl TestSummary {

@@ -4,6 +4,7 @@ use super::context::Context;
 use super::text::Location;
 use mutest_protocol::listing::{Probe, Switch};
 use mutest_protocol::orders::{Address, Mode, Site};
+use mutest_protocol::question::Question;
 
 #[derive(Clone, Default)]
 pub struct Mutant {
@@ -27,6 +28,8 @@ pub struct Mutant {
     /// Where it gives the original's value, it also has the original's effects.
     pub inert: bool,
     pub likely_equivalent: bool,
+    /// What it asks of the tests, if it is a guess from names and written types.
+    pub question: Option<Question>,
     /// The expression that it changes, and the two sides of that, shortened for sentences.
     pub subject: [String; 3],
     /// Likewise, the comparison in which a literal is a bound.

@@ -5,7 +5,7 @@ use crate::project::options::{CargoOptions, Optimise, Options, TestTool};
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, Package};
 use globset::GlobBuilder;
-use mutest_protocol::operators::OPERATORS;
+use mutest_protocol::operators::{self, CLASSIC, OPERATORS};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;
@@ -63,7 +63,8 @@ pub fn load(metadata: &Metadata, selected: &[&Package], options: &Options) -> Re
     let mut settings: Settings = serde_json::from_value(layers.collect())?;
     let chosen = settings.operators;
     settings.operators = OPERATORS.map(str::to_owned).to_vec();
-    (settings.operators).retain(|name| chosen.is_empty() || chosen.contains(name));
+    (settings.operators)
+        .retain(|name| chosen.is_empty() || chosen.iter().any(|its| operators::named(its).contains(&name.as_str())));
     Ok(settings)
 }
 
@@ -166,10 +167,10 @@ impl Settings {
     fn check(&self, place: impl Fn(&str) -> String) -> Result<()> {
         for name in &self.operators {
             ensure!(
-                OPERATORS.contains(&name.as_str()),
+                !operators::named(name).is_empty(),
                 "{} names an unknown operator `{name}`{} The operators are: {}",
                 place("operators"),
-                offer(name, OPERATORS),
+                offer(name, OPERATORS.into_iter().chain([CLASSIC])),
                 OPERATORS.join(", ")
             );
         }

@@ -25,6 +25,7 @@ impl Assembly {
         match event {
             Event::Note(note) if run.notes.contains(&note) => {}
             Event::Note(note) => run.notes.push(note),
+            Event::Untried(untried) => run.untried = untried,
             Event::Phase(name) => {
                 let before: f64 = run.phases.iter().map(|phase| phase.1).sum();
                 let seconds = self.started.elapsed().as_secs_f64() - before;

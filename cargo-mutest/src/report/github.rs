@@ -5,6 +5,7 @@ use super::findings::{Finding, findings};
 use super::sarif::message;
 use super::terminal::summary;
 use crate::console::escape;
+use crate::model::event::Untried;
 use crate::model::text::{Location, count};
 use crate::os::files;
 use anyhow::{Context, Result};
@@ -33,6 +34,8 @@ pub fn publish(report: &Report, prefix: &str, log: &mut dyn Write) -> Result<()>
             format!("The {MOST_ANNOTATIONS} surest of {all} findings are annotated. The job summary has {more}.");
         annotations += &format!("::notice title=mutest::{text}\n");
     }
+    // GitHub counts notices apart from warnings.
+    annotations.extend(report.mutest.untried.iter().take(MOST_ANNOTATIONS - 1).map(|untried| notice(untried, prefix)));
     if let Err(error) = log.write_all(annotations.as_bytes())
         && error.kind() != io::ErrorKind::BrokenPipe
     {
@@ -62,6 +65,16 @@ fn annotation(finding: &Finding<'_>, prefix: &str) -> String {
     }
     let text = data(&escape::lines(&message(finding)));
     format!("::warning file={file},{place},title={title}::{text}\n")
+}
+
+fn notice(Untried { file, function, line, end_line, is_changed }: &Untried, prefix: &str) -> String {
+    let what = if *is_changed { format!("This change to `{function}`") } else { format!("`{function}`") };
+    let text =
+        data(&escape::line(&format!("{what} holds logic and had no mutant to try, so the score says nothing of it")));
+    format!(
+        "::notice file={},line={line},endLine={end_line},title=Not tried::{text}\n",
+        property(&format!("{prefix}{file}"))
+    )
 }
 
 fn data(text: &str) -> String {

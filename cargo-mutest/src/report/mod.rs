@@ -14,7 +14,7 @@ pub mod sarif;
 pub mod scope;
 pub mod terminal;
 
-use crate::model::event::TestSummary;
+use crate::model::event::{TestSummary, Untried};
 use crate::model::exit::Exit;
 use crate::model::text::Location;
 use crate::model::verdict::{Diagnosis, Gap, Status, TestName};
@@ -79,6 +79,8 @@ pub struct Run {
     pub settings_digest: String,
     /// Sentences for the summary: code that runs as written, and the like.
     pub notes: Vec<String>,
+    /// The code that holds logic and had no mutant to try.
+    pub untried: Vec<Untried>,
     /// Entries of the accepted list that no longer serve.
     pub stale_accepted: Vec<Stale>,
 }

@@ -4,6 +4,7 @@ use crate::project::options::Choice;
 use crate::project::settings;
 use crate::report::{MutantResult, Report};
 use anyhow::{Result, ensure};
+use mutest_protocol::operators;
 
 /// Only flags count here: the settings have already shaped the report.
 pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &'a MutantResult)>> {
@@ -23,10 +24,11 @@ pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &
     let files: Vec<String> = report.files.keys().cloned().collect();
     let named = settings::matching(&choice.file, &files, "--file, in the last report")?;
     let excluded = settings::matching(&choice.exclude, &files, "--exclude, in the last report")?;
+    let is_named = |family: &str| choice.operator.iter().any(|name| operators::named(name).contains(&family));
     let is_chosen = |&(path, mutant): &(&str, &MutantResult)| {
         (named.is_empty() || named.contains(path))
             && !excluded.contains(path)
-            && (choice.operator.is_empty() || choice.operator.contains(&mutant.mutator_name))
+            && (choice.operator.is_empty() || is_named(&mutant.mutator_name))
             && (choice.id.is_empty() || choice.id.contains(&mutant.id))
             && (!choice.survivors || mutant.claim().is_undetected())
     };

@@ -79,6 +79,7 @@ impl Passes<'_> {
         narrow::ensure_some(&project.options.choice, sources, catalog)?;
         let chosen = narrow::chosen(&project.options.choice, &catalog.mutants, request.only.as_ref())?;
         catalog.notes.iter().for_each(|note| events.tell(Event::Note(note.clone())));
+        events.tell(Event::Untried(catalog.untried(project, sources)));
         events.tell(Event::Listed(chosen.iter().map(|&it| (it, &*sources.files[&it.file].text)).collect()));
         if request.is_listing || chosen.is_empty() {
             return Ok(Break(()));

@@ -1,7 +1,9 @@
 //! Decides which code is mutated, and puts the attribute on it without moving a line.
 
 pub mod changes;
+mod declarations;
 pub mod diff;
+mod macros;
 pub mod modules;
 mod names;
 pub mod outline;
@@ -17,6 +19,7 @@ use anyhow::{Result, bail};
 use cargo_metadata::{Edition, Package, Target};
 use modules::{Module, Role, Use};
 use mutest_protocol::ATTRIBUTE;
+use mutest_protocol::declarations::Declarations;
 use mutest_protocol::plan::INJECTED;
 use outline::{Function, Outline};
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,8 +45,9 @@ pub struct Source {
     pub is_whole: bool,
     /// The text with the attributes put in.
     pub annotated: String,
-    /// Each insertion's range in `annotated`, in order.
-    insertions: Vec<Range<usize>>,
+    /// Each insertion's range in `annotated`, in order, and the macro among whose tokens it stands.
+    insertions: Vec<(Range<usize>, Option<String>)>,
+    pub declarations: Declarations,
     /// Where there are any, a mutant must touch one.
     pub lines: Vec<RangeInclusive<usize>>,
     /// The selected packages' targets that compile it.
@@ -54,8 +58,24 @@ pub struct Source {
 impl Source {
     /// The offset in the user's text of one in the annotated text.
     pub fn original(&self, offset: usize) -> usize {
-        let before = self.insertions.iter().take_while(|insertion| insertion.start < offset);
+        let before =
+            self.insertions.iter().map(|insertion| &insertion.0).take_while(|insertion| insertion.start < offset);
         offset - before.map(|insertion| insertion.end.min(offset) - insertion.start).sum::<usize>()
+    }
+
+    /// The annotated text with spaces for the attributes among the tokens of these macros.
+    pub fn annotated_but(&self, macros: &BTreeSet<String>) -> String {
+        let mut text = self.annotated.clone();
+        for (range, _) in self.insertions.iter().filter(|its| its.1.as_ref().is_some_and(|name| macros.contains(name)))
+        {
+            text.replace_range(range.clone(), &" ".repeat(range.len()));
+        }
+        text
+    }
+
+    /// The macros whose tokens were given an attribute.
+    pub fn marked_macros(&self) -> impl Iterator<Item = &str> {
+        self.insertions.iter().filter_map(|(_, name)| name.as_deref())
     }
 
     /// Whether `--function` asks for it, by its name or by any longer path.
@@ -91,10 +111,7 @@ pub fn choose(project: &Project) -> Result<Sources> {
         (_, Some(diff)) => Some(changes::in_diff(&project.root, diff)?),
         _ => None,
     };
-    let holds_named = |package: &Package| {
-        let folder = package.manifest_path.with_file_name("");
-        named.iter().any(|path| project.root.join(path).starts_with(&folder))
-    };
+    let holds_named = |package: &Package| named.iter().any(|path| holds(project, package, path));
     let mut packages = project.metadata.workspace_packages();
     packages.retain(|package| project.is_selected(package) || holds_named(package));
 
@@ -110,6 +127,7 @@ pub fn choose(project: &Project) -> Result<Sources> {
         }
     }
     let Chooser { mut sources, known, .. } = chooser;
+    declare(project, &packages, &mut sources);
     let strangers = unseen.iter().map(|path| format!("{path} is not mutated, since no target declares it as a module"));
     sources.notes.extend(strangers);
     if let (Some(name), true, None) = (choice.function.first(), sources.files.is_empty(), &sources.changes)
@@ -118,6 +136,33 @@ pub fn choose(project: &Project) -> Result<Sources> {
         bail!("--function: no opted-in function is called `{name}`; did you mean `{nearest}`?");
     }
     Ok(sources)
+}
+
+/// Gives each source the declarations of the packages that hold sources, and of the members that those depend on.
+fn declare(project: &Project, packages: &[&Package], sources: &mut Sources) {
+    let is_used = |package: &&&Package| sources.files.keys().any(|path| holds(project, package, path));
+    let users: Vec<&Package> = packages.iter().filter(is_used).copied().collect();
+    let is_needed = |member: &&Package| {
+        let needs =
+            |user: &&Package| user.dependencies.iter().any(|its| its.path.is_some() && *its.name == **member.name);
+        users.contains(member) || users.iter().any(needs)
+    };
+    let needed: Vec<&Package> = project.metadata.workspace_packages().into_iter().filter(is_needed).collect();
+    let mut workspace = declarations::Workspace::default();
+    for (real, module) in modules::walk(project, &needed) {
+        let is_product = module
+            .uses
+            .iter()
+            .any(|usage| usage.role != Role::Build && !usage.target.is_test() && !usage.target.is_bench());
+        if let Some(path) = project.relative(&real).filter(|_| is_product) {
+            workspace.read(&path, &module.text);
+        }
+    }
+    sources.files.iter_mut().for_each(|(path, source)| source.declarations = workspace.for_file(path, &source.text));
+}
+
+fn holds(project: &Project, package: &Package, path: &str) -> bool {
+    project.root.join(path).starts_with(package.manifest_path.with_file_name(""))
 }
 
 struct Chooser<'a> {
@@ -156,6 +201,7 @@ impl Chooser<'_> {
             module: uses[0].module.clone(),
             annotated: String::new(),
             insertions: Vec::new(),
+            declarations: Declarations::default(),
             lines: Vec::new(),
             text,
             outline,
@@ -187,15 +233,25 @@ impl Chooser<'_> {
     fn annotate(&self, source: &mut Source, is_whole: bool, uses: &[Use<'_>]) {
         let root = if uses.iter().any(|usage| usage.target.edition == Edition::E2015) { "" } else { "::" };
         let lines = Lines::new(&source.text);
-        let mut copied = 0;
+        let (mut copied, skipped) = (0, &self.project.settings.skip_macros);
         for item in &source.outline.items {
-            let is_opted_in = is_whole || item.is_opted_in;
-            if (is_opted_in || item.has_marker) && touches(&source.lines, &lines.lines(&item.range)) {
+            let is_opted_in = (is_whole || item.is_opted_in) && !item.is_chosen_inside;
+            let is_skipped = item.in_macro.as_ref().is_some_and(|name| {
+                skipped.iter().any(|skip| skip.trim_end_matches('!') == name.trim_end_matches('!'))
+            });
+            if (is_opted_in || item.has_marker) && !is_skipped && touches(&source.lines, &lines.lines(&item.range)) {
                 let argument = if is_opted_in { "" } else { INJECTED };
                 source.annotated += &source.text[std::mem::replace(&mut copied, item.front)..item.front];
                 let start = source.annotated.len();
-                source.annotated += &format!("#[cfg_attr({ATTRIBUTE}, {root}{ATTRIBUTE}::mutate({argument}))]");
-                source.insertions.push(start..source.annotated.len());
+                let conditions = uses[0].conditions.iter().chain(&item.conditions);
+                let condition = conditions.fold(ATTRIBUTE.to_owned(), |all, next| format!("all({all}, {next})"));
+                let attribute =
+                    |argument: &str| format!("#[cfg_attr({condition}, {root}{ATTRIBUTE}::mutate({argument}))]");
+                source.annotated += &attribute(argument);
+                if !item.skipped.is_empty() {
+                    source.annotated += &attribute(&format!("skip({})", item.skipped.join(", ")));
+                }
+                source.insertions.push((start..source.annotated.len(), item.in_macro.clone()));
             }
         }
         source.annotated += &source.text[copied..];
@@ -207,8 +263,9 @@ impl Chooser<'_> {
                 format!("{path}:{line}: mutest cannot parse this file ({error}), so its unmarked items run as written");
             self.sources.notes.push(note);
         }
-        for (line, name, is_opted_in) in &source.outline.macros {
-            if (is_whole || *is_opted_in) && touches(&source.lines, &(*line..=*line)) {
+        for (lines, name, is_opted_in) in &source.outline.macros {
+            if (is_whole || *is_opted_in) && touches(&source.lines, lines) {
+                let line = lines.start();
                 self.sources.notes.push(format!("{path}:{line}: the functions in `{name}` run as written"));
             }
         }

@@ -27,6 +27,8 @@ pub struct Use<'a> {
     pub is_opted_in: bool,
     /// Its module path, each part followed by `::`.
     pub module: String,
+    /// What must hold for a build without tests to have it.
+    pub conditions: Vec<String>,
 }
 
 pub struct Module<'a> {
@@ -47,7 +49,7 @@ pub fn walk<'a>(project: &Project, packages: &[&'a Package]) -> BTreeMap<PathBuf
             () => Role::Product,
         };
         let root = target.src_path.as_std_path();
-        let usage = Use { package, target, role, is_opted_in: false, module: String::new() };
+        let usage = Use { package, target, role, is_opted_in: false, module: String::new(), conditions: Vec::new() };
         let mut queue = vec![(root.to_owned(), folder_of(root), usage)];
         let mut seen = HashSet::new();
         while let Some((path, folder, usage)) = queue.pop() {
@@ -82,6 +84,7 @@ impl<'a> Module<'a> {
         for child in self.outline.iter().flat_map(|outline| &outline.children) {
             let mut inner = usage.clone();
             inner.is_opted_in |= child.is_opted_in;
+            inner.conditions.extend(child.conditions.iter().cloned());
             inner.role = if child.is_left_out { Role::LeftOut } else { inner.role };
             let below = folder.join(&child.within);
             let beside = |file: PathBuf| (folder_of(&file), file);

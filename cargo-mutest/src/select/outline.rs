@@ -1,10 +1,11 @@
 //! What one source file holds: its submodules, its functions, and the items that can be opted in.
 
+use super::macros;
 use crate::model::text::Lines;
 use mutest_protocol::markers::{self, Marker};
 use proc_macro2::{LineColumn, Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
@@ -17,8 +18,10 @@ pub struct Outline {
     /// Each comes before those inside it.
     pub functions: Vec<Function>,
     pub items: Vec<Candidate>,
-    /// Calls and definitions of macros that hold functions, and whether each is opted in.
-    pub macros: Vec<(usize, String, bool)>,
+    /// The `$( .. )*` inside the bodies of templates' functions.
+    pub repetitions: Vec<Range<usize>>,
+    /// Calls and definitions of macros whose functions cannot be marked, and whether each is opted in.
+    pub macros: Vec<(RangeInclusive<usize>, String, bool)>,
     /// Its inner attributes make it test code.
     pub is_left_out: bool,
     /// Where syn gave up.
@@ -32,6 +35,7 @@ pub struct Child {
     pub link: Link,
     pub is_opted_in: bool,
     pub is_left_out: bool,
+    pub conditions: Vec<String>,
 }
 
 pub enum Link {
@@ -49,6 +53,11 @@ pub struct Function {
     pub modules: String,
     /// The trait that it implements, to tell it from a namesake.
     pub implements: String,
+    /// It is a `macro_rules!`, or is written in one.
+    pub is_template: bool,
+    pub is_constant: bool,
+    /// It is test code, or skipped.
+    pub is_left_out: bool,
 }
 
 /// An item that the attribute can stand on.
@@ -59,6 +68,14 @@ pub struct Candidate {
     /// A `mutate_module!()` in this file covers it.
     pub is_opted_in: bool,
     pub has_marker: bool,
+    /// Only the markers in it opt anything in, whatever is said of its file.
+    pub is_chosen_inside: bool,
+    /// The macro among whose tokens it stands, as `name!`. That may turn out not to take an attribute.
+    pub in_macro: Option<String>,
+    /// The operators that markers around that macro skip.
+    pub skipped: Vec<String>,
+    /// What must hold for a build without tests to have it, where it or a module around it is under `cfg(any(test, ..))`.
+    pub conditions: Vec<String>,
 }
 
 #[derive(Clone, Default)]
@@ -71,6 +88,23 @@ struct Scope {
     is_left_out: bool,
     /// It lies in a candidate, whose attribute covers it.
     is_covered: bool,
+    is_template: bool,
+    in_function: bool,
+    skipped: Vec<String>,
+    conditions: Vec<String>,
+}
+
+impl Scope {
+    fn enter(&mut self, attributes: &[Attribute]) {
+        self.is_left_out |= markers::leaves_out(attributes);
+        for marker in own_markers(attributes) {
+            match marker {
+                Marker::OptIn => self.is_opted_in = true,
+                Marker::SkipOperators(names) => self.skipped.extend(names),
+                Marker::Skip => {}
+            }
+        }
+    }
 }
 
 struct Reader<'a> {
@@ -93,7 +127,14 @@ impl Outline {
             }
         }
         proc_macro2::extra::invalidate_current_thread_spans();
+        reader.outline.items.sort_by_key(|item| item.front);
         reader.outline
+    }
+
+    /// Whether an edit of this code would be repeated with it, or would cut a repetition in two.
+    pub fn repeats(&self, code: &Range<usize>) -> bool {
+        let is_inside = |inner: &Range<usize>| code.start <= inner.start && inner.end <= code.end;
+        self.repetitions.iter().any(|its| its.start < code.end && code.start < its.end && !is_inside(its))
     }
 
     pub fn function_at(&self, code: &Range<usize>) -> Option<&Function> {
@@ -134,15 +175,112 @@ impl Reader<'_> {
             let is_open = !self.scope.is_covered && !self.scope.is_left_out;
             if is_open && attributes.is_some_and(|attributes| !markers::leaves_out(attributes)) {
                 let has_marker = mentions(item.to_token_stream(), "mutate");
-                self.outline.items.push(Candidate { range, front, is_opted_in: self.scope.is_opted_in, has_marker });
+                let mut candidate = Candidate { has_marker, ..self.candidate(range, front) };
+                candidate.conditions.extend(attributes.into_iter().flatten().filter_map(without_tests));
+                self.outline.items.push(candidate);
             }
-            self.inside(|scope| scope.is_covered |= attributes.is_some(), |this| this.visit_item(item));
+            let enter = |scope: &mut Scope| {
+                scope.is_covered |= attributes.is_some();
+                scope.enter(attributes.unwrap_or_default());
+            };
+            self.inside(enter, |this| this.visit_item(item));
+        }
+    }
+
+    fn candidate(&self, range: Range<usize>, front: usize) -> Candidate {
+        let Scope { is_opted_in, conditions, .. } = self.scope.clone();
+        Candidate {
+            range,
+            front,
+            is_opted_in,
+            has_marker: false,
+            is_chosen_inside: false,
+            in_macro: None,
+            skipped: Vec::new(),
+            conditions,
+        }
+    }
+
+    /// A macro's call or definition, where items may stand.
+    fn item_macro(&mut self, whole: Span, attributes: &[Attribute], defined: Option<&syn::Ident>, call: &syn::Macro) {
+        let called = call.path.segments.last().map(|last| &last.ident);
+        let name = format!("{}!", defined.or(called).map(plain).unwrap_or_default());
+        let holds = |word: &str| mentions(call.tokens.clone(), word);
+        // Doctests and other crates would expand an exported template without its switches.
+        let is_exported = markers::unconditional(attributes).iter().any(|meta| meta.path().is_ident("macro_export"));
+        let is_product = !self.scope.in_function && !macros::holds_no_product(&name);
+        // Where it opts some of its functions in, it has chosen, and they go by its name in their mutants' ids.
+        let text = call.tokens.to_string().replace(' ', "");
+        let has_chosen = text.contains("mutate]") || text.contains("mutate)");
+        let found = match defined {
+            _ if (is_exported || !is_product) && !has_chosen => Vec::new(),
+            Some(_) => {
+                let templates = macros::templates(call.tokens.clone());
+                templates.iter().flat_map(|template| macros::items(template.span_open(), template.stream())).collect()
+            }
+            None => macros::items(call.delimiter.span().open(), call.tokens.clone()),
+        };
+        let outer = self.scope.clone();
+        self.scope.enter(attributes);
+        self.scope.is_template = defined.is_some();
+        self.function(whole, &name, |this| match call.parse_body::<syn::LitStr>() {
+            Ok(path) if name == "include!" => this.child(Link::Include(path.value())),
+            _ => this.scan(call.tokens.clone()),
+        });
+        if defined.is_some() {
+            let bodies = macros::functions(&Vec::from_iter(call.tokens.clone()));
+            let repeated = bodies.iter().flat_map(|(_, _, body)| macros::repetitions(body.stream()));
+            let repeated: Vec<_> =
+                repeated.map(|(first, last)| self.range(first).start..self.range(last).end).collect();
+            self.outline.repetitions.extend(repeated);
+        }
+        if found.is_empty()
+            && is_product
+            && holds("fn")
+            && !holds("test")
+            && !holds("mutate")
+            && !self.scope.is_left_out
+        {
+            self.outline.macros.push((whole.start().line..=whole.end().line, name.clone(), self.scope.is_opted_in));
+        }
+        for item in found.iter().filter(|_| !outer.is_left_out && !markers::leaves_out(attributes)) {
+            self.macro_item(item, &name, has_chosen);
+        }
+        self.scope = outer;
+    }
+
+    fn macro_item(&mut self, item: &macros::MacroItem, name: &str, has_chosen: bool) {
+        let tokens: TokenStream = item.tokens.iter().cloned().collect();
+        let candidate = self.candidate(self.range(tokens.span()), self.range(item.before).end);
+        let (in_macro, skipped) = (Some(name.to_owned()), self.scope.skipped.clone());
+        let has_marker = mentions(tokens.clone(), "mutate");
+        if has_marker || !has_chosen {
+            self.outline.items.push(Candidate {
+                in_macro,
+                skipped,
+                has_marker,
+                is_chosen_inside: has_chosen,
+                ..candidate
+            });
+        }
+        match syn::parse2::<Item>(tokens) {
+            _ if has_chosen => {}
+            Ok(parsed) if !self.scope.is_template => self.visit_item(&parsed),
+            _ => {
+                for (function, first, body) in macros::functions(&item.tokens) {
+                    let whole = first.join(body.span()).unwrap_or(first);
+                    self.inside(
+                        |scope| scope.owner = format!("{name}::"),
+                        |this| this.function(whole, &function, |_| {}),
+                    );
+                }
+            }
         }
     }
 
     fn child(&mut self, link: Link) {
-        let Scope { is_opted_in, is_left_out, .. } = self.scope;
-        self.outline.children.push(Child { within: self.scope.folders.clone(), link, is_opted_in, is_left_out });
+        let Scope { folders: within, is_opted_in, is_left_out, conditions, .. } = self.scope.clone();
+        self.outline.children.push(Child { within, link, is_opted_in, is_left_out, conditions });
     }
 
     /// Finds `mod name;` among tokens that are not parsed, as in `cfg_if!`.
@@ -162,10 +300,24 @@ impl Reader<'_> {
     }
 
     fn function(&mut self, span: Span, name: &str, read: impl FnOnce(&mut Self)) {
-        let Scope { modules, owner, implements, .. } = self.scope.clone();
-        let name = owner + name;
-        self.outline.functions.push(Function { range: self.range(span), name: name.clone(), modules, implements });
-        self.inside(|scope| scope.owner = name + "::", read);
+        let Scope { modules, owner, implements, is_template, is_left_out, .. } = self.scope.clone();
+        let (range, name) = (self.range(span), owner + name);
+        self.outline.functions.push(Function {
+            range,
+            name: name.clone(),
+            modules,
+            implements,
+            is_template,
+            is_constant: false,
+            is_left_out,
+        });
+        self.inside(|scope| (scope.owner, scope.in_function) = (name + "::", true), read);
+    }
+
+    fn constant(&mut self, span: Span, name: &syn::Ident, read: impl FnOnce(&mut Self)) {
+        let place = self.outline.functions.len();
+        self.function(span, &plain(name), read);
+        self.outline.functions[place].is_constant = true;
     }
 }
 
@@ -174,8 +326,8 @@ impl<'ast> Visit<'ast> for Reader<'_> {
         let name = plain(&module.ident);
         let paths: Vec<String> = markers::unconditional(&module.attrs).iter().filter_map(path_attribute).collect();
         let enter = |scope: &mut Scope| {
-            scope.is_left_out |= markers::leaves_out(&module.attrs);
-            scope.is_opted_in |= own_markers(&module.attrs).contains(&Marker::OptIn);
+            scope.enter(&module.attrs);
+            scope.conditions.extend(module.attrs.iter().filter_map(without_tests));
         };
         self.inside(enter, |this| match &module.content {
             Some((_, items)) => {
@@ -193,20 +345,11 @@ impl<'ast> Visit<'ast> for Reader<'_> {
     }
 
     fn visit_item_macro(&mut self, item: &'ast syn::ItemMacro) {
-        let called = item.mac.path.segments.last().map(|last| &last.ident);
-        let name = format!("{}!", item.ident.as_ref().or(called).map(plain).unwrap_or_default());
-        let read = |this: &mut Self| match item.mac.parse_body::<syn::LitStr>() {
-            Ok(path) if name == "include!" => this.child(Link::Include(path.value())),
-            _ => {
-                let holds = |word: &str| mentions(item.mac.tokens.clone(), word);
-                if holds("fn") && !holds("test") && !holds("mutate") && !this.scope.is_left_out {
-                    this.outline.macros.push((item.span().start().line, name.clone(), this.scope.is_opted_in));
-                }
-                this.scan(item.mac.tokens.clone());
-            }
-        };
-        let enter = |scope: &mut Scope| scope.is_left_out |= markers::leaves_out(&item.attrs);
-        self.inside(enter, |this| this.function(item.span(), &name, read));
+        self.item_macro(item.span(), &item.attrs, item.ident.as_ref(), &item.mac);
+    }
+
+    fn visit_impl_item_macro(&mut self, item: &'ast syn::ImplItemMacro) {
+        self.item_macro(item.span(), &item.attrs, None, &item.mac);
     }
 
     fn visit_item_impl(&mut self, block: &'ast syn::ItemImpl) {
@@ -230,7 +373,9 @@ impl<'ast> Visit<'ast> for Reader<'_> {
     }
 
     fn visit_impl_item_fn(&mut self, item: &'ast syn::ImplItemFn) {
-        self.function(item.span(), &plain(&item.sig.ident), |this| this.visit_block(&item.block));
+        let read =
+            |this: &mut Self| this.function(item.span(), &plain(&item.sig.ident), |this| this.visit_block(&item.block));
+        self.inside(|scope| scope.enter(&item.attrs), read);
     }
 
     fn visit_trait_item_fn(&mut self, item: &'ast syn::TraitItemFn) {
@@ -238,19 +383,19 @@ impl<'ast> Visit<'ast> for Reader<'_> {
     }
 
     fn visit_item_const(&mut self, item: &'ast syn::ItemConst) {
-        self.function(item.span(), &plain(&item.ident), |this| this.visit_expr(&item.expr));
+        self.constant(item.span(), &item.ident, |this| this.visit_expr(&item.expr));
     }
 
     fn visit_item_static(&mut self, item: &'ast syn::ItemStatic) {
-        self.function(item.span(), &plain(&item.ident), |this| this.visit_expr(&item.expr));
+        self.constant(item.span(), &item.ident, |this| this.visit_expr(&item.expr));
     }
 
     fn visit_impl_item_const(&mut self, item: &'ast syn::ImplItemConst) {
-        self.function(item.span(), &plain(&item.ident), |_| {});
+        self.constant(item.span(), &item.ident, |_| {});
     }
 
     fn visit_trait_item_const(&mut self, item: &'ast syn::TraitItemConst) {
-        self.function(item.span(), &plain(&item.ident), |_| {});
+        self.constant(item.span(), &item.ident, |_| {});
     }
 }
 
@@ -260,6 +405,14 @@ fn plain(name: &syn::Ident) -> String {
 
 fn own_markers(attributes: &[Attribute]) -> Vec<Marker> {
     markers::unconditional(attributes).iter().filter_map(|meta| Marker::of(meta)?.ok()).collect()
+}
+
+/// For `cfg(any(test, ..))`, the condition without `test`.
+fn without_tests(attribute: &Attribute) -> Option<String> {
+    let condition = markers::nested(&attribute.meta).pop().filter(|_| attribute.path().is_ident("cfg"))?;
+    let parts = markers::nested(&condition).into_iter();
+    let (tests, others): (Vec<Meta>, Vec<Meta>) = parts.partition(|part| part.path().is_ident("test"));
+    (condition.path().is_ident("any") && !tests.is_empty()).then(|| quote::quote!(any(#(#others),*)).to_string())
 }
 
 fn path_attribute(meta: &Meta) -> Option<String> {

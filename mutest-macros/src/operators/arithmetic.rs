@@ -32,7 +32,8 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Option<Change> {
     // Text can be joined but not subtracted.
     let joins_text = text(&binary.right).starts_with('"');
     let to = format!("{to}{}", if from.ends_with('=') { "=" } else { "" });
-    (!is_equivalent && !joins_text).then(|| super::swap(family, binary, &to, place).probed(Probe::Arithmetic, true))
+    (!is_equivalent && !joins_text)
+        .then(|| super::with_operator(family, binary, &to, place).probed(Probe::Arithmetic, true))
 }
 
 pub fn minus(unary: &ExprUnary) -> Option<Change> {

@@ -1,7 +1,7 @@
 //! `body`: a function's body replaced by a plain value of its type.
 
 use crate::change::{new, Change, Probe, Width};
-use crate::syntax::{last_name, mentions, only_logs, text};
+use crate::syntax::{last_name, mentions, only_asserts, text};
 use quote::{quote, ToTokens};
 use syn::{Block, GenericArgument, PathArguments, ReturnType, Signature, Type};
 
@@ -11,7 +11,7 @@ pub fn changes(signature: &Signature, body: &Block) -> Vec<Change> {
     let statements = &body.stmts;
     let written = text(quote!(#(#statements)*));
     let is_unwritten = ["todo!", "unimplemented!", "unreachable!"].iter().any(|name| written.starts_with(name));
-    if only_logs(body) || is_unwritten {
+    if only_asserts(body) || is_unwritten {
         return Vec::new();
     }
     let values = match &signature.output {

@@ -26,7 +26,7 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
             let change = Change::replace("comparison", binary, vec![new(to)]);
             return change.dropping(binary).probed(probe, inert);
         }
-        let mut change = super::swap("comparison", binary, to, place).probed(probe, true);
+        let mut change = super::with_operator("comparison", binary, to, place).probed(probe, true);
         change.likely_equivalent = index == 0 && place.tie_is_harmless;
         change
     };

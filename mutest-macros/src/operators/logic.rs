@@ -18,7 +18,7 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
         let change = Change::replace("logic", binary, super::promoted(kept)).dropping(dropped);
         change.wide(width).probed(Probe::Logic { is_and, kept: side }, is_plain(dropped) && width == Width::Node)
     };
-    let swapped = super::swap("logic", binary, if is_and { "||" } else { "&&" }, place);
+    let swapped = super::with_operator("logic", binary, if is_and { "||" } else { "&&" }, place);
     vec![
         swapped.probed(Probe::Logic { is_and, kept: Sides::Both }, is_plain(right)),
         only(Sides::Left, left, right),

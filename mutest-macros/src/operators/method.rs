@@ -1,7 +1,9 @@
 //! `method`: a call swapped for its opposite, or dropped.
 
-use crate::change::{Change, Probe, Width};
+use super::edit::placed;
+use crate::change::{kept, new, Change, Probe, Width};
 use crate::syntax::{bare, text};
+use crate::walk::{Place, Role};
 use quote::{quote, ToTokens};
 use syn::{Expr, ExprCall, ExprMethodCall};
 
@@ -64,7 +66,7 @@ fn replacements(name: &str) -> Vec<String> {
     opposite(&OPPOSITES, name).into_iter().chain(unfolded).collect()
 }
 
-pub fn changes(call: &ExprMethodCall) -> Vec<Change> {
+pub fn changes(call: &ExprMethodCall, place: &Place) -> Vec<Change> {
     let name = call.method.to_string();
     let (receiver, dot, generics) = (&call.receiver, &call.dot_token, &call.turbofish);
     let mut arguments = quote!();
@@ -82,7 +84,14 @@ pub fn changes(call: &ExprMethodCall) -> Vec<Change> {
     };
     let method = &call.method;
     let parts = (receiver, quote!(#dot #method #generics #arguments), quote!());
-    changes.push(Change::within("method", parts, "").dropping(&call.args).wide(width));
+    let mut dropped = Change::within("method", parts, "").dropping(&call.args).wide(width);
+    // A slice of text has no size, and needs the `&` that the call gave it.
+    let is_slice = matches!(&**receiver, Expr::Index(slice) if matches!(*slice.index, Expr::Range(_)));
+    if is_slice && name.starts_with("trim") && !matches!(place.role, Role::Receiver(_) | Role::Assigned) {
+        let borrowed = Change::replace("method", call, placed(vec![new("&"), kept(receiver)], 9, place));
+        dropped = Change { print: Some(text(&dropped.edited)), ..borrowed };
+    }
+    changes.push(dropped);
     changes
 }
 

@@ -2,24 +2,68 @@
 
 pub mod arithmetic;
 pub mod arm;
+pub mod assignment;
 pub mod body;
+pub mod call;
+pub mod cast;
 pub mod comparison;
 pub mod condition;
+pub mod default;
+pub mod edit;
+pub mod failure;
 pub mod field;
+pub mod format;
+pub mod grouping;
+pub mod iteration;
 pub mod jump;
 pub mod literal;
 pub mod logic;
 pub mod method;
+pub mod neighbour;
+pub mod order;
+pub mod pattern;
+pub mod predicate;
 pub mod range;
+pub mod rounding;
+pub mod sibling;
 pub mod statement;
+pub mod swap;
+pub mod unit;
+pub mod variant;
 
 use crate::change::{kept, new, Change, Piece};
 use crate::syntax::{precedence, precedence_of};
 use crate::walk::Place;
 use syn::{Expr, ExprBinary};
 
+/// The changes to an expression by the families that guess.
+pub fn guesses(expr: &Expr, context: &edit::Context<'_>) -> Vec<Change> {
+    let mut changes = Vec::new();
+    changes.extend(variant::changes(expr, context));
+    // What an error carries besides its variant is there to be read by people.
+    if context.in_error {
+        return changes;
+    }
+    changes.extend(pattern::comparison_changes(expr, context));
+    changes.extend(predicate::changes(expr, context));
+    changes.extend(failure::changes(expr, context));
+    changes.extend(swap::changes(expr, context));
+    changes.extend(sibling::changes(expr, context));
+    changes.extend(default::changes(expr, context));
+    changes.extend(call::changes(expr, context));
+    changes.extend(assignment::changes(expr, context));
+    changes.extend(grouping::changes(expr, context.place));
+    changes.extend(order::changes(expr, context));
+    changes.extend(rounding::changes(expr, context));
+    changes.extend(cast::changes(expr, context));
+    changes.extend(unit::changes(expr, context));
+    changes.extend(neighbour::changes(expr, context));
+    changes.extend(iteration::changes(expr));
+    changes
+}
+
 /// Replaces a binary operator, with the parentheses that keep the operands grouped as they were.
-fn swap(family: &'static str, binary: &ExprBinary, to: &str, place: &Place) -> Change {
+fn with_operator(family: &'static str, binary: &ExprBinary, to: &str, place: &Place) -> Change {
     let (left, right) = (&*binary.left, &*binary.right);
     let level = precedence_of(to);
     let moves = level != precedence(&binary.op);

@@ -1,9 +1,12 @@
 //! Asks the operators about each expression, and chooses the form of its switch.
 
-use super::{Form, Operands, Place, Walker};
+use super::places::fellow;
+use super::{Form, Operands, Place, Role, Walker};
 use crate::change::{Change, Width};
+use crate::operators::edit::TIGHT;
 use crate::operators::{arithmetic, comparison, field, jump, literal, logic, method, range};
 use crate::syntax;
+use mutest_protocol::declarations::Type;
 use mutest_protocol::value::Relation;
 use quote::{quote, ToTokens};
 use syn::visit_mut::{self, VisitMut};
@@ -19,7 +22,10 @@ impl Walker<'_> {
             return;
         }
         let (with_constant, first) = (self.with_constant(expr), self.unit.mutants.len());
-        self.mutate(expr, place);
+        if place.is_value || place.is_receiver_of(&["into_iter", "into", "unwrap", "expect"]) {
+            self.types.consume(expr);
+        }
+        self.guessing(expr, &place, |this, expr| this.mutate(expr, place.clone()));
         with_constant.inspect(|written| self.reject(written, first));
     }
 
@@ -57,7 +63,7 @@ impl Walker<'_> {
     /// A fork is a labelled block, through which a plain `break` or `continue` cannot pass.
     pub(super) fn fork(&self, expr: &Expr) -> Form {
         let jumps = |word: &str| word == "break" || word == "continue";
-        match self.text.contains("break") || self.text.contains("continue") {
+        match self.has_jumps {
             true if syntax::mentions(&expr.to_token_stream(), &jumps) => Form::Fixed,
             _ => Form::Fork,
         }
@@ -92,9 +98,9 @@ impl Walker<'_> {
                 _ => (Vec::new(), None),
             },
             Expr::MethodCall(call) if method::is_consumer(call) => {
-                (method::changes(call), Some(Shape::Whole(self.fork(expr))))
+                (method::changes(call, place), Some(Shape::Whole(self.fork(expr))))
             }
-            Expr::MethodCall(call) => forked(method::changes(call)),
+            Expr::MethodCall(call) => forked(method::changes(call, place)),
             Expr::ForLoop(each) => (Vec::new(), Some(Shape::Whole(self.fork(&each.expr)))),
             Expr::Call(call) => forked(method::function_changes(call).into_iter().collect()),
             Expr::Struct(value) => forked(field::changes(value)),
@@ -172,7 +178,7 @@ impl Walker<'_> {
     }
 
     fn parts(&mut self, expr: &mut Expr, place: &Place, node: Option<usize>) {
-        let cast = |is_cast: bool| Place { is_cast, ..Place::default() };
+        let cast = |is_cast: bool| Place { is_cast, precedence: TIGHT, ..Place::value(Type::default()) };
         match expr {
             Expr::Binary(binary) => self.operands(binary, node),
             Expr::Paren(inner) => {
@@ -180,6 +186,12 @@ impl Walker<'_> {
                 self.expr(&mut inner.expr, Place { precedence: 0, parentheses, ..place.clone() });
             }
             Expr::Unary(unary) if matches!((&unary.op, &*unary.expr), (UnOp::Neg(_), Expr::Lit(_))) => {}
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                self.expr(
+                    &mut unary.expr,
+                    Place { is_cast: place.is_cast, fellows: place.fellows.clone(), ..place.whole() },
+                );
+            }
             Expr::Unary(unary) => {
                 // `-(128)` is one number too.
                 let is_number = matches!(unary.op, UnOp::Neg(_)) && syntax::number(&unary.expr).is_some();
@@ -188,34 +200,65 @@ impl Walker<'_> {
             Expr::Cast(value) => self.expr(&mut value.expr, cast(true)),
             Expr::Reference(borrow) => {
                 let is_promoted = borrow.mutability.is_none() && syntax::looks_constant(&borrow.expr);
-                self.fixed_if(is_promoted, |this| this.expr(&mut borrow.expr, Place::default()));
+                let role = match &place.role {
+                    _ if borrow.mutability.is_some() => Role::Assigned,
+                    Role::Keyed => Role::Keyed,
+                    _ => Role::Other,
+                };
+                let inner = Place { fellows: place.fellows.clone(), ..Place::tight(role) };
+                self.fixed_if(is_promoted, |this| this.expr(&mut borrow.expr, inner));
             }
             Expr::Repeat(array) => self.expr(&mut array.expr, Place::default()),
             Expr::MethodCall(call) => self.method_call(call, place, node),
-            Expr::Call(syn::ExprCall { func, .. }) if is_error(&func.to_token_stream()) => self.message(expr),
-            Expr::Struct(syn::ExprStruct { path, .. }) if is_error(&path.to_token_stream()) => self.message(expr),
+            Expr::Call(call) => self.message_if(is_error(&call.func.to_token_stream()), |this| this.call(call, place)),
+            Expr::Struct(value) => self.message_if(is_error(&value.path.to_token_stream()), |this| this.fields(value)),
+            Expr::Tuple(tuple) => {
+                let role = if place.role == Role::Keyed { Role::Key } else { Role::Other };
+                self.values(&mut tuple.elems, &place.expected.arguments, None, role)
+            }
+            Expr::Array(array) => self.values(&mut array.elems, &[], None, Role::Other),
+            Expr::Assign(assign) => self.assignment(assign),
+            Expr::Let(test) => self.tested(test),
+            Expr::Field(access) => self.expr(&mut access.base, place.whole()),
+            Expr::Index(index) => {
+                self.expr(&mut index.expr, place.whole());
+                self.expr(&mut index.index, Place::value(Type::default()));
+            }
+            Expr::Range(range) => {
+                let fellows: Vec<String> = range.start.iter().chain(&range.end).filter_map(|end| fellow(end)).collect();
+                for end in range.start.iter_mut().chain(&mut range.end) {
+                    self.expr(end, Place { precedence: 1, fellows: fellows.clone(), ..Place::value(Type::default()) });
+                }
+            }
+            Expr::Try(tried) => {
+                let expected = Type::new(if self.types.returned.name == "Option" { "Option" } else { "Result" }, []);
+                self.expr(&mut tried.expr, Place { expected, is_value: true, ..Place::tight(Role::Tried) });
+            }
+            Expr::Await(future) => self.expr(&mut future.base, cast(false)),
             Expr::If(branch) => self.branches(branch, place),
             Expr::Match(choice) => self.arms(choice, place),
             Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
                 let types_a_literal = place.is_cast
                     && matches!(block.stmts.last(), Some(Stmt::Expr(tail, None)) if syntax::looks_constant(tail));
-                self.fixed_if(types_a_literal, |this| this.block(block, place.is_unit));
+                self.fixed_if(types_a_literal, |this| this.block(block, place));
             }
-            Expr::While(each) => {
-                self.condition(&mut each.cond, Place::default());
-                self.loop_body(&mut each.body, true);
-            }
-            Expr::Loop(each) => self.loop_body(&mut each.body, place.is_unit),
-            Expr::ForLoop(each) => {
-                self.expr(&mut each.expr, Place { consumer: node, ..Place::default() });
-                self.loop_body(&mut each.body, true);
-            }
-            Expr::Closure(closure) => self.closure(closure),
+            Expr::While(each) => self.endless(|this| {
+                this.condition(&mut each.cond, Place::default());
+                this.loop_body(&mut each.body, true);
+            }),
+            Expr::Loop(each) => self.endless(|this| this.loop_body(&mut each.body, place.is_unit)),
+            Expr::ForLoop(each) => self.scoped(|this| {
+                let item = this.types.item(&this.types.of(&each.expr));
+                this.expr(&mut each.expr, Place { consumer: node, ..Place::value(Type::default()) });
+                this.types.bind(&each.pat, &item);
+                this.loop_body(&mut each.body, true);
+            }),
+            Expr::Closure(closure) => self.scoped(|this| this.closure(closure, place)),
             Expr::Async(block) => {
-                self.inside(|around| around.in_closure = true, |this| this.branch(&mut block.block, false));
+                self.inside(|around| around.in_closure = true, |this| this.branch(&mut block.block, &Place::default()));
             }
             Expr::Return(syn::ExprReturn { expr: Some(value), .. }) => {
-                self.expr(value, Place::default());
+                self.expr(value, self.returned());
                 if !self.around.in_closure {
                     **value = Expr::Verbatim(self.wrap(Form::Returned, &*value));
                 }
@@ -232,16 +275,33 @@ impl Walker<'_> {
         }
     }
 
-    fn message(&mut self, expr: &mut Expr) {
-        self.inside(|around| around.is_message = true, |this| visit_mut::visit_expr_mut(this, expr));
+    pub(super) fn message_if(&mut self, is_message: bool, visit: impl FnOnce(&mut Self)) {
+        match is_message {
+            true => self.inside(|around| around.is_message = true, visit),
+            false => visit(self),
+        }
+    }
+
+    fn endless(&mut self, visit: impl FnOnce(&mut Self)) {
+        self.inside(|around| around.may_hang = true, |this| this.scoped(visit));
     }
 
     fn operands(&mut self, binary: &mut ExprBinary, node: Option<usize>) {
         let precedence = syntax::precedence(&binary.op);
         let relation = Relation::of(&syntax::text(binary.op));
+        let fellows: Vec<String> = [&binary.left, &binary.right].into_iter().filter_map(|side| fellow(side)).collect();
+        let has_limit =
+            syntax::looks_constant(&binary.right) && syntax::number(&binary.right).is_none_or(|limit| limit > 3.0);
         for (operand, is_left) in [(&mut *binary.left, true), (&mut *binary.right, false)] {
             let inner = Place {
-                precedence: precedence + u8::from(!is_left),
+                precedence: if precedence == 0 { 0 } else { precedence + u8::from(!is_left) },
+                is_value: precedence != 3 && (precedence != 0 || !is_left),
+                role: match precedence {
+                    0 if is_left => Role::Assigned,
+                    3 if has_limit => Role::Limited,
+                    _ => Role::Other,
+                },
+                fellows: fellows.clone(),
                 is_root: matches!(precedence, 1 | 2),
                 comparison: node.zip(relation).map(|(node, relation)| (node, relation, is_left)),
                 ..Place::default()
@@ -261,17 +321,36 @@ impl Walker<'_> {
         let consumer = if method::is_consumer(call) { node } else { place.consumer };
         let is_promoted =
             matches!(syntax::bare(&call.receiver), array @ Expr::Array(_) if syntax::looks_constant(array));
+        let of_closure = |argument: &Expr| matches!(argument, Expr::Closure(_)).then(|| self.types.closure_input(call));
+        let declared = self.types.method(call).map_or(&[][..], |signature| &signature.parameters);
+        let expected =
+            call.args.iter().enumerate().map(|(at, argument)| of_closure(argument).or(declared.get(at).cloned()));
+        let expected: Vec<Type> = expected.map(Option::unwrap_or_default).collect();
+        let (beside, fellows) = (fellow(&call.receiver), call.args.iter().filter_map(fellow).collect());
+        // Another receiver of a call that is made for its effect asks no more than deleting the call does.
+        let role = if place.role == Role::Discarded { Role::Assigned } else { Role::Receiver(call.method.to_string()) };
         self.fixed_if(is_promoted, |this| {
-            this.expr(&mut call.receiver, Place { consumer, ..Place::default() });
+            this.expr(&mut call.receiver, Place { consumer, fellows, ..Place::tight(role) })
         });
-        let is_message = self.around.is_message || EXPLAINING.iter().any(|name| call.method == name);
-        self.inside(
-            |around| around.is_message = is_message,
-            |this| call.args.iter_mut().for_each(|argument| this.expr(argument, Place::default())),
-        );
+        let role = match &*call.method.to_string() {
+            "all" | "any" | "filter" | "find" | "is_none_or" | "is_ok_and" | "is_some_and" | "partition"
+            | "position" | "retain" | "skip_while" | "take_while" => Role::Predicate,
+            "contains" | "contains_key" | "entry" | "insert" | "max_by_key" | "min_by_key" | "sort_by_key" => {
+                Role::Keyed
+            }
+            _ => Role::Other,
+        };
+        let is_message = EXPLAINING.iter().any(|name| call.method == name);
+        self.message_if(is_message, |this| this.values(&mut call.args, &expected, beside, role));
     }
 
-    fn closure(&mut self, closure: &mut ExprClosure) {
+    fn closure(&mut self, closure: &mut ExprClosure, outer: &Place) {
+        closure.inputs.iter().for_each(|pattern| self.types.bind(pattern, &outer.expected));
+        let mut place = Place::value(match &closure.output {
+            syn::ReturnType::Default => Type::default(),
+            syn::ReturnType::Type(_, written) => self.types.written(written),
+        });
+        place.role = if matches!(outer.role, Role::Predicate | Role::Keyed) { outer.role.clone() } else { Role::Other };
         let extent = self.locate(&closure.body.to_token_stream());
         let enter = |around: &mut super::Surroundings| {
             around.in_closure = true;
@@ -279,7 +358,7 @@ impl Walker<'_> {
         };
         let mut body = (*closure.body).clone();
         self.inside(enter, |this| {
-            this.marked(&mut body, |this, body| this.expr(body, Place::default()));
+            this.marked(&mut body, |this, body| this.expr(body, place));
         });
         // Without a return type the body need not be a block, and may stay as written.
         let turn = self.wrap(Form::Turn, &body);
@@ -308,15 +387,11 @@ impl VisitMut for Walker<'_> {
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
-        self.block(block, false);
+        self.block(block, &Place::default());
     }
 
     fn visit_pat_mut(&mut self, pattern: &mut syn::Pat) {
         self.pattern(pattern);
-    }
-
-    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
-        self.under(&field.attrs, |this| this.expr(&mut field.expr, Place::default()));
     }
 
     // Types, paths and attributes hold only expressions that are evaluated at compile time.

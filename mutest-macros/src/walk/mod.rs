@@ -3,15 +3,21 @@
 
 mod blocks;
 mod expressions;
+mod guesses;
 mod macros;
+mod places;
 mod rejected;
+mod select;
+
+pub use places::{Place, Role};
 
 use crate::change::{self, Change, Extent, Piece, Width};
-use crate::session::Session;
+use crate::session::{self, Session};
+use crate::types::Types;
 use crate::{operators, syntax};
+use mutest_protocol::declarations::Type;
 use mutest_protocol::markers::{self, Marker};
 use mutest_protocol::plan::Plan;
-use mutest_protocol::value::Relation;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, ToTokens};
 use syn::{Attribute, Block, Expr, ReturnType, Signature};
@@ -27,6 +33,8 @@ pub const TURNS: usize = 1;
 pub struct Scope {
     pub path: String,
     pub skipped: Vec<String>,
+    /// What `Self` stands for.
+    pub owner: Type,
 }
 
 /// How a node is switched.
@@ -112,26 +120,6 @@ pub struct Unit {
     pub size: usize,
 }
 
-/// What an expression's parent tells it.
-#[derive(Clone, Default)]
-pub struct Place {
-    /// Its type is `()`.
-    pub is_unit: bool,
-    /// Its temporaries end with it.
-    pub is_root: bool,
-    /// It is the operand of a cast or a minus, which changes how a literal is read.
-    pub is_cast: bool,
-    /// The outermost of the parentheses right around it.
-    pub parentheses: Option<Span>,
-    /// An operator in it needs this precedence to stand without parentheses.
-    pub precedence: u8,
-    /// It is an operand of this comparison node, with this operator, on the left or not.
-    pub comparison: Option<(usize, Relation, bool)>,
-    pub tie_is_harmless: bool,
-    /// The node that consumes it, as `sum()` and `for` consume an iterator.
-    pub consumer: Option<usize>,
-}
-
 /// What an expression inherits from all that is around it.
 #[derive(Clone, Default)]
 struct Surroundings {
@@ -144,6 +132,13 @@ struct Surroundings {
     /// The branch around it is taken only where these two differ.
     unequal: Option<[String; 2]>,
     in_closure: bool,
+    /// It is in a `while` or a `loop`.
+    may_hang: bool,
+    /// The families that guess are asked.
+    guesses: bool,
+    /// The macros around it whose names are part of a mutant's id. The first release did not look into them, and its
+    /// ids count the like mutants before each.
+    macros: String,
     loop_may_end: bool,
     earlier_patterns: Vec<syn::Pat>,
 }
@@ -159,18 +154,34 @@ struct Walker<'a> {
     text: String,
     /// It may read a `static mut` or through a pointer, where the borrow checker does not watch.
     is_unsafe: bool,
+    has_jumps: bool,
+    /// The file in which the unit is written.
+    file: Option<std::path::PathBuf>,
+    types: Types<'a>,
+    /// The mutants that need a copy of something around them, which is the whole body until a smaller one is found.
+    waiting: Vec<(usize, Width)>,
 }
 
-/// A closure in a constant has no signature.
-pub fn function(session: &Session, plan: &Plan, scope: &Scope, signature: Option<&Signature>, body: &Block) -> Unit {
+/// With the signature come the first and last tokens of the body. A closure in a constant has neither.
+pub fn function(
+    session: &Session,
+    plan: &Plan,
+    scope: &Scope,
+    signature: Option<(&Signature, (Span, Span))>,
+    body: &Block,
+) -> Unit {
     let statements = &body.stmts;
     let written = quote!(#(#statements)*);
     let mut walker = Walker::new(session, plan, scope, &written);
     let mut is_unit = false;
-    if let Some(signature) = signature {
+    walker.around.guesses = true;
+    if let Some((signature, (first, last))) = signature {
+        walker.file = session::file(first);
+        walker.types.bind_parameters(signature);
+        walker.types.returned = Type::returned_by(&signature.output, &scope.owner).resolved(&plan.declarations.aliases);
         let unit = &mut walker.unit;
         unit.name = signature.ident.to_string();
-        unit.extent = Some(change::extent_of_span(body.brace_token.span.join()));
+        unit.extent = Some(Extent(change::start(first), change::end(last)));
         unit.is_const_fn = signature.constness.is_some();
         unit.is_opaque = syntax::mentions(&signature.output.to_token_stream(), &|word| word == "impl");
         walker.is_unsafe |= signature.unsafety.is_some();
@@ -184,12 +195,14 @@ pub fn function(session: &Session, plan: &Plan, scope: &Scope, signature: Option
         false => (has_open_range || syntax::mentions(&written, &|word| ENDLESS.contains(&word))).then_some(true),
     };
     let mut copy = body.clone();
-    walker.body(&mut copy, is_unit);
+    walker.body(&mut copy, &Place { is_unit, ..walker.returned() });
     let statements = &copy.stmts;
     walker.unit.nodes[BODY].tokens = quote!(#(#statements)*);
     walker.unit.nodes[BODY].span = body.brace_token.span.join();
-    let changes = signature.map(|signature| operators::body::changes(signature, body));
+    let changes = signature.map(|(signature, _)| operators::body::changes(signature, body));
     walker.add(BODY, changes.unwrap_or_default(), &Place::default(), Default::default());
+    // Where a guess is the same edit as a classic mutant, the first is the one that is made.
+    walker.unit.mutants.sort_by_key(|mutant| mutant.change.question.is_some());
     walker.unit
 }
 
@@ -198,6 +211,21 @@ pub fn constant(session: &Session, plan: &Plan, scope: &Scope, value: &Expr) -> 
     walker.unit.is_constant = true;
     walker.expr(&mut value.clone(), Place::default());
     walker.unit
+}
+
+impl Unit {
+    /// About the length of a node's text.
+    pub fn size_of(&self, node: usize) -> usize {
+        fn size(tokens: TokenStream, unit: &Unit) -> usize {
+            let one = |token: proc_macro2::TokenTree| match (hole_number(&token), token) {
+                (Some(inner), _) => unit.size_of(inner),
+                (_, proc_macro2::TokenTree::Group(group)) => 2 + size(group.stream(), unit),
+                _ => 3,
+            };
+            tokens.into_iter().map(one).sum()
+        }
+        size(self.nodes[node].tokens.clone(), self)
+    }
 }
 
 pub fn hole(node: usize) -> TokenStream {
@@ -217,6 +245,15 @@ impl<'a> Walker<'a> {
             around: Surroundings { skipped: scope.skipped.clone(), ..Surroundings::default() },
             open: Vec::new(),
             uninitialised: Vec::new(),
+            has_jumps: text.contains("break") || text.contains("continue"),
+            file: session::file(change::first_span(code)),
+            types: Types {
+                declared: &plan.declarations,
+                owner: scope.owner.clone(),
+                returned: Type::default(),
+                variables: Vec::new(),
+            },
+            waiting: Vec::new(),
             is_unsafe: text.contains("unsafe"),
             text,
         };
@@ -258,7 +295,21 @@ impl<'a> Walker<'a> {
     }
 
     fn locate(&self, tokens: &TokenStream) -> Option<Extent> {
-        change::extent(tokens).filter(|&extent| self.unit.extent.is_some_and(|all| all.contains(extent)))
+        // A template's arguments may come from the same lines of another file.
+        let is_at_home = || {
+            let mut spans = tokens.clone().into_iter().map(|token| token.span());
+            [spans.next(), spans.last()].into_iter().flatten().all(|span| session::file(span) == self.file)
+        };
+        change::extent(tokens)
+            .filter(|&extent| self.unit.extent.is_some_and(|all| all.contains(extent)) && is_at_home())
+    }
+
+    /// The place of a value that is returned from here.
+    fn returned(&self) -> Place {
+        match self.around.in_closure {
+            true => Place::value(Type::default()),
+            false => Place { role: Role::Returned, ..Place::value(self.types.returned.clone()) },
+        }
     }
 
     fn is_located(&self, pieces: &[Piece]) -> bool {
@@ -274,7 +325,7 @@ impl<'a> Walker<'a> {
             return;
         }
         let subject = written.each_ref().map(|tokens| self.locate(tokens));
-        let print = syntax::text(&written[0]);
+        let print = self.around.macros.clone() + &syntax::text(&written[0]);
         for change in changes {
             let is_skipped = self.around.skipped.iter().any(|name| name == change.operator);
             let extent = self.locate(&change.target).filter(|_| self.is_located(&change.pieces));
@@ -288,6 +339,14 @@ impl<'a> Walker<'a> {
                 Width::Node => node,
                 Width::Consumer => place.consumer.unwrap_or(BODY),
                 Width::Body => BODY,
+                Width::Value | Width::Chain | Width::Match => {
+                    self.waiting.push((self.unit.mutants.len(), change.width));
+                    BODY
+                }
+            };
+            let subject = match &change.sides {
+                Some([left, right]) => [subject[0], self.locate(left), self.locate(right)],
+                None => subject,
             };
             self.unit.mutants.push(Proposal {
                 change,

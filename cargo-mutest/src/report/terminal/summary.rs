@@ -1,5 +1,6 @@
 //! The sentences that close a run, unstyled and unescaped, since the job summary has them too.
 
+use crate::model::event::Untried;
 use crate::model::text::{count, time};
 use crate::model::verdict::Status;
 use crate::report::findings::findings;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 /// What the reader should know besides the findings.
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes = report.mutest.notes.clone();
+    notes.extend(untried(report));
     let quoted = |name: &str| format!("`{name}`");
     let flaky = report.flaky_tests().iter().map(|name| quoted(name)).collect();
     notes.extend(naming(flaky, "flaky test", "passed and failed with no mutant on, so cannot kill any"));
@@ -34,6 +36,17 @@ pub fn notes(report: &Report) -> Vec<String> {
         notes.push(format!("ignored {}", count(accepted, "accepted mutant")));
     }
     notes
+}
+
+fn untried(report: &Report) -> Option<String> {
+    let all = &report.mutest.untried;
+    let place = |Untried { file, function, line, end_line, is_changed }: &Untried| match is_changed {
+        true if line < end_line => format!("{file}:{line}-{end_line}"),
+        true => format!("{file}:{line}"),
+        false => format!("`{function}` ({file}:{line})"),
+    };
+    let noun = if all.iter().any(|its| its.is_changed) { "changed place" } else { "function" };
+    naming(all.iter().map(place).collect(), noun, "with logic had no mutant to try")
 }
 
 /// A sentence on some things that names the first few, or nothing if there are none.

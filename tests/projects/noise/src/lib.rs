@@ -60,3 +60,46 @@ pub fn already_none() -> Option<u8> {
 pub fn already_true() -> bool {
     true
 }
+
+pub struct Secret(pub u8);
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:02}", self.0 / 16)
+    }
+}
+
+pub enum ParseError {
+    Empty,
+    Long,
+}
+
+impl ParseError {
+    pub fn as_str(&self) -> &'static str {
+        match self {
+            ParseError::Empty => "it is empty",
+            ParseError::Long => "it is too long",
+        }
+    }
+}
+
+pub fn only_asserts(a: u8) {
+    assert!(a > 1);
+    assert_ne!(a, 7);
+}
+
+#[cfg(any(test, feature = "extras"))]
+pub fn helper(a: u8) -> u8 {
+    a + 1
+}
+
+#[cfg(any(test, feature = "extras"))]
+pub mod helpers {
+    pub fn in_helpers(a: u8) -> u8 {
+        a + 1
+    }
+}
+
+pub fn tail(text: &str, at: usize) -> &str {
+    text[at..].trim()
+}

@@ -45,11 +45,14 @@ pub fn show(value: impl ToString) -> String {
     value.to_string()
 }
 
-pub fn tell(name: usize, function: fn(i64) -> String) {
+pub fn tell(name: usize, place: usize, function: fn(i64) -> String) {
     for input in [-3, 0, 1, 2, 4, 11] {
         log(format!("={:?}", std::panic::catch_unwind(|| function(input)).ok()));
     }
     let (story, mut hasher) = (format!("f{name}: {}", STORY.take()), DefaultHasher::new());
     story.hash(&mut hasher);
-    std::fs::write(format!("{}/stories/{}", std::env::var("OUTSIDE").unwrap(), hasher.finish()), story).unwrap();
+    let (outside, hash) = (std::env::var("OUTSIDE").unwrap(), hasher.finish());
+    std::fs::write(format!("{outside}/stories/{place}-{hash}"), story).unwrap();
+    let parities = std::fs::read(format!("{outside}/parities")).unwrap();
+    assert!(parities.get(name).is_none_or(|parity| u64::from(parity - b'0') == hash % 2));
 }

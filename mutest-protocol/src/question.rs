@@ -1,0 +1,82 @@
+//! What a mutant of the newer families asks of the tests. The runner words its advice by this.
+
+use serde::{Deserialize, Serialize};
+
+/// "Left" and "right" are the two sides of the mutant's subject.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Question {
+    /// Does a test check which variant this is?
+    Variant,
+    /// Does a test check which error this is?
+    Error,
+    /// Does a test tell this value from `None`?
+    Presence,
+    /// Does a test look at this value?
+    Value,
+    /// Does a test look at this field, which comes from the left?
+    Inherited(String),
+    /// Does a test depend on the subject having this outcome?
+    Outcome(bool),
+    /// Is there a value that matches the left, one alternative of a pattern?
+    Alternative,
+    /// Is there a value that is this variant, which the code does not name?
+    Unnamed(String),
+    /// Is there a value that differs from the pattern only in the left, a part of it?
+    Part,
+    /// Does the left ever fail?
+    Failure,
+    /// Does an item of the left ever fail?
+    FailedItem,
+    /// Is this branch ever taken?
+    Branch,
+    /// Do the left and the right ever differ, in a test that can tell which is which?
+    Swap,
+    /// Does the subject ever differ from this other value?
+    Sibling(String),
+    /// Does the subject ever differ from the left, which it is made from?
+    Unchanged,
+    /// Does the left ever hold something before this assignment?
+    Accumulation,
+    /// Do these parentheses ever matter?
+    Grouping,
+    /// Is there ever something to round?
+    Remainder,
+    /// Is the value ever too large for this type?
+    Width(String),
+    /// Is the amount checked closely enough to tell its unit?
+    Unit,
+    /// Does the left ever have more than one item?
+    Several,
+    /// Is the text that is written checked, with a value that this specification changes?
+    Format(String),
+    /// Does a test depend on this part of the text?
+    Placeholder(String),
+    /// Is there input for which both of these checks fail?
+    CheckOrder,
+    /// Is the state looked at after the check has failed? The left is the effect.
+    EffectOrder,
+    /// Is there input that tells two like methods apart?
+    Neighbour(Difference),
+}
+
+/// The input on which two like methods differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Difference {
+    SeveralItems,
+    SeveralMatches,
+    MatchAfterMiss,
+    PartialMatch,
+    LetterCase,
+    NonAscii,
+    Whitespace,
+    SecondUse,
+    Overlap,
+    Absent,
+    Negative,
+    Beyond,
+    EachSide,
+    LineEnds,
+    ShortChunk,
+}
