@@ -8,29 +8,17 @@ import re
 import shutil
 import statistics
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import peers
 import works
-from measure import Cost, measure, read, succeed
+from measure import measure, succeed
+from peers import JOBS, SCORED, VERSIONS, Result
 from works import REPOSITORY, WORKS, Work
 
-PEERS = {"cargo-mutants": "27.1.0", "cargo-gamma": "0.4.0"}
-SCORED = {"Killed", "Survived", "Timeout"}
-JOBS = ["--jobs", "2"]
 CARGO_TEST = ["cargo", "test"]
 MUTEST = ["cargo-mutest", *JOBS]
-
-
-@dataclass
-class Result:
-    cost: Cost
-    verdicts: int
-
-    @property
-    def rate(self) -> float:
-        return self.verdicts / self.cost.seconds
 
 
 def row(*cells: object) -> None:
@@ -57,23 +45,7 @@ def mutants(stryker: Any) -> list[Any]:
 
 def ours(folder: Path, flags: list[str]) -> Result:
     cost = succeed(MUTEST + flags, folder, (0, 2))
-    return Result(cost, sum(mutant["status"] in SCORED for mutant in mutants(report(folder))))
-
-
-def peer(name: str, work: Work, folder: Path, limit: float) -> Result:
-    """A peer that is stopped at the limit keeps the verdicts that it had by then."""
-    flags = named(work.files) + JOBS + ([] if work.version else ["--workspace"])
-    with tempfile.TemporaryDirectory() as scratch:
-        if name == "cargo-mutants":
-            cost = measure(["cargo", "mutants", *flags], folder, limit, {"TMPDIR": scratch})
-            lists = [read(folder / f"mutants.out/{kind}.txt") for kind in ["caught", "missed", "timeout"]]
-            return Result(cost, sum(len(text.splitlines()) for text in lists))
-        flags += ["--memory", "off", "--progress", "always", "--color", "never"]
-        cost = measure(["cargo", "gamma", "run", *flags], folder, limit, {"XDG_CACHE_HOME": scratch})
-    if cost.stopped:
-        return Result(cost, max(map(int, re.findall(r"(\d+)/\d+ mutants evaluated", cost.output)), default=0))
-    finished = json.loads((folder / "target/cargo-gamma/gamma-report.json").read_text())
-    return Result(cost, sum(mutant["status"] in SCORED for mutant in mutants(finished)))
+    return Result(cost.seconds, sum(mutant["status"] in SCORED for mutant in mutants(report(folder))), cost.peak_mb)
 
 
 def edit(path: Path, old: str, new: str) -> None:
@@ -83,9 +55,9 @@ def edit(path: Path, old: str, new: str) -> None:
     path.write_text(text.replace(old, new, 1))
 
 
-def compare(chosen: list[Work], home: Path, limit: float, peers: list[str]) -> None:
+def compare(chosen: list[Work], home: Path, names: list[str], kept: Path, reuse: bool) -> None:
     table("Work", "Tool", "Seconds", "Verdicts", "Verdicts a second", "Peak MB", "Our rate over theirs")
-    ratios: dict[str, list[float]] = {name: [] for name in peers}
+    ratios: dict[str, list[float]] = {name: [] for name in names}
     phases: list[list[str]] = []
     repeats: list[list[str]] = []
     for work in chosen:
@@ -93,30 +65,31 @@ def compare(chosen: list[Work], home: Path, limit: float, peers: list[str]) -> N
         works.prepare(work, folder)
         results = {"mutest": ours(folder, files)}
         phases.append([work.name] + [f"{seconds:.2f}" for _, seconds in report(folder)["mutest"]["phases"]])
-        again = ours(folder, files).cost.seconds
+        again = ours(folder, files).seconds
         edit(folder / work.files[0], *work.edit)
         plain = succeed(CARGO_TEST, folder).seconds
-        since = ours(folder, [*files, "--since", "HEAD"]).cost.seconds
+        since = ours(folder, [*files, "--since", "HEAD"]).seconds
         succeed(["git", "checkout", "-q", "."], folder)
         succeed(CARGO_TEST, folder)
-        repeats.append(
-            [work.name, f"{plain:.1f} s", *(f"{time:.1f} s, {time / plain:.1f}×" for time in [again, since])]
-        )
-        results |= {name: peer(name, work, folder, limit) for name in peers}
+        times = [results["mutest"].seconds, again, since]
+        repeats.append([work.name, f"{plain:.1f} s", *(f"{time:.1f} s, {time / plain:.1f}×" for time in times)])
+        results |= {name: peers.result(name, work, folder, kept, reuse) for name in names}
         for name, result in results.items():
-            cost, ratio = result.cost, ""
+            ratio = ""
             if name in ratios and result.verdicts:
                 ratios[name].append(results["mutest"].rate / result.rate)
                 ratio = f"{ratios[name][-1]:.1f}×"
-            seconds = f"{cost.seconds:.1f}" + (", stopped" if cost.stopped else "")
-            row(work.name, name, seconds, result.verdicts, f"{result.rate:.2f}", f"{cost.peak_mb:.0f}", ratio)
+            seconds = f"{result.seconds:.1f}" + (
+                f", from 1/{work.shares}" if name in ratios and work.shares > 1 else ""
+            )
+            row(work.name, name, seconds, result.verdicts, f"{result.rate:.2f}", f"{result.peak_mb:.0f}", ratio)
     for name, found in ratios.items():
         if found:
             row(f"geometric mean of {len(found)}", name, "", "", "", "", f"{statistics.geometric_mean(found):.1f}×")
     table("Work", "Prepare", "Build", "Doctests", "Trace", "Mutants")
     for cells in phases:
         row(*cells)
-    table("Work", "`cargo test` after an edit", "A second run", "`--since HEAD` after that edit")
+    table("Work", "`cargo test` after an edit", "A first run", "A second run", "`--since HEAD` after that edit")
     for cells in repeats:
         row(*cells)
 
@@ -159,11 +132,9 @@ def scale(home: Path) -> None:
     for modules in [4, 40]:
         folder = works.generated(home / f"scale{modules}", modules)
         succeed(CARGO_TEST, folder)
-        result = ours(folder, ["--file", "src"])
-        row(
-            f"a generated crate, {result.verdicts} verdicts",
-            f"{result.cost.seconds:.1f} s, the runner {result.cost.own_peak_mb:.0f} MB",
-        )
+        cost = succeed(MUTEST + ["--file", "src"], folder, (0, 2))
+        count = len(mutants(report(folder)))
+        row(f"a generated crate, {count} mutants", f"{cost.seconds:.1f} s, the runner {cost.own_peak_mb:.0f} MB")
 
 
 def rebuild(home: Path) -> None:
@@ -192,14 +163,14 @@ def main() -> None:
     everything = [work.name for work in WORKS] + list(extras)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=everything, default=everything, help="measure only these")
-    parser.add_argument("--limit", type=float, default=150, help="seconds after which a peer is stopped")
+    parser.add_argument("--reuse-peers", action="store_true", help="take the peers' results from the last run")
     parser.add_argument("--no-peers", action="store_true", help="measure mutest alone")
     parser.add_argument("--tools", type=Path, default=REPOSITORY / "target/bench", help="where the tools are installed")
     options = parser.parse_args()
 
-    peers = [] if options.no_peers else list(PEERS)
+    names = [] if options.no_peers else list(VERSIONS)
     install = ["cargo", "install", "--locked", "--root", str(options.tools.resolve())]
-    for source in [["--force", "--path", "cargo-mutest"]] + [[f"{name}@{PEERS[name]}"] for name in peers]:
+    for source in [["--force", "--path", "cargo-mutest"]] + [[f"{name}@{VERSIONS[name]}"] for name in names]:
         succeed(install + source, REPOSITORY)
     os.environ["PATH"] = f"{options.tools.resolve() / 'bin'}{os.pathsep}{os.environ['PATH']}"
     os.environ["CARGO_HUSKY_DONT_INSTALL_HOOKS"] = "true"
@@ -209,7 +180,7 @@ def main() -> None:
     try:
         # The switch is compiled once for each toolchain; `cold` measures that.
         ours(works.generated(home / "warm", 1), ["--file", "src"])
-        compare([work for work in WORKS if work.name in options.only], home, options.limit, peers)
+        compare([work for work in WORKS if work.name in options.only], home, names, options.tools, options.reuse_peers)
         table("Measure", "Result")
         for name, extra in extras.items():
             if name in options.only:

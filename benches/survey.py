@@ -15,7 +15,7 @@ import works
 from measure import measure
 
 LINES_FOR_A_SHARD = 200
-FINE = ("ran", "its own tests fail", "its own tests are too slow")
+FINE = ("ran", "its own tests fail", "its own tests are too slow", "it has no mutants")
 
 
 @dataclass
@@ -41,6 +41,8 @@ def survey(crate: str, folder: Path, options: argparse.Namespace) -> tuple[Outco
     lines = sum(len(path.read_bytes().splitlines()) for path in folder.glob("src/**/*.rs"))
     shard = f"0/{1 + lines // LINES_FOR_A_SHARD}"
     run = measure([options.mutest, "--file", "src", "--shard", shard], folder, options.limit)
+    if "the chosen code has no mutants" in run.output:
+        return Outcome(crate, FINE[3]), run.output
     if run.code not in (0, 2) and "without a verdict" not in run.output:
         return Outcome(crate, "stopped at the limit" if run.stopped else f"exit {run.code}", run.seconds), run.output
     report = json.loads((folder / "target/mutest/report/report.json").read_text())
