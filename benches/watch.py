@@ -41,7 +41,7 @@ SHOP = [
 ]
 SEMVER = [
     Edit("a function", "src/eval.rs", ("ver.major != cmp.major", "cmp.major != ver.major")),
-    Edit("a test", "tests/test_version.rs", ('format!("{:20}", version)', 'format!("{0:20}", version)')),
+    Edit("a test", "tests/test_version_req.rs", ('req("< 1.0.0")', 'req("<  1.0.0")')),
 ]
 
 
@@ -115,7 +115,7 @@ def main() -> None:
         semver, shop = Path(scratch, "semver"), Path(scratch, "shop")
         if options.only != "shop":
             works.download("semver", "1.0.28", semver)
-            with watching(binary, semver, ["--file", "src/{eval,parse,display}.rs"]) as watch:
+            with watching(binary, semver, ["--file", "src/{eval,parse}.rs"]) as watch:
                 latency("semver", watch, semver, SEMVER, options.rounds)
         if options.only != "semver":
             shutil.copytree(works.REPOSITORY / "examples/shop/src", shop / "src")

@@ -8,7 +8,7 @@ use std::path::Path;
 
 type Found<'a> = Vec<(&'a str, &'a MutantResult)>;
 
-/// A place stands for the undetected mutants that start there, or for all if none is undetected.
+/// A place stands for the undetected mutants that start there, or else the accepted, or else all.
 /// `root` is the workspace's. There may be none.
 pub fn any<'a>(report: &'a Report, name: &str, root: &Path) -> Result<Found<'a>> {
     let Some((file, line, column)) = place(name) else {
@@ -33,9 +33,9 @@ pub fn any<'a>(report: &'a Report, name: &str, root: &Path) -> Result<Found<'a>>
     if found.iter().any(|(path, _)| *path != found[0].0) {
         return ambiguous(name, &found);
     }
-    if found.iter().any(|(_, mutant)| mutant.status.is_undetected()) {
-        found.retain(|(_, mutant)| mutant.status.is_undetected());
-    }
+    let interest = |mutant: &MutantResult| (mutant.status.is_undetected(), mutant.accepted.is_some());
+    let most = found.iter().map(|(_, mutant)| interest(mutant)).max();
+    found.retain(|(_, mutant)| Some(interest(mutant)) == most);
     Ok(found)
 }
 

@@ -3,6 +3,7 @@
 use super::findings::{Finding, findings};
 use super::{Insertion, Report, SuggestedTest, terminal};
 use crate::model::text::Lines;
+use anstyle::{AnsiColor, Style};
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Metadata, Package, Target};
 use serde_json::{Value, json};
@@ -21,11 +22,25 @@ pub fn json(report: &Report, metadata: &Metadata, has_colour: bool) -> String {
 }
 
 /// The compiler's own errors, for a project that does not build.
-pub fn errors(errors: &[Diagnostic], metadata: &Metadata) -> String {
+pub fn errors(errors: &[Diagnostic], metadata: &Metadata, has_colour: bool) -> String {
     let line = |error: &Diagnostic| {
+        let mut error = error.clone();
+        error.rendered = error.rendered.map(|text| if has_colour { coloured(&text) } else { text });
         compiler_message(metadata, error.spans.first().map_or("", |span| &span.file_name), json!(error))
     };
     errors.iter().map(line).collect()
+}
+
+/// The build asked for no colours, and bacon knows an error by those of its title and its arrow.
+fn coloured(error: &str) -> String {
+    let (red, blue) = (AnsiColor::BrightRed.on_default().bold(), AnsiColor::BrightBlue.on_default().bold());
+    let Some(((level, title), rest)) =
+        error.split_once('\n').and_then(|(first, rest)| Some((first.split_once(':')?, rest)))
+    else {
+        return error.to_owned();
+    };
+    let (bold, rest) = (Style::new().bold(), rest.replace("--> ", &format!("{blue}--> {blue:#}")));
+    format!("{red}{level}{red:#}{bold}:{title}{bold:#}\n{rest}")
 }
 
 /// The line with which cargo ends its messages.
