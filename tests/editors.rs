@@ -43,6 +43,7 @@ fn json_has_a_warning_for_each_finding_with_its_note_help_and_test() {
 fn json_passes_on_the_compilers_errors() {
     let project = Project::library(&ADULT.replace("18", "eighteen"));
     let errors = diagnostics(&project.mutest(&format!("{RUN} --message-format json")).exits(4).stdout, false);
+    assert_eq!(errors.iter().filter(|error| error.message.contains("eighteen")).count(), 1);
     let place = &errors[0].spans[0];
     assert_eq!((errors[0].level, &*place.file_name, place.line_start), (DiagnosticLevel::Error, "src/lib.rs", 2));
 }

@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Metadata, Package, Target};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
@@ -28,7 +29,9 @@ pub fn errors(errors: &[Diagnostic], metadata: &Metadata, has_colour: bool) -> S
         error.rendered = error.rendered.map(|text| if has_colour { coloured(&text) } else { text });
         compiler_message(metadata, error.spans.first().map_or("", |span| &span.file_name), json!(error))
     };
-    errors.iter().map(line).collect()
+    // A library and its unit tests are compiled apart, with the same errors.
+    let mut seen = HashSet::new();
+    errors.iter().filter(|error| seen.insert(&error.rendered)).map(line).collect()
 }
 
 /// The build asked for no colours, and bacon knows an error by those of its title and its arrow.

@@ -15,6 +15,7 @@ use cargo_metadata::diagnostic::Diagnostic;
 pub use finding::{change, explained, headline, one_line, remarks, suggested_test, warning};
 use source::{Excerpt, Sources};
 pub use source::{Source, shown, sources};
+use std::collections::HashSet;
 use std::path::Path;
 
 const BOLD: Style = Style::new().bold();
@@ -46,7 +47,8 @@ pub fn short_errors(errors: &[Diagnostic], root: &Path) -> String {
         let (path, text) = (shown(&root.join(&span.file_name)), escape::line(&error.message));
         Some(format!("{path}:{}:{}: {RED}error{RED:#}: {text}\n", span.line_start, span.column_start))
     };
-    errors.iter().filter_map(line).collect()
+    let mut seen = HashSet::new();
+    errors.iter().filter_map(line).filter(|line| seen.insert(line.clone())).collect()
 }
 
 /// What follows the findings. `page` is the HTML report.
