@@ -153,3 +153,31 @@ fn a_mutant_that_rustc_rejects_by_default_is_not_made() {
     assert_eq!([count("hours", "`0`"), count("hours", "`*` with `/`"), count("nothing", "`/`")], [0, 1, 0]);
     assert_eq!([count("last", "`+`"), count("least", "`128`")], [0, 0]);
 }
+
+#[test]
+fn a_function_gets_only_so_many_switches_and_the_rest_are_counted() {
+    let statements = "a ^= 7;\n".repeat(520);
+    let list =
+        Project::library(&format!("pub fn long(mut a: u64) -> u64 {{\n{statements}a }}")).list("--file src --lib");
+    // Each statement has four mutants, and the body two.
+    assert_eq!((list.count("Pending"), list.count("Ignored")), (2_002, 80));
+}
+
+/// After a change to the switches, read the new code and put it in `expected.txt`.
+#[cfg(unix)]
+#[test]
+fn small_functions_expand_as_expected() {
+    let project = Project::named("expanded").with_outside();
+    let wrapper = project.root.join("expand.sh");
+    let project = project.env("RUSTC_WORKSPACE_WRAPPER", wrapper.to_str().unwrap());
+    project.list("--file src --lib --operator comparison,arithmetic,call");
+    let expanded = std::fs::read_to_string(project.outside.path().join("expanded.rs")).unwrap();
+    // The statics before the first switch hold keys, paths, and what inventory makes of them.
+    let switches = |function: &str| {
+        let (signature, body) = function.split_once('{').unwrap();
+        format!("fn {signature}{{\n    {}\n}}\n", body[body.find("match (").unwrap()..].split("\n}").next().unwrap())
+    };
+    let made: String = expanded.split("\npub fn ").skip(1).filter(|it| !it.starts_with("main")).map(switches).collect();
+    let tokens = |code: &str| code.replace(char::is_whitespace, "");
+    assert!(tokens(&made) == tokens(&project.read("expected.txt")), "the expansion is now:\n{made}");
+}

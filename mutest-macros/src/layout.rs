@@ -10,6 +10,8 @@ use std::collections::{HashMap, HashSet};
 const COPY_BUDGET: usize = 400_000;
 /// And the copies of the code around its guesses, this many.
 const GUESS_BUDGET: usize = 100_000;
+/// rustc needs about 100 KB for each switch in a function, and time that grows faster than their number.
+const MOST_SWITCHES: usize = 2_000;
 
 pub struct Layout {
     pub key: u64,
@@ -24,7 +26,7 @@ impl Layout {
     pub fn new(unit: &Unit, plan: &Plan, key: u64) -> Layout {
         let is_switchable = |node: usize| !matches!(unit.nodes[node].form, Form::Fixed);
         let mut layout = Layout { key, fates: Vec::new(), switched: HashSet::new(), watched: HashSet::new() };
-        let mut edits = HashSet::new();
+        let (mut edits, mut switches) = (HashSet::new(), 0);
         let (mut budgets, mut sizes) = ([COPY_BUDGET, GUESS_BUDGET], HashMap::new());
         for (index, mutant) in unit.mutants.iter().enumerate() {
             let state = plan.state(key, index);
@@ -46,11 +48,14 @@ impl Layout {
             } else if unit.is_constant {
                 Fate::Constant
             } else if !state.is_built() {
+                // It keeps its place, or each round would let in more that are untried.
+                switches += 1;
                 Fate::Withdrawn
-            } else if cost > *budget {
+            } else if cost > *budget || (switches >= MOST_SWITCHES && mutant.node != BODY) {
                 Fate::TooLarge
             } else {
                 *budget -= cost;
+                switches += 1;
                 layout.switched.insert(anchor);
                 if !is_stepped_down && is_switchable(mutant.node) {
                     layout.switched.insert(mutant.node);

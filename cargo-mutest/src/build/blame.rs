@@ -214,7 +214,7 @@ fn chain(span: &DiagnosticSpan) -> impl Iterator<Item = &DiagnosticSpan> {
     std::iter::successors(Some(span), |span| span.expansion.as_ref().map(|expansion| &expansion.span))
 }
 
-fn enclosing<'a>(file: &str, at: Extent, sources: &'a Sources) -> Option<&'a crate::select::outline::Function> {
+fn enclosing<'a>(file: &str, at: Extent, sources: &'a Sources) -> Option<&'a crate::select::outline::Definition> {
     let source = sources.files.get(file)?;
     let start = source.original(Lines::new(&source.annotated).offset_of_char(at.0.0, at.0.1));
     source.outline.function_at(&(start..start + 1))

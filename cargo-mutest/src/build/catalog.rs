@@ -149,9 +149,7 @@ fn place_switches(mutant: &mut Mutant, sightings: &Sightings<'_>, build: &Build)
             }
             _ if mutant.obstacle == Some(Obstacle::DoesNotCompile) => continue,
             (Fate::Constant, _) => Obstacle::NeedsRebuild("it is in the value of a constant"),
-            (Fate::TooLarge, _) => {
-                Obstacle::NeedsRebuild("it needs a copy of its function, which is too large for another")
-            }
+            (Fate::TooLarge, _) => Obstacle::NeedsRebuild("its function is too large for another switch or copy"),
             (_, BuildState::CompileTime) => Obstacle::NeedsRebuild("its function runs at compile time"),
             (_, BuildState::AsWritten) => Obstacle::AsWritten,
             (_, BuildState::Invalid) => Obstacle::DoesNotCompile,

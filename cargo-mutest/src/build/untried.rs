@@ -4,7 +4,7 @@ use crate::model::event::Untried;
 use crate::model::mutant::Mutant;
 use crate::model::text::Lines;
 use crate::select::Source;
-use crate::select::outline::Function;
+use crate::select::outline::Definition;
 use mutest_protocol::markers;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -16,7 +16,7 @@ use syn::{Expr, Pat};
 const MOST_LINES: usize = 3;
 
 /// A function that was built, and its body or value.
-pub type Body<'a> = (&'a Function, Range<usize>);
+pub type Body<'a> = (&'a Definition, Range<usize>);
 
 /// The functions with no mutant among `tried`.
 pub fn functions(path: &str, source: &Source, bodies: &[Body<'_>], tried: &[&Mutant]) -> Vec<Untried> {

@@ -21,7 +21,7 @@ use modules::{Module, Role, Use};
 use mutest_protocol::ATTRIBUTE;
 use mutest_protocol::declarations::Declarations;
 use mutest_protocol::plan::INJECTED;
-use outline::{Function, Outline};
+use outline::{Definition, Outline};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 
@@ -79,7 +79,7 @@ impl Source {
     }
 
     /// Whether `--function` asks for it, by its name or by any longer path.
-    pub fn is_named(&self, function: &Function, names: &FunctionNames) -> bool {
+    pub fn is_named(&self, function: &Definition, names: &FunctionNames) -> bool {
         let path = format!("::{}{}{}", self.module, function.modules, function.name);
         names.choose(&path)
     }

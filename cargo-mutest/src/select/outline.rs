@@ -16,7 +16,7 @@ use syn::{Attribute, Item, Meta};
 pub struct Outline {
     pub children: Vec<Child>,
     /// Each comes before those inside it.
-    pub functions: Vec<Function>,
+    pub functions: Vec<Definition>,
     pub items: Vec<Candidate>,
     /// The `$( .. )*` inside the bodies of templates' functions.
     pub repetitions: Vec<Range<usize>>,
@@ -45,7 +45,7 @@ pub enum Link {
 }
 
 /// A function, a constant or a macro definition.
-pub struct Function {
+pub struct Definition {
     pub range: Range<usize>,
     /// For people: `Cart::total`.
     pub name: String,
@@ -137,7 +137,7 @@ impl Outline {
         self.repetitions.iter().any(|its| its.start < code.end && code.start < its.end && !is_inside(its))
     }
 
-    pub fn function_at(&self, code: &Range<usize>) -> Option<&Function> {
+    pub fn function_at(&self, code: &Range<usize>) -> Option<&Definition> {
         self.functions.iter().rfind(|function| function.range.start <= code.start && code.end <= function.range.end)
     }
 }
@@ -302,7 +302,7 @@ impl Reader<'_> {
     fn function(&mut self, span: Span, name: &str, read: impl FnOnce(&mut Self)) {
         let Scope { modules, owner, implements, is_template, is_left_out, .. } = self.scope.clone();
         let (range, name) = (self.range(span), owner + name);
-        self.outline.functions.push(Function {
+        self.outline.functions.push(Definition {
             range,
             name: name.clone(),
             modules,

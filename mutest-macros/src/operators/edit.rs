@@ -5,6 +5,7 @@ use crate::syntax::precedence;
 use crate::types::Types;
 use crate::walk::Place;
 use quote::{quote, ToTokens};
+use std::collections::HashSet;
 use syn::{Expr, ExprMethodCall};
 
 /// Binds tighter than any binary operator.
@@ -18,6 +19,8 @@ pub struct Context<'a> {
     pub function: &'a str,
     /// The function's body, without spaces.
     pub text: &'a str,
+    /// The last names of the paths in it.
+    pub names: &'a HashSet<String>,
     /// It is in a `while` or a `loop`, whose end may depend on it.
     pub may_hang: bool,
     pub in_closure: bool,

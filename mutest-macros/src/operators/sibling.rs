@@ -11,9 +11,13 @@ use quote::quote;
 use syn::{Expr, ExprField, ExprMethodCall, Path};
 
 const NAME: &str = "sibling";
+/// A sibling is looked for among this many of the latest variables.
+const NEAREST: usize = 32;
 
 pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
     let (change, name) = match expr {
+        // A closure would capture the sibling too, and be the larger for it with no mutant on.
+        _ if context.in_closure && context.text.contains("size_of_val") => None,
         _ if context.place.role == Role::Assigned || context.place.role == Role::Callee => None,
         Expr::Path(path) => variable(&path.path, context).or_else(|| constant(&path.path, context)),
         Expr::Field(access) => field(access, context),
@@ -71,7 +75,8 @@ fn variable(path: &Path, context: &Context<'_>) -> Option<(Change, String)> {
             + usize::from(is_source)
             + usize::from(are_parameters)
     };
-    let other = types.variables.iter().filter(is_candidate).max_by_key(likeness)?;
+    let first = types.variables.len().saturating_sub(NEAREST);
+    let other = types.variables[first..].iter().filter(is_candidate).max_by_key(likeness)?;
     Some((Change::replace(NAME, path, vec![new(&other.name)]).wide(Width::Value), other.name.clone()))
 }
 

@@ -7,6 +7,7 @@ use crate::walk::Role;
 use mutest_protocol::declarations::{Enum, Record};
 use mutest_protocol::question::Question;
 use quote::{quote, ToTokens};
+use std::collections::HashSet;
 use syn::{Expr, Path};
 
 const NAME: &str = "variant";
@@ -34,7 +35,7 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
     }
     let (of, index) = context.types.variant(path)?;
     let own = &of.variants[index];
-    let siblings = siblings(of, index, context.text);
+    let siblings = siblings(of, index, context.names);
     let is_alike = |other: &&Record| other.fields == own.fields && (!of.is_partial || payload.is_empty());
     let change = match siblings.iter().copied().find(is_alike) {
         // As a function, each variant has a type of its own.
@@ -54,9 +55,9 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
 
 /// The variants after this one, and then those before it. Those that the function names come first, since the others
 /// may be all the same to it.
-fn siblings<'a>(of: &'a Enum, index: usize, function: &str) -> Vec<&'a Record> {
+fn siblings<'a>(of: &'a Enum, index: usize, named: &HashSet<String>) -> Vec<&'a Record> {
     let mut all: Vec<&Record> = of.variants[index + 1..].iter().chain(&of.variants[..index]).take(NEAREST).collect();
-    all.sort_by_cached_key(|other| !function.contains(&format!("::{}", other.name)));
+    all.sort_by_key(|other| !named.contains(&other.name));
     all
 }
 

@@ -127,7 +127,10 @@ impl Walker<'_> {
         });
         let (pattern, init) = (local.pat.clone(), local.init.as_ref());
         let of = init.map(|init| self.types.of(&init.expr)).unwrap_or_default();
-        let sources = init.map(|init| self.types.sources(init.expr.to_token_stream())).unwrap_or_default();
+        let sources = init
+            .filter(|_| self.around.guesses)
+            .map(|init| self.types.sources(init.expr.to_token_stream()))
+            .unwrap_or_default();
         let may_fail = init.is_some_and(|init| init.diverge.is_some());
         self.refutable(
             &mut local.pat,
@@ -238,11 +241,11 @@ impl Walker<'_> {
         choice.arms.retain(|arm| self.keeps(&arm.attrs));
         let fallback = operators::arm::fallback(&choice.arms);
         let mut earlier: Vec<Pat> = Vec::new();
-        let arms = Arms::of_match(&choice.arms, &self.types);
+        let arms = self.around.guesses.then(|| Arms::of_match(&choice.arms, &self.types));
         let changes = |(index, arm): (usize, &Arm)| {
             let removal = fallback.as_deref().and_then(|fallback| operators::arm::changes(arm, fallback));
             let guessed = || pattern::arm_change(&choice.arms, index).filter(|_| self.around.guesses);
-            (removal.or_else(guessed), arms.changes(index))
+            (removal.or_else(guessed), arms.iter().flat_map(|arms| arms.changes(index)).collect())
         };
         let changes: Vec<_> = choice.arms.iter().enumerate().map(changes).collect();
         for (arm, changes) in choice.arms.iter_mut().zip(changes) {

@@ -22,6 +22,7 @@ impl Walker<'_> {
             place,
             function: &self.unit.name,
             text: &self.text,
+            names: &self.names,
             may_hang: self.around.may_hang,
             in_closure: self.around.in_closure,
             in_error: self.around.is_message,

@@ -20,6 +20,7 @@ use mutest_protocol::markers::{self, Marker};
 use mutest_protocol::plan::Plan;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, ToTokens};
+use std::collections::HashSet;
 use syn::{Attribute, Block, Expr, ReturnType, Signature};
 
 pub const HOLE: &str = "__mutest_hole_";
@@ -27,6 +28,9 @@ pub const HOLE: &str = "__mutest_hole_";
 pub const BODY: usize = 0;
 /// Not a node: its number is that of the gate which all loops share.
 pub const TURNS: usize = 1;
+
+/// A function of more characters than this, without spaces, has no room for the switches of guesses.
+const LONGEST_GUESSED: usize = 30_000;
 
 /// What a function inherits from the items around it.
 #[derive(Clone, Default)]
@@ -155,6 +159,8 @@ struct Walker<'a> {
     /// It may read a `static mut` or through a pointer, where the borrow checker does not watch.
     is_unsafe: bool,
     has_jumps: bool,
+    /// The last names of its paths, such as those of variants.
+    names: HashSet<String>,
     /// The file in which the unit is written.
     file: Option<std::path::PathBuf>,
     types: Types<'a>,
@@ -174,7 +180,7 @@ pub fn function(
     let written = quote!(#(#statements)*);
     let mut walker = Walker::new(session, plan, scope, &written);
     let mut is_unit = false;
-    walker.around.guesses = true;
+    walker.around.guesses = walker.text.len() <= LONGEST_GUESSED;
     if let Some((signature, (first, last))) = signature {
         walker.file = session::file(first);
         walker.types.bind_parameters(signature);
@@ -245,6 +251,12 @@ impl<'a> Walker<'a> {
             around: Surroundings { skipped: scope.skipped.clone(), ..Surroundings::default() },
             open: Vec::new(),
             uninitialised: Vec::new(),
+            names: text
+                .split("::")
+                .skip(1)
+                .filter_map(|rest| rest.split(|it: char| !it.is_alphanumeric() && it != '_').next())
+                .map(str::to_owned)
+                .collect(),
             has_jumps: text.contains("break") || text.contains("continue"),
             file: session::file(change::first_span(code)),
             types: Types {

@@ -2,7 +2,7 @@
 
 use crate::model::text::Lines;
 use crate::report::{File, MutantResult};
-use crate::select::outline::{Function, Outline};
+use crate::select::outline::{Definition, Outline};
 use std::collections::HashMap;
 
 /// The name of each function that has mutants, and for each mutant the index of its function.
@@ -30,7 +30,7 @@ pub fn of(file: &File) -> (Vec<String>, Vec<usize>) {
 }
 
 /// As Rust would write it: `<Version as Debug>::fmt`.
-fn qualified(Function { name, modules, implements, .. }: &Function) -> String {
+fn qualified(Definition { name, modules, implements, .. }: &Definition) -> String {
     match (implements.split_once(' '), name.split_once("::")) {
         (Some((implemented, owner)), Some((_, method))) if !implemented.is_empty() => {
             format!("{modules}<{owner} as {implemented}>::{method}")

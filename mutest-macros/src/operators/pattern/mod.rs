@@ -17,6 +17,8 @@ use syn::{Arm, BinOp, Expr, Pat, Path};
 const NAME: &str = "pattern";
 /// More alternatives than this are a table of data.
 const MOST_ALTERNATIVES: usize = 8;
+/// And so are more arms than this. Each mutant of a pattern is a copy of them all.
+const MOST_ARMS: usize = 48;
 /// Each unnamed variant is a question of its own. Where there are more than this, tests are not meant to try each.
 const MOST_UNNAMED: usize = 4;
 
@@ -62,6 +64,9 @@ impl<'a> Arms<'a> {
     /// The changes to one arm's pattern.
     pub fn changes(&self, index: usize) -> Vec<Change> {
         let mut changes = Vec::new();
+        if self.rows.len() > MOST_ARMS {
+            return changes;
+        }
         for (number, (part, is_inner)) in parts(&self.rows[index].pattern).iter().enumerate() {
             changes.extend(self.widened(index, number, part).filter(|_| *is_inner));
             changes.extend(self.narrowed(index, number, part));
@@ -177,6 +182,9 @@ fn unnamed(of: &Enum, like: &Path, is_named: &dyn Fn(&str) -> bool) -> Vec<(Stri
         };
         (path.clone(), new(path + rest))
     };
+    if of.variants.len() > MOST_ARMS {
+        return Vec::new();
+    }
     let all: Vec<_> = of.variants.iter().filter(|variant| !is_named(&variant.name)).map(case).collect();
     // A lone variant that is left is the plain other outcome, which the condition's own mutants ask for.
     if of.is_partial || all.len() > MOST_UNNAMED || all.len() < 2 {
