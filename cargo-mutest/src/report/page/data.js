@@ -34,6 +34,7 @@
  * @property {string} version
  * @property {{high: number, low: number}} thresholds
  * @property {{seconds: number, operators: string[], notes: string[],
+ *   untried: {file: string, function: string, line: number}[],
  *   staleAccepted: {id: string, file: string, why: string}[]}} run
  * @property {string} project
  * @property {boolean} isPartial The score is that of a part of the project.

@@ -69,7 +69,7 @@ const remarks = (heading, hint, items) =>
   el("section", {}, el("h2", {}, heading), el("p.faint", {}, prose(hint)), bullets(items));
 
 function overview() {
-  const { notes, staleAccepted, seconds, operators } = data.run;
+  const { notes, untried, staleAccepted, seconds, operators } = data.run;
   const names = (tests) => tests.map((name) => el("code", {}, name));
   const stale = staleAccepted.map((it) => [el("code", {}, it.id), ` in ${it.file} is ${it.why}`]);
   const families = [...byOperator].map(([name, mutants]) => ({ name, mutants }));
@@ -79,6 +79,8 @@ function overview() {
     ]),
     scoreTable("File", data.files, (file) => el("a", { href: fileLink(file) }, file.path)),
     scoreTable("Operator", families, ({ name }) => el("a", { href: `#operator=${encodeURIComponent(name)}` }, name)),
+    remarks("Not tried", "This code holds logic and had no mutant to try, so the score says nothing of it.",
+      untried.map((it) => [el("code", {}, it.function), ` at ${it.file}:${it.line}`])),
     remarks("Notes", "", notes.map(prose)),
     remarks("Flaky tests", "They passed and failed with no mutant on, so they kill nothing.",
       names(data.flakyTests)),
