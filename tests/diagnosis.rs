@@ -59,3 +59,64 @@ fn findings_are_worded_grouped_and_ordered_as_expected() {
         assert_eq!(mutant["gap"]["concrete"], names_a_value, "{mutant:#}");
     }
 }
+
+#[test]
+fn an_inspection_follows_the_difference_and_names_the_coincidence() {
+    let project = Project::named("inspected").env("SECRET", "hunter2");
+    let report = project.run("--file src");
+    for (function, change, propagation, reason, advice) in [
+        (
+            "label",
+            "`+` with `-`",
+            "reached",
+            "got `Some(\"2\")` instead of `Some(\"…\")`",
+            "assert on the result of `label`",
+        ),
+        (
+            "is_code",
+            "`text.len() < 2` with `false`",
+            "masked",
+            "the result stays the same",
+            "nothing else leads to the same",
+        ),
+        (
+            "refund",
+            "delete `authorize",
+            "masked",
+            "`authorize(role)` succeeded in every test",
+            "make `authorize(role)` fail",
+        ),
+        ("authorize", "with `false`", "", "the argument `role` was only ever `Admin` or `Customer`", "is true"),
+        (
+            "ships_free",
+            "`>` with `>=`",
+            "",
+            "equal to `Cents(100)`; `total` was `Cents(200)` and `Cents(50)`",
+            "equal to",
+        ),
+        (
+            "taxed_in",
+            "billing_country",
+            "masked",
+            "equalled `order.billing_country` in all 2 calls",
+            "different values",
+        ),
+        ("heaviest", "`min`", "masked", "`order.lines` never had more than one element", "test `heaviest`"),
+        ("greeting", "with `true`", "reached", "got another value from `greeting`", "assert on the result"),
+        ("larger", "`a == b` with `false`", "masked", "25 different inputs took another path", ""),
+    ] {
+        let mutant = report.mutant(function, change);
+        let (gap, said) = (&mutant["gap"], text(mutant, "statusReason"));
+        let holds =
+            gap["propagation"].as_str().unwrap_or_default() == propagation && text(gap, "advice").contains(advice);
+        assert!(holds && said.contains(reason), "{mutant:#}");
+    }
+    for gap in report.mutants().iter().map(|mutant| &mutant["gap"]).filter(|gap| gap.is_object()) {
+        assert!(gap["propagation"] == "reached" || !text(gap, "advice").contains("assert on the result"), "{gap:#}");
+    }
+    assert_eq!(report.mutant("larger", "`a == b` with `false`")["gap"]["likelyEquivalent"], true);
+    assert_eq!(report.mutant("larger", "`a == b` with `true`")["gap"]["likelyEquivalent"], false);
+    let cause = |change| &report.mutant("authorize", change)["gap"]["cause"];
+    assert_eq!(cause("with `false`"), cause("delete `return"));
+    assert!(!project.read("target/mutest/report/report.json").to_lowercase().contains("hunter2"));
+}

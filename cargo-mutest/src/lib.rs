@@ -10,6 +10,7 @@ mod discover;
 mod exec;
 mod explain;
 mod hooks;
+mod inspect;
 mod model;
 mod os;
 mod project;

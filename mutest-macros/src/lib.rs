@@ -15,6 +15,8 @@ mod change;
 #[cfg(feature = "instrument")]
 mod identity;
 #[cfg(feature = "instrument")]
+mod inspect;
+#[cfg(feature = "instrument")]
 mod items;
 #[cfg(feature = "instrument")]
 mod layout;

@@ -2,6 +2,7 @@
 //! values, order of evaluation, order of drops, inferred types and reported locations.
 
 use crate::change::{parenthesised, Probe};
+use crate::inspect::{self, Shown};
 use crate::layout::Layout;
 use crate::operators::arithmetic::counterpart;
 use crate::ordinary::{is_sign, regroup};
@@ -30,7 +31,9 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
     let root = &unit.nodes[BODY];
     let span = glue(root.span);
     let (key, count) = (layout.key, unit.nodes.len());
-    let copies = writer.alternatives(BODY).map(|(variant, copy)| quote_spanned!(span=> #variant => return #copy,));
+    let copies = writer.alternatives(BODY).map(|(variant, copy)| (variant, writer.returned(copy, span)));
+    let copies = copies.map(|(variant, copy)| quote_spanned!(span=> #variant => return #copy,));
+    let entry = unit.shown.as_ref().map(|shown| shown.entry(&writer.gate(BODY, span), span));
     let choice = writer.choice(BODY, span);
     let turns = writer.gate(TURNS, span);
     let turns = match unit.turns {
@@ -54,6 +57,7 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
             }
         }
         #halt
+        #entry
         #turns
         match #choice { #(#copies)* _ => {} };
         #statements
@@ -198,6 +202,13 @@ impl Writer<'_> {
         }
     }
 
+    fn returned(&self, code: TokenStream, span: Span) -> TokenStream {
+        match &self.unit.shown {
+            Some(shown) => shown.exit(code, &self.gate(BODY, span), self.unit.nodes[BODY].span, span),
+            None => code,
+        }
+    }
+
     fn node(&self, index: usize) -> TokenStream {
         let node = &self.unit.nodes[index];
         let span = glue(node.span);
@@ -212,7 +223,11 @@ impl Writer<'_> {
                 let (turn, body) = (self.turn(span), original());
                 return quote_spanned!(span=> { #turn; #body });
             }
-            Form::Returned if self.layout.watched.contains(&BODY) => self.shown(BODY, original(), span),
+            Form::Returned
+                if self.layout.watched.contains(&BODY) || self.unit.shown.as_ref().is_some_and(Shown::has_result) =>
+            {
+                self.returned(self.shown(BODY, original(), span), span)
+            }
             _ if !self.layout.switched.contains(&index) => return original(),
             Form::Fixed | Form::Item | Form::Turn | Form::Returned => return original(),
             Form::Marker(is_statement) => {
@@ -330,6 +345,7 @@ impl Writer<'_> {
         let (left, right, operation) = self.bound(node, [true, true]);
         let (left_code, right_code) = (self.switched(&operands.left), self.switched(&operands.right));
         let original = operation(&text(operands.operator));
+        let inspection = inspect::comparison(node, [&left, &right], &text(operands.operator), &operation, span);
         let (mut constants, mut others) = (Vec::new(), Vec::new());
         for &(mutant, switch) in self.anchored(node) {
             let variant = switch.variant;
@@ -353,7 +369,10 @@ impl Writer<'_> {
                     (#left, #right) => match __mutest_variant {
                         0 => #original,
                         #(#others)*
-                        _ => ::__mutest::switch::compared(&__MUTEST, #node, #left, #right, #original),
+                        _ => {
+                            #inspection
+                            ::__mutest::switch::compared(&__MUTEST, #node, #left, #right, #original)
+                        }
                     }
                 }
             }

@@ -6,7 +6,7 @@
 //! | the runner | the macro | `plan`, `declarations` |
 //! | the macro | the runner | `listing`, `question` |
 //! | the runner | a test process | `orders` |
-//! | a test process | the runner | `event` |
+//! | a test process | the runner | `event`, and to explain survivors `inspect` |
 //! | `cargo mutest suggest` | a test process, and back | `search` |
 //!
 //! Nothing here is a stable interface.
@@ -15,6 +15,8 @@
 pub mod declarations;
 #[cfg(feature = "run-time")]
 pub mod event;
+#[cfg(feature = "run-time")]
+pub mod inspect;
 #[cfg(feature = "compile-time")]
 pub mod listing;
 #[cfg(feature = "markers")]

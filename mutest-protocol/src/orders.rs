@@ -30,6 +30,8 @@ pub enum Mode {
     Trace,
     /// One mutant, which has a switch in each expansion of the macro that holds it.
     Mutant(Vec<Address>),
+    /// Tells of the calls of this function and of those that tests make, with one mutant on or none.
+    Inspect { function: u64, mutant: Vec<Address> },
 }
 
 /// A piece of an instrumented function; site 0 is its whole body.
@@ -49,10 +51,14 @@ pub struct Address {
 impl Orders {
     pub fn parse(text: &str) -> Option<Orders> {
         let [mode, turns, sandbox, log, registry] = *text.split(SEPARATOR).collect::<Vec<_>>() else { return None };
+        let addresses = |list: &str| list.split_terminator(',').map(Address::parse).collect::<Option<_>>();
         let mode = match mode {
             "" => Mode::Unmutated,
             "trace" => Mode::Trace,
-            list => Mode::Mutant(list.split(',').map(Address::parse).collect::<Option<_>>()?),
+            list => match list.split_once('/') {
+                Some((function, list)) => Mode::Inspect { function: function.parse().ok()?, mutant: addresses(list)? },
+                None => Mode::Mutant(addresses(list)?),
+            },
         };
         let filter = |text: &str| text.split(',').map(|word| u64::from_str_radix(word, 16).ok()).collect();
         let sandbox = sandbox.split_terminator(';').map(filter).collect::<Option<_>>()?;
@@ -62,10 +68,12 @@ impl Orders {
 
 impl fmt::Display for Orders {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |addresses: &[Address]| addresses.iter().map(Address::to_string).collect::<Vec<_>>().join(",");
         let mode = match &self.mode {
             Mode::Unmutated => String::new(),
             Mode::Trace => "trace".to_owned(),
-            Mode::Mutant(addresses) => addresses.iter().map(Address::to_string).collect::<Vec<_>>().join(","),
+            Mode::Mutant(addresses) => list(addresses),
+            Mode::Inspect { function, mutant } => format!("{function}/{}", list(mutant)),
         };
         let filter = |words: &Vec<u64>| words.iter().map(|word| format!("{word:x}")).collect::<Vec<_>>().join(",");
         let sandbox = self.sandbox.iter().map(filter).collect::<Vec<_>>().join(";");
@@ -107,7 +115,14 @@ mod tests {
     #[test]
     fn orders_come_back_as_they_were_sent() {
         let address = |variant| Address { site: Site { function: u64::MAX, index: 7 }, variant };
-        for mode in [Mode::Unmutated, Mode::Trace, Mode::Mutant(vec![address(1), address(2)])] {
+        let inspect = |mutant| Mode::Inspect { function: u64::MAX, mutant };
+        for mode in [
+            Mode::Unmutated,
+            Mode::Trace,
+            inspect(vec![]),
+            inspect(vec![address(1)]),
+            Mode::Mutant(vec![address(1), address(2)]),
+        ] {
             for sandbox in [vec![], vec![vec![6, u64::MAX], vec![0]]] {
                 let (log, registry) = ("C:\\a b;c,d".to_owned(), String::new());
                 let orders = Orders { mode: mode.clone(), turns: 20, sandbox, log, registry };

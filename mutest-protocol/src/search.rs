@@ -85,10 +85,10 @@ pub struct Reply {
 const ENDS: [End; 4] = [End::Returned, End::Panicked, End::Endless, End::Invalid];
 const VIEWS: [View; 5] = [View::Debug, View::Display, View::Inner, View::Error, View::Test];
 
-type Words<'a> = SplitAsciiWhitespace<'a>;
+pub(crate) type Words<'a> = SplitAsciiWhitespace<'a>;
 
 /// Any bytes as one word.
-struct Word<'a>(&'a [u8]);
+pub(crate) struct Word<'a>(pub &'a [u8]);
 
 impl fmt::Display for Word<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -110,19 +110,19 @@ fn bytes(words: &mut Words<'_>) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
-fn text(words: &mut Words<'_>) -> Option<String> {
+pub(crate) fn text(words: &mut Words<'_>) -> Option<String> {
     String::from_utf8(bytes(words)?).ok()
 }
 
-fn number<T: std::str::FromStr>(words: &mut Words<'_>) -> Option<T> {
+pub(crate) fn number<T: std::str::FromStr>(words: &mut Words<'_>) -> Option<T> {
     words.next()?.parse().ok()
 }
 
-fn list<T>(words: &mut Words<'_>, item: impl Fn(&mut Words<'_>) -> Option<T>) -> Option<Vec<T>> {
+pub(crate) fn list<T>(words: &mut Words<'_>, item: impl Fn(&mut Words<'_>) -> Option<T>) -> Option<Vec<T>> {
     (0..number::<usize>(words)?).map(|_| item(words)).collect()
 }
 
-fn write_list(f: &mut fmt::Formatter<'_>, items: &[impl fmt::Display]) -> fmt::Result {
+pub(crate) fn write_list(f: &mut fmt::Formatter<'_>, items: &[impl fmt::Display]) -> fmt::Result {
     write!(f, " {}", items.len())?;
     items.iter().try_for_each(|item| write!(f, " {item}"))
 }

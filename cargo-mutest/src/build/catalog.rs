@@ -5,7 +5,7 @@ use super::{Build, untried};
 use crate::model::context::Context;
 use crate::model::event::Untried;
 use crate::model::mutant::{Instance, Mutant, Obstacle};
-use crate::model::text::{Lines, brief};
+use crate::model::text::{Lines, brief, quoted};
 use crate::project::Project;
 use crate::select::{FunctionNames, Source, Sources};
 use mutest_protocol::listing::{self, Extent, Fate, ListedFunction, ListedMutant, Probe, Sides};
@@ -188,7 +188,7 @@ impl Text<'_> {
         let listed = &seen[0].0.mutants[seen[0].1];
         let function = self.source.outline.function_at(&range);
         let quote =
-            |extent: Option<Extent>| extent.map(|at| brief(&self.source.text[self.range(at)])).unwrap_or_default();
+            |extent: Option<Extent>| extent.map(|at| quoted(&self.source.text[self.range(at)])).unwrap_or_default();
         let subject = listed.subject.map(quote);
         let side = |other: &&ListedMutant| other.subject[1..].iter().flatten().any(|side| side.contains(listed.extent));
         let mut comparisons = seen[0].0.mutants.iter().filter(|other| matches!(other.probe, Probe::Comparison(..)));
@@ -196,7 +196,12 @@ impl Text<'_> {
         let comparison = innermost.map_or_else(|| subject.clone(), |other| other.subject.map(quote));
         let location = self.lines.location(&range);
         Mutant {
-            description: describe(listed, &brief(&self.source.text[range.clone()]), &brief(&replacement), &subject),
+            description: describe(
+                listed,
+                &brief(&self.source.text[range.clone()]),
+                &brief(&replacement),
+                &subject.each_ref().map(|code| brief(code)),
+            ),
             operator: listed.operator.clone(),
             function: function.map_or(seen[0].0.name.clone(), |function| function.name.clone()),
             file: path.to_owned(),

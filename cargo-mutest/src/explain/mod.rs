@@ -1,12 +1,17 @@
 //! Says why each undetected mutant lived, and which test would kill it. It states only what the
 //! probes saw.
 
+mod coincidence;
 mod questions;
+mod redact;
+mod refine;
 mod same_value;
 
+pub use refine::Refiner;
+
 use crate::model::mutant::Mutant;
-use crate::model::text::{Location, count};
-use crate::model::verdict::{Diagnosis, Explanation, Gap, Status};
+use crate::model::text::{Location, brief, count};
+use crate::model::verdict::{Diagnosis, Explanation, Gap, Propagation, Status};
 use crate::schedule::roster::Roster;
 use crate::trace::effect::{self, Effect};
 use crate::trace::facts::{Coverage, Facts};
@@ -56,6 +61,11 @@ pub fn explain(
         Some(Effect::Same | Effect::SameOutcome) => same_value::explain(&case),
         _ => unchecked(&case),
     };
+    if let Some(branch) =
+        never_taken(&case, function, coverage).filter(|_| explanation.diagnosis == Diagnosis::SameValue)
+    {
+        explanation.gap.cause = branch_cause(mutant, branch);
+    }
     if mutant.likely_equivalent {
         (explanation.gap.likely_equivalent, explanation.gap.rank) = (true, 10);
     }
@@ -71,33 +81,79 @@ pub fn rebuilt(mutant: &Mutant) -> Explanation {
 
 fn unreached(mutant: &Mutant, function: &[&Mutant], trace: &Coverage) -> Explanation {
     let is_entered = mutant.instances.iter().any(|it| trace.is_reached(it.site(0)));
-    let is_reached = |other: &Mutant| other.instances.iter().any(|it| trace.is_reached(it.site(it.switch.reach)));
     let (name, here) = (&mutant.function, mutant.place);
-    let reached = || function.iter().filter(|other| is_reached(other)).map(|other| other.place);
+    let reached = || function.iter().filter(|other| is_reached(other, trace)).map(|other| other.place);
     let is_unentered = |branch: &Location| contains(*branch, here) && !reached().any(|place| contains(*branch, place));
     let branch =
         function.iter().filter_map(|other| other.branch).filter(is_unentered).min_by_key(|branch| branch.start);
     let last = reached().filter(|place| place.start < here.start).map(|place| place.start).max();
     let (cause, reason, advice) = match branch {
         _ if !is_entered => (
-            String::new(),
+            format!("unreached {} ", mutant.function_start),
             format!("no test calls `{name}`"),
             format!("call `{name}` from a test, unless it is dead code or a seam that tests replace"),
         ),
-        Some(Location { start, .. }) => (
-            format!("{}:{}", start.line, start.column),
+        Some(branch @ Location { start, .. }) => (
+            branch_cause(mutant, branch),
             format!("no test enters the branch on line {}", start.line),
             format!("test `{name}` with input that takes this branch, unless it is dead code"),
         ),
         None => (
-            format!("after {}", last.map_or(0, |last| last.line)),
+            format!("unreached {} after {}", mutant.function_start, last.map_or(0, |last| last.line)),
             format!("tests call `{name}`, but none gets as far as this code on line {}", here.start.line),
             format!("test `{name}` with input that gets this far, unless it is dead code"),
         ),
     };
-    let cause = format!("unreached {} {cause}", mutant.function_start);
-    let gap = Gap { cause, advice, rank: 65, likely_equivalent: false, concrete: false };
+    let gap = Gap { cause, advice, rank: 65, likely_equivalent: false, concrete: false, propagation: None };
     Explanation { diagnosis: Diagnosis::Unreached, reason, gap }
+}
+
+/// The branch that no test enters because this condition always has one outcome. The two are one gap.
+fn never_taken(case: &Case<'_>, function: &[&Mutant], coverage: &Coverage) -> Option<Location> {
+    let mut values = case.facts.iter().flat_map(|(_, facts)| &facts.values);
+    let outcome =
+        values.next().filter(|first| values.all(|value| value == *first))?.to_string().parse::<bool>().ok()?;
+    let mut branches: Vec<Location> = function.iter().filter_map(|other| other.branch).collect();
+    branches.sort();
+    let next = |after: Location| {
+        branches.iter().copied().find(|it| it.start >= after.end && it.start.line <= after.end.line + 1)
+    };
+    let branch = next(case.mutant.place).and_then(|then| if outcome { next(then) } else { Some(then) })?;
+    let is_entered = function.iter().any(|other| contains(branch, other.place) && is_reached(other, coverage));
+    (!is_entered && case.mutant.replacement == outcome.to_string()).then_some(branch)
+}
+
+fn branch_cause(mutant: &Mutant, Location { start, .. }: Location) -> String {
+    format!("unreached {} {}:{}", mutant.function_start, start.line, start.column)
+}
+
+fn is_reached(mutant: &Mutant, coverage: &Coverage) -> bool {
+    mutant.instances.iter().any(|it| coverage.is_reached(it.site(it.switch.reach)))
+}
+
+/// The advice where nothing more is known.
+fn any_input(mutant: &Mutant) -> String {
+    match &mutant.function {
+        name if mutant.operator == "body" => format!("check what `{name}` returns or changes"),
+        name => format!("test `{name}` with input {}, and check what it returns or changes", telling_input(mutant)),
+    }
+}
+
+/// Completes "an input ..".
+fn telling_input(mutant: &Mutant) -> String {
+    let (name, whole, new) = (&mutant.function, &mutant.subject[0], brief(mutant.replacement.trim()));
+    match mutant.operator.as_str() {
+        "body" => format!("for which `{name}` must return something other than `{new}`"),
+        "literal" => format!("for which `{new}` in place of `{whole}` would give another result"),
+        _ if new.is_empty() => format!("for which all of `{whole}` is needed"),
+        _ => format!("for which `{new}` in `{whole}` would give another result"),
+    }
+}
+
+/// The call in a deleted `call(..)?;`, unless it is there for what it writes.
+fn checked_call(mutant: &Mutant) -> Option<&str> {
+    let call = mutant.subject[0].trim_end_matches(';').strip_suffix('?').filter(|_| mutant.operator == "statement")?;
+    (!["write", "&mut ", ".fmt("].iter().any(|sign| call.contains(sign))).then_some(call)
 }
 
 fn contains(outer: Location, inner: Location) -> bool {
@@ -108,7 +164,7 @@ fn unchecked(case: &Case<'_>) -> Explanation {
     let (mutant, probe) = (case.mutant, &case.mutant.probe);
     let (name, operator) = (&mutant.function, mutant.operator.as_str());
     let mut differences = case.facts.iter().filter_map(|(test, facts)| Some((test, effect::difference(probe, facts)?)));
-    let check = format!("assert on what `{name}` returns or changes, unless this code is needless");
+    let check = any_input(mutant);
     let mut explanation = if let Some((test, difference)) = differences.next() {
         let effect::Difference { operands, original, mutant: other } = difference;
         let original = original.map_or("an overflow".to_owned(), |value| value.to_string());
@@ -123,7 +179,17 @@ fn unchecked(case: &Case<'_>) -> Explanation {
         let subject =
             if operator == "body" { format!("from `{name}`") } else { format!("for `{}`", case.mutant.subject[0]) };
         let reason = format!("`{test}` got {got} instead of {original} {subject}{with} and still passed");
-        case.explanation(Diagnosis::Unchecked, reason, check, 70, true)
+        let advice = match original.parse::<bool>() {
+            Ok(outcome) if operator != "body" => {
+                let [whole, ..] =
+                    if matches!(probe, Probe::Bound { .. }) { &mutant.comparison } else { &mutant.subject };
+                let values = operands.filter(|_| !matches!(probe, Probe::Logic { .. }));
+                let values = values.map(|[left, right]| format!(", as with {left} and {right},")).unwrap_or_default();
+                format!("test `{name}` where `{whole}` is {outcome}{values} and nothing else leads to the same result")
+            }
+            _ => check,
+        };
+        case.explanation(Diagnosis::Unchecked, reason, advice, 70, true)
     } else if let Some(question) = &case.mutant.question {
         let [whole, left, right] = &case.mutant.subject;
         let (missed, advice) = questions::answer(question, questions::Subject { function: name, whole, left, right });
@@ -161,22 +227,27 @@ fn unknown(case: &Case<'_>) -> (String, Option<String>) {
     let seen = if outcomes.is_empty() { String::new() } else { format!("; `{whole}` was {}", outcomes.join(" and ")) };
     let advice = match (&case.mutant.probe, case.mutant.operator.as_str()) {
         (Probe::Comparison(..), _) => {
-            format!("test `{name}` with `{left}` equal to `{right}`, and assert on the result")
+            format!("test `{name}` with `{left}` equal to `{right}`")
         }
         (Probe::Logic { is_and, .. }, _) => {
-            format!("test `{name}` with `{left}` {} and `{right}` {is_and}, and assert on the result", !is_and)
+            format!("test `{name}` with `{left}` {} and `{right}` {is_and}", !is_and)
         }
         (_, "statement") if whole.starts_with("return") => {
-            format!("test `{name}` with input that only this `return` handles, unless later code does the same")
+            format!("test `{name}` with input that only this `return` handles, and that later code would let through")
         }
         (_, "jump") => format!("test `{name}` with input that would go on to matter after this `{whole}`"),
         (_, "range") if case.mutant.replacement.starts_with("..") => {
-            format!("assert on a result of `{name}` that depends on where `{whole}` ends")
+            format!("test `{name}` with input for which the last element of `{whole}` matters")
         }
-        (_, "statement") => format!("assert on the effect of `{whole}`, unless it is needless"),
-        (_, "arm") => format!("assert on a result that `{whole}` gives and `_` does not"),
+        _ if let Some(call) = checked_call(case.mutant) => {
+            format!("make `{call}` fail in a test of `{name}`, and check that `{name}` fails too")
+        }
+        (_, "statement") => {
+            format!("test `{name}` with input for which a later step needs `{whole}`, and check that step")
+        }
+        (_, "arm") => format!("test `{name}` with input for which `{whole}` gives what `_` does not"),
         (_, "range") => format!("test `{name}` with a value at this end of `{whole}`, and one just past it"),
-        (_, "method") => format!("test `{name}` with input for which this call in `{whole}` makes a difference"),
+        (_, "method") => format!("test `{name}` with input {}", telling_input(case.mutant)),
         _ => return (seen, None),
     };
     (seen, Some(advice))
@@ -201,6 +272,11 @@ impl Case<'_> {
     ) -> Explanation {
         let Location { start, end } = self.mutant.place;
         let cause = format!("{}:{}-{}:{}", start.line, start.column, end.line, end.column);
-        Explanation { diagnosis, reason, gap: Gap { cause, advice, rank, likely_equivalent: false, concrete } }
+        let propagation = (diagnosis == Diagnosis::Unchecked).then_some(Propagation::Unknown);
+        Explanation {
+            diagnosis,
+            reason,
+            gap: Gap { cause, advice, rank, likely_equivalent: false, concrete, propagation },
+        }
     }
 }

@@ -13,7 +13,7 @@ pub struct Subject<'a> {
 
 /// What the tests that pass with the change have failed to do, and the test that would do it.
 pub fn answer(question: &Question, Subject { function, whole, left, right }: Subject<'_>) -> (String, String) {
-    let with = |input: String| format!("test `{function}` with {input}, and assert on the result");
+    let with = |input: String| format!("test `{function}` with {input}");
     let differ = |one: &str, other: &str| {
         (format!("tells `{one}` from `{other}`"), with(format!("different values of `{one}` and `{other}`")))
     };

@@ -1,6 +1,7 @@
 //! Mutants that gave the original's value at every hit: the tests lack an input, not an assertion.
 
 use super::Case;
+use crate::model::mutant::Mutant;
 use crate::model::verdict::{Diagnosis, Explanation};
 use mutest_protocol::event::Computation;
 use mutest_protocol::listing::{Probe, Sides};
@@ -80,21 +81,21 @@ fn comparison(case: &Case<'_>, from: Relation, to: Relation) -> Explanation {
         true => (
             format!("`{whole}` was never tried with `{moving}` equal to {quoted}{seen}"),
             format!("test `{name}` with `{moving}` equal to {quoted}"),
-            boundary(case),
+            boundary(case.mutant),
         ),
         false if !is_constant => (
             format!("`{whole}` was only tried with NaN{seen}"),
             format!("test `{name}` with ordinary numbers"),
-            format!("{} NaN", boundary(case)),
+            format!("{} NaN", boundary(case.mutant)),
         ),
         false => (
             format!("`{whole}` was {outcome} every time{seen}"),
             format!("test `{name}` where `{whole}` is {}", !outcome),
             // The boundary test would also give the other outcome, if the operator holds there.
             if from.holds(Some(Equal)) != outcome {
-                boundary(case)
+                boundary(case.mutant)
             } else {
-                format!("{} always {outcome}", boundary(case))
+                format!("{} always {outcome}", boundary(case.mutant))
             },
         ),
     };
@@ -119,14 +120,15 @@ fn bound(case: &Case<'_>, relation: Relation, is_left: bool, literal: &str) -> E
     let reason = format!("`{whole}` was never tried with `{moving}` equal to {telling}; the nearest {were} {seen}");
     let advice = format!("test `{}` with `{moving}` equal to {telling}", case.mutant.function);
     let mut explanation = case.explanation(Diagnosis::SameValue, reason, advice, 78, true);
-    explanation.gap.cause = if is_old { boundary(case) } else { format!("{} at {telling}", boundary(case)) };
+    explanation.gap.cause =
+        if is_old { boundary(case.mutant) } else { format!("{} at {telling}", boundary(case.mutant)) };
     explanation
 }
 
 /// The cause that all mutants share which a test with equal operands would kill.
-fn boundary(case: &Case<'_>) -> String {
-    let probed = case.mutant.instances.first().and_then(|it| it.switch.probe);
-    format!("boundary {} {}", case.mutant.function_start, probed.unwrap_or(0))
+pub(super) fn boundary(mutant: &Mutant) -> String {
+    let probed = mutant.instances.first().and_then(|it| it.switch.probe);
+    format!("boundary {} {}", mutant.function_start, probed.unwrap_or(0))
 }
 
 /// Over all tests, the nearest operands in each order that occurred, the lower first.

@@ -84,10 +84,23 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Code on one line, shortened to fit in a sentence.
 pub fn brief(code: &str) -> String {
-    const MOST: usize = 60;
+    shortened(code, 60)
+}
+
+/// Code that advice is about. Its point may lie anywhere, so only the middle of a very long piece is left out.
+pub fn quoted(code: &str) -> String {
+    const HALF: usize = 80;
+    let letters: Vec<char> = shortened(code, usize::MAX).replace("( ", "(").replace(", )", ")").chars().collect();
+    match letters.len() > 2 * HALF {
+        true => letters[..HALF].iter().chain(&['…']).chain(&letters[letters.len() - HALF..]).collect(),
+        false => letters.into_iter().collect(),
+    }
+}
+
+fn shortened(code: &str, most: usize) -> String {
     let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
     let line = line.replace(" .", ".");
-    match line.char_indices().nth(MOST) {
+    match line.char_indices().nth(most) {
         Some((cut, _)) => format!("{}…", &line[..cut]),
         None => line,
     }

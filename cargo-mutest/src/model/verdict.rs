@@ -110,4 +110,18 @@ pub struct Gap {
     pub likely_equivalent: bool,
     /// The diagnosis names a value that a test produced here.
     pub concrete: bool,
+    /// Present where the diagnosis is `unchecked`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub propagation: Option<Propagation>,
+}
+
+/// How far a mutant's difference got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Propagation {
+    /// To the test, which did not look.
+    Reached,
+    /// The test got the same result all the same.
+    Masked,
+    Unknown,
 }

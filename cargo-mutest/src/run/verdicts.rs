@@ -6,7 +6,8 @@ use super::{Context, Order, constants};
 use crate::build::Build;
 use crate::console::{self, Progress};
 use crate::exec::suite::{Kind, Suite};
-use crate::explain;
+use crate::explain::{self, Refiner};
+use crate::inspect::{self, Inspection};
 use crate::model::event::{Event, TestSummary};
 use crate::model::mutant::Mutant;
 use crate::model::text::count;
@@ -68,8 +69,14 @@ pub fn get(
     }
 
     order.inspect(|order| order(&mut linked));
-    let mut teller =
-        Teller { trace: &trace, unreachable, functions: HashMap::new(), told: HashMap::new(), named: HashSet::new() };
+    let mut teller = Teller {
+        trace: &trace,
+        unreachable,
+        functions: HashMap::new(),
+        told: HashMap::new(),
+        named: HashSet::new(),
+        inspected: None,
+    };
     all.iter().for_each(|it| teller.functions.entry((&it.file, it.function_start)).or_default().push(it));
     let is_linked: HashSet<&String> = linked.iter().map(|mutant| &mutant.id).collect();
     for mutant in &switched {
@@ -99,16 +106,24 @@ pub fn get(
             trials.run((&*executor, project.jobs()), &mut roster, &linked, tell)
         }
     };
-    drop((progress, executor));
+    drop(progress);
     if ended.as_ref().is_err_and(|error| error.is::<NeedsDoctests>()) {
         return ended;
     }
-    if !roster.flaky_names().is_empty() {
-        // An explanation may name a test that has since proved flaky.
-        let survivors = linked.iter().filter_map(|&it| Some((it, teller.told.get(&it.id)?.clone())));
-        for (mutant, verdict) in survivors.filter(|it| it.1.status == Status::Survived).collect::<Vec<_>>() {
-            teller.tell(&roster, mutant, &verdict, events);
+    let has_survived = |mutant: &&Mutant| teller.told.get(&mutant.id).is_some_and(|it| it.status == Status::Survived);
+    let survivors: Vec<&Mutant> = linked.iter().copied().filter(has_survived).collect();
+    let ended = ended.and_then(|()| {
+        if whole.is_none() && !survivors.is_empty() {
+            let inspections = inspect::run((&*executor, project.jobs()), &roster, &trace.coverage, &survivors)?;
+            teller.inspected = Some((Refiner::new(project, all), inspections));
         }
+        Ok(())
+    });
+    drop(executor);
+    // There is more to say of them now, and an explanation may name a test that has since proved flaky.
+    for mutant in survivors {
+        let verdict = teller.told[&mutant.id].clone();
+        teller.tell(&roster, mutant, &verdict, events);
     }
     tell_tests(suites, &roster, &teller, events);
     events.tell(Event::Phase("mutants"));
@@ -131,6 +146,7 @@ struct Teller<'a> {
     told: HashMap<String, Verdict>,
     /// The tests that reach a mutant.
     named: HashSet<usize>,
+    inspected: Option<(Refiner<'a>, HashMap<String, Inspection>)>,
 }
 
 impl Teller<'_> {
@@ -145,7 +161,13 @@ impl Teller<'_> {
                 verdict = Verdict { tests_completed: verdict.tests_completed, ..Verdict::left_to_rebuild(reason) };
             } else {
                 let function = &self.functions[&(&*mutant.file, mutant.function_start)];
-                verdict.explanation = Some(explain::explain(mutant, verdict.status, function, coverage, roster));
+                let mut explanation = explain::explain(mutant, verdict.status, function, coverage, roster);
+                if let Some((refiner, inspections)) = &self.inspected
+                    && let Some(inspection) = inspections.get(&mutant.id)
+                {
+                    refiner.refine(&mut explanation, mutant, inspection);
+                }
+                verdict.explanation = Some(explanation);
             }
         }
         let names = candidates.iter().map(|candidate| roster.tests[candidate.test].name.clone());

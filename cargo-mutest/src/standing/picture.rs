@@ -154,6 +154,7 @@ fn unaccepted(mut mutant: MutantResult) -> MutantResult {
         rank: 0,
         likely_equivalent: false,
         concrete: false,
+        propagation: None,
     });
     MutantResult { status, gap, status_reason: None, ..mutant }
 }

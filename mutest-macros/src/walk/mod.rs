@@ -116,6 +116,7 @@ pub struct Unit {
     pub is_const_fn: bool,
     /// It returns `impl Trait`, so a copy of its body may have another type.
     pub is_opaque: bool,
+    pub shown: Option<crate::inspect::Shown>,
     /// A macro or a `?` may return where no probe can see it.
     pub has_hidden_returns: bool,
     /// `None` if it cannot loop for ever; `Some(true)` if a call starts the count of turns anew.
@@ -188,6 +189,7 @@ pub fn function(
         let unit = &mut walker.unit;
         unit.name = signature.ident.to_string();
         unit.extent = Some(Extent(change::start(first), change::end(last)));
+        unit.shown = crate::inspect::Shown::of(signature, &written);
         unit.is_const_fn = signature.constness.is_some();
         unit.is_opaque = syntax::mentions(&signature.output.to_token_stream(), &|word| word == "impl");
         walker.is_unsafe |= signature.unsafety.is_some();

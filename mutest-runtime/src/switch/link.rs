@@ -2,9 +2,9 @@
 //! test may clear its environment or change directory.
 
 use super::log_file::append;
-use super::{platform, registry};
+use super::{inspect, platform, registry};
 use mutest_protocol::event::{Event, SIGNATURE};
-use mutest_protocol::orders::{self, Orders};
+use mutest_protocol::orders::{self, Mode, Orders};
 use once_cell::sync::OnceCell;
 use std::fs::{File, OpenOptions};
 
@@ -31,6 +31,9 @@ extern "C" fn before_main() {
         Some(Link { log: OpenOptions::new().append(true).open(&orders.log).ok()?, orders })
     };
     if let Some(Link { orders, .. }) = LINK.get_or_init(connect) {
+        if let Mode::Inspect { function, .. } = orders.mode {
+            inspect::start(function);
+        }
         registry::open(&orders.registry);
         let is_sandboxed = !orders.sandbox.is_empty() && platform::enter_sandbox(&orders.sandbox, on_breach);
         log(Event::Greeted { is_sandboxed });

@@ -5,6 +5,7 @@
 
 mod erased;
 pub(crate) mod guide;
+pub mod inspect;
 mod link;
 mod log_file;
 mod platform;
@@ -65,7 +66,10 @@ impl Function {
     }
 
     fn shut(&self, site: usize) {
-        self.gates.shut(site);
+        // A search and an inspection need to hear of every hit, and not only of the first.
+        if !guide::is_on() && !inspect::is_on() {
+            self.gates.shut(site);
+        }
     }
 
     fn site(&self, index: usize) -> Site {
@@ -78,7 +82,7 @@ impl Function {
 }
 
 fn variant(orders: &Orders, site: Site) -> Option<u32> {
-    let Mode::Mutant(addresses) = &orders.mode else { return None };
+    let (Mode::Mutant(addresses) | Mode::Inspect { mutant: addresses, .. }) = &orders.mode else { return None };
     addresses.iter().find(|address| address.site == site).map(|address| address.variant)
 }
 
@@ -90,17 +94,22 @@ fn start(orders: &Orders) {
     }
     registry::report();
     if !matches!(orders.mode, Mode::Trace) {
-        registry::shut_gates(|site| site.index == TURN_GATE || variant(orders, site).is_some());
+        registry::shut_gates(|site| {
+            site.index == TURN_GATE || variant(orders, site).is_some() || is_inspected(orders, site)
+        });
     }
+}
+
+/// The entry of every function is, and all of one function.
+fn is_inspected(orders: &Orders, site: Site) -> bool {
+    matches!(orders.mode, Mode::Inspect { function, .. } if site.index == 0 || site.function == function)
 }
 
 /// The variant to run at a site whose gate is open; 0 is the original.
 pub fn pick(function: &Function, site: usize) -> u32 {
     let variant = watch(function, site);
     if variant == WATCHED {
-        if !guide::is_on() {
-            function.shut(site);
-        }
+        function.shut(site);
         return 0;
     }
     variant
@@ -123,6 +132,10 @@ pub fn watch(function: &Function, site: usize) -> u32 {
         return WATCHED;
     }
     let variant = variant(orders, function.site(site));
+    if is_inspected(orders, function.site(site)) {
+        inspect::ran(function, site);
+        return variant.unwrap_or(WATCHED);
+    }
     match variant {
         Some(_) if function.is_first_to_announce() => link::log(Event::Reached(function.site(site))),
         Some(_) => {}

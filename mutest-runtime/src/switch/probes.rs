@@ -2,7 +2,7 @@
 //! A probe runs none of the user's code and never panics.
 
 use super::erased::Erased;
-use super::{guide, link, watch, Function, WATCHED};
+use super::{guide, inspect, link, watch, Function, WATCHED};
 use mutest_protocol::event::{Computation, Event, Observation};
 use mutest_protocol::value::{Operator, Value};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -46,7 +46,9 @@ fn allocate(sites: usize) -> &'static [Mutex<Seen>] {
 }
 
 fn saw(function: &Function, site: usize, observation: Observation) {
-    link::log(Event::Saw(function.site(site), observation));
+    if !inspect::is_on() {
+        link::log(Event::Saw(function.site(site), observation));
+    }
 }
 
 fn give_up(function: &Function, site: usize) {
