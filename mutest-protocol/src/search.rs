@@ -28,7 +28,7 @@ pub enum Request {
     Watch(Site),
     /// Features of coverage that are no news.
     Known(Vec<u32>),
-    /// The turns of loops after which a trial counts as endless.
+    /// The turns of loops, and while tracing the hits of sites, after which a trial counts as endless.
     Fuel(u64),
     /// The time of day at which the clock stands still, in seconds since 1970.
     Clock(i64),

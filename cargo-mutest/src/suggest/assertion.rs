@@ -1,7 +1,7 @@
 //! Writes what the original gave as an assertion. Types are not known for sure, so there may be
 //! several forms, the most natural first, of which the compiler accepts some.
 
-use super::index::{Index, PRELUDE};
+use super::index::Index;
 use super::sources::File;
 use super::template::integer;
 use super::wording::one_line;
@@ -42,22 +42,15 @@ impl Sight<'_> {
     }
 
     /// What the test would pin, as a statement.
-    pub fn claim(&self, steps: &str) -> String {
-        let steps = one_line(&steps.replace(PRELUDE, ""));
-        let start = match steps.len() {
-            0 => String::new(),
-            1..=80 => format!("After `{steps}`, "),
-            _ => "After its other steps, ".to_owned(),
-        };
+    pub fn claim(&self) -> String {
         let (subject, text) = (one_line(self.subject), crate::model::text::brief(self.text));
-        start
-            + &match self.view {
-                View::Debug if self.text == "()" => format!("`{}` passes", subject.trim_end_matches(';')),
-                View::Debug => format!("`{subject}` is {text}"),
-                View::Display | View::Inner => format!("`{subject}` reads {text:?}"),
-                View::Error => format!("`{subject}` fails with {text:?}"),
-                View::Test => format!("`{subject}` is {}", heck::AsUpperCamelCase(self.text.trim_start_matches("is_"))),
-            }
+        match self.view {
+            View::Debug if self.text == "()" => format!("`{}` passes", subject.trim_end_matches(';')),
+            View::Debug => format!("`{subject}` is {text}"),
+            View::Display | View::Inner => format!("`{subject}` reads {text:?}"),
+            View::Error => format!("`{subject}` fails with {text:?}"),
+            View::Test => format!("`{subject}` is {}", heck::AsUpperCamelCase(self.text.trim_start_matches("is_"))),
+        }
     }
 
     fn receiver(&self) -> String {

@@ -16,6 +16,8 @@ const CLOCK_SHIFTS: [i64; 8] = [0, 1, 47, 3_613, DAY + 7, 40 * DAY + 29, 400 * D
 const REPEATS: usize = 8;
 /// A longer expected value makes a test that nobody can review.
 const LONGEST_VIEW: usize = 600;
+/// A batch is given up once this many of its inputs have ended their process.
+const MOST_LOSSES: usize = 3;
 const MOST_SHRINKS: usize = 40;
 
 /// A scenario with an input, and what the original made of it.
@@ -35,8 +37,10 @@ pub struct Case {
 pub enum Difference {
     Value,
     Panic,
-    /// The mutant hung, crashed or was not run.
+    /// The mutant used up its fuel, or was not run.
     Unusable,
+    /// It ended its process.
+    Lost,
     None,
 }
 
@@ -90,8 +94,23 @@ impl<'a> Comparer<'a> {
     }
 
     pub fn ask(&self, mode: &Mode, start: &str, cases: &[impl Borrow<Case>]) -> Result<Vec<Result<Reply, Loss>>> {
+        self.ask_within(MOST_LOSSES, mode, start, cases)
+    }
+
+    /// However many of them end their process.
+    pub fn ask_all(&self, mode: &Mode, start: &str, cases: &[Case]) -> Result<Vec<Result<Reply, Loss>>> {
+        self.ask_within(cases.len(), mode, start, cases)
+    }
+
+    fn ask_within(
+        &self,
+        losses: usize,
+        mode: &Mode,
+        start: &str,
+        cases: &[impl Borrow<Case>],
+    ) -> Result<Vec<Result<Reply, Loss>>> {
         let trials: Vec<_> = cases.iter().map(Borrow::borrow).map(|case| (case.scenario, &*case.request)).collect();
-        self.harness.ask(mode, &format!("{}\n{start}", Request::Clock(self.today)), &trials)
+        self.harness.ask(mode, &format!("{}\n{start}", Request::Clock(self.today)), &trials, losses)
     }
 
     pub fn details(&self, mode: &Mode, cases: &[impl Borrow<Case>]) -> Result<Vec<Reply>> {
@@ -104,7 +123,8 @@ impl<'a> Comparer<'a> {
             Ok((End::Returned, digest)) if digest == case.reply.digest => Difference::None,
             Ok((End::Returned, _)) => Difference::Value,
             Ok((End::Panicked, _)) => Difference::Panic,
-            _ => Difference::Unusable,
+            Ok(_) => Difference::Unusable,
+            Err(_) => Difference::Lost,
         };
         Ok(self.ask(&mutant.mode(), "", cases)?.into_iter().zip(cases).map(difference).collect())
     }

@@ -2,7 +2,7 @@
 
 use super::assertion::Sight;
 use super::compare::{Case, Comparer};
-use super::index::{Index, PRELUDE};
+use super::index::{Function, Index, PRELUDE};
 use super::sources::{File, words};
 use super::stored::Place;
 use super::wording;
@@ -21,6 +21,8 @@ pub struct Proposal<'a> {
     pub conditions: String,
     pub name: String,
     pub claim: String,
+    /// How many lines at the end of a body are its assertion.
+    pub assertion_lines: usize,
     /// Ways to write its body, the best first.
     pub bodies: Vec<String>,
     pub mutants: Vec<&'a Mutant>,
@@ -83,13 +85,24 @@ fn propose<'a>(
     }
     let called = syn::parse_str::<proc_macro2::TokenStream>(&subject).map(|tokens| words(&tokens)).unwrap_or_default();
     let mut functions = mutants.iter().filter_map(|mutant| mutant.function.rsplit("::").next());
-    let function = functions.find(|name| called.contains(*name)).unwrap_or(&mutants[0].function);
+    let is_product = |it: &&Function<'_>| it.is_public && !it.file.is_test_code && it.trait_name().is_none();
+    let known: Vec<String> =
+        index.functions.iter().filter(is_product).map(|it| it.signature.ident.to_string()).collect();
+    let last_called = known
+        .iter()
+        .filter_map(|name| Some((subject.rfind(&format!("{name}("))?, name)))
+        .filter(|it| called.contains(it.1));
+    let function = functions
+        .find(|name| called.contains(*name))
+        .or(last_called.max().map(|(_, name)| &**name))
+        .unwrap_or(&mutants[0].function);
     let result = (text != "()").then(|| if *view == View::Test { text.trim_start_matches("is_") } else { text });
     Proposal {
         name: wording::name(function, &comparer.holes[case.scenario], &case.inputs, example, result),
         place: Place { after: parent.clone(), ..scenario.place.clone() },
         conditions: scenario.conditions.clone(),
-        claim: sight.claim(&steps),
+        claim: sight.claim(),
+        assertion_lines: subject.lines().count(),
         file: scenario.file,
         bodies,
         mutants,

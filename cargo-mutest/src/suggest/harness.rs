@@ -22,8 +22,6 @@ use std::ops::Range;
 use std::time::Duration;
 
 const ENTRY: &str = "mutest_search_entry";
-/// A batch is given up once this many of its inputs have ended their process.
-const MOST_LOSSES: usize = 3;
 const BATCH_TIME: Duration = Duration::from_secs(3);
 pub const NO_SANDBOX: &str = "the search feeds new input to your code, and here mutest has no sandbox to keep that \
     from writing files, opening sockets and starting processes; pass --no-sandbox if your code does no harm on any input";
@@ -172,12 +170,18 @@ fn with_scenarios(
 
 impl Harness<'_> {
     /// Each trial is a scenario, and the requests that end in trying it. `start` begins each process's requests.
-    pub fn ask(&self, mode: &Mode, start: &str, trials: &[(usize, &str)]) -> Result<Vec<Result<Reply, Loss>>> {
+    pub fn ask(
+        &self,
+        mode: &Mode,
+        start: &str,
+        trials: &[(usize, &str)],
+        losses: usize,
+    ) -> Result<Vec<Result<Reply, Loss>>> {
         let mut answers = vec![Ok(Reply::default()); trials.len()];
         for (home, launch) in self.launches.iter().enumerate() {
             let own: Vec<usize> = (0..trials.len()).filter(|&at| self.homes[trials[at].0] == home).collect();
             let mut left = own.iter().copied();
-            for _ in 0..MOST_LOSSES {
+            for _ in 0..losses {
                 if left.len() == 0 {
                     break;
                 }

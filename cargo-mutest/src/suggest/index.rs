@@ -109,7 +109,8 @@ impl Function<'_> {
     }
 
     pub fn can_be_called(&self) -> bool {
-        self.signature.unsafety.is_none() && self.signature.asyncness.is_none()
+        let is_deprecated = self.attributes.iter().any(|attribute| attribute.path().is_ident("deprecated"));
+        self.signature.unsafety.is_none() && self.signature.asyncness.is_none() && !is_deprecated
     }
 }
 

@@ -228,7 +228,7 @@ impl Context<'_> {
         let head = format!("#[test]\n{conditions}fn {name}()");
         Ok(Suggestion {
             code: wording::formatted(&self.project.root, file, place.modules.len(), &head, &candidate.body),
-            question: format!("{}. Is that right?", proposal.claim),
+            question: wording::question(&candidate.body, proposal.assertion_lines, &proposal.claim),
             file: file.path.clone(),
             place: place.clone(),
             kills: candidate.kills.clone(),

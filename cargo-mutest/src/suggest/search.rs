@@ -18,16 +18,20 @@ use std::time::Instant;
 const GENERATIONS: usize = 6;
 const BROOD: usize = 250;
 /// The most inputs that one mutant meets in a round.
-const QUOTA: usize = 300;
+const QUOTA: u64 = 300;
 /// The search ends after this many rounds that found nothing new.
 const PATIENCE: usize = 12;
 /// Direct calls wait, so that a test goes through the project's own entry points where it can.
-const FIRST_DIRECT_ROUND: usize = 2;
+const FIRST_DIRECT_ROUND: usize = 1;
 /// A scenario is dropped after this many inputs that crashed, or whose results were not steady.
 const MOST_STRIKES: usize = 6;
-/// An input may turn loops a few times more than its scenario's examples do. Costly inputs would eat the search's time.
-const LEAST_FUEL: u64 = 400;
-const EXAMPLE_FUEL: u64 = 1_000_000;
+/// A mutant is given up after this many rounds in which it ended its process.
+const MOST_LOSSES: usize = 2;
+/// An input may cost this much, or a few times its scenario's cheapest example. Costly inputs would eat the time.
+const LEAST_FUEL: u64 = 6_000;
+/// What the inputs that one mutant meets in a round may cost together.
+const HUNT_FUEL: u64 = 300_000;
+const EXAMPLE_FUEL: u64 = 2_000_000;
 
 /// What the search knows of one mutant.
 #[derive(Default)]
@@ -42,6 +46,8 @@ pub struct Quarry {
     /// The inputs of this round that ran its code, each with whether it was kept.
     waiting: Vec<(bool, Rc<Case>)>,
     witnesses_met: usize,
+    /// The rounds in which it crashed, or ran into a limit.
+    losses: usize,
 }
 
 pub struct Search<'a> {
@@ -54,7 +60,7 @@ pub struct Search<'a> {
     features: Vec<u32>,
     kept: Vec<Rc<Case>>,
     seen: HashSet<u64>,
-    fuel: Vec<u64>,
+    fuel: Vec<Option<u64>>,
     strikes: Vec<usize>,
     /// Inputs that tell some mutant apart.
     pub witnesses: Vec<Case>,
@@ -76,7 +82,7 @@ impl<'a> Search<'a> {
             }
         }
         let (features, kept, seen, witnesses, panics, endless, breaches) = Default::default();
-        let (fuel, strikes) = (vec![LEAST_FUEL; comparer.built.len()], vec![0; comparer.built.len()]);
+        let (fuel, strikes) = (vec![None; comparer.built.len()], vec![0; comparer.built.len()]);
         let quarries = mutants.iter().map(|_| Quarry::default()).collect();
         Search {
             comparer,
@@ -98,12 +104,15 @@ impl<'a> Search<'a> {
 
     /// Gives `false` if the time ran out first. `progress` hears how many mutants have been told apart.
     pub fn run(&mut self, deadline: Instant, progress: &mut dyn FnMut(usize)) -> Result<bool> {
-        let (mut round, mut idle) = (0, 0);
+        let (mut round, mut idle, mut planted) = (0, 0, 0);
         while idle < PATIENCE && !self.alive().is_empty() {
             let before = (self.features.len(), self.alive().len());
             if round == 0 || round == FIRST_DIRECT_ROUND {
                 self.plant(round > 0)?;
             }
+            // A shrunk input lies on one boundary, and so is likely to be near others.
+            let witnesses = self.witnesses[std::mem::replace(&mut planted, self.witnesses.len())..].to_vec();
+            self.explore(witnesses, true)?;
             for _ in 0..GENERATIONS {
                 if Instant::now() < deadline {
                     let brood = (0..BROOD).filter_map(|_| self.breed(round >= FIRST_DIRECT_ROUND)).collect();
@@ -127,17 +136,14 @@ impl<'a> Search<'a> {
         (0..self.quarries.len()).filter(|&number| !self.quarries[number].is_killed).collect()
     }
 
-    /// Tries the scenarios on their own examples. One process each keeps a breach from costing the others their turn.
+    /// Tries the scenarios on their own examples.
     fn plant(&mut self, direct: bool) -> Result<()> {
-        for (number, built) in self.comparer.built.iter().enumerate().filter(|(_, it)| it.scenario.is_direct == direct)
-        {
-            let examples = built.examples.iter().map(|(inputs, _)| inputs.clone()).enumerate();
-            self.explore(
-                examples.map(|(example, inputs)| Case::new(number, example, inputs, EXAMPLE_FUEL)).collect(),
-                true,
-            )?;
-        }
-        Ok(())
+        let built = self.comparer.built.iter().enumerate().filter(|(_, it)| it.scenario.is_direct == direct);
+        let examples = built.flat_map(|(number, built)| {
+            let examples = built.examples.iter().enumerate();
+            examples.map(move |(example, (inputs, _))| Case::new(number, example, inputs.clone(), EXAMPLE_FUEL))
+        });
+        self.explore(examples.collect(), true)
     }
 
     /// A variation of an input that came near some living mutant, or else of any input.
@@ -165,15 +171,17 @@ impl<'a> Search<'a> {
             flatten(&self.comparer.holes[donor.scenario], &donor.inputs).iter().map(|it| it.2).collect();
         let inputs =
             self.varier.vary(&self.comparer.holes[parent.scenario], &parent.inputs, &parent.reply.misses, &donated);
-        let case = Case::new(parent.scenario, parent.example, inputs, self.fuel[parent.scenario]);
+        let case = Case::new(parent.scenario, parent.example, inputs, self.fuel[parent.scenario].unwrap_or(LEAST_FUEL));
         let is_new = self.seen.insert(xxhash_rust::xxh3::xxh3_64(case.request.as_bytes()));
         (is_new && self.strikes[case.scenario] < MOST_STRIKES).then_some(case)
     }
 
     fn explore(&mut self, cases: Vec<Case>, are_examples: bool) -> Result<()> {
-        let known = if are_examples { Vec::new() } else { self.features.clone() };
-        let start = format!("{}{}\n", self.watches.0, Request::Known(known));
-        let answers = self.comparer.ask(&Mode::Trace, &start, &cases)?;
+        let start = format!("{}{}\n", self.watches.0, Request::Known(self.features.clone()));
+        let answers = match are_examples {
+            true => self.comparer.ask_all(&Mode::Trace, &start, &cases)?,
+            false => self.comparer.ask(&Mode::Trace, &start, &cases)?,
+        };
         for (mut case, answer) in cases.into_iter().zip(answers) {
             let scenario = case.scenario;
             case.reply = answer.unwrap_or_else(|loss| {
@@ -204,8 +212,9 @@ impl<'a> Search<'a> {
 
     fn admit(&mut self, mut case: Case, is_example: bool) {
         if is_example {
-            self.fuel[case.scenario] = self.fuel[case.scenario].max(4 * case.reply.turns);
-            case = case.with_fuel(self.fuel[case.scenario]);
+            let (fuel, known) = (LEAST_FUEL.max(4 * case.reply.turns), &mut self.fuel[case.scenario]);
+            *known = Some(fuel.min(known.unwrap_or(fuel)));
+            case = case.with_fuel(fuel);
         }
         let reached: BTreeSet<(usize, usize)> =
             case.reply.reached.iter().map(|&it| self.watches.1[it as usize]).collect();
@@ -228,16 +237,21 @@ impl<'a> Search<'a> {
         let (quarry, mutant) = (&mut self.quarries[number], self.mutants[number]);
         let mut waiting = std::mem::take(&mut quarry.waiting);
         waiting.retain(|(_, case)| self.strikes[case.scenario] < MOST_STRIKES);
-        if waiting.is_empty() {
+        if waiting.is_empty() || quarry.losses >= MOST_LOSSES {
             return Ok(());
         }
         self.varier.random.shuffle(&mut waiting);
         waiting.sort_by_key(|(is_kept, _)| !is_kept);
-        waiting.truncate(QUOTA.max(waiting.iter().filter(|(is_kept, _)| *is_kept).count()));
+        let mut spent = 0;
+        waiting.retain(|(is_kept, case)| {
+            spent += case.reply.turns.max(HUNT_FUEL / QUOTA);
+            *is_kept || spent <= HUNT_FUEL
+        });
         let known = &self.witnesses[std::mem::replace(&mut quarry.witnesses_met, self.witnesses.len())..];
         let cases: Vec<&Case> = known.iter().chain(waiting.iter().map(|(_, case)| &**case)).collect();
         let differences = self.comparer.differences(mutant, &cases)?;
         quarry.is_killed = differences[..known.len()].contains(&Difference::Value);
+        quarry.losses += usize::from(differences.contains(&Difference::Lost));
         quarry.has_differed |= differences.iter().any(|it| *it != Difference::None);
         quarry.alike += differences[known.len()..].iter().filter(|it| **it == Difference::None).count();
         let mut telling: Vec<_> = differences.into_iter().zip(cases).filter(|(it, _)| it.is_telling()).collect();

@@ -83,7 +83,8 @@ impl File {
     pub fn is_product_line(&self, line: usize) -> bool {
         let holds =
             |nested: &Nested<'_>| (nested.item.span().start().line..=nested.item.span().end().line).contains(&line);
-        !self.is_test_code && !self.items().iter().any(|nested| nested.is_for_tests() && holds(nested))
+        let is_in_file = line <= self.text.lines().count();
+        is_in_file && !self.is_test_code && !self.items().iter().any(|nested| nested.is_for_tests() && holds(nested))
     }
 }
 

@@ -137,21 +137,26 @@ impl<'a> Maker<'a> {
         let mut ways = self.borrowed.get(name).cloned().unwrap_or_default();
         let inner = Maker { depth: self.depth.checked_sub(1)?, within: None, ..self };
         let path = self.index.path(name, self.file);
-        let mut constructors = || {
-            let makers = self.index.functions.iter().filter(|it| it.owner().is_some_and(|owner| owner == name));
-            ways.extend(makers.filter_map(|function| inner.constructed(function, name)));
-            ways.truncate(MOST_CONSTRUCTORS);
-        };
         match self.index.find(name, self.file) {
             Some((_, Item::Enum(it))) => {
                 let variant = |it: &syn::Variant| inner.filled(&format!("{path}::{}", it.ident), &it.fields);
                 ways = it.variants.iter().filter_map(variant).collect();
             }
-            Some((home, Item::Struct(it))) => {
-                constructors();
+            Some((_, Item::Struct(it))) => {
+                let is_own = |it: &&Function<'_>| {
+                    it.owner().is_some_and(|owner| owner == name) && it.signature.receiver().is_none()
+                };
+                ways.extend(self.index.functions.iter().filter(is_own).filter_map(|it| inner.constructed(it, name)));
+                if ways.is_empty() {
+                    let others = self.index.functions.iter().filter(|it| it.owner().is_some_and(|owner| owner != name));
+                    ways.extend(
+                        others.filter_map(|function| inner.constructed(function, name)).take(MOST_CONSTRUCTORS),
+                    );
+                }
+                ways.truncate(MOST_CONSTRUCTORS);
                 // Private fields may have rules among them, which only the constructors know.
                 let is_open = it.fields.iter().all(|field| !matches!(field.vis, Visibility::Inherited));
-                if is_open || (ways.is_empty() && home.path == self.file.path && !home.text.contains("unsafe")) {
+                if is_open {
                     ways.splice(..0, inner.filled(&path, &it.fields));
                 }
                 let derives = it.attrs.iter().filter(|attribute| attribute.path().is_ident("derive"));
@@ -181,9 +186,16 @@ impl<'a> Maker<'a> {
     }
 
     fn constructed(self, function: &'a Function<'a>, name: &str) -> Option<Template> {
-        let is_usable = function.is_public && function.can_be_called() && function.signature.receiver().is_none();
-        let unwrapping = returns(function, name).filter(|_| is_usable)?;
-        Some(self.call(function)?.code(unwrapping))
+        let unwrapping = returns(function, name).filter(|_| function.is_public && function.can_be_called())?;
+        if function.signature.receiver().is_none() {
+            return Some(self.call(function)?.code(unwrapping));
+        }
+        let receiver = self.named(&function.owner()?).filter(|_| function.trait_name().is_none())?;
+        Some(
+            receiver
+                .then(self.arguments(function)?.within(&format!(".{}(", function.signature.ident), ")"))
+                .code(unwrapping),
+        )
     }
 
     /// A call of a function that has no receiver.

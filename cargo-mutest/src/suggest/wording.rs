@@ -10,11 +10,23 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 const MOST_VALUES: usize = 3;
+const LONGEST_STEPS: usize = 100;
 const LONGEST_WORD: usize = 20;
 
 pub fn one_line(code: &str) -> String {
     let lines: Vec<&str> = code.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     lines.join(" ").replace("( ", "(").replace(", )", ")").replace(") .", ").")
+}
+
+/// The claim, after the steps that lead to it if those are short.
+pub fn question(body: &str, assertion_lines: usize, claim: &str) -> String {
+    let steps = body.lines().take(body.lines().count().saturating_sub(assertion_lines));
+    let steps = steps.filter(|line| !line.starts_with("use ") && !line.starts_with("extern "));
+    match one_line(&steps.collect::<Vec<_>>().join("\n")) {
+        steps if steps.is_empty() => format!("{claim}. Is that right?"),
+        steps if steps.len() <= LONGEST_STEPS => format!("After `{steps}`, {claim}. Is that right?"),
+        _ => format!("After the test's other steps, {claim}. Is that right?"),
+    }
 }
 
 /// Part of an identifier that stands for a value.

@@ -37,8 +37,11 @@ fn slot(site: Site, signal: u64) -> usize {
     (mixed >> (64 - SLOTS.ilog2())) as usize
 }
 
-/// Signal 0 is that the site ran.
+/// Signal 0 is that the site ran. That takes fuel too, since not every loop counts its turns.
 pub(crate) fn count(site: Site, signal: u64) {
+    if signal == 0 {
+        turn();
+    }
     let slot = slot(site, signal);
     let count = COUNTS[slot].load(Relaxed);
     COUNTS[slot].store(count.saturating_add(1), Relaxed);
