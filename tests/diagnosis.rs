@@ -20,7 +20,7 @@ fn probes_name_what_was_seen_and_no_more() {
         ("overflows", "`+` with `-`", "unchecked", ""),
         ("increments", "`+` with `-`", "unchecked", "`tests::does_not_look` got 3 instead of 5"),
         ("both", "with `a`", "same-value", "`b` was never false while `a` was true"),
-        ("strings", "`<` with `<=`", "unchecked", "`a < b` was true in `tests::compares_strings`"),
+        ("strings", "`<` with `<=`", "same-value", "never tried with `a` equal to `b`"),
         ("strings", "with `true`", "same-value", "`a < b` was true every time"),
         ("branchy", "`*` with `/`", "unreached", "no test enters the branch on line"),
         ("saves", "with `true`", "same-value", "returned true every time"),
@@ -40,7 +40,8 @@ fn probes_name_what_was_seen_and_no_more() {
     let last_finding = output.stdout.rsplit("survived[").next().unwrap();
     assert!(last_finding.contains("`larger`") && last_finding.contains("likely equivalent"), "{last_finding}");
     assert_eq!(output.stdout.matches("`increments`\n").count(), 1);
-    assert_eq!(output.stdout.matches("uncovered: ").count(), 1);
+    let branch = format!("also: {}", report.id("branchy", "`*` with `/`"));
+    assert!(output.stdout.contains(&branch) && !output.stdout.contains("uncovered: "), "{}", output.stdout);
     output.prints("ran with mutants and killed none: `tests::does_not_look`");
 }
 
@@ -54,8 +55,11 @@ fn findings_are_worded_grouped_and_ordered_as_expected() {
     assert!(findings == project.read("expected.txt"), "the findings are now:\n{findings}");
     for mutant in project.report().mutants().iter().filter(|mutant| mutant["diagnosis"].is_string()) {
         let reason = text(mutant, "statusReason");
-        let names_a_value = ["nearest", " give ", " instead of ", " while "].iter().any(|words| reason.contains(words))
-            || (reason.contains("every time") && mutant["mutatorName"] != "comparison");
+        let names_a_value =
+            ["nearest", " give ", " instead of ", " while ", "` was `", "only ever", "always empty", "one element"]
+                .iter()
+                .any(|words| reason.contains(words))
+                || (reason.contains("every time") && mutant["mutatorName"] != "comparison");
         assert_eq!(mutant["gap"]["concrete"], names_a_value, "{mutant:#}");
     }
 }

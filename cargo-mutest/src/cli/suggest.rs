@@ -36,7 +36,7 @@ pub fn command(options: Options, arguments: &Suggest) -> Result<Exit> {
     let project = Project::load(&at(&report, &ids, &project, options))?;
     let Suggest { seconds, seed, no_sandbox, .. } = *arguments;
     let asked = (ids.iter().collect::<BTreeSet<_>>(), seconds, seed, no_sandbox, project.test_options().for_test());
-    let search = files::digest(format!("{asked:?}{}", project.source_digest()));
+    let search = files::digest(format!("{asked:?}{}{}", project.source_digest(), env!("CARGO_PKG_VERSION")));
     let request = Request { ids, seed, time: Duration::from_secs(seconds.into()), is_sandboxed: !no_sandbox };
 
     // `--write` after a look at the patch writes that very patch.

@@ -19,27 +19,31 @@ pub struct Evidence<'a> {
 impl Evidence<'_> {
     /// A clause for the note.
     pub fn coincidence(&self) -> Option<String> {
-        let [whole, left, right] = &self.mutant.subject;
-        let pair = match &self.mutant.question {
-            Some(Question::Sibling(other)) => Some((whole, other)),
-            Some(Question::Swap) => Some((left, right)),
-            _ => None,
+        let Some(pair @ [one, other]) = &self.pair() else {
+            return paths(&self.mutant.subject[0]).find_map(|path| self.sameness(path));
         };
-        if let Some((one, other)) = pair {
-            let (one, other) = (paths(one).next()?, paths(other).next()?);
-            let other = one
-                .rsplit_once('.')
-                .filter(|_| !other.contains('.'))
-                .map_or(other.to_owned(), |(base, _)| format!("{base}.{other}"));
-            let times = if self.calls.len() == 1 {
-                "the only call".to_owned()
-            } else {
-                format!("all {} calls", self.calls.len())
-            };
-            return (self.values(one)? == self.values(&other)?)
-                .then(|| format!("`{one}` equalled `{other}` in {times}"));
-        }
-        paths(whole).find_map(|path| self.sameness(path))
+        let times =
+            if self.calls.len() == 1 { "the only call".to_owned() } else { format!("all {} calls", self.calls.len()) };
+        self.are_equal(pair)?.then(|| format!("`{one}` equalled `{other}` in {times}"))
+    }
+
+    /// The two variables that the mutant takes for each other, if it does.
+    pub fn pair(&self) -> Option<[String; 2]> {
+        let [whole, left, right] = &self.mutant.subject;
+        let [one, other] = match &self.mutant.question {
+            Some(Question::Sibling(other)) => [whole, other],
+            Some(Question::Swap) => [left, right],
+            _ => return None,
+        };
+        // The value of anything more is not that of the variable in it.
+        let variable = |code: &String| {
+            Some(code.trim_start_matches(['&', '*'])).filter(|it| paths(it).next() == Some(it)).map(str::to_owned)
+        };
+        Some([variable(one)?, variable(other)?])
+    }
+
+    pub fn are_equal(&self, [one, other]: &[String; 2]) -> Option<bool> {
+        Some(self.values(one)? == self.values(other)?)
     }
 
     fn sameness(&self, path: &str) -> Option<String> {
@@ -51,7 +55,7 @@ impl Evidence<'_> {
             Some(1) => Some(format!("`{path}` never had more than one element")),
             Some(_) => None,
             // The probes have said all there is to say of a number.
-            None if values.iter().all(|it| syn::parse_str::<syn::Lit>(it).is_ok())
+            None if values.iter().all(|it| it == "NaN" || syn::parse_str::<syn::Lit>(it).is_ok())
                 && self.mutant.instances[0].switch.probe.is_some() =>
             {
                 None
@@ -131,7 +135,7 @@ mod tests {
             "O { from: B, to: B, lines: [] }",
             "O { from: A, to: B, lines: [1, 2] }",
         ];
-        let sibling = || Some(Question::Sibling("to".to_owned()));
+        let sibling = || Some(Question::Sibling("order.to".to_owned()));
         assert_eq!(
             coincidence("&order.from", sibling(), &orders[..2]).unwrap(),
             "`order.from` equalled `order.to` in all 2 calls"

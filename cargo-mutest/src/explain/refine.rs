@@ -32,7 +32,8 @@ impl<'a> Refiner<'a> {
     pub fn refine(&self, explanation: &mut Explanation, mutant: &Mutant, inspection: &Inspection) {
         let show = |value: &str| redact::shown(value, &self.sources);
         let evidence = Evidence { mutant, calls: &inspection.calls, show: &show };
-        let seen = compared(explanation, &evidence).or_else(|| evidence.coincidence());
+        let has_differed = explanation.diagnosis == Diagnosis::Unchecked && explanation.gap.concrete;
+        let seen = compared(explanation, &evidence).or_else(|| evidence.coincidence().filter(|_| !has_differed));
         explanation.gap.concrete |= seen.is_some();
         if let Some((test, spread)) =
             inspection.spread.as_ref().filter(|_| explanation.diagnosis == Diagnosis::Unchecked)
@@ -42,6 +43,15 @@ impl<'a> Refiner<'a> {
         // Where the test got another result, its inputs were good enough.
         if explanation.gap.propagation != Some(Propagation::Reached) {
             explanation.reason.extend(seen.map(|clause| format!("; {clause}")));
+        }
+        if let Some([one, other]) = evidence.pair().filter(|pair| evidence.are_equal(pair) == Some(false))
+            && explanation.gap.propagation != Some(Propagation::Reached)
+        {
+            explanation.reason += "; they have differed";
+            explanation.gap.advice = format!(
+                "test `{}` where it shows which of `{one}` and `{other}` was used, and check that",
+                mutant.function
+            );
         }
         let is_always_ok = inspection.calls.iter().all(|call| call.result.is_some()) && !inspection.calls.is_empty();
         let is_masked = explanation.gap.propagation != Some(Propagation::Reached);
@@ -55,6 +65,9 @@ impl<'a> Refiner<'a> {
         let name = &mutant.function;
         let instead = |[old, new]: &[String; 2]| match [old, new].map(|value| redact::shown(value, &self.sources)) {
             [old, new] if old == new => "another value".to_owned(),
+            [old, new] if syn::parse_str::<syn::Lit>(&old).is_ok() && !old.starts_with('"') => {
+                format!("{new} instead of {old}")
+            }
             [old, new] => format!("`{new}` instead of `{old}`"),
         };
         gap.propagation = Some(Propagation::Masked);
@@ -66,7 +79,7 @@ impl<'a> Refiner<'a> {
                     "assert on the result of `{outer}` there: the input is good, and only the check is missing"
                 );
                 (gap.propagation, gap.rank, gap.concrete) = (Some(Propagation::Reached), gap.rank.max(72), true);
-                gap.cause = format!("unchecked result of {outer} in {test}");
+                gap.cause = format!("unchecked result of {outer}");
             }
             Spread::MaskedByCaller(change) => {
                 *reason = format!(
@@ -85,7 +98,7 @@ impl<'a> Refiner<'a> {
                 (gap.likely_equivalent, gap.rank) = (true, 10);
             }
             Spread::Masked { .. } => {
-                *reason += "; the result stays the same, so no assertion could tell";
+                *reason += "; the result stays the same";
                 if gap.advice == super::any_input(mutant) {
                     gap.advice = format!("add an input {}", super::telling_input(mutant));
                 }

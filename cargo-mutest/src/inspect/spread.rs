@@ -55,7 +55,7 @@ pub fn of(function: u64, original: &[Call], mutated: &[Call]) -> Option<Spread> 
     match (change(&outer.0), change(&inner.0)) {
         (Some(change), _) => Some(Spread::Reached(change)),
         (None, Some(change)) => is_same(&outer).then_some(Spread::MaskedByCaller(change)),
-        (None, None) => (is_same(&inner) || is_same(&outer)).then_some(Spread::Masked { detours }),
+        (None, None) => (is_same(&inner) || (inner.1 && is_same(&outer))).then_some(Spread::Masked { detours }),
     }
 }
 
@@ -86,7 +86,7 @@ mod tests {
     fn what_was_not_seen_is_never_called_the_same() {
         assert_eq!(of(1, &calls("a", ""), &calls("b", "")), None);
         assert_eq!(of(1, &calls("", ""), &calls("", "")), None);
-        assert_eq!(of(1, &[], &[]), None);
+        assert_eq!(of(3, &calls("a", "a"), &calls("a", "a")), None);
         let changing = calls("a", "a").map(|call| Call { may_change: true, ..call });
         assert_eq!(of(1, &changing, &changing), None);
     }

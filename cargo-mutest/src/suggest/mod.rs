@@ -85,9 +85,10 @@ pub fn suggest(project: &Project, report: &Report, request: &Request, found: &mu
     let mutants: Vec<&Mutant> =
         catalog.mutants.iter().filter(|it| request.ids.contains(&it.id) && it.obstacle.is_none()).collect();
     if mutants.len() < request.ids.len() {
-        found
-            .notes
-            .push(format!("left out {} that no switch turns on", count(request.ids.len() - mutants.len(), "mutant")));
+        found.notes.push(format!(
+            "left out {} that this build has no switch for",
+            count(request.ids.len() - mutants.len(), "mutant")
+        ));
     }
     let environment = Environment::new(cargo.scratch(), &project.settings)?;
     let compiler = Compiler { cargo: &cargo, options };
