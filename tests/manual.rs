@@ -27,11 +27,7 @@ fn shows(output: Output, expected: &str) {
 fn the_tutorial_goes_as_written() {
     let (shop, page) = (Project::shop(), page("docs/tutorial.md"));
     let mut commands = 0;
-    for (language, block) in blocks(&page) {
-        if language == "rust" {
-            shop.append("src/auth.rs", block);
-            continue;
-        }
+    for (_, block) in blocks(&page) {
         for (line, expected) in block.split("$ ").skip(1).map(|step| step.split_once('\n').unwrap()) {
             shows(shell(&shop, line), expected);
             commands += 1;
@@ -43,14 +39,17 @@ fn the_tutorial_goes_as_written() {
 #[test]
 fn the_readme_shows_real_output() {
     let page = page("README.md");
-    let [("sh", commands), ("text", expected), ..] = blocks(&page)[..] else { panic!("the first screen has changed") };
-    let (_, arguments) = commands.lines().next().unwrap().split_once(" -- ").unwrap();
+    let [("sh", commands), ("diff", patch), ("text", expected), ..] = blocks(&page)[..] else {
+        panic!("the first screen has changed")
+    };
+    let arguments: Vec<&str> = commands.lines().filter_map(|line| Some(line.split_once(" -- ")?.1)).collect();
     let project = Project::shop();
     let files = project.snapshot();
     for (path, content) in &files {
         project.write(&format!("examples/shop/{}", path.strip_prefix(&project.root).unwrap().display()), content);
     }
-    shows(project.mutest(arguments).exits(0), expected);
+    shows(project.mutest(arguments[0]).exits(0), expected);
+    shows(project.mutest(arguments[1]).exits(0), patch);
 }
 
 #[test]
