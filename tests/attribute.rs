@@ -86,3 +86,14 @@ fn a_runtime_of_another_version_is_named() {
     let ours = format!("cargo-mutest {}", env!("CARGO_PKG_VERSION"));
     project.mutest("--file src/lib.rs").exits(1).complains("mutest-runtime 0.0.7").complains(&ours);
 }
+
+#[test]
+fn the_copy_of_a_body_with_a_loop_compiles_in_edition_2015() {
+    let project = Project::library(
+        "pub fn top(all: &[u8]) -> u8 { let mut i = 0; while matches!(all[i], 1..=5) { i += 1; } all[i] }",
+    );
+    project.manifest("2015", "");
+    for profile in ["", "--release"] {
+        assert_eq!(project.list(&format!("--file src --operator range {profile}")).count("Pending"), 4);
+    }
+}

@@ -5,13 +5,16 @@ use crate::support::{KILLED, Project};
 #[test]
 fn tests_that_compute_are_optimised_with_their_checks_kept() {
     let project = Project::library(
-        "pub fn mix(a: u32) -> u32 { a.rotate_left(5) ^ (a >> 3) }
-        pub fn less(a: u32, b: u32) -> u32 { a + b }
-        #[test] fn overflows() { assert!(cfg!(debug_assertions)); less(1, 2); }
-        #[test] fn computes() { mix(1); std::hint::black_box((0..40_000_000_000_u64).fold(0, |_, next| next)); }",
+        r#"pub fn sum(a: u32, b: u32) -> u32 { a + b }
+        #[test] fn overflows() { assert!(cfg!(debug_assertions)); sum(1, 2); }
+        #[test] fn computes() { sum(1, 0); while env!("LEVEL") == "0" {} }"#,
+    );
+    project.write(
+        "build.rs",
+        r#"fn main() { println!("cargo:rustc-env=LEVEL={}", std::env::var("OPT_LEVEL").unwrap()) }"#,
     );
     project.mutest("--file src --operator arithmetic").exits(0).complains("Optimising 1 package");
-    project.report().has("less", "`+` with `-`", "Killed", "overflows");
+    project.report().has("sum", "`+` with `-`", "Killed", "overflows");
     assert!(!project.mutest("--file src --operator arithmetic").exits(0).stderr.contains("Optimising"));
 }
 

@@ -6,7 +6,7 @@ use crate::inspect::{self, Shown};
 use crate::layout::Layout;
 use crate::operators::arithmetic::counterpart;
 use crate::ordinary::{is_sign, regroup};
-use crate::syntax::text;
+use crate::syntax::{mentions, text};
 use crate::walk::{hole_number, Form, Operands, Proposal, Unit, BODY, TURNS};
 use mutest_protocol::listing::{Sides, Switch, HALT, UNTRIED};
 use mutest_protocol::plan::Compilation;
@@ -30,7 +30,7 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
     let writer = Writer { unit, layout, anchored, is_optimised: compilation.is_optimised };
     let root = &unit.nodes[BODY];
     let span = glue(root.span);
-    let (key, count) = (layout.key, unit.nodes.len());
+    let (key, count) = (layout.key, unit.nodes.len() + 1);
     let copies = writer.alternatives(BODY).map(|(variant, copy)| (variant, writer.returned(copy, span)));
     let copies = copies.map(|(variant, copy)| quote_spanned!(span=> #variant => return #copy,));
     let entry = unit.shown.as_ref().map(|shown| shown.entry(&writer.gate(BODY, span), span));
@@ -44,6 +44,7 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
     let halt = layout.switches(unit).any(|(_, switch)| switch.is_untried).then(halt);
     let unreachable_log = compilation.unreachable_log.to_string_lossy();
     let registered = layout.switches(unit).map(|(_, Switch { anchor, variant, .. })| quote!((#anchor, #variant)));
+    let idle = writer.idle_path(span);
     let statements = writer.switched(&root.tokens);
     Some(quote_spanned! {span=>
         static mut __MUTEST_GATES: [::__mutest::switch::Gate; #count] = [true; #count];
@@ -56,10 +57,13 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
                 mutants: &[#(#registered),*],
             }
         }
+        // In the copy of a body, a path has the user's edition, and in 2015 `::` is their own crate.
+        use ::__mutest::switch as __mutest_switch;
         #halt
         #entry
         #turns
         match #choice { #(#copies)* _ => {} };
+        #idle
         #statements
     })
 }
@@ -116,27 +120,44 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn gate(&self, node: usize, span: Span) -> TokenStream {
         match self.is_optimised {
-            true => quote_spanned!(span=> (unsafe { ::__mutest::switch::is_open(&raw mut __MUTEST_GATES[#node]) })),
+            true => quote_spanned!(span=> (unsafe { __mutest_switch::is_open(&raw mut __MUTEST_GATES[#node]) })),
             false => quote_spanned!(span=> (unsafe { __MUTEST_GATES[#node] })),
         }
     }
 
     fn turn(&self, span: Span) -> TokenStream {
         let gate = self.gate(TURNS, span);
-        quote_spanned!(span=> if #gate { ::__mutest::switch::turn(&__MUTEST); })
+        quote_spanned!(span=> if #gate { __mutest_switch::turn(&__MUTEST); })
     }
 
     fn switched(&self, tokens: &TokenStream) -> TokenStream {
         substitute(tokens, &|node| self.node(node))
     }
 
-    /// A node as plain source, with one mutant's edit.
-    fn as_source(&self, node: usize, mutant: &Proposal) -> TokenStream {
+    /// The optimiser can do little across gates. So there a function has one more gate, the last, which is
+    /// shut where it holds no mutant that is on, and then runs a copy of its body as written.
+    fn idle_path(&self, span: Span) -> Option<TokenStream> {
+        let is_item =
+            |word: &str| word == "impl" || word == "no_mangle" || word.contains("static") || word == "thread_local";
+        let mut inner = self.unit.nodes.iter().filter(|node| !matches!(node.form, Form::Item));
+        if !self.is_optimised || self.unit.is_opaque || inner.any(|node| mentions(&node.tokens, &is_item)) {
+            return None;
+        }
+        let mut body = Group::new(Delimiter::Brace, self.as_source(BODY, None));
+        body.set_span(self.unit.nodes[BODY].span);
+        let gate = self.gate(self.unit.nodes.len(), span);
+        Some(quote_spanned!(span=> if !#gate { return #body; }))
+    }
+
+    /// A node as plain source, with a mutant's edit if there is one.
+    fn as_source(&self, node: usize, mutant: Option<&Proposal>) -> TokenStream {
+        if let Some(Proposal { change, .. }) = mutant.filter(|mutant| mutant.node == node) {
+            return match change.operator {
+                "order" => substitute(&change.edited, &|inner| self.as_source(inner, mutant)),
+                _ => change.edited.clone(),
+            };
+        }
         match &self.unit.nodes[node] {
-            _ if node == mutant.node && mutant.change.operator == "order" => {
-                substitute(&mutant.change.edited, &|inner| self.as_source(inner, mutant))
-            }
-            _ if node == mutant.node => mutant.change.edited.clone(),
             shared if matches!(shared.form, Form::Item) => TokenStream::new(),
             turn if matches!(turn.form, Form::Turn) && turn.tokens.is_empty() && self.unit.turns.is_some() => {
                 self.turn(glue(turn.span))
@@ -166,7 +187,7 @@ impl Writer<'_> {
     fn alternatives(&self, node: usize) -> impl Iterator<Item = (Literal, TokenStream)> + '_ {
         self.anchored(node).iter().map(move |&(mutant, switch)| {
             let span = self.unit.nodes[node].parentheses.unwrap_or(self.unit.nodes[node].span);
-            let code = self.as_source(node, mutant);
+            let code = self.as_source(node, Some(mutant));
             let code = if node == BODY {
                 // The user's own braces keep the rules of the user's edition.
                 let mut block = Group::new(Delimiter::Brace, code);

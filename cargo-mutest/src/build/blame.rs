@@ -122,7 +122,9 @@ fn withdraw(function: &ListedFunction, is_copy: bool, errors: &[&Diagnostic]) ->
     let codes = || errors.iter().map(|error| error.code.as_ref().map_or("", |code| code.code.as_str()));
     let is_ours = |code: &str| FROM_COPYING.contains(&code) || (function.is_opaque && code == "E0308");
     match is_copy {
-        true if codes().all(is_ours) => BuildState::Unswitchable,
+        true if codes().all(is_ours) || errors.iter().any(|error| error.message.contains("__mutest")) => {
+            BuildState::Unswitchable
+        }
         true => BuildState::Invalid,
         false if codes().all(|code| SURE.contains(&code)) => BuildState::Invalid,
         // A copy of the whole body is the plain edit, so its errors settle the matter.

@@ -46,6 +46,8 @@ pub struct Function {
     calls: AtomicU64,
     moves: AtomicU64,
     announced: AtomicBool,
+    /// The site and the variant that are on, once they have been reached, as the halves of one number.
+    on: AtomicU64,
     seen: OnceCell<&'static [Mutex<probes::Seen>]>,
 }
 
@@ -61,6 +63,7 @@ impl Function {
             calls: AtomicU64::new(0),
             moves: AtomicU64::new(0),
             announced: AtomicBool::new(false),
+            on: AtomicU64::new(u64::MAX),
             seen: OnceCell::new(),
         }
     }
@@ -94,9 +97,7 @@ fn start(orders: &Orders) {
     }
     registry::report();
     if !matches!(orders.mode, Mode::Trace) {
-        registry::shut_gates(|site| {
-            site.index == TURN_GATE || variant(orders, site).is_some() || is_inspected(orders, site)
-        });
+        registry::shut_gates(TURN_GATE, |site| variant(orders, site).is_some() || is_inspected(orders, site));
     }
 }
 
@@ -117,6 +118,15 @@ pub fn pick(function: &Function, site: usize) -> u32 {
 
 /// Like [`pick`], for a site that has a probe.
 pub fn watch(function: &Function, site: usize) -> u32 {
+    let on = function.on.load(Relaxed);
+    if on >> 32 == site as u64 {
+        return on as u32;
+    }
+    ask(function, site)
+}
+
+#[inline(never)]
+fn ask(function: &Function, site: usize) -> u32 {
     let Some(orders) = link::orders() else { return 0 };
     let Some(orders) = orders else {
         let log = function.is_first_to_announce().then_some(function.unreachable_log);
@@ -138,7 +148,7 @@ pub fn watch(function: &Function, site: usize) -> u32 {
     }
     match variant {
         Some(_) if function.is_first_to_announce() => link::log(Event::Reached(function.site(site))),
-        Some(_) => {}
+        Some(variant) => function.on.store((site as u64) << 32 | u64::from(variant), Relaxed),
         None => function.shut(site),
     }
     variant.unwrap_or(0)

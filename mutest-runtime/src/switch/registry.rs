@@ -53,10 +53,13 @@ pub unsafe fn is_open(gate: *mut bool) -> bool {
     AtomicBool::from_ptr(gate).load(Relaxed)
 }
 
-/// Shuts every gate of the binary but those that `is_needed` keeps.
-pub(super) fn shut_gates(is_needed: impl Fn(Site) -> bool) {
+/// Shuts every gate of the binary but the `spared` one of each function, those of the sites that have a
+/// mutant on, and the last of their functions, which stands for all the others.
+pub(super) fn shut_gates(spared: usize, is_on: impl Fn(Site) -> bool) {
     for &Registered { function, gates, .. } in inventory::iter::<Registered> {
-        (0..gates.len()).filter(|&index| !is_needed(Site { function, index })).for_each(|index| gates.shut(index));
+        let is_on = |index: usize| is_on(Site { function, index });
+        let idle = 0..gates.len() - usize::from((0..gates.len()).any(is_on));
+        idle.filter(|&index| index != spared && !is_on(index)).for_each(|index| gates.shut(index));
     }
 }
 
