@@ -54,6 +54,7 @@ impl Evidence<'_> {
             Some(0) => Some(format!("`{path}` was always empty")),
             Some(1) => Some(format!("`{path}` never had more than one element")),
             Some(_) => None,
+            None if ["true", "false"].iter().all(|both| values.iter().any(|it| it == both)) => None,
             // The probes have said all there is to say of a number.
             None if values.iter().all(|it| it == "NaN" || syn::parse_str::<syn::Lit>(it).is_ok())
                 && self.mutant.instances[0].switch.probe.is_some() =>
