@@ -109,7 +109,7 @@ fn a_test_that_nextests_profile_leaves_out_is_never_run() {
     project.write(".config/nextest.toml", "profile.ci.default-filter = \"not test(database)\"");
     project.kills_all("--file src --operator literal --test-tool nextest --nextest-profile ci");
     project.mutest("verify --sample 1").exits(0);
-    assert!(!project.outside.path().join("ran").exists());
+    assert!(!project.notes().join("ran").exists());
 }
 
 #[test]

@@ -87,9 +87,9 @@ fn watch_says_what_each_save_killed_and_what_is_new_and_waits_out_errors() {
 #[test]
 fn a_save_during_a_run_restarts_it() {
     let project = Project::named("gated").with_outside();
-    project.write("../closed", "");
+    project.write("../notes/closed", "");
     let mut watch = Terminal::start(&project, "watch --file src --operator arithmetic --jobs 1 --timeout 1000");
-    crate::interrupts::wait_until("a mutant hangs", || project.outside.path().join("waiting").exists());
+    crate::interrupts::wait_until("a mutant hangs", || project.notes().join("waiting").exists());
     project.write("src/lib.rs", "pub fn sum(a: u8) -> u8 { a + 1 }");
     assert!(watch.shows(WAITING).contains("no test calls `sum`"));
 }

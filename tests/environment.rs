@@ -35,9 +35,9 @@ fn compiled_dependencies_are_reused() {
         r#"fn main() { std::fs::write(std::env::var("OUTSIDE").unwrap() + "/built", "").unwrap() }"#,
     );
     project.cargo("test").exits(0);
-    std::fs::remove_file(project.outside.path().join("built")).unwrap();
+    std::fs::remove_file(project.notes().join("built")).unwrap();
     project.run("--file src");
-    assert!(!project.outside.path().join("built").exists());
+    assert!(!project.notes().join("built").exists());
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn each_worker_has_a_number_and_an_empty_temporary_directory() {
         }"#,
     );
     kills_nothing(&project, "");
-    assert_ne!(project.read("../worker-0"), project.read("../worker-1"));
+    assert_ne!(project.read("../notes/worker-0"), project.read("../notes/worker-1"));
 }
 
 #[test]

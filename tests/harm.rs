@@ -60,7 +60,7 @@ fn no_descendant_outlives_its_mutant() {
         }"#,
     );
     project.run("--file src");
-    let children = project.read("../children");
+    let children = project.read("../notes/children");
     assert!(children.lines().count() >= 6);
     assert_eq!(children.lines().find(|id| is_running(id)), None);
 }

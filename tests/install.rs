@@ -25,6 +25,7 @@ fn first_run_after_installing(source: Project, flags: &str) {
     user.write("src/pricing.rs", ADULT).cargo("generate-lockfile").exits(0);
     let guard = BUILDING.lock();
     let mut install = source.command(env!("CARGO"), &format!("install --debug --locked {flags} --root"));
+    install.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
     Output::of(install.arg(user.outside.path()).env("CARGO_TARGET_DIR", shared("install"))).exits(0);
     drop((guard, source));
 

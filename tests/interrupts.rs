@@ -18,9 +18,9 @@ fn start(project: &Project) -> Child {
 /// Starts a run, and waits until it has judged `first` and hangs in `second`.
 fn hanging() -> (Project, Child, String) {
     let project = Project::named("gated").with_outside();
-    project.write("../closed", "");
+    project.write("../notes/closed", "");
     let child = start(&project);
-    let waiting = || std::fs::read_to_string(project.outside.path().join("waiting")).unwrap_or_default();
+    let waiting = || std::fs::read_to_string(project.notes().join("waiting")).unwrap_or_default();
     wait_until("the second mutant runs", || !waiting().is_empty());
     let id = waiting();
     (project, child, id)
@@ -32,12 +32,12 @@ pub fn signal(project: &Project, name: &str, child: &Child) {
 
 fn resumes(project: &Project) {
     for file in ["closed", "first-failed"] {
-        std::fs::remove_file(project.outside.path().join(file)).unwrap();
+        std::fs::remove_file(project.notes().join(file)).unwrap();
     }
     let resume =
         || project.mutest("--file src --operator arithmetic --timeout 100 --resume").exits(0).prints("2 killed");
     resume().prints("reused 1 verdict");
-    assert!(!project.outside.path().join("first-failed").exists());
+    assert!(!project.notes().join("first-failed").exists());
     resume().complains("no unfinished run");
 }
 
@@ -77,7 +77,7 @@ fn a_second_run_waits_for_the_first() {
     let mut second = start(&project);
     let mut said = std::io::BufReader::new(second.stderr.take().unwrap()).lines();
     assert!(said.next().unwrap().unwrap().contains("Waiting for another run"));
-    std::fs::remove_file(project.outside.path().join("closed")).unwrap();
+    std::fs::remove_file(project.notes().join("closed")).unwrap();
     for child in [first, second] {
         Output::from(child.wait_with_output().unwrap()).exits(0).prints("2 killed");
     }
@@ -86,12 +86,12 @@ fn a_second_run_waits_for_the_first() {
 #[test]
 fn an_edit_during_a_run_does_not_reach_its_constants() {
     let project = Project::named("gated").with_outside();
-    project.append("src/lib.rs", "pub const LIMIT: u32 = 4 - 1;").write("../closed", "");
+    project.append("src/lib.rs", "pub const LIMIT: u32 = 4 - 1;").write("../notes/closed", "");
     project.write("tests/limit.rs", "#[test] fn limit() { assert_eq!(subject::LIMIT + 1, 4); }");
     let mut command = project.command(BINARY, "--file src --operator arithmetic --jobs 1 --timeout 100 --constants");
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    wait_until("the second mutant runs", || project.outside.path().join("waiting").exists());
+    wait_until("the second mutant runs", || project.notes().join("waiting").exists());
     project.write("tests/limit.rs", "half an edit").append("src/lib.rs", "half an edit");
-    std::fs::remove_file(project.outside.path().join("closed")).unwrap();
+    std::fs::remove_file(project.notes().join("closed")).unwrap();
     Output::from(child.wait_with_output().unwrap()).exits(0);
 }

@@ -171,7 +171,7 @@ fn small_functions_expand_as_expected() {
     let wrapper = project.root.join("expand.sh");
     let project = project.env("RUSTC_WORKSPACE_WRAPPER", wrapper.to_str().unwrap());
     project.list("--file src --lib --operator comparison,arithmetic,call");
-    let expanded = std::fs::read_to_string(project.outside.path().join("expanded.rs")).unwrap();
+    let expanded = std::fs::read_to_string(project.notes().join("expanded.rs")).unwrap();
     // The statics before the first switch hold keys, paths, and what inventory makes of them.
     let switches = |function: &str| {
         let (signature, body) = function.split_once('{').unwrap();

@@ -51,7 +51,7 @@ fn a_run_that_is_stopped_in_its_build_leaves_no_page_that_passes_for_new_and_no_
             std::thread::sleep(std::time::Duration::from_secs(100)); }";
         let mut run = project.write("build.rs", script).command(BINARY, "--file src");
         let run = run.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        wait_until("the build runs", || std::fs::remove_file(project.outside.path().join("building")).is_ok());
+        wait_until("the build runs", || std::fs::remove_file(project.notes().join("building")).is_ok());
         signal(&project, "INT", &run);
         Output::from(run.wait_with_output().unwrap()).exits(130);
         std::fs::remove_file(project.root.join("build.rs")).unwrap();

@@ -73,9 +73,9 @@ fn stories(project: &Project, functions: &[(usize, String)], parities: &str, run
     };
     let names = (0..64).map(|number| format!("pub const N{number}: u8 = {number};\n"));
     project.write("src/calls.rs", functions.iter().enumerate().map(test).chain(names).collect::<String>());
-    let folder = project.outside.path().join("stories");
+    let folder = project.notes().join("stories");
     std::fs::create_dir(&folder).unwrap();
-    std::fs::write(project.outside.path().join("parities"), parities).unwrap();
+    std::fs::write(project.notes().join("parities"), parities).unwrap();
     run();
     let mut told = Told::default();
     for file in folder.read_dir().unwrap().map(Result::unwrap) {

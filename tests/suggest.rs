@@ -30,15 +30,15 @@ fn the_patch_and_the_written_tests_are_the_same_and_kill_what_they_claim() {
 fn each_kind_of_input_is_varied_and_nothing_unsteady_or_harmful_is_pinned() {
     let project = Project::named("suggested").with_outside();
     project.run("--file src --operator comparison,condition,arithmetic,statement");
-    std::fs::remove_file(project.outside.path().join("kept")).unwrap();
-    let before = std::fs::read_dir(project.outside.path()).unwrap().count();
+    std::fs::remove_file(project.notes().join("kept")).unwrap();
+    let before = std::fs::read_dir(project.notes()).unwrap().count();
     let output = project.mutest("suggest --write").exits(0);
     output
         .complains("left out `saves`: it writes a file")
         .complains("left out `tests::reads`: it has `unsafe` code")
         .complains("`share(1, 0)` panics at src/lib.rs:36: attempt to divide by zero");
     // Only the project's own test, which the last proof runs beside the new ones, has written its file.
-    assert_eq!(std::fs::read_dir(project.outside.path()).unwrap().count(), before + 1);
+    assert_eq!(std::fs::read_dir(project.notes()).unwrap().count(), before + 1);
 
     let (unit, names) = (project.read("src/lib.rs"), project.read("tests/names.rs"));
     assert!(unit.contains("fn quota_guest_is_1() {\n        assert_eq!(quota(Role::Guest), 1);"), "{unit}");

@@ -99,8 +99,14 @@ impl Project {
 
     /// Tells the project's tests of a folder outside it, as `OUTSIDE`.
     pub fn with_outside(self) -> Project {
-        let path = self.outside.path().to_str().unwrap().to_owned();
+        fs::create_dir(self.notes()).unwrap();
+        let path = self.notes().to_str().unwrap().to_owned();
         self.env("OUTSIDE", &path)
+    }
+
+    /// That folder. It is beside the project, since Landlock allows no new file in one above.
+    pub fn notes(&self) -> PathBuf {
+        self.outside.path().join("notes")
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Project {

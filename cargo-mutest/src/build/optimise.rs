@@ -29,7 +29,7 @@ pub struct Optimiser {
 
 impl Optimiser {
     pub fn new(project: &Project) -> Optimiser {
-        let file = project.home.join("optimised.json");
+        let file = project.home.join(format!("optimised-{}.json", project.options.cargo.profile().unwrap_or("test")));
         let packages = match project.settings.optimise {
             Some(Optimise::Never) => Some(BTreeSet::new()),
             _ => files::recall(&file).filter(|_| !project.options.running.fresh),

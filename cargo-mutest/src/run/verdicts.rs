@@ -9,7 +9,7 @@ use crate::exec::suite::{Kind, Suite};
 use crate::explain::{self, Refiner};
 use crate::inspect::{self, Inspection};
 use crate::model::event::{Event, TestSummary};
-use crate::model::mutant::Mutant;
+use crate::model::mutant::{Instance, Mutant};
 use crate::model::text::count;
 use crate::model::verdict::{Status, TestName, Verdict};
 use crate::schedule::roster::Roster;
@@ -48,8 +48,11 @@ pub fn get(
     events: &mut Events<'_>,
 ) -> Result<()> {
     let (project, running) = (context.project, &context.project.options.running);
-    let Baseline { suites, mut roster, trace, registry, unreachable, executor, whole } = baseline;
+    let Baseline { suites, mut roster, trace, mut registry, unreachable, executor, whole } = baseline;
     let switched: Vec<&Mutant> = chosen.iter().copied().filter(|mutant| mutant.obstacle.is_none()).collect();
+    // A process that is stopped may leave its registry half told, but what a test has reached is linked.
+    let instances = switched.iter().flat_map(|mutant| &mutant.instances);
+    registry.extend(instances.filter(|it| trace.coverage.is_reached(it.site(it.switch.reach))).map(Instance::address));
     let mut linked = each::registered(&registry, &switched);
     let has_hope = |mutant: &&Mutant| {
         reach::candidates(&trace.coverage, &roster, mutant).iter().any(|it| it.may_kill(&roster, mutant))

@@ -24,6 +24,8 @@ use std::time::Duration;
 
 /// A suite that takes longer is not run whole before its tests are run one by one.
 const SLOW_SUITE: Duration = Duration::from_millis(500);
+/// A test of such a suite that takes longer by itself may be waiting for another, so it runs with them.
+const LONGEST_ALONE: Duration = Duration::from_secs(60);
 /// Of a test process, what no optimisation would save.
 const START: Duration = Duration::from_millis(5);
 
@@ -68,13 +70,19 @@ impl Trace {
         singles.extend(reaching.iter().chain(&cut_short).flat_map(|&suite| roster.members(suite)));
 
         let (mut inseparable, mut spent) = (BTreeSet::new(), HashMap::<usize, Duration>::new());
-        let tasks = singles.into_iter().map(|test| Single::new(test, patience));
+        let total = |test: usize| cut_short.contains(&roster.tests[test].suite).then_some(LONGEST_ALONE);
+        let tasks = Vec::from_iter(
+            singles.into_iter().map(|test| Single::new(test, Patience { total: total(test), ..patience })),
+        );
         schedule::run(pool, roster, tasks, |roster, (test, attempt)| {
             let suite = roster.tests[test].suite;
             let spent = spent.entry(suite).or_default();
             *spent += attempt.cost.cpu.saturating_sub(START);
             let is_slow = optimise_after.is_some_and(|most| cut_short.contains(&suite) && *spent > most);
-            ensure!(!is_slow && !matches!(attempt.outcome, Outcome::Runaway(_, Runaway::Slow(_))), WorthOptimising);
+            ensure!(
+                !is_slow && !matches!(attempt.outcome, Outcome::Runaway(_, Runaway::Slow(Slowness::Computes))),
+                WorthOptimising
+            );
             match attempt.outcome {
                 Outcome::NotRun => roster.learn(&[test], Evidence::DidNotRun),
                 _ if attempt.outcome == Outcome::Passed || roster.is_flaky(test) => self.record(roster, test, &attempt),

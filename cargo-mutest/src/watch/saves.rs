@@ -113,6 +113,7 @@ mod tests {
     #[test]
     fn only_new_content_in_an_input_is_a_save() {
         let root = tempfile::tempdir().unwrap();
+        files::own(root.path());
         let write = |path: &str, content: &str| files::write(&root.path().join(path), content).unwrap();
         write("src/lib.rs", "old");
         let mut saves = Saves::new(root.path(), vec![root.path().join("target")]).unwrap();
