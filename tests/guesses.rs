@@ -7,7 +7,7 @@ fn each_missing_test_has_a_survivor_that_says_what_is_missing() {
     let project = Project::named("business");
     let report = project.run("--file src/lib.rs");
     report
-        .has("role", "`Support` with `Admin`", "Survived", "no test depends on `Role::Support` being this variant")
+        .has("role", "`Support` with `Admin`", "Survived", "got `Ok(Admin)` instead of `Ok(Support)`")
         .has("role", "`Admin` with `Support`", "Killed", "")
         .has("role", "`Anonymous` with `Forbidden`", "Survived", "no test checks that the error is `Error::Anonymous`")
         .has("limit", "with `Role::Support => 0,", "Survived", "no test checks a value that matches `Role::Support`")

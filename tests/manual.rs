@@ -69,8 +69,9 @@ fn the_commands_for_ci_and_the_settings_work() {
 #[test]
 fn the_reference_names_every_flag() {
     let (help, reference) = (Project::empty().mutest("--help").stdout, page("docs/reference.md"));
-    let flags =
-        help.split([' ', '\n']).filter(|word| word.starts_with("--") && !["--", "--help", "--version"].contains(word));
+    let flags = help
+        .split([' ', '\n', ','])
+        .filter(|word| word.starts_with("--") && !["--", "--help", "--version"].contains(word));
     assert_eq!(flags.filter(|flag| !reference.contains(&format!("`{flag}"))).collect::<Vec<_>>(), [""; 0]);
 }
 
