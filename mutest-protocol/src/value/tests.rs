@@ -88,3 +88,11 @@ fn a_literal_takes_the_type_of_the_value_beside_it() {
     }
     assert_eq!([number(true).read_literal("false"), number(1_u8).read_literal("-1")], [Some(number(false)), None]);
 }
+
+#[test]
+fn only_a_whole_sign_names_an_operator_or_a_relation() {
+    for sign in ["&&", "<", "?"] {
+        assert!(Operator::of(sign).is_none(), "{sign}");
+    }
+    assert!(Relation::of("=").is_none());
+}
