@@ -33,7 +33,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        digest=$(find Cargo.toml Cargo.lock cargo-mutest mutest-macros mutest-runtime -type f |
+        digest=$(find Cargo.toml Cargo.lock cargo-mutest mutest-macros mutest-protocol mutest-runtime -type f |
           LC_ALL=C sort | while IFS= read -r file; do echo "$file"; cat "$file"; done |
           git hash-object --stdin)
         echo "key=mutest-$RUNNER_OS-${ImageOS:-}-$RUNNER_ARCH-$digest" >> "$GITHUB_OUTPUT"

@@ -1,10 +1,6 @@
 //! A first run after `cargo install`, with nothing of this repository left to read.
 
 use crate::support::{ADULT, Output, Project, repository, shared};
-use std::sync::Mutex;
-
-/// Both installs build in one folder, to compile the dependencies once.
-static BUILDING: Mutex<()> = Mutex::new(());
 
 /// The product's files as they are now, committed to a new repository.
 fn clone() -> Project {
@@ -23,11 +19,12 @@ fn first_run_after_installing(source: Project, flags: &str) {
     let cache = user.outside.path().join("cache");
     let user = user.env("XDG_CACHE_HOME", cache.to_str().unwrap());
     user.write("src/pricing.rs", ADULT).cargo("generate-lockfile").exits(0);
-    let guard = BUILDING.lock();
     let mut install = source.command(env!("CARGO"), &format!("install --debug --locked {flags} --root"));
     install.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
-    Output::of(install.arg(user.outside.path()).env("CARGO_TARGET_DIR", shared("install"))).exits(0);
-    drop((guard, source));
+    // The dependencies are those that this test was built with, so they need not be compiled again.
+    install.env("CARGO_BUILD_BUILD_DIR", shared("..")).env("CARGO_TARGET_DIR", source.outside.path().join("target"));
+    Output::of(install.arg(user.outside.path())).exits(0);
+    drop(source);
 
     let before = user.snapshot();
     let path = format!("{}:{}", user.outside.path().join("bin").display(), env!("PATH"));
@@ -47,9 +44,17 @@ fn from_a_git_url() {
 fn from_the_packages() {
     let source = clone();
     source.cargo("package --workspace --no-verify").exits(0);
-    let name = format!("cargo-mutest-{}", env!("CARGO_PKG_VERSION"));
-    let unpacked = Project::empty();
-    Output::of(unpacked.command("tar", "-xzf").arg(source.root.join(format!("target/package/{name}.crate")))).exits(0);
+    let (unpacked, version) = (Project::empty(), env!("CARGO_PKG_VERSION"));
+    let names = ["cargo-mutest", "mutest-macros", "mutest-protocol", "mutest-runtime"];
+    for name in names {
+        let package = source.root.join(format!("target/package/{name}-{version}.crate"));
+        Output::of(unpacked.command("tar", "-xzf").arg(package)).exits(0);
+        assert!(unpacked.read(&format!("{name}-{version}/LICENSE-MIT")).contains("Permission is hereby granted"));
+    }
     drop(source);
-    first_run_after_installing(unpacked, &format!("--path {name}"));
+    // The other packages stand in for a registry that holds them, and only their entries in the lock file change.
+    let patch = |name: &&str| format!("patch.crates-io.{name}.path = \"{name}-{version}\"\n");
+    unpacked.write(".cargo/config.toml", names[1..].iter().map(patch).collect::<String>());
+    unpacked.cargo(&format!("tree --manifest-path cargo-mutest-{version}/Cargo.toml")).exits(0);
+    first_run_after_installing(unpacked, &format!("--path cargo-mutest-{version}"));
 }
