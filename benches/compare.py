@@ -45,7 +45,8 @@ def mutants(stryker: Any) -> list[Any]:
 
 def ours(folder: Path, flags: list[str]) -> Result:
     cost = succeed(MUTEST + flags, folder, (0, 2))
-    return Result(cost.seconds, sum(mutant["status"] in SCORED for mutant in mutants(report(folder))), cost.peak_mb)
+    verdicts = sum(mutant["status"] in SCORED for mutant in mutants(report(folder)))
+    return Result(cost.seconds, verdicts, cost.peak_mb, cost.stolen)
 
 
 def edit(path: Path, old: str, new: str) -> None:
@@ -56,7 +57,7 @@ def edit(path: Path, old: str, new: str) -> None:
 
 
 def compare(chosen: list[Work], home: Path, names: list[str], kept: Path, reuse: bool) -> None:
-    table("Work", "Tool", "Seconds", "Verdicts", "Verdicts a second", "Peak MB", "Our rate over theirs")
+    table("Work", "Tool", "Seconds", "Verdicts", "Verdicts a second", "Peak MB", "Stolen", "Our rate over theirs")
     ratios: dict[str, list[float]] = {name: [] for name in names}
     phases: list[list[str]] = []
     repeats: list[list[str]] = []
@@ -66,13 +67,16 @@ def compare(chosen: list[Work], home: Path, names: list[str], kept: Path, reuse:
         results = {"mutest": ours(folder, files)}
         phases.append([work.name] + [f"{seconds:.2f}" for _, seconds in report(folder)["mutest"]["phases"]])
         again = ours(folder, files).seconds
+        trace = dict(report(folder)["mutest"]["phases"])["trace"]
         edit(folder / work.files[0], *work.edit)
-        plain = succeed(CARGO_TEST, folder).seconds
+        tested = succeed(CARGO_TEST, folder)
+        plain, tests = tested.seconds, sum(map(float, re.findall(r"finished in ([\d.]+)s", tested.output)))
         since = ours(folder, [*files, "--since", "HEAD"]).seconds
         succeed(["git", "checkout", "-q", "."], folder)
-        succeed(CARGO_TEST, folder)
+        succeed([*CARGO_TEST, "--no-run"], folder)
         times = [results["mutest"].seconds, again, since]
         repeats.append([work.name, f"{plain:.1f} s", *(f"{time:.1f} s, {time / plain:.1f}×" for time in times)])
+        repeats[-1].append(f"{trace:.2f} s over {tests:.2f} s")
         results |= {name: peers.result(name, work, folder, kept, reuse) for name in names}
         for name, result in results.items():
             ratio = ""
@@ -82,14 +86,30 @@ def compare(chosen: list[Work], home: Path, names: list[str], kept: Path, reuse:
             seconds = f"{result.seconds:.1f}" + (
                 f", from 1/{work.shares}" if name in ratios and work.shares > 1 else ""
             )
-            row(work.name, name, seconds, result.verdicts, f"{result.rate:.2f}", f"{result.peak_mb:.0f}", ratio)
+            row(
+                work.name,
+                name,
+                seconds,
+                result.verdicts,
+                f"{result.rate:.2f}",
+                f"{result.peak_mb:.0f}",
+                f"{result.stolen:.0%}",
+                ratio,
+            )
     for name, found in ratios.items():
         if found:
-            row(f"geometric mean of {len(found)}", name, "", "", "", "", f"{statistics.geometric_mean(found):.1f}×")
+            row(f"geometric mean of {len(found)}", name, "", "", "", "", "", f"{statistics.geometric_mean(found):.1f}×")
     table("Work", "Prepare", "Build", "Doctests", "Trace", "Mutants")
     for cells in phases:
         row(*cells)
-    table("Work", "`cargo test` after an edit", "A first run", "A second run", "`--since HEAD` after that edit")
+    table(
+        "Work",
+        "`cargo test` after an edit",
+        "A first run",
+        "A second run",
+        "`--since HEAD` after that edit",
+        "Its trace over the plain tests",
+    )
     for cells in repeats:
         row(*cells)
 

@@ -23,6 +23,8 @@ class Cost:
     stopped: bool
     code: int
     output: str
+    stolen: float
+    """The share of the cores' time that the host of a virtual machine gave to others."""
 
 
 def read(path: Path) -> str:
@@ -47,9 +49,14 @@ def resident_mb(process: int) -> float:
     return int(fields[1]) * PAGE_MB if fields else 0.0
 
 
+def stolen_seconds() -> float:
+    """For each core."""
+    return int(read(Path("/proc/stat")).split()[8]) / os.sysconf("SC_CLK_TCK") / (os.cpu_count() or 1)
+
+
 def measure(command: list[str], folder: Path, limit: float, variables: dict[str, str] | None = None) -> Cost:
     with tempfile.TemporaryFile("w+", errors="replace") as output:
-        started = time.monotonic()
+        started, stolen = time.monotonic(), stolen_seconds()
         child = subprocess.Popen(
             command,
             cwd=folder,
@@ -74,7 +81,7 @@ def measure(command: list[str], folder: Path, limit: float, variables: dict[str,
         os.close(ended)
         code = child.wait()
         output.seek(0)
-        return Cost(seconds, peak, own_peak, stopped, code, output.read())
+        return Cost(seconds, peak, own_peak, stopped, code, output.read(), (stolen_seconds() - stolen) / seconds)
 
 
 def succeed(command: list[str], folder: Path, codes: tuple[int, ...] = (0,)) -> Cost:

@@ -22,6 +22,7 @@ class Result:
     seconds: float
     verdicts: int
     peak_mb: float
+    stolen: float
 
     @property
     def rate(self) -> float:
@@ -46,7 +47,7 @@ def one_share(name: str, work: Work, folder: Path, shares: int) -> Result:
             verdicts = sum(mutant["status"] in SCORED for file in files.values() for mutant in file["mutants"])
     if cost.stopped:
         raise SystemExit(f"{name} was stopped on {work.name}; give that work more shares\n{cost.output}")
-    return Result(cost.seconds, verdicts, cost.peak_mb)
+    return Result(cost.seconds, verdicts, cost.peak_mb, cost.stolen)
 
 
 def whole(name: str, work: Work, folder: Path) -> Result:
@@ -59,7 +60,7 @@ def whole(name: str, work: Work, folder: Path) -> Result:
         raise SystemExit(f"{name} has too few mutants in {work.name}; give that work fewer shares")
     each = max(0.0, share.seconds - start.seconds) / (share.verdicts - start.verdicts)
     verdicts = share.verdicts * work.shares
-    return Result(share.seconds + each * (verdicts - share.verdicts), verdicts, share.peak_mb)
+    return Result(share.seconds + each * (verdicts - share.verdicts), verdicts, share.peak_mb, share.stolen)
 
 
 def result(name: str, work: Work, folder: Path, kept: Path, reuse: bool) -> Result:

@@ -31,13 +31,13 @@ WORKS = [
         ("self.step - (system_time() % self.step)", "self.step - system_time() % self.step"),
         "6.0.0",
     ),
-    Work("rusty-money", ["src/money.rs"], ("if shares.is_empty() {", "if shares.len() == 0 {"), "0.5.1", 4),
-    Work("semver", ["src/eval.rs", "src/parse.rs"], ("ver.major != cmp.major", "cmp.major != ver.major"), "1.0.28", 4),
-    Work("bcrypt", ["src/lib.rs"], ("raw_parts.len() != 3", "3 != raw_parts.len()"), "0.17.1", 2),
+    Work("rusty-money", ["src/money.rs"], ("if shares.is_empty() {", "if shares.len() == 0 {"), "0.5.1", 6),
+    Work("semver", ["src/eval.rs", "src/parse.rs"], ("ver.major != cmp.major", "cmp.major != ver.major"), "1.0.28", 10),
+    Work("bcrypt", ["src/lib.rs"], ("raw_parts.len() != 3", "3 != raw_parts.len()"), "0.17.1", 3),
     Work("heavy", ["shop/src/auth.rs", "shop/src/pricing.rs"], ("age >= 18", "18 <= age")),
-    Work("fastrand", ["src/lib.rs"], ("if base == 0 {", "if 0 == base {"), "2.3.0", 16),
+    Work("fastrand", ["src/lib.rs"], ("if base == 0 {", "if 0 == base {"), "2.3.0", 24),
     Work("async-channel", ["src/lib.rs"], ("|count| if count == 0 {", "|count| if 0 == count {"), "2.5.0", 16),
-    Work("hexyl", ["src/lib.rs"], ("if self.0 == 0x00 {", "if 0x00 == self.0 {"), "0.16.0", 8),
+    Work("hexyl", ["src/lib.rs"], ("if self.0 == 0x00 {", "if 0x00 == self.0 {"), "0.16.0", 12),
 ]
 
 

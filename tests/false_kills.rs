@@ -100,3 +100,23 @@ fn leaving_out_a_flaky_test_leaves_in_one_whose_name_begins_the_same() {
     project.append("tests/flaky.rs", "#[test] fn sometimes_not() { assert_eq!(subject::unchecked(7), 66); }");
     project.kills_all("--file src --operator arithmetic --test-tool cargo -- --test-threads=1");
 }
+
+#[test]
+fn a_test_that_only_starts_the_binary_is_not_taken_for_sandboxed() {
+    let project = Project::empty().with_outside();
+    project.manifest("2021", "").write("src/main.rs", format!("{UNCHECKED}fn main() {{ unchecked(1); }}"));
+    project.write(
+        "tests/starts.rs",
+        r#"#[test] fn holds_a_lock() {
+            let lock = std::env::var("OUTSIDE").unwrap() + "/lock";
+            let is_mine = std::fs::create_dir(&lock).is_ok();
+            std::process::Command::new(env!("CARGO_BIN_EXE_subject")).status().unwrap();
+            assert!(is_mine);
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            std::fs::remove_dir(lock).unwrap();
+        }"#,
+    );
+    let output = project.mutest("--file src --jobs 4").exits(2);
+    assert_eq!(project.report().count("Survived"), project.report().mutants().len(), "{}", output.stdout);
+    assert!(!output.stdout.contains("flaky"), "{}", output.stdout);
+}

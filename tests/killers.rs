@@ -114,7 +114,7 @@ fn a_test_kills_by_what_another_leaves_behind() {
 fn a_test_process_that_never_greets_us_gives_no_verdict() {
     let project = Project::library(ADULT);
     project.write(".cargo/config.toml", "target.'cfg(unix)'.runner = \"env -u MUTEST_ORDERS\"");
-    project.mutest("--file src --min-score 0").exits(1).prints("never greeted mutest");
+    project.mutest("--file src --min-score 0").exits(1).prints("never reported to mutest");
     assert_eq!(project.report().count("RuntimeError"), project.report().mutants().len());
 }
 

@@ -64,3 +64,31 @@ fn a_narrow_run_builds_doctests_only_for_a_mutant_that_is_alive() {
     project.write("tests/t.rs", "#[test] fn new() {}");
     assert!(!builds_doctests(""));
 }
+
+#[test]
+fn a_loop_is_caught_in_a_function_that_is_called_too_often_to_count() {
+    let project = Project::library(
+        "pub fn drain(mut a: u8) -> u8 { while a > 0 { a -= 1; } a }
+        #[test] fn often() { for _ in 0..5_000_000 { drain(0); } drain(2); }",
+    );
+    project.run("--file src --operator statement --optimise never").has(
+        "drain",
+        "a -= 1",
+        "Timeout",
+        "spins in a loop",
+    );
+}
+
+#[test]
+fn among_tests_that_wait_side_by_side_the_one_that_fails_or_hangs_is_named() {
+    let test = |name: &str, check: &str| format!("#[test] fn {name}() {{ wait(); {check} }}\n");
+    let project = Project::library("pub fn is_on() -> bool { true }\npub fn is_up() -> bool { true }\n");
+    project
+        .append("src/lib.rs", "#[cfg(test)] fn wait() { std::thread::sleep(std::time::Duration::from_millis(200)) }\n");
+    project
+        .append("src/lib.rs", &test("a_looks", "is_on(); is_up();"))
+        .append("src/lib.rs", &test("b_checks", "is_up(); assert!(is_on());"));
+    project.append("src/lib.rs", &test("c_hangs", "is_on(); while !is_up() { std::thread::park() }"));
+    let report = project.run("--file src --operator literal");
+    report.has("is_on", "`false`", "Killed", "b_checks").has("is_up", "`false`", "Timeout", "c_hangs");
+}

@@ -146,7 +146,7 @@ impl Finder<'_> {
         let guesses: Vec<_> = guesses.map(|mutant| (mutant.node, listing::new_text(&mutant.change.pieces))).collect();
         let key = identity::key((&plan.file, &self.scope.path, text, ordinal, settings, &unit.decisions, guesses));
         let layout = Layout::new(unit, plan, key);
-        if plan.defers && self.session.is_test() && layout.switches(unit).any(|(_, switch)| switch.is_untried) {
+        if plan.defers && self.session.is_test() && layout.switches(unit).any(|(_, switch)| switch.is_unchecked) {
             // After an error the compiler would still check every test, which is the time to save.
             std::process::exit(1);
         }

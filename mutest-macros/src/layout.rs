@@ -48,7 +48,7 @@ impl Layout {
             } else if unit.is_constant {
                 Fate::Constant
             } else if !state.is_built() {
-                // It keeps its place, or each round would let in more that are untried.
+                // It keeps its place, or each round would let in more that are unchecked.
                 switches += 1;
                 Fate::Withdrawn
             } else if cost > *budget || (switches >= MOST_SWITCHES && mutant.node != BODY) {
@@ -68,7 +68,7 @@ impl Layout {
                     variant: index as u32 + 1,
                     reach: mutant.node,
                     probe: None,
-                    is_untried: state.is_untried(),
+                    is_unchecked: state.is_unchecked(),
                 })
             });
         }

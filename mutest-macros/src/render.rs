@@ -8,7 +8,7 @@ use crate::operators::arithmetic::counterpart;
 use crate::ordinary::{is_sign, regroup};
 use crate::syntax::{mentions, text};
 use crate::walk::{hole_number, Form, Operands, Proposal, Unit, BODY, TURNS};
-use mutest_protocol::listing::{Sides, Switch, HALT, UNTRIED};
+use mutest_protocol::listing::{Sides, Switch, HALT, UNCHECKED};
 use mutest_protocol::plan::Compilation;
 use mutest_protocol::value::{Operator, Relation};
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
@@ -41,7 +41,7 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
         Some(false) => writer.turn(span),
         None => quote_spanned!(span=> if #turns { ::__mutest::switch::call(&__MUTEST); }),
     };
-    let halt = layout.switches(unit).any(|(_, switch)| switch.is_untried).then(halt);
+    let halt = layout.switches(unit).any(|(_, switch)| switch.is_unchecked).then(halt);
     let unreachable_log = compilation.unreachable_log.to_string_lossy();
     let registered = layout.switches(unit).map(|(_, Switch { anchor, variant, .. })| quote!((#anchor, #variant)));
     let idle = writer.idle_path(span);
@@ -69,7 +69,7 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
 }
 
 /// A type error, once in each crate. A macro around a mutant moves the locations that its panics
-/// report, so a build with untried mutants is only good for its errors.
+/// report, so a build with unchecked mutants is only good for its errors.
 fn halt() -> TokenStream {
     static DONE: AtomicBool = AtomicBool::new(false);
     let name = format_ident!("{HALT}");
@@ -168,10 +168,10 @@ impl Writer<'_> {
 
     /// rustc names the macro in which an error arises, and so names the mutant.
     fn named(&self, switch: Switch, code: TokenStream) -> TokenStream {
-        let name = format_ident!("{UNTRIED}{:016x}_{}", self.layout.key, switch.variant);
+        let name = format_ident!("{UNCHECKED}{:016x}_{}", self.layout.key, switch.variant);
         // The code takes its edition from the macro's definition, so that must be the user's.
         let span = self.unit.nodes[BODY].span;
-        match switch.is_untried {
+        match switch.is_unchecked {
             true => {
                 let code = escape_dollars(code, span);
                 quote_spanned!(span=> { macro_rules! #name { ($__mutest_dollar:tt) => { (#code) } } #name!($) })

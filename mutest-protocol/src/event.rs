@@ -1,6 +1,6 @@
 //! What a test process tells the runner: one line an event, written without allocating.
 
-use crate::orders::{Address, Site};
+use crate::orders::{Address, Site, Turns};
 use crate::value::Value;
 use std::fmt;
 
@@ -22,10 +22,10 @@ pub enum Event {
     Registered(Address),
     /// The site ran. With a mutant on, only that mutant's site says so.
     Reached(Site),
-    /// The most turns of loops so far in one call of a function.
-    Turned(u64),
-    /// The turns have doubled again, past the budget.
-    Spinning,
+    /// One of a function's counts has doubled.
+    Turned(Turns),
+    /// Likewise, to this many, which is past its budget.
+    Spinning(u64),
     Saw(Site, Observation),
 }
 
@@ -97,7 +97,7 @@ impl fmt::Display for Event {
             Event::Registered(address) => write!(f, "registered {address}"),
             Event::Reached(site) => write!(f, "reached {site}"),
             Event::Turned(turns) => write!(f, "turned {turns}"),
-            Event::Spinning => f.write_str("spinning"),
+            Event::Spinning(turns) => write!(f, "spinning {turns}"),
             Event::Saw(site, observation) => write!(f, "saw {site} {observation}"),
         }
     }
@@ -132,8 +132,8 @@ impl Event {
             ["breached"] => Event::Breached,
             ["registered", address] => Event::Registered(Address::parse(address)?),
             ["reached", site] => Event::Reached(Site::parse(site)?),
-            ["turned", turns] => Event::Turned(turns.parse().ok()?),
-            ["spinning"] => Event::Spinning,
+            ["turned", turns] => Event::Turned(Turns::parse(turns)?),
+            ["spinning", turns] => Event::Spinning(turns.parse().ok()?),
             ["saw", site, ref words @ ..] => Event::Saw(Site::parse(site)?, Observation::parse(words)?),
             _ => return None,
         })
@@ -175,7 +175,8 @@ mod tests {
         let observations = values.into_iter().flat_map(with_value).chain(decided);
         let observations = observations.chain([Observation::Opaque, Observation::Unread]);
         let mut events: Vec<Event> = observations.map(|observation| Event::Saw(site, observation)).collect();
-        events.extend([Event::Greeted { is_sandboxed: true }, Event::Breached, Event::Spinning, Event::Turned(8)]);
+        events.extend([Event::Greeted { is_sandboxed: true }, Event::Breached, Event::Spinning(4)]);
+        events.push(Event::Turned(Turns { loops: 8, calls: 2 }));
         events.extend([Event::Reached(site), Event::Registered(Address { site, variant: 2 })]);
         let log = events.iter().map(|event| format!("{event}\n")).collect::<Vec<_>>().concat();
         assert_eq!(Event::parse_all(&(log + "reached f:1")).collect::<Vec<_>>(), events);

@@ -4,9 +4,9 @@ use crate::question::Question;
 use crate::value::Relation;
 use serde::{Deserialize, Serialize};
 
-/// The name of the macro around an untried mutant begins so, then has its function and variant.
-pub const UNTRIED: &str = "__mutest_mutant_";
-/// The type whose deliberate error ends a build with untried mutants before it makes code.
+/// The name of the macro around an unchecked mutant begins so, then has its function and variant.
+pub const UNCHECKED: &str = "__mutest_mutant_";
+/// The type whose deliberate error ends a build with unchecked mutants before it makes code.
 pub const HALT: &str = "__mutest_halt";
 
 /// A line and a column in characters, both from 1, in the file as the compiler reads it.
@@ -123,7 +123,7 @@ pub struct Switch {
     /// The site whose values tell what the mutant would give.
     pub probe: Option<usize>,
     /// It has not compiled yet, so errors in it must name it.
-    pub is_untried: bool,
+    pub is_unchecked: bool,
 }
 
 impl Extent {
@@ -165,7 +165,7 @@ mod tests {
             likely_equivalent: false,
             alters_flow: false,
             question: Some(Question::Sibling("b".to_owned())),
-            fate: Fate::Switched(Switch { anchor: 2, variant: 1, reach: 3, probe: Some(2), is_untried: true }),
+            fate: Fate::Switched(Switch { anchor: 2, variant: 1, reach: 3, probe: Some(2), is_unchecked: true }),
         };
         let line = Line::Function(ListedFunction { key: u64::MAX, mutants: vec![mutant], ..Default::default() });
         let text = serde_json::to_string(&line).unwrap();

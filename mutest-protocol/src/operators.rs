@@ -34,7 +34,7 @@ pub const OPERATORS: [&str; 30] = [
     "format",
 ];
 
-/// Stands for the families of the first release, which come first in [`OPERATORS`].
+/// Stands for the families that go by syntax alone, which come first in [`OPERATORS`].
 pub const CLASSIC: &str = "classic";
 
 /// The families that a name stands for: none, if it is not a name of ours.

@@ -12,8 +12,8 @@ const SEPARATOR: char = '\x1f';
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Orders {
     pub mode: Mode,
-    /// A loop counts as spinning after this many turns; 0 is never.
-    pub turns: u64,
+    /// A loop counts as spinning after this many; 0 is never.
+    pub turns: Turns,
     /// The seccomp filters to install, each a list of instructions.
     pub sandbox: Vec<Vec<u64>>,
     /// The file to append events to.
@@ -32,6 +32,15 @@ pub enum Mode {
     Mutant(Vec<Address>),
     /// Tells of the calls of this function and of those that tests make, with one mutant on or none.
     Inspect { function: u64, mutant: Vec<Address> },
+}
+
+/// How long the longest loops of a process are.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Turns {
+    /// The turns of a function's loops in one call of it.
+    pub loops: u64,
+    /// The calls of a function in a row, which are the turns of a loop in its caller.
+    pub calls: u64,
 }
 
 /// A piece of an instrumented function; site 0 is its whole body.
@@ -62,7 +71,7 @@ impl Orders {
         };
         let filter = |text: &str| text.split(',').map(|word| u64::from_str_radix(word, 16).ok()).collect();
         let sandbox = sandbox.split_terminator(';').map(filter).collect::<Option<_>>()?;
-        Some(Orders { mode, turns: turns.parse().ok()?, sandbox, log: log.to_owned(), registry: registry.to_owned() })
+        Some(Orders { mode, turns: Turns::parse(turns)?, sandbox, log: log.to_owned(), registry: registry.to_owned() })
     }
 }
 
@@ -79,6 +88,23 @@ impl fmt::Display for Orders {
         let sandbox = self.sandbox.iter().map(filter).collect::<Vec<_>>().join(";");
         let fields = [&*mode, &self.turns.to_string(), &sandbox, &self.log, &self.registry];
         f.write_str(&fields.join(&SEPARATOR.to_string()))
+    }
+}
+
+impl Turns {
+    pub fn parse(text: &str) -> Option<Turns> {
+        let (loops, calls) = text.split_once(',')?;
+        Some(Turns { loops: loops.parse().ok()?, calls: calls.parse().ok()? })
+    }
+
+    pub fn max(self, other: Turns) -> Turns {
+        Turns { loops: self.loops.max(other.loops), calls: self.calls.max(other.calls) }
+    }
+}
+
+impl fmt::Display for Turns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{}", self.loops, self.calls)
     }
 }
 
@@ -125,7 +151,8 @@ mod tests {
         ] {
             for sandbox in [vec![], vec![vec![6, u64::MAX], vec![0]]] {
                 let (log, registry) = ("C:\\a b;c,d".to_owned(), String::new());
-                let orders = Orders { mode: mode.clone(), turns: 20, sandbox, log, registry };
+                let orders =
+                    Orders { mode: mode.clone(), turns: Turns { loops: 20, calls: 0 }, sandbox, log, registry };
                 assert_eq!(Orders::parse(&orders.to_string()), Some(orders));
             }
         }

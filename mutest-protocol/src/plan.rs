@@ -34,7 +34,7 @@ pub struct Plan {
     pub file: String,
     /// A build without `cfg(test)` will show the same errors sooner, so one with it need not look.
     pub defers: bool,
-    /// Untried mutants are built as if they were known to compile, which saves a round if they do.
+    /// Unchecked mutants are built as if they were known to compile, which saves a round if they do.
     pub assumes: bool,
     pub operators: Vec<String>,
     /// Where there are any, a mutant must touch one.
@@ -50,10 +50,10 @@ pub struct Plan {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BuildState {
     #[default]
-    Untried,
+    Unchecked,
     Compiles,
     /// It must be a copy of its function's whole body, and has not yet been compiled so.
-    CopyUntried,
+    CopyUnchecked,
     CopyCompiles,
     /// It cannot be written in Rust.
     Invalid,
@@ -77,29 +77,29 @@ impl Plan {
 
 impl BuildState {
     pub fn is_built(self) -> bool {
-        self.is_copy() || matches!(self, Self::Untried | Self::Compiles)
+        self.is_copy() || matches!(self, Self::Unchecked | Self::Compiles)
     }
 
     pub fn is_copy(self) -> bool {
-        matches!(self, Self::CopyUntried | Self::CopyCompiles)
+        matches!(self, Self::CopyUnchecked | Self::CopyCompiles)
     }
 
-    pub fn is_untried(self) -> bool {
-        matches!(self, Self::Untried | Self::CopyUntried)
+    pub fn is_unchecked(self) -> bool {
+        matches!(self, Self::Unchecked | Self::CopyUnchecked)
     }
 
     pub fn compiled(self) -> Self {
         match self {
-            Self::Untried => Self::Compiles,
-            Self::CopyUntried => Self::CopyCompiles,
+            Self::Unchecked => Self::Compiles,
+            Self::CopyUnchecked => Self::CopyCompiles,
             other => other,
         }
     }
 
     pub fn doubted(self) -> Self {
         match self {
-            Self::Compiles => Self::Untried,
-            Self::CopyCompiles => Self::CopyUntried,
+            Self::Compiles => Self::Unchecked,
+            Self::CopyCompiles => Self::CopyUnchecked,
             other => other,
         }
     }
@@ -119,6 +119,6 @@ mod tests {
         };
         let read: Plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
         assert_eq!(read, plan);
-        assert_eq!([read.state(u64::MAX, 1), read.state(u64::MAX, 2)], [BuildState::Invalid, BuildState::Untried]);
+        assert_eq!([read.state(u64::MAX, 1), read.state(u64::MAX, 2)], [BuildState::Invalid, BuildState::Unchecked]);
     }
 }

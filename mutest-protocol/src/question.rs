@@ -1,4 +1,4 @@
-//! What a mutant of the newer families asks of the tests. The runner words its advice by this.
+//! What a mutant of the families that guess asks of the tests. The runner words its advice by this.
 
 use serde::{Deserialize, Serialize};
 

@@ -8,7 +8,7 @@ use super::listing::Listing;
 use crate::model::text::Lines;
 use crate::select::Sources;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
-use mutest_protocol::listing::{Extent, HALT, ListedFunction, UNTRIED};
+use mutest_protocol::listing::{Extent, HALT, ListedFunction, UNCHECKED};
 use mutest_protocol::plan::BuildState;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -57,7 +57,7 @@ impl<'a> Blame<'a> {
                 continue;
             }
             let mutant = macros.find_map(|name| {
-                let (key, variant) = name.strip_prefix(UNTRIED)?.trim_end_matches('!').split_once('_')?;
+                let (key, variant) = name.strip_prefix(UNCHECKED)?.trim_end_matches('!').split_once('_')?;
                 Some((
                     *places.get(&u64::from_str_radix(key, 16).ok()?)?,
                     variant.parse::<usize>().ok()?.checked_sub(1)?,
@@ -128,7 +128,7 @@ fn withdraw(function: &ListedFunction, is_copy: bool, errors: &[&Diagnostic]) ->
         true => BuildState::Invalid,
         false if codes().all(|code| SURE.contains(&code)) => BuildState::Invalid,
         // A copy of the whole body is the plain edit, so its errors settle the matter.
-        false => BuildState::CopyUntried,
+        false => BuildState::CopyUnchecked,
     }
 }
 
@@ -161,7 +161,7 @@ fn step_down(function: &ListedFunction, errors: &[(Extent, &Diagnostic)], strike
             .update(function, |index, old| if copies.contains(&index) { BuildState::Unswitchable } else { old });
     }
     let inner = || function.switches().filter(|(_, _, switch)| switch.anchor != 0);
-    let was_named = function.switches().all(|(_, _, switch)| switch.is_untried);
+    let was_named = function.switches().all(|(_, _, switch)| switch.is_unchecked);
     let is_near = |at: Extent| errors.iter().any(|(error, _)| error.overlaps(at));
     let near =
         inner().filter(|(_, mutant, _)| mutant.alters_flow || is_near(mutant.subject[0].unwrap_or(mutant.extent)));
@@ -171,7 +171,7 @@ fn step_down(function: &ListedFunction, errors: &[(Extent, &Diagnostic)], strike
     }
     history.update(function, |index, old| match old {
         _ if !old.is_built() => old,
-        _ if suspects.contains(&index) => BuildState::CopyUntried,
+        _ if suspects.contains(&index) => BuildState::CopyUnchecked,
         _ if was_named && suspects.is_empty() => BuildState::AsWritten,
         _ => old.doubted(),
     })

@@ -49,7 +49,7 @@ pub struct Builder<'a> {
     is_sound: bool,
 }
 
-/// How a round treats the mutants that are untried.
+/// How a round treats the mutants that are unchecked.
 #[derive(Clone, Copy, PartialEq)]
 enum Round {
     /// As if they compile. Its errors teach nothing.

@@ -13,11 +13,14 @@ use std::time::Duration;
 
 /// A run costs about one run of the suite for every so many mutants, mostly for the survivors.
 const MUTANTS_FOR_A_RUN: f64 = 12.0;
-/// What an optimised build of the workspace costs, in unoptimised ones.
-const OWN_FACTOR: f64 = 3.0;
+/// What an optimised build costs in processor time. The time of the last build would not tell, as that may be cached.
+const SECONDS_FOR_A_BUILD: f64 = 4.0;
+const SECONDS_FOR_A_SWITCH: f64 = 0.015;
 const SECONDS_FOR_A_MEGABYTE: f64 = 0.6;
-/// Below this, a test process is mostly starting and ending.
-const LEAST: Duration = Duration::from_millis(250);
+/// Of the time that tests compute.
+const SAVED_SHARE: f64 = 0.7;
+/// A suite that computes for less is traced to its end, which gives a better estimate.
+const LEAST: Duration = Duration::from_secs(1);
 
 pub struct Optimiser {
     file: PathBuf,
@@ -42,17 +45,31 @@ impl Optimiser {
     }
 
     /// The processor time of one suite at which to call [`Optimiser::consider`].
-    pub fn threshold(&self, build_time: Duration, mutants: usize) -> Option<Duration> {
-        self.packages.is_none().then(|| threshold(build_time, self.bytes.unwrap_or(0), mutants))
+    pub fn threshold(&self, build: &Build, mutants: usize) -> Option<Duration> {
+        self.packages.is_none().then(|| threshold(self.cost(build), mutants))
     }
 
-    /// The tests have passed the threshold. They are optimised, unless what they link puts it much higher.
-    pub fn consider(&mut self, build: &Build, suites: &[Suite], build_time: Duration, mutants: usize) -> Result<()> {
-        let (packages, bytes) = linked_packages(build, suites);
-        let is_early =
-            threshold(build_time, bytes, mutants) > 2 * threshold(build_time, self.bytes.unwrap_or(0), mutants);
+    /// Whether to call it after a trace, given the processor time that the mutants are expected to take.
+    pub fn would_pay(&mut self, build: &Build, suites: &[Suite], work: impl FnOnce() -> Duration) -> bool {
+        let Some(saved) = self.packages.is_none().then(|| SAVED_SHARE * work().as_secs_f64()) else { return false };
+        if saved > self.cost(build) {
+            self.bytes = Some(linked_packages(build, suites).1);
+        }
+        saved > self.cost(build)
+    }
+
+    /// The tests are optimised, unless what they link makes that much dearer than it seemed.
+    pub fn consider(&mut self, build: &Build, suites: &[Suite]) -> Result<()> {
+        let ((packages, bytes), assumed) = (linked_packages(build, suites), self.cost(build));
         self.bytes = Some(bytes);
-        if is_early { Ok(()) } else { self.decide(packages) }
+        if self.cost(build) > 2.0 * assumed { Ok(()) } else { self.decide(packages) }
+    }
+
+    /// In seconds.
+    fn cost(&self, build: &Build) -> f64 {
+        let switches = build.listing.functions.iter().flat_map(|function| function.switches()).count();
+        let megabytes = self.bytes.unwrap_or(0) as f64 / 1e6;
+        SECONDS_FOR_A_BUILD + SECONDS_FOR_A_SWITCH * switches as f64 + SECONDS_FOR_A_MEGABYTE * megabytes
     }
 
     pub fn decide(&mut self, packages: BTreeSet<String>) -> Result<()> {
@@ -82,9 +99,8 @@ fn linked_packages(build: &Build, suites: &[Suite]) -> (BTreeSet<String>, u64) {
     (linked.iter().filter_map(|artifact| spec(&artifact.package_id)).collect(), bytes)
 }
 
-/// The processor time of one suite above which the optimised build pays, given the bytes of the libraries to optimise.
-fn threshold(build_time: Duration, bytes: u64, mutants: usize) -> Duration {
-    let cost = OWN_FACTOR * build_time.as_secs_f64().max(1.0) + SECONDS_FOR_A_MEGABYTE * bytes as f64 / 1e6;
+/// The processor time of one suite above which an optimised build of this cost pays.
+fn threshold(cost: f64, mutants: usize) -> Duration {
     Duration::from_secs_f64(cost / (1.0 + mutants as f64 / MUTANTS_FOR_A_RUN)).max(LEAST)
 }
 
@@ -100,9 +116,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn many_mutants_lower_the_threshold_and_large_dependencies_raise_it() {
-        let seconds = |bytes, mutants| threshold(Duration::from_secs(2), bytes, mutants).as_secs_f64();
-        assert_eq!([seconds(0, 0), seconds(0, 36), seconds(10_000_000, 36), seconds(0, 9000)], [6.0, 1.5, 3.0, 0.25]);
+    fn many_mutants_lower_the_threshold_and_a_dear_build_raises_it() {
+        let seconds = |cost, mutants| threshold(cost, mutants).as_secs_f64();
+        assert_eq!([seconds(6.0, 0), seconds(6.0, 36), seconds(12.0, 36), seconds(6.0, 9000)], [6.0, 1.5, 3.0, 1.0]);
     }
 
     #[test]

@@ -47,7 +47,7 @@ pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &Choic
     if args.all {
         let mut added = 0;
         for (file, mutant) in narrow::chosen(report, choice)? {
-            if mutant.claim().is_undetected() && list.find(mutant).is_none() {
+            if mutant.own_status().is_undetected() && list.find(mutant).is_none() {
                 list.add(file, mutant, reason);
                 added += 1;
             }

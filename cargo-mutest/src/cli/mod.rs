@@ -2,6 +2,7 @@
 
 mod accept;
 pub mod args;
+mod early_stop;
 mod last_run;
 mod mutate;
 mod picture;
@@ -19,13 +20,23 @@ use crate::report::merge;
 use crate::standing::{Standing, last_report};
 use crate::{console, verify};
 use anyhow::Result;
-use args::{Cli, Command, Results};
+use args::{Cli, Command, MessageFormat, Results};
 use clap::CommandFactory;
 use publish::Destination;
 use std::path::PathBuf;
 
 pub fn dispatch(Cli { command, options, results }: Cli) -> Result<Exit> {
     process::handle_interrupts()?;
+    let is_run = matches!(command, None | Some(Command::Watch));
+    anyhow::ensure!(
+        is_run || (!results.fail_fast && results.budget.is_none()),
+        "--fail-fast and --budget stop a run, so this command takes neither"
+    );
+    let has_findings = is_run || matches!(command, Some(Command::Report { .. } | Command::Merge { .. }));
+    anyhow::ensure!(
+        has_findings || results.message_format == MessageFormat::Human,
+        "--message-format is for a run, `watch`, `report` and `merge`; `list` and `show` have --json"
+    );
     match command {
         None => mutate::command(&options, results),
         Some(Command::List { json }) => mutate::list(&options, json),
@@ -67,7 +78,8 @@ fn join(options: &Options, results: Results, folders: &[PathBuf]) -> Result<Exit
         (Ok(project), _) => {
             let (_lock, mut standing) = (project.lock()?, Standing::open(&project)?);
             if let Some(scope) = &mut report.mutest.scope {
-                (scope.project_id, scope.way_back) = (last_report::project_id(&project), scope::way_back(&project));
+                (scope.project_id, scope.location_flags) =
+                    (last_report::project_id(&project), scope::location_flags(&project));
             }
             let exit = publish::run(&report, &Destination::of(&project), options, results)?;
             standing.adopt(&project, &report);

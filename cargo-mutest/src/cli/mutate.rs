@@ -1,17 +1,16 @@
 //! A run, with what it takes from the standing picture and gives back to it.
 
 use super::args::Results;
+use super::early_stop::EarlyStop;
 use super::last_run::{self, as_in, at};
 use super::publish::{self, Destination};
 use super::{picture, scope};
 use crate::console;
-use crate::model::event::Event;
 use crate::model::exit::Exit;
 use crate::model::verdict::Status;
 use crate::os::files;
 use crate::project::Project;
 use crate::project::options::Options;
-use crate::report::accepted::Accepted;
 use crate::report::scope::{Overall, Scope};
 use crate::report::{Report, Run, html, terminal};
 use crate::run::{self, Observer, Request};
@@ -22,35 +21,36 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 pub fn command(options: &Options, results: Results) -> Result<Exit> {
-    let mut plan = Plan::new(Project::load(options)?, options)?;
+    let mut prepared = PreparedRun::new(Project::load(options)?, options)?;
     if results.fail_fast || results.budget.is_some() {
-        plan.put_first(Urgencies::of(&plan.picture()?));
+        prepared.put_first(Urgencies::of(&prepared.picture()?));
     }
-    match plan.run(results, &mut |_| ControlFlow::Continue(())) {
+    match prepared.run(results, &mut |_| ControlFlow::Continue(())) {
         Ok(report) => {
-            let exit = publish::run(&report, &Destination::of(&plan.project), options, results);
-            plan.keep();
+            let exit = publish::run(&report, &Destination::of(&prepared.project), options, results);
+            prepared.keep();
             exit
         }
-        Err(error) => publish::failure(&error, &plan.project, results.message_format).and(Err(error)),
+        Err(error) => publish::failure(&error, &prepared.project, results.message_format).and(Err(error)),
     }
 }
 
 /// The picture learns of the listed mutants, so that `show` knows every id that this prints.
 pub fn list(options: &Options, json: bool) -> Result<Exit> {
-    let mut plan = Plan::new(Project::load(options)?, options)?;
-    plan.request.is_listing = true;
-    let mut report = run::run(&plan.project, &plan.request, &mut |_| ControlFlow::Continue(()))?;
-    report.mutest.scope = Some(plan.scope);
-    plan.standing.record(&plan.project, &report, &plan.request);
-    plan.standing.save(&plan.project).unwrap_or_else(|error| console::warn(&format!("{error:#}")));
+    let mut prepared = PreparedRun::new(Project::load(options)?, options)?;
+    prepared.request.is_listing = true;
+    let mut report = run::run(&prepared.project, &prepared.request, &mut |_| ControlFlow::Continue(()))?;
+    report.mutest.scope = Some(prepared.scope);
+    prepared.standing.record(&prepared.project, &report, &prepared.request);
+    prepared.standing.save(&prepared.project).unwrap_or_else(|error| console::warn(&format!("{error:#}")));
     report.mutest.notes.iter().for_each(|note| console::step("Note", note));
-    let text = if json { serde_json::to_string(&report)? + "\n" } else { terminal::list(&report, &plan.project.root) };
+    let text =
+        if json { serde_json::to_string(&report)? + "\n" } else { terminal::list(&report, &prepared.project.root) };
     console::results(&text).map(|()| Exit::Success)
 }
 
 /// A run that is ready to start. It holds the project's lock.
-pub struct Plan {
+pub struct PreparedRun {
     pub project: Project,
     standing: Standing,
     request: Request,
@@ -59,9 +59,9 @@ pub struct Plan {
     _lock: std::fs::File,
 }
 
-impl Plan {
+impl PreparedRun {
     /// `given` are the flags alone, without what the settings add.
-    pub fn new(mut project: Project, given: &Options) -> Result<Plan> {
+    pub fn new(mut project: Project, given: &Options) -> Result<PreparedRun> {
         let mut options = given.clone();
         let _lock = project.lock()?;
         let (started, standing, mut request) = (Instant::now(), Standing::open(&project)?, Request::default());
@@ -85,7 +85,7 @@ impl Plan {
                 project.with(&at(&last, &options.choice.id.iter().cloned().collect(), &project, options.clone()))?;
         }
         let scope = scope::of(&project, &Options { choice: given.choice.clone(), ..options }, &standing.now);
-        Ok(Plan { project, standing, request, scope, started, _lock })
+        Ok(PreparedRun { project, standing, request, scope, started, _lock })
     }
 
     pub fn picture(&self) -> Result<Report> {
@@ -100,10 +100,10 @@ impl Plan {
         let (project, to) = (&self.project, Destination::of(&self.project));
         // Better to learn now than after the run that its report has nowhere to go.
         files::make_dir(&project.output)?;
-        let mut limit = Limit::new(project, results, self.started)?;
+        let mut stop = EarlyStop::new(project, results, self.started)?;
         html::mark_superseded(&to.page())?;
         let ended = run::run(project, &self.request, &mut |event| {
-            observer(event).continue_value().map_or(ControlFlow::Break(()), |()| limit.hear(event))
+            observer(event).continue_value().map_or(ControlFlow::Break(()), |()| stop.on_event(event))
         });
         let mut report = match ended {
             Err(error) if Exit::of(&error) == Exit::Interrupted && !Report::path(&project.output).exists() => {
@@ -112,7 +112,7 @@ impl Plan {
             }
             other => other?,
         };
-        let stopped_by = limit.reached.filter(|_| report.counts().get(Status::Pending) > 0);
+        let stopped_by = stop.reached.filter(|_| report.counts().get(Status::Pending) > 0);
         report.mutest.scope = Some(Scope { stopped_by, ..self.scope.clone() });
         self.standing.record(project, &report, &self.request);
         if !report.scope().is_whole() && !report.mutest.interrupted {
@@ -136,32 +136,4 @@ fn overall(picture: &Report, run: &Report) -> Option<Overall> {
         [picture, run].map(Report::counts).map(|counts| (counts.detected(), counts.detected() + counts.undetected()));
     let stale = picture.mutants().filter(|(_, mutant)| mutant.stale.is_some()).count();
     (scored > own).then_some(Overall { detected, scored, stale })
-}
-
-/// `--fail-fast` and `--budget`.
-struct Limit {
-    results: Results,
-    started: Instant,
-    accepted: Accepted,
-    /// The flag that has ended the run.
-    reached: Option<String>,
-}
-
-impl Limit {
-    fn new(project: &Project, results: Results, started: Instant) -> Result<Limit> {
-        Ok(Limit { results, started, accepted: Accepted::load(&project.root)?, reached: None })
-    }
-
-    fn hear(&mut self, event: &Event<'_>) -> ControlFlow<()> {
-        if let Event::Judged(mutant, verdict) = event
-            && self.results.fail_fast
-            && verdict.status.is_undetected()
-            && !self.accepted.has(mutant)
-        {
-            self.reached = Some("--fail-fast".to_owned());
-        } else if let Some(budget) = self.results.budget.filter(|&budget| self.started.elapsed() >= budget) {
-            self.reached.get_or_insert_with(|| format!("--budget {}", budget.as_secs_f64()));
-        }
-        if self.reached.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }
 }

@@ -88,7 +88,9 @@ pub fn failure(error: &anyhow::Error, project: &Project, format: MessageFormat) 
     console::results(&match format {
         MessageFormat::Human => String::new(),
         MessageFormat::Short => terminal::short_errors(errors, &project.root),
-        _ => messages::errors(errors, &project.metadata, format != MessageFormat::Json) + &messages::finished(false),
+        MessageFormat::Json | MessageFormat::JsonDiagnosticRenderedAnsi => {
+            messages::errors(errors, &project.metadata, format != MessageFormat::Json) + &messages::finished(false)
+        }
     })
 }
 

@@ -1,21 +1,17 @@
 //! Finds out what a run is about to cover.
 
 use crate::project::options::Options;
-use crate::project::{Project, settings};
+use crate::project::{Project, git, globs};
 use crate::report::scope::Scope;
 use crate::standing::{Snapshot, last_report};
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 /// `given` chooses mutants as the user did, before the standing picture filled in their files.
 pub fn of(project: &Project, given: &Options, now: &Snapshot) -> Scope {
-    let git = |arguments: &[&str]| {
-        let mut command = Command::new("git");
-        // Otherwise `status` would refresh the user's index.
-        command.arg("--no-optional-locks").args(arguments).current_dir(&project.root).stdin(Stdio::null());
-        let output = command.output().ok().filter(|output| output.status.success())?;
-        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    // Otherwise `status` would refresh the user's index.
+    let git = |words: &[&str]| {
+        git::run(&project.root, [&["--no-optional-locks"], words].concat()).ok().map(|output| output.trim().to_owned())
     };
     let commit = git(&["rev-parse", "--verify", "HEAD"]);
     let is_root =
@@ -29,7 +25,7 @@ pub fn of(project: &Project, given: &Options, now: &Snapshot) -> Scope {
             && git(&["status", "--porcelain", "--", "*.rs", "*.toml"]).is_some_and(|lines| !lines.is_empty()),
         commit,
         narrowed_by: narrowing(project, given, now),
-        way_back: way_back(project),
+        location_flags: location_flags(project),
         ..Scope::default()
     }
 }
@@ -55,22 +51,15 @@ fn narrowing(project: &Project, given: &Options, now: &Snapshot) -> Vec<String> 
     ];
     let valued =
         valued.iter().flat_map(|(flag, values)| values.iter().map(move |value| format!("{flag} {}", quoted(value))));
-    let switches = [
-        ("--survivors", choice.survivors),
-        ("--lib", cargo.lib),
-        ("--bins", cargo.bins),
-        ("--tests", cargo.tests),
-        ("--doc", cargo.doc),
-    ];
-    let switches = switches.iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag.to_string());
+    let switches = choice.survivors.then(|| "--survivors".to_owned()).into_iter().chain(cargo.kinds());
     let for_tests: String = cargo.test_args.iter().map(|word| format!(" {}", quoted(word))).collect();
     valued.chain(switches).chain((!for_tests.is_empty()).then(|| format!("--{for_tests}"))).collect()
 }
 
 /// `--file 'src/**/*.rs'` is how a project with no marks asks for a whole run.
-fn names_every_file(project: &Project, globs: &[String], now: &Snapshot) -> bool {
+fn names_every_file(project: &Project, patterns: &[String], now: &Snapshot) -> bool {
     let paths: Vec<String> = now.sources.keys().cloned().collect();
-    let named = settings::matching(globs, &paths, "").unwrap_or_default();
+    let named = globs::matching(patterns, &paths, "").unwrap_or_default();
     let targets = project.selected.iter().flat_map(|package| &package.targets);
     let products = targets.filter(|t| !(t.is_test() || t.is_bench() || t.is_example() || t.is_custom_build()));
     let folders: Vec<_> = products.filter_map(|target| target.src_path.parent()).collect();
@@ -81,7 +70,7 @@ fn names_every_file(project: &Project, globs: &[String], now: &Snapshot) -> bool
     now.sources.iter().all(|(path, text)| named.contains(path) || !is_product(path, text))
 }
 
-pub fn way_back(project: &Project) -> String {
+pub fn location_flags(project: &Project) -> String {
     let (manifest, options) = (project.root.join(&project.manifest), &project.options);
     let is_elsewhere = project.output != project.metadata.target_directory.join("mutest/report");
     let flags = [

@@ -73,7 +73,7 @@ fn print(text: &str) -> Result<()> {
 
 fn chosen(project: &Project, report: &Report, named: &[String]) -> Result<HashSet<String>> {
     for id in named {
-        let status = report.find(id)?.1.claim();
+        let status = report.find(id)?.1.own_status();
         ensure!(status.is_undetected(), "`{id}` is {status:?} in the last report, so it needs no test");
     }
     let mut mutants = narrow::chosen(report, &project.options.choice)?;

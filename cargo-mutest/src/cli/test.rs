@@ -1,8 +1,9 @@
-//! `cargo mutest test`. Its mutant runs under the user's eye, so with no limit but their own.
+//! `cargo mutest test`. Its mutant runs under the user's eye, so with no limit on time but their own.
 
 use super::last_run::{as_in, at};
 use crate::build::{Builder, catalog};
 use crate::cargo::Cargo;
+use crate::discover;
 use crate::exec::environment;
 use crate::exec::plain::PlainCopy;
 use crate::hooks::launcher::Task;
@@ -37,9 +38,11 @@ pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Resu
     let cargo = Cargo::new(&project)?;
     let mut builder = Builder::new(&project, &cargo, &sources, arguments.clone())?;
     let mut build = builder.build()?;
-    if build.listing.functions.iter().any(|function| function.is_const_fn) {
-        // A doctest may need it to stay `const`.
-        run::find_tests(&project, &cargo, &mut builder, &mut build, true)?;
+    // A doctest may need it to stay `const`.
+    while build.listing.functions.iter().any(|function| function.is_const_fn) {
+        let Err(output) = discover::doctests(&project, &cargo, &lock(&builder.workspace), &build)? else { break };
+        run::mend_doctests(&project, &cargo, &mut builder, &build, &output)?;
+        build = builder.build()?;
     }
     let mutants = catalog::catalog(&sources, &build, &select::function_names(&project)?).mutants;
     let mutant = mutants.iter().find(|mutant| mutant.id == id).with_context(|| {

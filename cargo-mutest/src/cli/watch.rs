@@ -1,7 +1,7 @@
 //! `cargo mutest watch`.
 
 use super::args::{MessageFormat, Results};
-use super::mutate::Plan;
+use super::mutate::PreparedRun;
 use super::publish::{self, Destination};
 use crate::model::exit::{Exit, Stop};
 use crate::project::Project;
@@ -25,44 +25,44 @@ pub fn command(options: &Options, results: Results) -> Result<Exit> {
         if is_outdated {
             (project, is_outdated) = (Project::load(&options)?, false);
         }
-        once(Plan::new(project.with(&options)?, &options)?, results, is_first)?;
+        once(PreparedRun::new(project.with(&options)?, &options)?, results, is_first)?;
         (options.running.open, options.running.fresh, options.running.resume, is_first) = (false, false, false, false);
         Ok(())
     })
 }
 
-fn once(mut plan: Plan, results: Results, is_first: bool) -> Result<()> {
+fn once(mut prepared: PreparedRun, results: Results, is_first: bool) -> Result<()> {
     let format = results.message_format;
-    let before = plan.picture()?;
+    let before = prepared.picture()?;
     let urgencies = Urgencies::of(&before);
-    plan.put_first(urgencies.clone());
-    let mut news = News::new(&plan.project, &before, urgencies, is_first)?;
+    prepared.put_first(urgencies.clone());
+    let mut news = News::new(&prepared.project, &before, urgencies, is_first)?;
     drop(before);
     let mut said = Ok(());
-    let ended = plan.run(results, &mut |event| {
-        said = publish::summary(&news.hear(event), format);
+    let ended = prepared.run(results, &mut |event| {
+        said = publish::summary(&news.on_event(event), format);
         if said.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
     let report = match ended {
         Err(error) if Exit::of(&error) != Exit::Interrupted => {
-            return publish::failure(&error, &plan.project, format).and(Err(error));
+            return publish::failure(&error, &prepared.project, format).and(Err(error));
         }
         other => other?,
     };
     if report.mutest.interrupted {
-        plan.keep();
+        prepared.keep();
         return Err(Stop::Interrupted.into());
     }
-    let to = Destination::of(&plan.project);
+    let to = Destination::of(&prepared.project);
     to.save(&report)?;
     if format != MessageFormat::Human {
         publish::findings(&report, &to, format)?;
     }
     publish::summary(
-        &format!("\n{}{}", terminal::closing(&report, &to.page(), &plan.project.root), news.tally()),
+        &format!("\n{}{}", terminal::closing(&report, &to.page(), &prepared.project.root), news.tally()),
         format,
     )?;
-    publish::open(&to.page(), &plan.project.options);
-    plan.keep();
+    publish::open(&to.page(), &prepared.project.options);
+    prepared.keep();
     said
 }

@@ -16,39 +16,13 @@ use anyhow::{Result, ensure};
 use mutest_protocol::orders;
 use std::path::Path;
 
-/// The suites, or rustdoc's output if a doctest does not compile as it should.
-pub fn suites(
-    project: &Project,
-    cargo: &Cargo,
-    workspace: &Workspace,
-    build: &Build,
-    with_doctests: bool,
-) -> Result<Result<Vec<Suite>, String>> {
-    let relative = |path: &Path| {
-        let path = path.strip_prefix(&workspace.root).unwrap_or(path);
-        path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-    };
+/// The test binaries.
+pub fn binaries(project: &Project, cargo: &Cargo, workspace: &Workspace, build: &Build) -> Result<Vec<Suite>> {
     let mut suites = Vec::new();
-    for launch in build.launches.iter().filter(|launch| with_doctests || !launch.is_rustdoc).cloned() {
-        if launch.is_rustdoc {
-            let root =
-                launch.arguments.iter().map(Path::new).find(|path| path.extension().is_some_and(|it| it == "rs"));
-            let file = relative(root.unwrap_or(&launch.directory));
-            match doctests::collect(
-                cargo,
-                workspace,
-                &launch,
-                &file,
-                &build.doctest_state,
-                project.options.running.fresh,
-            )? {
-                Ok(doctests) => suites.extend(doctests),
-                output => return Ok(output),
-            }
-            continue;
-        }
+    for launch in build.launches.iter().filter(|launch| !launch.is_rustdoc).cloned() {
         let artifact = build.artifacts.iter().find(|made| made.executable.iter().any(|file| *file == launch.built));
-        let file = relative(artifact.map_or(&launch.built, |artifact| artifact.target.src_path.as_std_path()));
+        let file =
+            relative(workspace, artifact.map_or(&launch.built, |artifact| artifact.target.src_path.as_std_path()));
         // A procedural macro's tests have no listing, and link no mutant.
         suites.push(match build.listing.harnesses.contains(&launch.built) {
             true => {
@@ -62,7 +36,30 @@ pub fn suites(
     if options.tool() == TestTool::Nextest && !options.doc {
         nextest::narrow(&mut suites, cargo, workspace, &options)?;
     }
+    Ok(suites)
+}
+
+/// The doctests, or rustdoc's output if one does not compile as it should.
+pub fn doctests(
+    project: &Project,
+    cargo: &Cargo,
+    workspace: &Workspace,
+    build: &Build,
+) -> Result<Result<Vec<Suite>, String>> {
+    let mut suites = Vec::new();
+    for launch in build.launches.iter().filter(|launch| launch.is_rustdoc) {
+        let root = launch.arguments.iter().map(Path::new).find(|path| path.extension().is_some_and(|it| it == "rs"));
+        let file = relative(workspace, root.unwrap_or(&launch.directory));
+        match doctests::collect(cargo, workspace, launch, &file, &build.doctest_state, project.options.running.fresh)? {
+            Ok(doctests) => suites.extend(doctests),
+            output => return Ok(output),
+        }
+    }
     Ok(Ok(suites))
+}
+
+fn relative(workspace: &Workspace, path: &Path) -> String {
+    path.strip_prefix(&workspace.root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn list(cargo: &Cargo, launch: &Launch, file: &str) -> Result<Vec<String>> {

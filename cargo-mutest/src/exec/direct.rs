@@ -48,15 +48,25 @@ impl<'a> Direct<'a> {
         }
     }
 
+    fn has_switch(&self, suite: usize) -> bool {
+        let ((suite, known), signature) = (&self.suites[suite], (!std::hint::black_box(SIGNATURE)).to_le_bytes());
+        let search = |binary: Vec<u8>| memchr::memmem::find(&binary, &signature).is_some();
+        *known.get_or_init(|| std::fs::read(&suite.launch.program).is_ok_and(search))
+    }
+
     fn launch(&self, worker: usize, job: &Job) -> Result<Attempt> {
-        let (suite, has_switch) = &self.suites[job.suite];
+        let suite = self.suites[job.suite].0;
         let launch = &suite.launch;
         let mut command = launch.command(&self.cargo.toolchain.runner);
         match job.filters.is_empty() {
             true => command.args(&launch.arguments),
             false => command
                 .args(launch.arguments.iter().filter(|argument| libtest::is_kept(argument)))
-                .args(["--exact", "--test-threads=1", "--"])
+                .args([
+                    "--exact",
+                    &format!("--test-threads={}", if job.is_parallel { job.filters.len() } else { 1 }),
+                    "--",
+                ])
                 .args(job.filters.iter().map(|name| &**name)),
         };
         self.environment.prepare(&mut command, worker, launch.variable("RUST_MIN_STACK"))?;
@@ -82,17 +92,18 @@ impl<'a> Direct<'a> {
         if !orders.sandbox.is_empty() && platform::signal(finished.status) == Some(Signal::Breach) {
             events.push(Event::Breached);
         }
-        let is_silent = events.is_empty() && *has_switch.get_or_init(|| links_switch(suite));
-        let outcome = outcome(suite.kind, &finished);
+        let is_silent = events.is_empty() && self.has_switch(job.suite);
+        let outcome = outcome(suite.kind, job, &finished);
         Ok(Attempt { outcome, events, output: finished.output, cost, is_disturbed: false, is_silent })
     }
 }
 
 impl Executor for Direct<'_> {
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt> {
-        // Without a sandbox it may write, which the scheduler must know as it does of a breach.
+        // Without a sandbox it may write, which the scheduler must know as it does of a breach. It is the switch that
+        // enters the sandbox, so a test that only starts the crate's binary would stay outside it.
         if job.isolation == Isolation::Sandboxed
-            && (self.sandbox.is_empty() || self.suites[job.suite].0.launch.is_rustdoc)
+            && (self.sandbox.is_empty() || self.suites[job.suite].0.launch.is_rustdoc || !self.has_switch(job.suite))
         {
             return Ok(Attempt { events: vec![Event::Breached], ..Attempt::default() });
         }
@@ -111,13 +122,11 @@ impl Executor for Direct<'_> {
     }
 }
 
-fn links_switch(suite: &Suite) -> bool {
-    let signature = (!std::hint::black_box(SIGNATURE)).to_le_bytes();
-    std::fs::read(&suite.launch.program).is_ok_and(|binary| memchr::memmem::find(&binary, &signature).is_some())
-}
-
-fn outcome(kind: Kind, Finished { status, runaway, output, .. }: &Finished) -> Outcome {
-    let unfinished = libtest::unfinished(output).map(Into::into);
+fn outcome(kind: Kind, job: &Job, Finished { status, runaway, output, .. }: &Finished) -> Outcome {
+    let unfinished = match job.is_parallel {
+        true => job.filters.iter().find(|name| libtest::results(output).all(|(ended, _)| ended != &***name)).cloned(),
+        false => libtest::unfinished(output).map(Into::into),
+    };
     let signal = platform::signal(*status);
     let should_fail = kind == Kind::Doctest { should_panic: true };
     if let Some(runaway) = runaway {

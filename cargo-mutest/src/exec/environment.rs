@@ -3,16 +3,15 @@
 use super::Job;
 use crate::model::cost::Cost;
 use crate::os::files;
-use crate::os::process::Limits;
+use crate::os::process::{Limits, SPIN_TIME};
 use crate::project::settings::Settings;
 use anyhow::Result;
 use mutest_protocol::event::Event;
-use mutest_protocol::orders::{Address, MOST_TURNS, Mode, Orders};
+use mutest_protocol::orders::{Address, MOST_TURNS, Mode, Orders, Turns};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
 /// The number of the worker, from 0, for tests that must keep their copies apart.
 const WORKER: &str = "MUTEST_WORKER";
@@ -20,11 +19,9 @@ const WORKER: &str = "MUTEST_WORKER";
 const STACK_FACTOR: u64 = 16;
 const THREAD_STACK: u64 = 2 << 20;
 pub const MAIN_STACK: u64 = STACK_FACTOR * (8 << 20);
-/// A loop spins once it has turned this many times more often than with no mutant on,
+/// A loop spins once it has turned this many times more often than with no mutant on.
 const TURN_FACTOR: u64 = 1000;
 const LEAST_TURNS: u64 = 20_000;
-/// and the process has computed for this much longer.
-const SPIN_TIME: Duration = Duration::from_millis(300);
 
 /// Keeps tests from blessing a mutant's output.
 const NO_BLESSING: [(&str, Option<&str>); 8] = [
@@ -83,10 +80,11 @@ impl Environment {
     pub fn orders(&self, worker: usize, job: &Job) -> Result<Orders> {
         let (log, registry) = (self.file(worker, "log"), self.scratch.join("registry"));
         files::empty(&log)?;
-        let turns = job.expected.unwrap_or_default().turns;
+        let Turns { loops, calls } = job.expected.unwrap_or_default().turns;
+        let budget = |turns: u64| if turns < MOST_TURNS { (turns * TURN_FACTOR).max(LEAST_TURNS) } else { 0 };
         Ok(Orders {
             mode: job.mode.clone(),
-            turns: if turns < MOST_TURNS { (turns * TURN_FACTOR).max(LEAST_TURNS) } else { 0 },
+            turns: Turns { loops: budget(loops), calls: budget(calls) },
             sandbox: Vec::new(),
             log: log.display().to_string(),
             registry: if job.mode == Mode::Trace { registry.display().to_string() } else { String::new() },
@@ -100,9 +98,15 @@ impl Environment {
             return job.patience.map(|patience| Limits { patience, ..asked.unwrap_or(Limits::NONE) }).or(asked);
         };
         let longest = job.longest.unwrap_or(cost);
+        // Tests that run side by side compute and allocate at once, and no output marks the start of one.
+        let (longest, tests) = match job.is_parallel {
+            true => (Cost { cpu: cost.cpu, memory: cost.memory * job.filters.len() as u64, ..longest }, 1),
+            false => (longest, job.filters.len().max(1) as u32),
+        };
         Some(Limits {
             spinning: self.timeout.is_none().then_some((SPIN_TIME + 2 * longest.cpu, Path::new(&orders.log))),
-            tests: job.filters.len().max(1) as u32,
+            tests,
+            patience: job.patience.unwrap_or_default(),
             is_sandboxed: !orders.sandbox.is_empty(),
             ..Limits::around(longest, self.timeout, self.memory)
         })
@@ -129,7 +133,7 @@ pub fn idle_orders(scratch: &Path) -> Result<String> {
 pub fn read_log(orders: &Orders, cost: Cost) -> Result<(Vec<Event>, Cost)> {
     let events: Vec<Event> = Event::parse_all(&files::read(Path::new(&orders.log))?).collect();
     let turns = events.iter().filter_map(|event| if let Event::Turned(turns) = *event { Some(turns) } else { None });
-    let cost = Cost { turns: turns.max().unwrap_or(0), ..cost };
+    let cost = Cost { turns: turns.fold(Turns::default(), Turns::max), ..cost };
     Ok((events, cost))
 }
 

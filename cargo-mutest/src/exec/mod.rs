@@ -17,6 +17,9 @@ use mutest_protocol::orders::Mode;
 /// For each job that the user allows, this many more may run while they only wait.
 pub const WAITING_JOBS: usize = 16;
 
+/// An executor gives each process its `Environment::orders` and returns the events of `read_log`, without which no failure
+/// counts as a kill. It answers a `Sandboxed` job that it cannot sandbox with `Event::Breached`, and restores the
+/// workspace's copy around each job that is `Apart` or `Alone`.
 pub trait Executor: Sync {
     /// No two jobs at once have the same worker. An error ends the run.
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt>;
@@ -32,13 +35,15 @@ pub struct Job {
     pub suite: usize,
     /// libtest's names for the tests to run. With none, the suite runs as cargo would run it.
     pub filters: Vec<TestName>,
+    /// Each of them gets a thread, since they mostly wait.
+    pub is_parallel: bool,
     pub mode: Mode,
     pub isolation: Isolation,
     /// What it cost with no mutant on, from which its limits follow.
     pub expected: Option<Cost>,
     /// Likewise, the most that one of its tests cost.
     pub longest: Option<Cost>,
-    /// For a job whose cost is not known.
+    /// When to stop it as too slow to be worth its end.
     pub patience: Option<Patience>,
 }
 

@@ -5,9 +5,11 @@ mod spread;
 
 pub use spread::Spread;
 
-use crate::exec::{Executor, Isolation, Outcome};
+use crate::exec::{Executor, Isolation, Job, Outcome};
+use crate::model::cost::Patience;
 use crate::model::mutant::Mutant;
 use crate::model::verdict::TestName;
+use crate::os::locks::lock;
 use crate::schedule::roster::Roster;
 use crate::trace::effect::Effect;
 use crate::trace::facts::Coverage;
@@ -16,15 +18,18 @@ use anyhow::Result;
 use mutest_protocol::inspect::{Call, MARK, MOST_CALLS};
 use mutest_protocol::orders::{Address, Mode};
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// What is said of every call needs every test, so it is said only where there are few.
 const MOST_TESTS: usize = 12;
 /// The tests that run with the mutant on.
 const MOST_TRIALS: usize = 3;
-const SLOWEST_TEST: Duration = Duration::from_millis(250);
+/// Each survivor would cost a slower one several runs, for a few words.
+const SLOWEST_TEST: Duration = Duration::from_millis(50);
+/// Inspected, a test that calls the function very often takes many times longer. It then gets no second run.
+const LONGEST_RUN: Duration = Duration::from_millis(150);
 
 /// What was seen of one survivor.
 #[derive(Default)]
@@ -38,6 +43,7 @@ struct Inspector<'a> {
     executor: &'a dyn Executor,
     worker: usize,
     roster: &'a Roster,
+    too_slow: &'a Mutex<HashSet<usize>>,
     /// By test, the unmutated calls for the function that was inspected last.
     originals: HashMap<usize, Option<Arc<[Call]>>>,
 }
@@ -52,10 +58,11 @@ pub fn run(
     let mut survivors: Vec<&Mutant> = survivors.iter().copied().filter(|mutant| mutant.instances.len() == 1).collect();
     survivors.sort_by_key(|mutant| mutant.instances[0].function);
     let functions: Vec<_> = survivors.chunk_by(|a, b| a.instances[0].function == b.instances[0].function).collect();
+    let (queue, too_slow) = (Mutex::new(functions.iter()), &Mutex::default());
     let work = |worker: usize| {
         let mut found = Vec::new();
-        for mutants in functions.iter().skip(worker).step_by(workers) {
-            let mut inspector = Inspector { executor, worker, roster, originals: HashMap::new() };
+        for mutants in std::iter::from_fn(|| lock(&queue).next()) {
+            let mut inspector = Inspector { executor, worker, roster, too_slow, originals: HashMap::new() };
             for mutant in *mutants {
                 found.push((mutant.id.clone(), inspector.inspect(mutant, coverage)?));
             }
@@ -75,7 +82,7 @@ impl Inspector<'_> {
         let mut tests = reach::candidates(coverage, roster, mutant);
         let count = tests.len();
         tests.retain(|it| {
-            let is_quick = roster.tests[it.test].cost.is_some_and(|cost| cost.cpu < SLOWEST_TEST);
+            let is_quick = roster.tests[it.test].cost.is_some_and(|cost| cost.cpu + cost.idle < SLOWEST_TEST);
             is_quick && roster.isolation(&[it.test]) == Isolation::Sandboxed
         });
         tests.sort_by_key(|it| (Reverse(it.effect), roster.is_whole(it.test)));
@@ -122,7 +129,12 @@ impl Inspector<'_> {
     /// Nothing if the test does not pass so, as when a `Debug` panics.
     fn calls(&self, test: usize, function: u64, mutant: Vec<Address>) -> Result<Option<Arc<[Call]>>> {
         let job = self.roster.job(&[test], Mode::Inspect { function, mutant }, Isolation::Sandboxed);
-        let attempt = self.executor.run(self.worker, &job)?;
+        if lock(self.too_slow).contains(&test) {
+            return Ok(None);
+        }
+        let patience = Some(Patience { cpu: Some(LONGEST_RUN), total: None });
+        let attempt = self.executor.run(self.worker, &Job { patience, ..job })?;
+        lock(self.too_slow).extend(matches!(attempt.outcome, Outcome::Runaway(..)).then_some(test));
         let calls = attempt.output.split(MARK).skip(1).map(|rest| Call::parse(rest.split_once('\n')?.0));
         Ok(calls.collect::<Option<_>>().filter(|_| attempt.outcome == Outcome::Passed))
     }

@@ -1,5 +1,6 @@
 //! What a process cost, and how one can run away.
 
+use mutest_protocol::orders::Turns;
 use std::fmt;
 use std::time::Duration;
 
@@ -24,8 +25,7 @@ pub struct Cost {
     /// The part of that in which no thread ran or was ready to.
     pub idle: Duration,
     pub memory: u64,
-    /// The most turns of loops in one call of a function.
-    pub turns: u64,
+    pub turns: Turns,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

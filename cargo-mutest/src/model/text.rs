@@ -124,3 +124,8 @@ pub fn edited(source: &str, location: Location, replacement: &str) -> String {
     let range = Lines::new(source).range(location);
     [&source[..range.start], replacement, &source[range.end..]].concat()
 }
+
+/// The end of an error about an unknown name.
+pub fn offer<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(wanted, names).map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+}

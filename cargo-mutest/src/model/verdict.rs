@@ -36,7 +36,7 @@ impl Verdict {
     }
 
     /// What the build alone says of a mutant.
-    pub fn untried(mutant: &Mutant) -> Verdict {
+    pub fn from_build(mutant: &Mutant) -> Verdict {
         match mutant.obstacle {
             None => Verdict::default(),
             Some(Obstacle::DoesNotCompile) => Verdict::new(Status::CompileError, "the compiler rejects it"),
@@ -55,7 +55,7 @@ impl Verdict {
     pub fn never_greeted(test: &str) -> Verdict {
         let advice =
             "if it starts through a runner, let that pass on the variable MUTEST_ORDERS and the temporary folder";
-        Verdict::new(Status::RuntimeError, format!("`{test}` links the mutants but never greeted mutest; {advice}"))
+        Verdict::new(Status::RuntimeError, format!("`{test}` links the mutants but never reported to mutest; {advice}"))
     }
 }
 

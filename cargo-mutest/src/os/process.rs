@@ -14,6 +14,12 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(10);
 /// A tick that took longer was slept through, or starved, by the runner itself.
 const LONGEST_TICK: Duration = Duration::from_millis(100);
+/// For a process that waits. Looking at dozens of those every tick would take a core.
+const WAITING_TICK: Duration = Duration::from_millis(40);
+/// What a process may compute beyond its usual time, once a loop is past its budget.
+pub const SPIN_TIME: Duration = Duration::from_millis(300);
+/// A loop past its budget has taken about that long by itself at this many turns, however slow the test is otherwise.
+const ENDLESS_TURNS: u64 = 1 << 27;
 const DEADLOCK: Duration = Duration::from_millis(100);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -151,13 +157,15 @@ pub fn supervise(command: &mut Command, limits: Option<Limits<'_>>, output: Opti
     let (mut idle, mut deadlocked, mut last) = (Duration::ZERO, Duration::ZERO, started);
     // When the running test began: the output, the processor time and the idle time by then.
     let (mut began, mut runaway) = ((0, Duration::ZERO, Duration::ZERO), None);
-    while runaway.is_none() && !child.ends_within(TICK) && check_interrupt().is_ok() {
+    let mut pause = TICK;
+    while runaway.is_none() && !child.ends_within(pause) && check_interrupt().is_ok() {
         let Some(limits) = limits else { continue };
         let sample = child.sample(limits.is_sandboxed);
         let tick = std::mem::replace(&mut last, Instant::now()).elapsed().min(LONGEST_TICK);
         limits.is_waiting.inspect(|flag| flag.store(!sample.is_busy, Ordering::Relaxed));
         idle += if sample.is_busy { Duration::ZERO } else { tick };
-        deadlocked = if sample.is_deadlocked { deadlocked + tick } else { Duration::ZERO };
+        deadlocked = if sample.is_deadlocked { deadlocked + tick.min(2 * TICK) } else { Duration::ZERO };
+        pause = if sample.is_busy || sample.is_deadlocked || idle < LONGEST_TICK { TICK } else { WAITING_TICK };
         let written = output.and_then(|file| file.metadata().ok()).map_or(0, |file| file.len());
         if limits.tests > 1 && written != began.0 {
             began = (written, sample.cpu, idle);
@@ -166,15 +174,14 @@ pub fn supervise(command: &mut Command, limits: Option<Limits<'_>>, output: Opti
         let is_over = |spent: Duration, before: Duration, limit: Duration| {
             spent.saturating_sub(before) > limit || spent > limit.saturating_mul(limits.tests)
         };
+        let is_spinning = |(cpu, log): (Duration, &Path)| {
+            let turns = (sample.cpu > SPIN_TIME).then(|| spinning_turns(log, started.elapsed())).flatten();
+            turns.is_some_and(|turns| turns >= ENDLESS_TURNS || is_over(sample.cpu, began.1, cpu))
+        };
         runaway = match () {
             () if sample.memory > limits.memory => Some(Runaway::Memory(limits.memory)),
             () if written > limits.output => Some(Runaway::Output(limits.output)),
-            () if limits
-                .spinning
-                .is_some_and(|(cpu, log)| is_over(sample.cpu, began.1, cpu) && spins(log, started.elapsed())) =>
-            {
-                Some(Runaway::Spinning)
-            }
+            () if limits.spinning.is_some_and(is_spinning) => Some(Runaway::Spinning),
             () if is_over(sample.cpu, began.1, limits.cpu) => Some(Runaway::Computing(limits.cpu)),
             () if deadlocked > limits.deadlocked => Some(Runaway::Deadlock),
             () if is_over(idle, began.2, limits.blocked) => Some(Runaway::Blocked(limits.blocked)),
@@ -192,10 +199,10 @@ pub fn supervise(command: &mut Command, limits: Option<Limits<'_>>, output: Opti
 }
 
 /// A loop past its budget logs each doubling of its turns, so one that still spins has done so lately.
-fn spins(log: &Path, age: Duration) -> bool {
+fn spinning_turns(log: &Path, age: Duration) -> Option<u64> {
     let silence = log.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
-    silence.is_none_or(|silence| silence < age / 2)
-        && std::fs::read_to_string(log).is_ok_and(|log| Event::parse_all(&log).any(|event| event == Event::Spinning))
+    let log = std::fs::read_to_string(log).ok().filter(|_| silence.is_none_or(|silence| silence < age / 2))?;
+    Event::parse_all(&log).filter_map(|event| if let Event::Spinning(turns) = event { Some(turns) } else { None }).max()
 }
 
 /// For a command that has stopped one step, and has more to do to keep its results.

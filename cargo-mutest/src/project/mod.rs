@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod git;
+pub mod globs;
 pub mod manifests;
 mod names;
 pub mod options;

@@ -43,7 +43,7 @@ pub struct Choice {
     /// Only share K of N, counted from 0
     #[arg(long, global = true, value_name = "K/N")]
     pub shard: Option<Shard>,
-    /// Only the mutants that the last run left undetected
+    /// Only the mutants whose latest verdict is undetected
     #[arg(long, global = true)]
     pub survivors: bool,
     /// Also try constants and compile-time code, with one rebuild each
@@ -56,7 +56,7 @@ pub struct Running {
     /// How many mutants to try at once, not counting those whose tests only wait [default: the number of cores]
     #[arg(long, short, global = true, value_name = "N")]
     pub jobs: Option<std::num::NonZeroUsize>,
-    /// Seconds that one test process may take [default: from the unmutated run]
+    /// Seconds that each test may take [default: from the unmutated run]
     #[arg(long, global = true, value_name = "SECONDS")]
     pub timeout: Option<f64>,
     /// Mebibytes that one test process may hold [default: from the unmutated run]
@@ -77,7 +77,7 @@ pub struct Running {
     /// Go on from an interrupted run, if the test binaries are the same
     #[arg(long, global = true, conflicts_with = "fresh")]
     pub resume: bool,
-    /// Forget whatever earlier runs have learned
+    /// Forget which mutants did not compile, which tests killed, and whether to optimise
     #[arg(long, global = true)]
     pub fresh: bool,
     /// Print the time of each phase, and the tests that cost most
@@ -212,14 +212,12 @@ impl CargoOptions {
 
     /// The flags that choose test targets.
     pub fn targets(&self) -> Vec<String> {
-        let flags = [
-            ("--lib", self.lib),
-            ("--bins", self.bins),
-            ("--tests", self.tests),
-            ("--doc", self.doc),
-            ("--all-targets", self.all_targets),
-        ];
-        set(flags).chain(named("--test", &self.test)).collect()
+        self.kinds().chain(set([("--all-targets", self.all_targets)])).chain(named("--test", &self.test)).collect()
+    }
+
+    /// Those of them that keep to one kind of target.
+    pub fn kinds(&self) -> impl Iterator<Item = String> {
+        set([("--lib", self.lib), ("--bins", self.bins), ("--tests", self.tests), ("--doc", self.doc)])
     }
 
     pub fn profile(&self) -> Option<&str> {

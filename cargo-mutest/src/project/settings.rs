@@ -1,16 +1,13 @@
 //! Settings from `[workspace.metadata.mutest]`, `[package.metadata.mutest]` and the flags.
 
-use crate::model::text;
+use crate::model::text::offer;
 use crate::project::options::{CargoOptions, Optimise, Options, TestTool};
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, Package};
-use globset::GlobBuilder;
 use mutest_protocol::operators::{self, CLASSIC, OPERATORS};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,6 +40,8 @@ pub struct Settings {
     test_args: Vec<String>,
 }
 
+const MOST_JOBS: usize = 4096;
+
 type Table = Map<String, Value>;
 
 /// A flag wins over a package's key, and that over the workspace's.
@@ -70,7 +69,8 @@ pub fn load(metadata: &Metadata, selected: &[&Package], options: &Options) -> Re
 
 /// The flags that are settings too, checked.
 pub fn flags(options: &Options) -> Result<Table> {
-    let (choice, running) = (&options.choice, &options.running);
+    let Options { choice, running, cargo } = options;
+    let has_features = cargo.all_features || cargo.no_default_features || !cargo.features.is_empty();
     let settings = Settings {
         files: choice.file.clone(),
         exclude: choice.exclude.clone(),
@@ -81,9 +81,15 @@ pub fn flags(options: &Options) -> Result<Table> {
         jobs: running.jobs,
         optimise: running.optimise,
         min_score: running.min_score,
+        profile: cargo.profile().map(str::to_owned),
+        test_tool: cargo.test_tool,
+        nextest_profile: cargo.nextest_profile.clone(),
+        test_args: cargo.test_args.clone(),
+        all_features: has_features.then_some(cargo.all_features),
+        no_default_features: has_features.then_some(cargo.no_default_features),
         ..Settings::default()
     };
-    settings.check(|key| format!("--{}", key.trim_end_matches('s')))?;
+    settings.check(|key| format!("--{}", if key == "operators" { "operator" } else { key }))?;
     let mut flags = settings.to_table()?;
     flags.retain(|_, value| !value.is_null() && *value != json!([]));
     Ok(flags)
@@ -130,7 +136,7 @@ fn join(joined: &mut Table, own: Table, package: &str) -> Result<()> {
             (Some(other), value) => ensure!(
                 *other == value || other.as_f64().is_some_and(|number| Some(number) == value.as_f64()),
                 "`{key}` is {value} for the package {package} and {other} for another; \
-                 move the key to [workspace.metadata.mutest], or pass --{key}"
+                 move the key to [workspace.metadata.mutest], or test one of them with --package"
             ),
         }
     }
@@ -176,6 +182,7 @@ impl Settings {
         }
         let is_time = |seconds| Duration::try_from_secs_f64(seconds).is_ok_and(|t| !t.is_zero());
         ensure!(self.timeout.is_none_or(is_time), "{} must be a positive, finite number of seconds", place("timeout"));
+        ensure!(self.jobs.is_none_or(|jobs| jobs.get() <= MOST_JOBS), "{} must be at most {MOST_JOBS}", place("jobs"));
         ensure!(self.memory != Some(0), "{} must be a positive number of mebibytes", place("memory"));
         ensure!(
             (self.min_score).is_none_or(|score| (0.0..=100.0).contains(&score)),
@@ -184,53 +191,4 @@ impl Settings {
         );
         Ok(())
     }
-}
-
-/// The `files` that any glob matches. Each glob must match one; `what` is where it was written.
-pub fn matching(globs: &[String], files: &[String], what: &str) -> Result<BTreeSet<String>> {
-    let mut matched = BTreeSet::new();
-    for glob in globs {
-        let pattern = glob.trim_start_matches("./").trim_end_matches('/');
-        let by_name = !glob.contains('/');
-        // A path is taken literally first, since a folder may be called `[id]`.
-        let folder = if pattern == "." { "" } else { pattern };
-        let is_below = |file: &&String| Path::new(file).starts_with(folder);
-        let mut found: Vec<_> = files.iter().filter(is_below).collect();
-        match GlobBuilder::new(pattern).literal_separator(true).build() {
-            Ok(pattern) => {
-                let matcher = pattern.compile_matcher();
-                found.extend(
-                    files.iter().filter(|file| matcher.is_match(file) || by_name && matcher.is_match(file_name(file))),
-                );
-            }
-            Err(error) => ensure!(
-                !found.is_empty(),
-                "{what}: `{glob}` is not a valid glob ({}){}",
-                error.kind(),
-                offer_file(pattern, files)
-            ),
-        }
-        ensure!(
-            !found.is_empty() && !glob.is_empty(),
-            "{what}: `{glob}` matches no Rust file from the workspace root{}",
-            offer_file(pattern, files)
-        );
-        matched.extend(found.into_iter().cloned());
-    }
-    Ok(matched)
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// The name counts for more than the folder, which is often written from the wrong place.
-fn offer_file(wanted: &str, files: &[String]) -> String {
-    let name = text::nearest(file_name(wanted), files.iter().map(|file| file_name(file)));
-    let files = files.iter().map(String::as_str);
-    offer(wanted, files.filter(|file| Some(file_name(file)) == name))
-}
-
-fn offer<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    text::nearest(wanted, names).map_or(String::new(), |name| format!("; did you mean `{name}`?"))
 }

@@ -40,7 +40,7 @@ impl Assembly {
                     let empty = || File { language: "rust".to_owned(), source: source.to_owned(), mutants: Vec::new() };
                     let results = &mut files.entry(mutant.file.clone()).or_insert_with(empty).mutants;
                     self.places.insert(mutant.id.clone(), results.len());
-                    results.push(result(mutant, &Verdict::untried(mutant)));
+                    results.push(result(mutant, &Verdict::from_build(mutant)));
                 }
             }
             Event::Judged(mutant, verdict) => {

@@ -48,7 +48,7 @@ pub fn save(report: &Report, path: &Path) -> Result<()> {
 /// Says on the page, if there is one, that a run has started since. If that run ends, it replaces the page.
 pub fn mark_superseded(path: &Path) -> Result<()> {
     let Ok(page) = files::read(path) else { return Ok(()) };
-    // The first release's page has no place for banners, but it has their style.
+    // An older page may have no place for banners, but it has their style.
     let Some(opening) = [BANNERS, "<body>"].into_iter().find(|opening| page.contains(opening)) else { return Ok(()) };
     if page.contains(SUPERSEDED) || !page.contains("<title>mutest report</title>") {
         return Ok(());

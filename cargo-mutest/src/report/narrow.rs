@@ -1,7 +1,7 @@
 //! Applies the flags that choose mutants to a finished report, for `verify` and `accept --all`.
 
+use crate::project::globs;
 use crate::project::options::Choice;
-use crate::project::settings;
 use crate::report::{MutantResult, Report};
 use anyhow::{Result, ensure};
 use mutest_protocol::operators;
@@ -22,15 +22,15 @@ pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &
         report.find(id)?;
     }
     let files: Vec<String> = report.files.keys().cloned().collect();
-    let named = settings::matching(&choice.file, &files, "--file, in the last report")?;
-    let excluded = settings::matching(&choice.exclude, &files, "--exclude, in the last report")?;
+    let named = globs::matching(&choice.file, &files, "--file, in the last report")?;
+    let excluded = globs::matching(&choice.exclude, &files, "--exclude, in the last report")?;
     let is_named = |family: &str| choice.operator.iter().any(|name| operators::named(name).contains(&family));
     let is_chosen = |&(path, mutant): &(&str, &MutantResult)| {
         (named.is_empty() || named.contains(path))
             && !excluded.contains(path)
             && (choice.operator.is_empty() || is_named(&mutant.mutator_name))
             && (choice.id.is_empty() || choice.id.contains(&mutant.id))
-            && (!choice.survivors || mutant.claim().is_undetected())
+            && (!choice.survivors || mutant.own_status().is_undetected())
     };
     Ok(report.mutants().filter(is_chosen).collect())
 }

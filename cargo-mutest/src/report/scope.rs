@@ -22,7 +22,7 @@ pub struct Scope {
     pub overall: Option<Overall>,
     /// The flags with which a command finds this project and report from any folder, quoted for a shell.
     #[serde(skip)]
-    pub way_back: String,
+    pub location_flags: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ impl Scope {
 
     /// The start of a command for the reader to paste.
     pub fn command(&self) -> String {
-        format!("cargo mutest{}", self.way_back)
+        format!("cargo mutest{}", self.location_flags)
     }
 
     pub fn sentence(&self, is_interrupted: bool) -> String {

@@ -3,8 +3,6 @@
 use super::Context;
 use super::events::Events;
 use super::give_up::Failure;
-use crate::build::Builder;
-use crate::console;
 use crate::exec::direct::Direct;
 use crate::exec::environment::Environment;
 use crate::exec::suite::{Kind, Suite};
@@ -16,64 +14,83 @@ use crate::model::exit::Stop;
 use crate::project::options::TestTool;
 use crate::schedule::roster::Roster;
 use crate::trace::Trace;
+use crate::workspace::Workspace;
 use anyhow::{Result, bail};
-use mutest_protocol::orders::{Address, Mode};
-use std::collections::BTreeSet;
+use mutest_protocol::orders::Mode;
+use std::sync::Mutex;
 use std::time::Duration;
 
-pub struct Baseline<'a> {
-    pub suites: &'a [Suite],
+/// The suites of one build, and what they do with no mutant on.
+#[derive(Default)]
+pub struct Baseline {
+    pub suites: Vec<Suite>,
     pub roster: Roster,
     pub trace: Trace,
-    pub registry: BTreeSet<Address>,
-    /// The keys of the functions that also run where no order reaches them.
-    pub unreachable: BTreeSet<u64>,
-    pub executor: Box<dyn Executor + 'a>,
-    /// What a job costs unmutated, where the executor runs all the tests for each.
-    pub whole: Option<Cost>,
+    /// Where each job runs all the tests: the commands for that, and what they cost.
+    pub whole: Option<(Commands, Cost)>,
 }
 
-pub fn establish<'a>(
-    Context { project, cargo, .. }: Context<'a>,
-    environment: &'a Environment,
-    builder: &'a Builder<'_>,
-    (suites, optimise_after): (&'a [Suite], Option<Duration>),
-    events: &mut Events<'_>,
-) -> Result<Result<Baseline<'a>, Failure>> {
-    console::step("Running", "the tests with no mutant on");
-    let (workspace, options) = (&builder.workspace, project.test_options());
-    let mut executor: Box<dyn Executor> = Box::new(Direct::new(cargo, environment, workspace, suites));
-    let (mut roster, mut trace, mut whole) = (Roster::default(), Trace::default(), None);
-    roster.extend(suites);
-    trace.extend((&*executor, project.jobs()), &mut roster, 0..suites.len(), optimise_after)?;
-    let failing: Vec<usize> = trace.failures.iter().map(|&(test, _)| test).collect();
-    let failures =
-        trace.failures.drain(..).map(|(test, attempt)| Failure { suite: roster.tests[test].name.to_string(), attempt });
-    let failure = failures.min_by_key(|failure| !matches!(failure.attempt.outcome, Outcome::Runaway(..)));
-    if let Some(failure @ Failure { attempt, .. }) = &failure
-        && matches!(attempt.outcome, Outcome::Runaway(..))
-    {
-        bail!(Stop::Baseline(format!(
-            "the tests do not end within --timeout with no mutant on\n{}",
-            failure.describe()
-        )));
+/// What an executor works with.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub context: Context<'a>,
+    pub environment: &'a Environment,
+    pub workspace: &'a Mutex<Workspace>,
+}
+
+impl<'a> Place<'a> {
+    pub fn executor(self, suites: &'a [Suite], whole: Option<&Commands>) -> Box<dyn Executor + 'a> {
+        let Place { context: Context { cargo, .. }, environment, workspace } = self;
+        match whole.cloned() {
+            Some(commands) => Box::new(Whole { cargo, environment, workspace, commands }),
+            None => Box::new(Direct::new(cargo, environment, workspace, suites)),
+        }
     }
-    if options.tool() != TestTool::Direct || failure.is_some() {
+}
+
+impl Baseline {
+    /// Traces more suites. It stops once one has computed for longer than `optimise_after`.
+    pub fn extend(&mut self, place: Place<'_>, more: Vec<Suite>, optimise_after: Option<Duration>) -> Result<()> {
+        let added = self.suites.len()..self.suites.len() + more.len();
+        self.roster.extend(&more);
+        self.suites.extend(more);
+        let executor = place.executor(&self.suites, None);
+        self.trace.extend((&*executor, place.context.project.jobs()), &mut self.roster, added, optimise_after)
+    }
+
+    /// Decides whether mutants must meet all the tests at once. Returns a suite that fails even so.
+    pub fn settle(&mut self, place: Place<'_>, events: &mut Events<'_>) -> Result<Option<Failure>> {
+        let (Baseline { suites, roster, trace, whole }, options) = (self, place.context.project.test_options());
+        let failing: Vec<usize> = trace.failures.iter().map(|&(test, _)| test).collect();
+        let failures = trace
+            .failures
+            .drain(..)
+            .map(|(test, attempt)| Failure { suite: roster.tests[test].name.to_string(), attempt });
+        let failure = failures.min_by_key(|failure| !matches!(failure.attempt.outcome, Outcome::Runaway(..)));
+        if let Some(failure @ Failure { attempt, .. }) = &failure
+            && matches!(attempt.outcome, Outcome::Runaway(..))
+        {
+            bail!(Stop::Baseline(format!(
+                "the tests do not end within --timeout with no mutant on\n{}",
+                failure.describe()
+            )));
+        }
+        if options.tool() == TestTool::Direct && failure.is_none() {
+            return Ok(None);
+        }
         let has_doctests = suites.iter().any(|suite| matches!(suite.kind, Kind::Doctest { .. } | Kind::MergedDoctests));
         let commands = Commands::new(&options, has_doctests, roster.flaky_names());
-        drop(executor);
-        executor = Box::new(Whole { cargo, environment, workspace, commands });
-        let attempt = executor.run(0, &Job { mode: Mode::Trace, isolation: Isolation::Alone, ..Job::default() })?;
+        let job = Job { mode: Mode::Trace, isolation: Isolation::Alone, ..Job::default() };
+        let attempt = place.executor(suites, Some(&commands)).run(0, &job)?;
         if attempt.outcome != Outcome::Passed {
-            return Ok(Err(failure.unwrap_or(Failure { suite: "all the tests".to_owned(), attempt })));
+            return Ok(Some(failure.unwrap_or(Failure { suite: "all the tests".to_owned(), attempt })));
         }
-        failing.iter().for_each(|&test| trace.record(&mut roster, test, &attempt));
-        whole = Some(attempt.cost);
+        failing.iter().for_each(|&test| trace.record(roster, test, &attempt));
+        *whole = Some((commands, attempt.cost));
         if options.tool() == TestTool::Direct {
             let note = "one test binary passes only after another, so each mutant met a whole `cargo test`";
             events.tell(Event::Note(note.to_owned()));
         }
+        Ok(None)
     }
-    let (registry, unreachable) = (environment.registered()?, builder.unreachable()?);
-    Ok(Ok(Baseline { suites, roster, trace, registry, unreachable, executor, whole }))
 }

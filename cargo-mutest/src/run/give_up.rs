@@ -96,9 +96,10 @@ fn passes(
     failure: &Failure,
 ) -> Result<bool> {
     let build = builder.build_without(plain)?;
-    let Ok(suites) = discover::suites(project, cargo, &lock(&builder.workspace), &build, true)? else {
-        return Ok(false);
-    };
+    let mut suites = discover::binaries(project, cargo, &lock(&builder.workspace), &build)?;
+    if suites.iter().all(|suite| suite.name != failure.suite) {
+        suites = discover::doctests(project, cargo, &lock(&builder.workspace), &build)?.unwrap_or_default();
+    }
     let Some(suite) = suites.iter().position(|suite| suite.name == failure.suite) else { return Ok(false) };
     let environment = Environment::new(cargo.scratch(), &project.settings)?;
     let job = Job { suite, mode: Mode::Trace, isolation: Isolation::Alone, ..Job::default() };

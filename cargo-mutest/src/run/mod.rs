@@ -3,12 +3,13 @@
 mod baseline;
 mod constants;
 mod events;
+mod explainer;
 mod give_up;
 mod narrow;
 mod passes;
 mod verdicts;
 
-pub use passes::find_tests;
+pub use passes::mend_doctests;
 
 use crate::build::catalog::Catalog;
 use crate::cargo::Cargo;

@@ -1,10 +1,11 @@
 //! Build, discover, trace and try. One pass is the rule; each further one has learned something
 //! that the build must know.
 
+use super::baseline::{Baseline, Place};
 use super::events::Events;
 use super::give_up::{self, Failure};
-use super::verdicts::{self, NeedsDoctests};
-use super::{Context, Request, baseline, narrow};
+use super::verdicts::{self, Mutants, NeedsDoctests};
+use super::{Context, Request, narrow};
 use crate::build::catalog::{self, Catalog};
 use crate::build::optimise::Optimiser;
 use crate::build::{Build, Builder};
@@ -22,7 +23,6 @@ use crate::workspace::Workspace;
 use crate::{console, discover, select};
 use anyhow::Result;
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::time::{Duration, Instant};
 
 /// Up to this many mutants of a narrowed run meet the other tests before the doctests are built.
 const FEW_MUTANTS: usize = 50;
@@ -33,25 +33,28 @@ struct Passes<'a> {
     optimiser: Optimiser,
     /// For `--constants`.
     snapshot: Option<Workspace>,
-    /// Of the first build.
-    build_time: Option<Duration>,
-    needs_doctests: bool,
     do_plain_tests_pass: bool,
+}
+
+/// How a pass ends.
+enum Next {
+    End,
+    /// These suites may be worth optimising.
+    Optimise(Vec<Suite>),
+    Recover(Failure),
+    /// Rustdoc's output, since a doctest does not compile.
+    MendDoctests(String),
 }
 
 pub fn run(context: Context<'_>, request: &Request, catalog: &mut Catalog, events: &mut Events<'_>) -> Result<()> {
     let Context { project, cargo, sources } = context;
     let (choice, options) = (&project.options.choice, project.test_options());
-    let is_narrowed =
-        sources.changes.is_some() || !choice.function.is_empty() || !choice.id.is_empty() || request.only.is_some();
     let mut passes = Passes {
         context,
         // Both copies are made at once, so that an edit during the run is in neither.
         snapshot: choice.constants.then(|| PlainCopy::snapshot(project)).transpose()?,
         builder: Builder::new(project, cargo, sources, options.for_test())?,
         optimiser: Optimiser::new(project),
-        build_time: None,
-        needs_doctests: !is_narrowed || project.options.running.resume || options.tool() != TestTool::Direct,
         do_plain_tests_pass: false,
     };
     while passes.next(request, catalog, events)?.is_continue() {}
@@ -60,20 +63,10 @@ pub fn run(context: Context<'_>, request: &Request, catalog: &mut Catalog, event
 
 impl Passes<'_> {
     fn next(&mut self, request: &Request, catalog: &mut Catalog, events: &mut Events<'_>) -> Result<ControlFlow<()>> {
-        let (context @ Context { project, cargo, sources }, began) = (self.context, Instant::now());
+        let Context { project, sources, .. } = self.context;
         self.builder.optimise(&self.optimiser.packages());
-        let mut build = self.builder.build()?;
-        let build_time = *self.build_time.get_or_insert(began.elapsed());
+        let build = self.builder.build()?;
         events.tell(Event::Phase("build"));
-        let switches = build.listing.functions.iter().flat_map(|function| function.switches()).count();
-        let with_doctests = self.needs_doctests || switches > FEW_MUTANTS || !build.launches.iter().any(|it| it.is_rustdoc)
- // A second pass would cost slow tests more than the doctests do.
- || !self.optimiser.packages().is_empty() || discover::doctests::are_at_hand(&lock(&self.builder.workspace), &build.doctest_state);
-        let suites = if request.is_listing {
-            Vec::new()
-        } else {
-            find_tests(project, cargo, &mut self.builder, &mut build, with_doctests)?
-        };
 
         *catalog = catalog::catalog(sources, &build, &select::function_names(project)?);
         narrow::ensure_some(&project.options.choice, sources, catalog)?;
@@ -84,54 +77,92 @@ impl Passes<'_> {
         if request.is_listing || chosen.is_empty() {
             return Ok(Break(()));
         }
-        events.tell(Event::Phase("doctests"));
-
-        let environment = Environment::new(cargo.scratch(), &project.settings)?;
-        let optimise_after = self.optimiser.threshold(build_time, chosen.len());
-        let failure = match baseline::establish(context, &environment, &self.builder, (&suites, optimise_after), events)
-        {
-            Ok(Ok(baseline)) => {
-                events.tell(Event::Phase("trace"));
-                let tried = verdicts::Mutants {
-                    chosen: &chosen,
-                    all: &catalog.mutants,
-                    order: request.order.as_ref(),
-                    with_doctests,
-                };
-                let ended = verdicts::get(context, baseline, (&build, &mut self.snapshot), tried, events);
-                tell_writes(context, &lock(&self.builder.workspace), events);
-                self.needs_doctests = true;
-                return if ended.as_ref().is_err_and(|it| it.is::<NeedsDoctests>()) {
-                    Ok(Continue(()))
-                } else {
-                    ended.map(Break)
-                };
-            }
-            Ok(Err(failure)) => failure,
-            Err(error) if error.is::<WorthOptimising>() => {
-                self.optimiser.consider(&build, &suites, build_time, chosen.len())?;
-                let packages = self.optimiser.packages().len();
-                if packages > 0 {
+        let mutants =
+            Mutants { chosen: &chosen, all: &catalog.mutants, order: request.order.as_ref(), with_doctests: false };
+        match self.trace_and_try(&build, mutants, request, events)? {
+            Next::End => return Ok(Break(())),
+            Next::Optimise(suites) => {
+                self.optimiser.consider(&build, &suites)?;
+                if let packages @ 1.. = self.optimiser.packages().len() {
                     console::step(
                         "Optimising",
                         &format!("{}, since the tests are slow", text::count(packages, "package")),
                     );
                 }
-                return Ok(Continue(()));
             }
-            Err(error) => return Err(error),
-        };
-        self.recover(&build, &failure, with_doctests, events).map(Continue)
+            Next::Recover(failure) => self.recover(&build, &failure, events)?,
+            Next::MendDoctests(output) => {
+                mend_doctests(self.context.project, self.context.cargo, &mut self.builder, &build, &output)?
+            }
+        }
+        Ok(Continue(()))
+    }
+
+    /// The doctests are built last, so that neither an optimised build nor a narrow run builds them in vain.
+    fn trace_and_try(
+        &mut self,
+        build: &Build,
+        mutants: Mutants<'_>,
+        request: &Request,
+        events: &mut Events<'_>,
+    ) -> Result<Next> {
+        let (context @ Context { project, cargo, .. }, workspace) = (self.context, &self.builder.workspace);
+        let environment = &Environment::new(cargo.scratch(), &project.settings)?;
+        let (place, mut baseline) = (Place { context, environment, workspace }, Baseline::default());
+        let mut suites = discover::binaries(project, cargo, &lock(workspace), build)?;
+        let has_rustdoc = build.launches.iter().any(|launch| launch.is_rustdoc);
+        let (mut with_doctests, may_wait) = (!has_rustdoc, self.may_doctests_wait(build, mutants, request));
+        events.tell(Event::Phase("doctests"));
+        console::step("Running", "the tests with no mutant on");
+        loop {
+            let optimise_after = self.optimiser.threshold(build, mutants.chosen.len());
+            match baseline.extend(place, suites, optimise_after) {
+                Err(error) if error.is::<WorthOptimising>() => return Ok(Next::Optimise(baseline.suites)),
+                traced => traced?,
+            }
+            if self
+                .optimiser
+                .would_pay(build, &baseline.suites, || baseline.trace.work(&baseline.roster, mutants.chosen))
+            {
+                return Ok(Next::Optimise(baseline.suites));
+            }
+            if with_doctests && let Some(failure) = baseline.settle(place, events)? {
+                return Ok(Next::Recover(failure));
+            }
+            events.tell(Event::Phase("trace"));
+            if with_doctests || (may_wait && baseline.trace.failures.is_empty()) {
+                let built = (build, self.builder.unreachable()?, &mut self.snapshot);
+                let ended = verdicts::get(place, &mut baseline, built, Mutants { with_doctests, ..mutants }, events);
+                if !ended.as_ref().is_err_and(|error| error.is::<NeedsDoctests>()) {
+                    tell_writes(context, &lock(workspace), events);
+                    return ended.map(|()| Next::End);
+                }
+                events.tell(Event::Phase("mutants"));
+            }
+            suites = match discover::doctests(project, cargo, &lock(workspace), build)? {
+                Ok(doctests) => doctests,
+                Err(output) => return Ok(Next::MendDoctests(output)),
+            };
+            with_doctests = true;
+            events.tell(Event::Phase("doctests"));
+        }
+    }
+
+    /// Whether the mutants meet the other tests first, so that the doctests are built only if one outlives those.
+    fn may_doctests_wait(&self, build: &Build, mutants: Mutants<'_>, request: &Request) -> bool {
+        let Context { project, sources, .. } = self.context;
+        let choice = &project.options.choice;
+        let is_narrowed =
+            sources.changes.is_some() || !choice.function.is_empty() || !choice.id.is_empty() || request.only.is_some();
+        is_narrowed
+            && mutants.chosen.len() <= FEW_MUTANTS
+            && !project.options.running.resume
+            && project.test_options().tool() == TestTool::Direct
+            && !discover::doctests::are_at_hand(&lock(&self.builder.workspace), &build.doctest_state)
     }
 
     /// Tests fail with no mutant on. Takes back the likeliest of our own measures, or ends the run.
-    fn recover(
-        &mut self,
-        build: &Build,
-        failure: &Failure,
-        with_doctests: bool,
-        events: &mut Events<'_>,
-    ) -> Result<()> {
+    fn recover(&mut self, build: &Build, failure: &Failure, events: &mut Events<'_>) -> Result<()> {
         let Context { project, cargo, .. } = self.context;
         // Landlock also forbids new files in the folders above the project, which tests have a right to.
         let is_denied = ["PermissionDenied", "Permission denied"].iter().any(|it| failure.attempt.output.contains(it));
@@ -139,10 +170,6 @@ impl Passes<'_> {
             console::warn(
                 "tests fail under the protection that keeps them from writing to the project, so they run without it",
             );
-            return Ok(());
-        }
-        self.needs_doctests = true;
-        if !with_doctests {
             return Ok(());
         }
         if !std::mem::replace(&mut self.do_plain_tests_pass, true) {
@@ -168,20 +195,16 @@ fn tell_writes(Context { project, cargo, .. }: Context<'_>, workspace: &Workspac
     }
 }
 
-/// Builds again for as long as rustdoc says that a doctest needs a `const fn` to stay so.
-pub fn find_tests(
+/// Has the next build keep the `const fn` that a doctest needs to stay so. Any other error of rustdoc's ends the run.
+pub fn mend_doctests(
     project: &Project,
     cargo: &Cargo,
     builder: &mut Builder<'_>,
-    build: &mut Build,
-    with_doctests: bool,
-) -> Result<Vec<Suite>> {
-    loop {
-        let found = discover::suites(project, cargo, &lock(&builder.workspace), build, with_doctests)?;
-        match found {
-            Ok(suites) => return Ok(suites),
-            Err(output) if builder.keep_const(build, &output) => *build = builder.build()?,
-            Err(output) => return give_up::check_plain_tests(project, cargo).and(Err(give_up::our_fault(&output))),
-        }
+    build: &Build,
+    output: &str,
+) -> Result<()> {
+    match builder.keep_const(build, output) {
+        true => Ok(()),
+        false => give_up::check_plain_tests(project, cargo).and(Err(give_up::our_fault(output))),
     }
 }

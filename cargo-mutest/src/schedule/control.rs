@@ -1,7 +1,7 @@
 //! A control: the same tests again and again with no mutant on, and nothing to disturb them.
 
 use super::roster::Roster;
-use super::standing::Evidence;
+use super::trust::Evidence;
 use super::{Step, Task};
 use crate::exec::{Attempt, Isolation, Outcome};
 use mutest_protocol::orders::Mode;

@@ -5,7 +5,7 @@ pub mod control;
 pub mod roster;
 #[cfg(test)]
 pub mod scripted;
-pub mod standing;
+pub mod trust;
 
 use crate::exec::{Attempt, Executor, Isolation, Job, WAITING_JOBS};
 use crate::model::cost::Patience;

@@ -1,6 +1,6 @@
 //! The tests of a run, and what is known of each. They go by their place in the roster.
 
-use super::standing::{Evidence, Standing};
+use super::trust::{Evidence, Trust};
 use crate::exec::suite::{Kind, Suite};
 use crate::exec::{Attempt, Isolation, Job, Outcome};
 use crate::model::cost::Cost;
@@ -9,6 +9,8 @@ use mutest_protocol::event::Event;
 use mutest_protocol::orders::Mode;
 use std::collections::HashMap;
 use std::time::Duration;
+
+const LONG_WAIT: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Roster {
@@ -24,7 +26,7 @@ pub struct Test {
     pub suite: usize,
     /// libtest's name for it. The test that stands for the whole of its suite has none.
     pub filter: Option<TestName>,
-    pub standing: Standing,
+    pub trust: Trust,
     /// Of the unmutated run; nothing until it has had one.
     pub cost: Option<Cost>,
     /// By function key, the lines on which it has killed.
@@ -82,7 +84,7 @@ impl Roster {
     }
 
     pub fn is_flaky(&self, test: usize) -> bool {
-        self.tests[test].standing == Standing::Flaky
+        self.tests[test].trust == Trust::Flaky
     }
 
     /// Whether it spends much of its time waiting, so that a busy machine may make it fail.
@@ -90,12 +92,19 @@ impl Roster {
         self.tests[test].cost.is_some_and(|cost| cost.idle > cost.cpu / 2)
     }
 
+    /// Whether it waits so long, and shares so little, that it should do so beside the other tests of its process.
+    pub fn may_overlap(&self, test: usize) -> bool {
+        let Test { suite, cost, trust, .. } = &self.tests[test];
+        let is_free = trust.isolation() == Isolation::Sandboxed && !self.suites[*suite].is_in_order;
+        is_free && self.waits(test) && cost.is_some_and(|cost| cost.idle > LONG_WAIT)
+    }
+
     pub fn flaky_names(&self) -> Vec<TestName> {
-        self.tests.iter().filter(|test| test.standing == Standing::Flaky).map(|test| test.name.clone()).collect()
+        self.tests.iter().filter(|test| test.trust == Trust::Flaky).map(|test| test.name.clone()).collect()
     }
 
     pub fn learn(&mut self, tests: &[usize], evidence: Evidence) {
-        tests.iter().for_each(|&test| self.tests[test].standing = self.tests[test].standing.after(evidence));
+        tests.iter().for_each(|&test| self.tests[test].trust = self.tests[test].trust.after(evidence));
     }
 
     pub fn measure(&mut self, test: usize, cost: Cost) {
@@ -105,7 +114,7 @@ impl Roster {
 
     /// The least isolation that suits all the tests.
     pub fn isolation(&self, tests: &[usize]) -> Isolation {
-        tests.iter().map(|&test| self.tests[test].standing.isolation()).max().unwrap_or_default()
+        tests.iter().map(|&test| self.tests[test].trust.isolation()).max().unwrap_or_default()
     }
 
     /// The isolation in which no other job can sway them.
@@ -119,7 +128,17 @@ impl Roster {
         let expected = all().map(|test| test.cost).reduce(|sum, cost| Some(sum?.and(cost?))).flatten();
         let longest = all().filter_map(|test| test.cost).reduce(Cost::max);
         let filters = all().filter_map(|test| test.filter.clone()).collect();
-        Job { suite: self.tests[tests[0]].suite, filters, mode, isolation, expected, longest, patience: None }
+        let is_parallel = tests.len() > 1 && tests.iter().all(|&test| self.may_overlap(test));
+        Job {
+            suite: self.tests[tests[0]].suite,
+            filters,
+            is_parallel,
+            mode,
+            isolation,
+            expected,
+            longest,
+            patience: None,
+        }
     }
 
     /// The tests that an attempt of `tests` names as having failed.

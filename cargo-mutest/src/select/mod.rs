@@ -13,7 +13,7 @@ pub use names::{FunctionNames, function_names};
 use crate::console;
 use crate::model::text::{self, Lines};
 use crate::os::files;
-use crate::project::{self, Project, settings};
+use crate::project::{self, Project, globs};
 use crate::select::changes::Changes;
 use anyhow::{Result, bail};
 use cargo_metadata::{Edition, Package, Target};
@@ -104,8 +104,8 @@ pub fn choose(project: &Project) -> Result<Sources> {
         let followed = |path: &String| project.relative(&files::real(&project.root.join(path)).ok()?);
         paths.into_iter().map(|path| followed(&path).unwrap_or(path)).collect()
     };
-    let named = real(settings::matching(&settings.files, &all, &place(&choice.file, "file", "files"))?);
-    let excluded = real(settings::matching(&settings.exclude, &all, &place(&choice.exclude, "exclude", "exclude"))?);
+    let named = real(globs::matching(&settings.files, &all, &place(&choice.file, "file", "files"))?);
+    let excluded = real(globs::matching(&settings.exclude, &all, &place(&choice.exclude, "exclude", "exclude"))?);
     let changes = match (&choice.since, &choice.in_diff) {
         (Some(reference), _) => Some(changes::since(&project.root, reference)?),
         (_, Some(diff)) => Some(changes::in_diff(&project.root, diff)?),

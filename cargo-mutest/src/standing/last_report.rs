@@ -27,7 +27,7 @@ pub fn load(project: &Project) -> Result<Report> {
     if project.options.running.output.is_some() || was_made_here(project, &report) {
         return Ok(report);
     }
-    // The first release did not name the project, and a project may have been moved with its target directory.
+    // A stored report may name no project, and a project may have been moved with its target directory.
     let has_files = || report.files.keys().all(|path| project.root.join(path).exists());
     let is_own_target = || project.metadata.target_directory == project.root.join("target");
     let is_ours = match &report.mutest.scope {

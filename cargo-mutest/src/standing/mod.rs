@@ -19,7 +19,7 @@ use anyhow::Result;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use store::{Coverage, Store};
+use store::{Extent, Store};
 use test_code::TestCode;
 
 /// The project's Rust files at one moment. A run takes this first, so that a later edit makes its verdicts stale.
@@ -79,7 +79,7 @@ impl Standing {
     /// Takes in a report whose run we did not see, so that its tests are known only if nothing has changed.
     pub fn adopt(&mut self, project: &Project, report: &Report) {
         let tests = (project.source_digest() == report.mutest.source_digest).then(|| self.now.tests());
-        self.store.take(report, &Coverage { tests, is_opted_in: false, is_listing: false, would_list: &|_, _| false });
+        self.store.take(report, &Extent { tests, is_opted_in: false, is_listing: false, would_list: &|_, _| false });
     }
 
     /// Takes in a run that began with this snapshot.
@@ -94,7 +94,7 @@ impl Standing {
         };
         let tests = Some(self.now.tests());
         let is_opted_in = choice.file.is_empty();
-        self.store.take(report, &Coverage { tests, is_opted_in, is_listing, would_list: &would_list });
+        self.store.take(report, &Extent { tests, is_opted_in, is_listing, would_list: &would_list });
     }
 
     pub fn is_empty(&self) -> bool {

@@ -7,7 +7,7 @@ use super::store::{Record, Store, StoredFile};
 use crate::model::text::count;
 use crate::model::verdict::Gap;
 use crate::project::options::{CargoOptions, Choice, Options};
-use crate::project::{Project, settings};
+use crate::project::{Project, globs};
 use crate::report::accepted::Accepted;
 use crate::report::{Changed, File, MutantResult, Report, Run};
 use crate::select::outline::Candidate;
@@ -32,7 +32,7 @@ impl Picture {
         // The flag `--exclude` stands in the settings too, and narrows a command without opting anything out.
         let globs = project.settings.exclude.iter().filter(|glob| !project.options.choice.exclude.contains(glob));
         let excluded: BTreeSet<String> =
-            globs.flat_map(|glob| settings::matching(std::slice::from_ref(glob), &paths, "")).flatten().collect();
+            globs.flat_map(|glob| globs::matching(std::slice::from_ref(glob), &paths, "")).flatten().collect();
 
         let mut report = Report::new(Run { cargo, ..Run::default() });
         let (mut left, mut gone) = (HashSet::new(), 0);

@@ -46,7 +46,7 @@ pub struct Record {
 }
 
 /// What a run's report does not say of the run.
-pub struct Coverage<'a> {
+pub struct Extent<'a> {
     /// The tests as they were at its start, where that is known.
     pub tests: Option<&'a TestCode>,
     pub is_opted_in: bool,
@@ -78,7 +78,7 @@ impl Store {
         files::store(path, self)
     }
 
-    pub fn take(&mut self, report: &Report, coverage: &Coverage<'_>) {
+    pub fn take(&mut self, report: &Report, coverage: &Extent<'_>) {
         let run = &report.mutest;
         for (path, stored) in &mut self.files {
             // Other features compile other functions.
@@ -105,7 +105,7 @@ fn features(cargo: &CargoOptions) -> (&[String], bool, bool, Option<&str>) {
 }
 
 impl StoredFile {
-    fn take(&mut self, file: &File, run: &Run, coverage: &Coverage<'_>) {
+    fn take(&mut self, file: &File, run: &Run, coverage: &Extent<'_>) {
         let now = Functions::of(&file.source);
         if self.records.is_empty() || !coverage.is_listing {
             self.cargo = run.cargo.clone();
@@ -122,8 +122,8 @@ impl StoredFile {
         for mutant in &file.mutants {
             let earlier = earlier.remove(&mutant.id);
             let is_opted_in = coverage.is_opted_in || earlier.as_ref().is_some_and(|record| record.is_opted_in);
-            let is_untried =
-                mutant.claim() == Status::Pending || (mutant.claim() == Status::Ignored && mutant.needs_rebuild);
+            let is_untried = mutant.own_status() == Status::Pending
+                || (mutant.own_status() == Status::Ignored && mutant.needs_rebuild);
             let mut record = match earlier {
                 Some(mut record) if is_untried && record.has_verdict() => {
                     (record.mutant.location, record.mutant.replacement) = (mutant.location, mutant.replacement.clone());
@@ -166,6 +166,6 @@ impl StoredFile {
 
 impl Record {
     pub fn has_verdict(&self) -> bool {
-        self.mutant.claim().is_detected() || self.mutant.claim().is_undetected()
+        self.mutant.own_status().is_detected() || self.mutant.own_status().is_undetected()
     }
 }

@@ -66,7 +66,7 @@ impl TestCode {
     /// reach it or name its function, and on there being no new test. Any test might come to reach the rest.
     pub fn behind(&self, mutant: &MutantResult) -> String {
         let mut digests = BTreeSet::new();
-        match mutant.claim() {
+        match mutant.own_status() {
             Status::Killed if !mutant.killed_by.is_empty() => {
                 digests.extend(mutant.killed_by.iter().map(|name| self.named(name)));
             }

@@ -42,7 +42,7 @@ impl Sight<'_> {
     }
 
     /// What the test would pin, as a statement.
-    pub fn claim(&self) -> String {
+    pub fn own_status(&self) -> String {
         let (subject, text) = (one_line(self.subject), crate::model::text::brief(self.text));
         match self.view {
             View::Debug if self.text == "()" => format!("`{}` passes", subject.trim_end_matches(';')),

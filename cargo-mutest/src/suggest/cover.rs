@@ -101,7 +101,7 @@ fn propose<'a>(
         name: wording::name(function, &comparer.holes[case.scenario], &case.inputs, example, result),
         place: Place { after: parent.clone(), ..scenario.place.clone() },
         conditions: scenario.conditions.clone(),
-        claim: sight.claim(),
+        claim: sight.own_status(),
         assertion_lines: subject.lines().count(),
         file: scenario.file,
         bodies,

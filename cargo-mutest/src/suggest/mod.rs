@@ -172,9 +172,8 @@ impl Context<'_> {
         let left_out = |test| format!("left out `{test}`: it writes a file, opens a socket or starts a process");
         found.notes.extend(breaches.into_iter().map(left_out));
         found.notes.extend(faults::notes(comparer, &search, self.files)?);
-        let alive =
-            mutants.iter().zip(&search.quarries).filter(|(_, quarry)| !quarry.is_killed && !quarry.has_differed);
-        found.alike = alive.map(|(mutant, quarry)| (mutant.id.clone(), quarry.alike)).collect();
+        let alive = mutants.iter().zip(&search.targets).filter(|(_, target)| !target.is_killed && !target.has_differed);
+        found.alike = alive.map(|(mutant, target)| (mutant.id.clone(), target.alike)).collect();
         Ok((cover::proposals(comparer, &self.index, &search.witnesses, mutants)?, has_ended.is_none()))
     }
 

@@ -16,7 +16,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 const GENERATIONS: usize = 6;
-const BROOD: usize = 250;
+const INPUTS_FOR_A_GENERATION: usize = 250;
 /// The most inputs that one mutant meets in a round.
 const QUOTA: u64 = 300;
 /// The search ends after this many rounds that found nothing new.
@@ -24,18 +24,18 @@ const PATIENCE: usize = 12;
 /// Direct calls wait, so that a test goes through the project's own entry points where it can.
 const FIRST_DIRECT_ROUND: usize = 1;
 /// A scenario is dropped after this many inputs that crashed, or whose results were not steady.
-const MOST_STRIKES: usize = 6;
+const MOST_CRASHES: usize = 6;
 /// A mutant is given up after this many rounds in which it ended its process.
 const MOST_LOSSES: usize = 2;
 /// An input may cost this much, or a few times its scenario's cheapest example. Costly inputs would eat the time.
 const LEAST_FUEL: u64 = 6_000;
 /// What the inputs that one mutant meets in a round may cost together.
-const HUNT_FUEL: u64 = 300_000;
+const FUEL_FOR_A_MUTANT: u64 = 300_000;
 const EXAMPLE_FUEL: u64 = 2_000_000;
 
 /// What the search knows of one mutant.
 #[derive(Default)]
-pub struct Quarry {
+pub struct Target {
     pub is_killed: bool,
     /// Some input showed a difference, though perhaps none that a test can rely on.
     pub has_differed: bool,
@@ -54,14 +54,14 @@ pub struct Search<'a> {
     comparer: &'a Comparer<'a>,
     mutants: &'a [&'a Mutant],
     varier: Varier<'a>,
-    pub quarries: Vec<Quarry>,
+    pub targets: Vec<Target>,
     /// The requests that watch sites, and for each its mutant and which of its `leads` it fills.
     watches: (String, Vec<(usize, usize)>),
     features: Vec<u32>,
     kept: Vec<Rc<Case>>,
     seen: HashSet<u64>,
     fuel: Vec<Option<u64>>,
-    strikes: Vec<usize>,
+    crashes: Vec<usize>,
     /// Inputs that tell some mutant apart.
     pub witnesses: Vec<Case>,
     /// The simplest input for each place at which the original panicked.
@@ -82,19 +82,19 @@ impl<'a> Search<'a> {
             }
         }
         let (features, kept, seen, witnesses, panics, endless, breaches) = Default::default();
-        let (fuel, strikes) = (vec![None; comparer.built.len()], vec![0; comparer.built.len()]);
-        let quarries = mutants.iter().map(|_| Quarry::default()).collect();
+        let (fuel, crashes) = (vec![None; comparer.built.len()], vec![0; comparer.built.len()]);
+        let targets = mutants.iter().map(|_| Target::default()).collect();
         Search {
             comparer,
             mutants,
             varier,
-            quarries,
+            targets,
             watches,
             features,
             kept,
             seen,
             fuel,
-            strikes,
+            crashes,
             witnesses,
             panics,
             endless,
@@ -115,15 +115,16 @@ impl<'a> Search<'a> {
             self.explore(witnesses, true)?;
             for _ in 0..GENERATIONS {
                 if Instant::now() < deadline {
-                    let brood = (0..BROOD).filter_map(|_| self.breed(round >= FIRST_DIRECT_ROUND)).collect();
-                    self.explore(brood, false)?;
+                    let generation =
+                        (0..INPUTS_FOR_A_GENERATION).filter_map(|_| self.vary(round >= FIRST_DIRECT_ROUND)).collect();
+                    self.explore(generation, false)?;
                 }
             }
             for number in self.alive() {
                 if Instant::now() >= deadline {
                     return Ok(false);
                 }
-                self.hunt(number)?;
+                self.try_inputs(number)?;
                 progress(self.mutants.len() - self.alive().len());
             }
             idle = if before == (self.features.len(), self.alive().len()) { idle + 1 } else { 0 };
@@ -133,7 +134,7 @@ impl<'a> Search<'a> {
     }
 
     fn alive(&self) -> Vec<usize> {
-        (0..self.quarries.len()).filter(|&number| !self.quarries[number].is_killed).collect()
+        (0..self.targets.len()).filter(|&number| !self.targets[number].is_killed).collect()
     }
 
     /// Tries the scenarios on their own examples.
@@ -147,10 +148,10 @@ impl<'a> Search<'a> {
     }
 
     /// A variation of an input that came near some living mutant, or else of any input.
-    fn breed(&mut self, may_call: bool) -> Option<Case> {
+    fn vary(&mut self, may_call: bool) -> Option<Case> {
         let (built, alive) = (self.comparer.built, self.alive());
         let random = &mut self.varier.random;
-        let leads = self.quarries[*random.choice(&alive)?].leads.iter().find(|leads| !leads.is_empty());
+        let leads = self.targets[*random.choice(&alive)?].leads.iter().find(|leads| !leads.is_empty());
         let fresh;
         let parent: &Case = match (random.u8(..8), leads) {
             (0..6, Some(leads)) => {
@@ -173,7 +174,7 @@ impl<'a> Search<'a> {
             self.varier.vary(&self.comparer.holes[parent.scenario], &parent.inputs, &parent.reply.misses, &donated);
         let case = Case::new(parent.scenario, parent.example, inputs, self.fuel[parent.scenario].unwrap_or(LEAST_FUEL));
         let is_new = self.seen.insert(xxhash_rust::xxh3::xxh3_64(case.request.as_bytes()));
-        (is_new && self.strikes[case.scenario] < MOST_STRIKES).then_some(case)
+        (is_new && self.crashes[case.scenario] < MOST_CRASHES).then_some(case)
     }
 
     fn explore(&mut self, cases: Vec<Case>, are_examples: bool) -> Result<()> {
@@ -185,7 +186,7 @@ impl<'a> Search<'a> {
         for (mut case, answer) in cases.into_iter().zip(answers) {
             let scenario = case.scenario;
             case.reply = answer.unwrap_or_else(|loss| {
-                self.strikes[scenario] += if are_examples { MOST_STRIKES } else { 1 };
+                self.crashes[scenario] += if are_examples { MOST_CRASHES } else { 1 };
                 self.breaches.extend((are_examples && loss == Loss::Breach).then_some(scenario));
                 Default::default()
             });
@@ -219,41 +220,41 @@ impl<'a> Search<'a> {
         let reached: BTreeSet<(usize, usize)> =
             case.reply.reached.iter().map(|&it| self.watches.1[it as usize]).collect();
         let is_first =
-            |&(number, lead): &(usize, usize)| !self.quarries[number].leads[lead].contains_key(&case.scenario);
+            |&(number, lead): &(usize, usize)| !self.targets[number].leads[lead].contains_key(&case.scenario);
         let is_kept = is_example || !case.reply.features.is_empty() || reached.iter().any(is_first);
         self.features.append(&mut case.reply.features);
         let case = Rc::new(case);
         for (number, lead) in reached {
-            let quarry = &mut self.quarries[number];
+            let target = &mut self.targets[number];
             // A site that few inputs reach needs more of them to breed from than coverage alone would keep.
-            let leads = quarry.leads[lead].entry(case.scenario).or_default();
+            let leads = target.leads[lead].entry(case.scenario).or_default();
             leads.extend((is_kept || leads.len() < 8).then(|| case.clone()));
-            quarry.waiting.extend((lead == 0 && !quarry.is_killed).then(|| (is_kept, case.clone())));
+            target.waiting.extend((lead == 0 && !target.is_killed).then(|| (is_kept, case.clone())));
         }
         self.kept.extend(is_kept.then_some(case));
     }
 
-    fn hunt(&mut self, number: usize) -> Result<()> {
-        let (quarry, mutant) = (&mut self.quarries[number], self.mutants[number]);
-        let mut waiting = std::mem::take(&mut quarry.waiting);
-        waiting.retain(|(_, case)| self.strikes[case.scenario] < MOST_STRIKES);
-        if waiting.is_empty() || quarry.losses >= MOST_LOSSES {
+    fn try_inputs(&mut self, number: usize) -> Result<()> {
+        let (target, mutant) = (&mut self.targets[number], self.mutants[number]);
+        let mut waiting = std::mem::take(&mut target.waiting);
+        waiting.retain(|(_, case)| self.crashes[case.scenario] < MOST_CRASHES);
+        if waiting.is_empty() || target.losses >= MOST_LOSSES {
             return Ok(());
         }
         self.varier.random.shuffle(&mut waiting);
         waiting.sort_by_key(|(is_kept, _)| !is_kept);
         let mut spent = 0;
         waiting.retain(|(is_kept, case)| {
-            spent += case.reply.turns.max(HUNT_FUEL / QUOTA);
-            *is_kept || spent <= HUNT_FUEL
+            spent += case.reply.turns.max(FUEL_FOR_A_MUTANT / QUOTA);
+            *is_kept || spent <= FUEL_FOR_A_MUTANT
         });
-        let known = &self.witnesses[std::mem::replace(&mut quarry.witnesses_met, self.witnesses.len())..];
+        let known = &self.witnesses[std::mem::replace(&mut target.witnesses_met, self.witnesses.len())..];
         let cases: Vec<&Case> = known.iter().chain(waiting.iter().map(|(_, case)| &**case)).collect();
         let differences = self.comparer.differences(mutant, &cases)?;
-        quarry.is_killed = differences[..known.len()].contains(&Difference::Value);
-        quarry.losses += usize::from(differences.contains(&Difference::Lost));
-        quarry.has_differed |= differences.iter().any(|it| *it != Difference::None);
-        quarry.alike += differences[known.len()..].iter().filter(|it| **it == Difference::None).count();
+        target.is_killed = differences[..known.len()].contains(&Difference::Value);
+        target.losses += usize::from(differences.contains(&Difference::Lost));
+        target.has_differed |= differences.iter().any(|it| *it != Difference::None);
+        target.alike += differences[known.len()..].iter().filter(|it| **it == Difference::None).count();
         let mut telling: Vec<_> = differences.into_iter().zip(cases).filter(|(it, _)| it.is_telling()).collect();
         let built = self.comparer.built;
         telling.sort_by_cached_key(|(difference, case)| {
@@ -262,14 +263,14 @@ impl<'a> Search<'a> {
             (scenario.is_direct, scenario.is_private, *difference, steps.len() + subject.len())
         });
         let mut scenarios = BTreeSet::new();
-        telling.retain(|(_, case)| !quarry.is_killed && scenarios.insert(case.scenario));
+        telling.retain(|(_, case)| !target.is_killed && scenarios.insert(case.scenario));
         for (difference, case) in telling.into_iter().take(3) {
             if let Some(witness) = self.comparer.witness(mutant, case, difference)? {
-                quarry.is_killed = true;
+                target.is_killed = true;
                 self.witnesses.push(witness);
                 break;
             }
-            self.strikes[case.scenario] += 1;
+            self.crashes[case.scenario] += 1;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use crate::exec::{Attempt, Isolation, Outcome, libtest};
 use crate::model::cost::{Patience, Runaway, Slowness};
 use crate::schedule::control::{Control, Health, Investigation};
 use crate::schedule::roster::Roster;
-use crate::schedule::standing::Evidence;
+use crate::schedule::trust::Evidence;
 use crate::schedule::{Step, Task, finish};
 use mutest_protocol::event::Event;
 use mutest_protocol::orders::Mode;

@@ -10,9 +10,10 @@ pub mod reach;
 use crate::exec::suite::Kind;
 use crate::exec::{Attempt, Outcome};
 use crate::model::cost::{Patience, Runaway, Slowness};
+use crate::model::mutant::Mutant;
 use crate::model::verdict::TestName;
 use crate::schedule::roster::Roster;
-use crate::schedule::standing::Evidence;
+use crate::schedule::trust::Evidence;
 use crate::schedule::{self, Pool};
 use anyhow::{Result, bail, ensure};
 use baseline::{Single, Together};
@@ -28,6 +29,8 @@ const SLOW_SUITE: Duration = Duration::from_millis(500);
 const LONGEST_ALONE: Duration = Duration::from_secs(60);
 /// Of a test process, what no optimisation would save.
 const START: Duration = Duration::from_millis(5);
+/// A survivor meets all its tests, while most other mutants die by a quick one.
+const MUTANTS_FOR_A_SURVIVOR: u32 = 12;
 
 #[derive(Default)]
 pub struct Trace {
@@ -126,6 +129,15 @@ impl Trace {
             Ok(())
         })?;
         Ok((reaching, cut_short))
+    }
+
+    /// The processor time that trying these mutants may take, beyond starting processes.
+    pub fn work(&self, roster: &Roster, mutants: &[&Mutant]) -> Duration {
+        let tests = mutants.iter().flat_map(|&mutant| {
+            reach::candidates(&self.coverage, roster, mutant).into_iter().filter(|it| it.may_kill(roster, mutant))
+        });
+        let costs = tests.filter_map(|it| roster.tests[it.test].cost);
+        costs.map(|cost| cost.cpu.saturating_sub(START)).sum::<Duration>() / MUTANTS_FOR_A_SURVIVOR
     }
 
     pub fn record(&mut self, roster: &mut Roster, test: usize, attempt: &Attempt) {

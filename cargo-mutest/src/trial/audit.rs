@@ -5,7 +5,7 @@ use super::batch;
 use crate::exec::{Attempt, Isolation};
 use crate::schedule::control::{Control, Health};
 use crate::schedule::roster::Roster;
-use crate::schedule::standing::{Evidence, Standing};
+use crate::schedule::trust::{Evidence, Trust};
 use crate::schedule::{self, Pool, Step, Task, finish};
 use anyhow::Result;
 use std::collections::BTreeMap;
@@ -20,11 +20,12 @@ pub fn audit(pool: Pool<'_>, roster: &mut Roster) -> Result<()> {
     for (index, test) in roster.tests.iter().enumerate() {
         // A slow test goes by itself, and not at all if it has passed since its last kill.
         let is_slow = batch::time(roster, index) > AUDIT_TIME;
-        if test.standing == Standing::Trusted(Isolation::Sandboxed) && (test.has_killed_last || !is_slow) {
+        if test.trust == Trust::Trusted(Isolation::Sandboxed) && (test.has_killed_last || !is_slow) {
             batches.entry((test.suite, is_slow.then_some(index))).or_default().push(index);
         }
     }
-    let batches = batches.values().flat_map(|tests| tests.chunks(batch::LARGEST_BATCH));
+    let batches =
+        batches.values().flat_map(|tests| tests.chunks(tests.len().div_ceil(pool.1).min(batch::LARGEST_BATCH)));
     schedule::run(pool, roster, batches.map(|tests| Audit::new(tests.to_vec())), |_, ()| Ok(()))
 }
 

@@ -46,14 +46,16 @@ impl Queue {
         Queue { tests, budget }
     }
 
-    /// The first test, and those like it that fit into the same process within the budget.
+    /// The first test, and those like it that fit into the same process within the budget, or wait side by side.
     pub fn next_batch(&mut self, roster: &Roster) -> Option<Vec<usize>> {
         self.tests.retain(|&test| !roster.is_flaky(test));
-        let kind = |test: usize| (roster.tests[test].suite, roster.is_whole(test), roster.isolation(&[test]));
+        let kind = |test: usize| {
+            (roster.tests[test].suite, roster.is_whole(test), roster.isolation(&[test]), roster.may_overlap(test))
+        };
         let (first, budget, mut spent, mut size) = (kind(*self.tests.first()?), self.budget, Duration::ZERO, 0);
         let joins = |&mut test: &mut usize| {
-            let fits =
-                size == 0 || (size < LARGEST_BATCH && spent + time(roster, test) <= budget && kind(test) == first);
+            let has_time = spent + time(roster, test) <= budget || (roster.may_overlap(test) && !budget.is_zero());
+            let fits = size == 0 || (size < LARGEST_BATCH && has_time && kind(test) == first);
             if fits {
                 (spent, size) = (spent + time(roster, test), size + 1);
             }
@@ -82,7 +84,9 @@ pub fn time(roster: &Roster, test: usize) -> Duration {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::cost::Cost;
     use crate::schedule::scripted::{mutant, roster};
+    use crate::schedule::trust::Evidence;
 
     fn batches(roster: &Roster, mutant: &Mutant, effect: fn(usize) -> Effect, hint: Option<usize>) -> Vec<Vec<usize>> {
         let members = (0..roster.tests.len()).filter(|&test| !roster.is_whole(test));
@@ -96,6 +100,17 @@ mod tests {
         let sizes = |hint| batches(&roster(1, 100), &mutant(1), |_| Effect::Unknown, hint);
         assert_eq!(sizes(None).iter().map(Vec::len).collect::<Vec<_>>(), [10, 40, 50]);
         assert_eq!(sizes(Some(77))[0], [77]);
+    }
+
+    #[test]
+    fn tests_that_wait_do_so_in_one_batch_unless_they_may_collide() {
+        let (mut roster, second) = (roster(1, 4), Duration::from_secs(1));
+        (2..=4).for_each(|test| roster.measure(test, Cost { wall: second, idle: second, ..Cost::default() }));
+        roster.learn(&[1, 2, 3], Evidence::PassedInSandbox);
+        let batches = batches(&roster, &mutant(1), |_| Effect::Unknown, None);
+        assert_eq!(batches, [vec![1], vec![2, 3], vec![4]]);
+        let is_parallel = |tests: &[usize]| roster.job(tests, Default::default(), Default::default()).is_parallel;
+        assert_eq!([is_parallel(&[2, 3]), is_parallel(&[1, 2]), is_parallel(&[3, 4])], [true, false, false]);
     }
 
     #[test]

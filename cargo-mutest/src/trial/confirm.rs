@@ -4,7 +4,7 @@
 use crate::exec::{Attempt, Isolation, Outcome};
 use crate::schedule::control::{Control, Health, Investigation};
 use crate::schedule::roster::Roster;
-use crate::schedule::standing::{Evidence, Standing};
+use crate::schedule::trust::{Evidence, Trust};
 use crate::schedule::{Step, Task, finish};
 use mutest_protocol::orders::Mode;
 
@@ -58,10 +58,10 @@ impl Task for Confirmation {
         }
         let (is_batch, name) = (tests.len() > 1, roster.tests[first].name.clone());
         let next = match (&mut self.phase, last) {
-            (Phase::Start(is_untimed), _) => match roster.tests[first].standing {
+            (Phase::Start(is_untimed), _) => match roster.tests[first].trust {
                 _ if is_batch => Phase::Control(Control::new(tests, FIRST_CONTROLS)),
-                Standing::Trusted(Isolation::Sandboxed) if *is_untimed => Phase::Repeat,
-                Standing::Unproven(Isolation::Shared | Isolation::Alone) => {
+                Trust::Trusted(Isolation::Sandboxed) if *is_untimed => Phase::Repeat,
+                Trust::Unproven(Isolation::Shared | Isolation::Alone) => {
                     Phase::Control(Control::new(tests, FIRST_CONTROLS))
                 }
                 _ => Phase::Control(Control::new(tests, 1)),

@@ -7,7 +7,7 @@ use crate::model::cost::Runaway;
 use crate::model::mutant::Mutant;
 use crate::model::verdict::{Status, TestName, Verdict};
 use crate::schedule::roster::Roster;
-use crate::schedule::standing::Standing;
+use crate::schedule::trust::Trust;
 use crate::schedule::{Step, Task, finish};
 use crate::trace::facts::Coverage;
 use crate::trace::reach::{self, Candidate};
@@ -65,7 +65,7 @@ impl<'a> Trial<'a> {
         let is_endless = matches!(attempt.outcome, Outcome::Runaway(_, how) if !matches!(how, Runaway::Blocked(_) | Runaway::Deadlock));
         // A failure that the last run saw too has happened twice already.
         let is_repeated = |test: usize| {
-            let is_trusted = roster.tests[test].standing == Standing::Trusted(Isolation::Sandboxed);
+            let is_trusted = roster.tests[test].trust == Trust::Trusted(Isolation::Sandboxed);
             is_trusted && is_untimed(roster, tests, attempt) && self.is_hinted(roster, test)
         };
         attempt.is_detection() && (is_endless || matches!(*tests, [test] if is_repeated(test)))

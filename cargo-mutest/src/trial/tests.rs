@@ -7,7 +7,7 @@ use crate::model::cost::{Cost, Runaway};
 use crate::model::exit::Stop;
 use crate::schedule::Scheduler;
 use crate::schedule::scripted::{Scripted, attempt, mutant, roster, variant};
-use crate::schedule::standing::{Evidence, Standing};
+use crate::schedule::trust::{Evidence, Trust};
 use fastrand::Rng;
 use mutest_protocol::event::Event;
 use mutest_protocol::orders::Site;
@@ -71,7 +71,7 @@ fn kills_are_taken_back_when_their_test_proves_flaky_at_the_end() {
         runs += 1;
         Ok(attempt(job, |_| variant(job) > 0 || runs == 9))
     });
-    assert_eq!((statuses(&verdicts), roster.tests[1].standing), (vec![Status::Survived; 2], Standing::Flaky));
+    assert_eq!((statuses(&verdicts), roster.tests[1].trust), (vec![Status::Survived; 2], Trust::Flaky));
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_test_that_writes_to_the_copy_is_believed_only_alone() {
     let mut roster = roster(1, 1);
     let script = |job: &Job| Ok(Attempt { is_disturbed: true, ..attempt(job, |_| job.isolation != Isolation::Alone) });
     assert_eq!(statuses(&judge(&mut roster, 2, script)), [Status::Survived; 2]);
-    assert_eq!(roster.tests[1].standing, Standing::Unproven(Isolation::Alone));
+    assert_eq!(roster.tests[1].trust, Trust::Unproven(Isolation::Alone));
 }
 
 /// Jobs end in any order. A test that is not sandboxed fails whenever another job overlaps it, and

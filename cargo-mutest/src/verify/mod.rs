@@ -34,7 +34,7 @@ pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u
     console::step("Verifying", &format!("{} as plain edits", count(mutants.len(), "mutant")));
     let (mut progress, mut out, mut differences) = (Progress::new(mutants.len()), String::new(), 0);
     for &(path, mutant) in &mutants {
-        let (reported, source) = (mutant.claim(), &report.files[path].source);
+        let (reported, source) = (mutant.own_status(), &report.files[path].source);
         let edited = text::edited(source, mutant.location, &mutant.replacement);
         let mut verdicts = vec![plain.judge(&commands, path, [source, &edited], 1)?];
         while verdicts.len() < TRIES && !verdicts.iter().any(|verdict| agree(reported, verdict.status)) {
@@ -65,8 +65,9 @@ fn choose<'a>(
     sample: Option<usize>,
     seed: u64,
 ) -> Result<Vec<(&'a str, &'a MutantResult)>> {
-    let has_verdict =
-        |mutant: &MutantResult| !matches!(mutant.claim(), Status::Ignored | Status::Pending | Status::RuntimeError);
+    let has_verdict = |mutant: &MutantResult| {
+        !matches!(mutant.own_status(), Status::Ignored | Status::Pending | Status::RuntimeError)
+    };
     for id in &project.options.choice.id {
         let (_, mutant) = report.find(id)?;
         ensure!(has_verdict(mutant), "`{id}` is {:?} in the last report, which is no verdict to check", mutant.status);

@@ -39,7 +39,7 @@ struct Tally {
 
 impl News {
     pub fn new(project: &Project, before: &Report, urgencies: Urgencies, is_first: bool) -> Result<News> {
-        let undetected = before.mutants().filter(|(_, mutant)| mutant.claim().is_undetected());
+        let undetected = before.mutants().filter(|(_, mutant)| mutant.own_status().is_undetected());
         Ok(News {
             root: project.root.clone(),
             accepted: Accepted::load(&project.root)?,
@@ -55,7 +55,7 @@ impl News {
     }
 
     /// Styled lines, which may be none.
-    pub fn hear(&mut self, event: &Event<'_>) -> String {
+    pub fn on_event(&mut self, event: &Event<'_>) -> String {
         match event {
             Event::Listed(mutants) => {
                 self.edited.clear();

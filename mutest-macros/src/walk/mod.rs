@@ -141,8 +141,8 @@ struct Surroundings {
     may_hang: bool,
     /// The families that guess are asked.
     guesses: bool,
-    /// The macros around it whose names are part of a mutant's id. The first release did not look into them, and its
-    /// ids count the like mutants before each.
+    /// The macros around it whose names are part of a mutant's id. An id counts the like mutants before it,
+    /// and stored ids do not count those inside these macros.
     macros: String,
     loop_may_end: bool,
     earlier_patterns: Vec<syn::Pat>,

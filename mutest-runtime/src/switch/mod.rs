@@ -11,22 +11,20 @@ mod log_file;
 mod platform;
 mod probes;
 mod registry;
+mod turns;
 
 pub use inventory::submit;
 pub use mutest_protocol::value::Operator;
 pub use probes::{arithmetic, compared, decided, valued};
 pub use registry::{is_open, Gates, Registered};
+pub use turns::{call, enter, turn};
 
 use mutest_protocol::event::Event;
-use mutest_protocol::orders::{Mode, Orders, Site, MOST_TURNS};
+use mutest_protocol::orders::{Mode, Orders, Site};
 use once_cell::sync::OnceCell;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::Mutex;
 
-/// The gate that the calls and all the loops of a function share.
-const TURN_GATE: usize = 1;
-/// A function that has been called from this many depths in turn is not worth counting further.
-const MOST_MOVES: u64 = 1 << 14;
 /// What [`watch`] returns when the original should run and show its values.
 pub const WATCHED: u32 = u32::MAX;
 
@@ -39,12 +37,7 @@ pub struct Function {
     gates: Gates,
     /// Where a process that got no orders reports that it ran this function.
     unreachable_log: &'static str,
-    turns: AtomicU64,
-    most_turns: AtomicU64,
-    /// Where on the stack its last call was, how many calls in a row were there, and how often that has moved.
-    depth: AtomicUsize,
-    calls: AtomicU64,
-    moves: AtomicU64,
+    counts: turns::Counts,
     announced: AtomicBool,
     /// The site and the variant that are on, once they have been reached, as the halves of one number.
     on: AtomicU64,
@@ -57,11 +50,7 @@ impl Function {
             key,
             gates,
             unreachable_log,
-            turns: AtomicU64::new(0),
-            most_turns: AtomicU64::new(0),
-            depth: AtomicUsize::new(0),
-            calls: AtomicU64::new(0),
-            moves: AtomicU64::new(0),
+            counts: turns::Counts::new(),
             announced: AtomicBool::new(false),
             on: AtomicU64::new(u64::MAX),
             seen: OnceCell::new(),
@@ -97,7 +86,7 @@ fn start(orders: &Orders) {
     }
     registry::report();
     if !matches!(orders.mode, Mode::Trace) {
-        registry::shut_gates(TURN_GATE, |site| variant(orders, site).is_some() || is_inspected(orders, site));
+        registry::shut_gates(turns::GATE, |site| variant(orders, site).is_some() || is_inspected(orders, site));
     }
 }
 
@@ -152,68 +141,6 @@ fn ask(function: &Function, site: usize) -> u32 {
         None => function.shut(site),
     }
     variant.unwrap_or(0)
-}
-
-/// A call of a function that has loops begins.
-pub fn enter(function: &Function) {
-    function.turns.store(0, Relaxed);
-    count_call(function);
-}
-
-/// A call of any other begins.
-pub fn call(function: &Function) {
-    if count_call(function) >= MOST_MOVES {
-        function.shut(TURN_GATE);
-    }
-}
-
-/// Calls in a row from one depth are the turns of a loop in the caller, which may be a test. Recursion is not.
-#[inline(always)]
-fn count_call(function: &Function) -> u64 {
-    let (local, moves) = (0_u8, function.moves.load(Relaxed));
-    let depth = &raw const local as usize;
-    if depth == function.depth.load(Relaxed) {
-        count(function, &function.calls);
-    } else {
-        function.depth.store(depth, Relaxed);
-        function.calls.store(0, Relaxed);
-        function.moves.store(moves + 1, Relaxed);
-    }
-    moves
-}
-
-/// A loop turns.
-pub fn turn(function: &Function) {
-    if guide::is_on() {
-        return guide::turn();
-    }
-    count(function, &function.turns);
-}
-
-/// Threads may lose each other's counts, which only makes the budget looser.
-#[inline(always)]
-fn count(function: &Function, counter: &AtomicU64) {
-    let turns = counter.load(Relaxed) + 1;
-    counter.store(turns, Relaxed);
-    if turns.is_power_of_two() && turns > function.most_turns.load(Relaxed) {
-        doubled(function, turns);
-    }
-}
-
-#[cold]
-fn doubled(function: &Function, turns: u64) {
-    function.most_turns.store(turns, Relaxed);
-    match link::orders() {
-        Some(Some(Orders { mode: Mode::Trace, .. })) => {
-            link::log(Event::Turned(turns));
-            if turns >= MOST_TURNS {
-                function.shut(TURN_GATE);
-            }
-        }
-        Some(None | Some(Orders { turns: 0, .. })) => function.shut(TURN_GATE),
-        Some(Some(orders)) if turns >= orders.turns => link::log(Event::Spinning),
-        _ => {}
-    }
 }
 
 /// The runner names only variants that were built.

@@ -6,7 +6,7 @@ use serde_json::json;
 /// Its mutants stand on lines 1, 2 and so on, with their switches at these sites.
 fn listing(anchors: &[usize]) -> Listing {
     let mutant = |(&anchor, line): (&usize, usize)| -> ListedMutant {
-        let fate = Fate::Switched(Switch { anchor, variant: line as u32, is_untried: true, ..Switch::default() });
+        let fate = Fate::Switched(Switch { anchor, variant: line as u32, is_unchecked: true, ..Switch::default() });
         let fields = json!({
             "operator": "", "extent": Extent((line, 1), (line, 9)), "replacement": [], "subject": [null, null, null],
             "print": "", "probe": "None", "inert": false, "likely_equivalent": false, "alters_flow": false, "fate": fate,
@@ -26,7 +26,8 @@ fn error(code: &str, variant: u32, label: &str) -> Diagnostic {
             "column_end": 1, "is_primary": true, "text": [], "label": label, "expansion": expansion,
         })
     };
-    let expansion = json!({ "span": span(json!(null)), "macro_decl_name": format!("{UNTRIED}{:016x}_{variant}!", 7) });
+    let expansion =
+        json!({ "span": span(json!(null)), "macro_decl_name": format!("{UNCHECKED}{:016x}_{variant}!", 7) });
     let fields = json!({ "message": "", "code": { "code": code }, "level": "error", "spans": [span(expansion)], "children": [] });
     serde_json::from_value(fields).unwrap()
 }
@@ -49,12 +50,12 @@ fn after_a_round(anchors: &[usize], errors: &[Diagnostic]) -> Vec<BuildState> {
 #[test]
 fn only_an_error_that_the_plain_edit_would_have_withdraws_a_mutant() {
     let errors = [error("E0277", 1, ""), error("E0308", 2, ""), error("E0308", 3, ""), error("E0428", 4, "")];
-    assert_eq!(after_a_round(&[2, 2, 0, 0], &errors), [Invalid, CopyUntried, Invalid, Unswitchable]);
+    assert_eq!(after_a_round(&[2, 2, 0, 0], &errors), [Invalid, CopyUnchecked, Invalid, Unswitchable]);
 }
 
 #[test]
 fn a_mutant_compiles_only_if_the_compiler_got_as_far_as_types() {
-    assert_eq!(after_a_round(&[2, 2], &[error("E0277", 1, "")]), [Invalid, Untried]);
+    assert_eq!(after_a_round(&[2, 2], &[error("E0277", 1, "")]), [Invalid, Unchecked]);
     assert_eq!(after_a_round(&[2, 2], &[error("E0277", 1, ""), error("E0308", 9, HALT)]), [Invalid, Compiles]);
 }
 
@@ -66,7 +67,7 @@ fn an_error_that_names_no_mutant_steps_down_those_near_it_then_all_then_the_func
         step_down(&listing.functions[0], &[(Extent((2, 3), (2, 4)), &unnamed)], strikes, &mut history);
         states(&listing, &history)
     };
-    assert_eq!([after(1), after(3), after(6)], [[Untried, CopyUntried], [CopyUntried; 2], [AsWritten; 2]]);
+    assert_eq!([after(1), after(3), after(6)], [[Unchecked, CopyUnchecked], [CopyUnchecked; 2], [AsWritten; 2]]);
 }
 
 #[test]

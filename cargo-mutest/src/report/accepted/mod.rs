@@ -72,7 +72,9 @@ impl Accepted {
     /// Removes the stale entries with this id, and says whether there were any.
     pub fn prune(&mut self, report: &Report, id: &str) -> bool {
         let serves = |entry: &Acceptance| {
-            report.mutants().any(|(_, it)| it.claim().is_undetected() && entry.holds_for(&it.id, it.context.as_ref()))
+            report
+                .mutants()
+                .any(|(_, it)| it.own_status().is_undetected() && entry.holds_for(&it.id, it.context.as_ref()))
         };
         let is_stale = |&index: &usize| self.0.entries()[index].id == id && !serves(&self.0.entries()[index]);
         let stale: Vec<usize> = (0..self.0.entries().len()).rev().filter(is_stale).collect();

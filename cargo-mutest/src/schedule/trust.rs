@@ -3,7 +3,7 @@
 use crate::exec::Isolation::{self, Alone, Sandboxed, Shared};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum Trust {
     /// It has passed unmutated, but too seldom to kill.
     Unproven(Isolation),
     Trusted(Isolation),
@@ -29,16 +29,16 @@ pub enum Evidence {
     DidNotRun,
 }
 
-use Standing::*;
+use Trust::*;
 
-impl Default for Standing {
-    fn default() -> Standing {
+impl Default for Trust {
+    fn default() -> Trust {
         Unproven(Shared)
     }
 }
 
-impl Standing {
-    pub fn after(self, evidence: Evidence) -> Standing {
+impl Trust {
+    pub fn after(self, evidence: Evidence) -> Trust {
         match (self, evidence) {
             (Flaky | Ignored, _) => self,
             (_, Evidence::DidNotRun) => Ignored,
@@ -69,8 +69,8 @@ mod tests {
     use super::Evidence::*;
     use super::*;
 
-    fn after(evidence: &[Evidence]) -> Standing {
-        evidence.iter().fold(Standing::default(), |standing, &evidence| standing.after(evidence))
+    fn after(evidence: &[Evidence]) -> Trust {
+        evidence.iter().fold(Trust::default(), |trust, &evidence| trust.after(evidence))
     }
 
     #[test]
