@@ -85,6 +85,20 @@ fn watch_says_what_each_save_killed_and_what_is_new_and_waits_out_errors() {
 }
 
 #[test]
+fn in_a_large_project_watch_first_builds_the_edited_function_alone() {
+    let others: String = (0..110).map(|n| format!("pub fn other{n}(a: u8) -> bool {{ a < {n} + 1 }}\n")).collect();
+    let project = Project::library(&format!("{ADULT}{others}"));
+    let mut watch = Terminal::start(&project, "watch --file src --operator comparison,arithmetic");
+    watch.shows(WAITING);
+    project.replace("src/lib.rs", ">= 18", ">= 17");
+    let first = watch.shows("tried: `is_adult`");
+    assert!(first.contains("equal to 17") && first.matches("Building the mutants").count() == 1, "{first}");
+    let rest = watch.shows(WAITING);
+    assert!(rest.contains("Building the mutants") && !rest.contains("tried:") && !rest.contains("new: "), "{rest}");
+    assert!(rest.contains("0 killed, 1 new"), "{rest}");
+}
+
+#[test]
 fn a_save_during_a_run_restarts_it() {
     let project = Project::named("gated").with_outside();
     project.write("../notes/closed", "");

@@ -78,6 +78,11 @@ impl Relation {
         }
     }
 
+    /// Whether only equal sides could tell the two apart, as with `<` and `<=`.
+    pub fn is_boundary_of(self, other: Relation) -> bool {
+        [Ordering::Less, Ordering::Greater].map(Some).iter().all(|&order| self.holds(order) == other.holds(order))
+    }
+
     pub fn holds(self, order: Order) -> bool {
         match self {
             Relation::Less => order.is_some_and(Ordering::is_lt),

@@ -4,7 +4,7 @@ use super::args::Suggest;
 use super::last_run::{self, as_in, at};
 use crate::console::{self, escape};
 use crate::model::exit::Exit;
-use crate::model::text::{self, count};
+use crate::model::text::count;
 use crate::os::files;
 use crate::project::Project;
 use crate::project::options::Options;
@@ -78,11 +78,7 @@ fn chosen(project: &Project, report: &Report, named: &[String]) -> Result<HashSe
     }
     let mut mutants = narrow::chosen(report, &project.options.choice)?;
     mutants.retain(|(_, it)| if named.is_empty() { it.status.is_undetected() } else { named.contains(&it.id) });
-    for path in mutants.iter().map(|(path, _)| *path).collect::<BTreeSet<_>>() {
-        let is_same = files::read(&project.root.join(path))
-            .is_ok_and(|now| text::without_mark(&now).lines().eq(report.files[path].source.lines()));
-        ensure!(is_same, "{path} has changed since the report; run `cargo mutest` again, then suggest");
-    }
+    narrow::ensure_unchanged(report, &mutants, &project.root, "suggest")?;
     Ok(mutants.into_iter().map(|(_, mutant)| mutant.id.clone()).collect())
 }
 

@@ -3,12 +3,13 @@
 use super::args::{MessageFormat, Results};
 use super::mutate::PreparedRun;
 use super::publish::{self, Destination};
+use crate::model::event::Event;
 use crate::model::exit::{Exit, Stop};
 use crate::project::Project;
 use crate::project::options::Options;
 use crate::report::terminal;
 use crate::standing::order::Urgencies;
-use crate::watch::{self, News, Saves};
+use crate::watch::{self, News, Saves, preview};
 use anyhow::{Result, ensure};
 use std::ops::ControlFlow;
 
@@ -37,12 +38,14 @@ fn once(mut prepared: PreparedRun, results: Results, is_first: bool) -> Result<(
     let urgencies = Urgencies::of(&before);
     prepared.put_first(urgencies.clone());
     let mut news = News::new(&prepared.project, &before, urgencies, is_first)?;
-    drop(before);
     let mut said = Ok(());
-    let ended = prepared.run(results, &mut |event| {
+    let mut tell = |event: &Event<'_>| {
         said = publish::summary(&news.on_event(event), format);
         if said.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    });
+    };
+    let previewed = if is_first { Ok(()) } else { preview::run(&prepared.project, &before, &mut tell) };
+    drop(before);
+    let ended = previewed.and_then(|()| prepared.run(results, &mut tell));
     let report = match ended {
         Err(error) if Exit::of(&error) != Exit::Interrupted => {
             return publish::failure(&error, &prepared.project, format).and(Err(error));

@@ -8,7 +8,6 @@ use crate::model::verdict::{Diagnosis, Explanation, Propagation};
 use crate::os::files;
 use crate::project::Project;
 use mutest_protocol::listing::Probe;
-use std::cmp::Ordering::{Greater, Less};
 use std::collections::HashMap;
 
 /// This many different inputs that took another path to the same result make a mutant likely equivalent.
@@ -113,7 +112,7 @@ fn compared(explanation: &mut Explanation, evidence: &Evidence<'_>) -> Option<St
     let Probe::Comparison(from, to) = mutant.probe else { return None };
     let (was_equal, values) = evidence.operands().filter(|_| !gap.concrete)?;
     let ([whole, left, right], name) = (&mutant.subject, &mutant.function);
-    let is_boundary = [Less, Greater].map(Some).iter().all(|&order| from.holds(order) == to.holds(order));
+    let is_boundary = from.is_boundary_of(to);
     if is_boundary && was_equal {
         *reason += &format!("; `{left}` has been equal to `{right}`");
         gap.advice =

@@ -75,7 +75,7 @@ fn comparison(case: &Case<'_>, from: Relation, to: Relation) -> Explanation {
         [only] => format!("; the nearest was {only}"),
         several => format!("; the nearest were {}", several.join(" and ")),
     };
-    let is_boundary = [Less, Greater].map(Some).iter().all(|&order| from.holds(order) == to.holds(order));
+    let is_boundary = from.is_boundary_of(to);
     let (is_constant, outcome) = (matches!(to, Relation::Always(_)), to.holds(None));
     let (reason, advice, cause) = match is_boundary {
         true => (

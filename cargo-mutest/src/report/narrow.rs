@@ -1,10 +1,14 @@
 //! Applies the flags that choose mutants to a finished report, for `verify` and `accept --all`.
 
+use crate::model::text;
+use crate::os::files;
 use crate::project::globs;
 use crate::project::options::Choice;
 use crate::report::{MutantResult, Report};
 use anyhow::{Result, ensure};
 use mutest_protocol::operators;
+use std::collections::BTreeSet;
+use std::path::Path;
 
 /// Only flags count here: the settings have already shaped the report.
 pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &'a MutantResult)>> {
@@ -33,4 +37,14 @@ pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &
             && (!choice.survivors || mutant.own_status().is_undetected())
     };
     Ok(report.mutants().filter(is_chosen).collect())
+}
+
+/// A command that makes these mutants as edits needs their files as the report has them.
+pub fn ensure_unchanged(report: &Report, mutants: &[(&str, &MutantResult)], root: &Path, command: &str) -> Result<()> {
+    for path in mutants.iter().map(|&(path, _)| path).collect::<BTreeSet<_>>() {
+        let is_same = files::read(&root.join(path))
+            .is_ok_and(|now| text::without_mark(&now).lines().eq(report.files[path].source.lines()));
+        ensure!(is_same, "{path} has changed since the report; run `cargo mutest` again, then {command}");
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use crate::inspect;
 use crate::model::event::Event;
 use crate::model::mutant::{Instance, Mutant};
 use crate::model::text::count;
-use crate::model::verdict::{Status, TestName, Verdict};
+use crate::model::verdict::{Status, Verdict};
 use crate::schedule::roster::Roster;
 use crate::trace::{Trace, reach};
 use crate::trial::journal::Journal;
@@ -60,8 +60,7 @@ pub fn get(
     ensure!(with_doctests || switched.iter().all(has_hope), NeedsDoctests);
     let mut journal =
         Journal::open(&project.home, &(build.state.clone() + &events.heading().settings_digest), running.resume)?;
-    let killers = journal.earlier.iter().filter_map(|(id, verdict)| Some((id.clone(), verdict.killer.clone()?)));
-    let hints: HashMap<String, TestName> = killers.filter(|_| !running.fresh).collect();
+    let hints = if running.fresh { HashMap::new() } else { std::mem::take(&mut journal.killers) };
     let mut known = if journal.is_resumed { journal.earlier.clone() } else { HashMap::new() };
     known.retain(|_, verdict| verdict.status != Status::Pending);
 

@@ -83,7 +83,7 @@ fn what_is_not_the_mutants_doing_is_no_verdict() {
     };
     assert!(reason(|job| attempt(job, |_| true)).contains("now fails with no mutant on"));
     assert!(reason(|job| Attempt { events: vec![], ..attempt(job, |_| variant(job) > 0) }).contains("without running"));
-    assert!(reason(|job| Attempt { is_silent: true, ..attempt(job, |_| false) }).contains("never greeted"));
+    assert!(reason(|job| Attempt { is_silent: true, ..attempt(job, |_| false) }).contains("never reported"));
 }
 
 #[test]

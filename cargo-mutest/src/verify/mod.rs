@@ -7,7 +7,6 @@ use crate::exec::whole::Commands;
 use crate::model::exit::Exit;
 use crate::model::text::{self, count};
 use crate::model::verdict::Status;
-use crate::os::files;
 use crate::project::Project;
 use crate::report::{MutantResult, Report, narrow};
 use anyhow::{Result, ensure};
@@ -18,11 +17,7 @@ const TRIES: usize = 3;
 /// What to print, and the exit code.
 pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u64) -> Result<(String, Exit)> {
     let mutants = choose(project, report, sample, seed)?;
-    for (path, _) in &mutants {
-        let is_same = files::read(&project.root.join(path))
-            .is_ok_and(|now| text::without_mark(&now).lines().eq(report.files[*path].source.lines()));
-        ensure!(is_same, "{path} has changed since the report; run `cargo mutest` again, then verify");
-    }
+    narrow::ensure_unchanged(report, &mutants, &project.root, "verify")?;
     if project.source_digest() != report.mutest.source_digest {
         console::warn("other sources have changed since the report, which may be the cause of a difference");
     }

@@ -1,6 +1,7 @@
 //! Runs again on each save, and tells what is different.
 
 mod news;
+pub mod preview;
 mod saves;
 
 pub use news::News;

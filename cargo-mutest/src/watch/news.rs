@@ -24,6 +24,8 @@ pub struct News {
     sources: HashMap<String, String>,
     /// By file and start, the edited functions whose mutants are not all judged.
     edited: HashMap<(String, usize), Tally>,
+    /// Those that are, so that a whole run does not repeat its preview.
+    done: HashSet<(String, usize)>,
     /// With their files, the causes of the findings that have been shown.
     shown: HashSet<(String, String)>,
     killed: HashSet<String>,
@@ -46,6 +48,7 @@ impl News {
             undetected_before: undetected.map(|(_, mutant)| mutant.id.clone()).collect(),
             sources: HashMap::new(),
             edited: HashMap::new(),
+            done: HashSet::new(),
             shown: HashSet::new(),
             killed: HashSet::new(),
             new: HashSet::new(),
@@ -80,7 +83,7 @@ impl News {
 
     fn difference(&mut self, mutant: &Mutant, verdict: &Verdict) -> String {
         // A verdict may replace an earlier one of this run.
-        self.killed.remove(&mutant.id);
+        let was_killed = self.killed.remove(&mutant.id);
         self.new.remove(&mutant.id);
         let was_undetected = self.undetected_before.contains(&mutant.id);
         let is_news = verdict.status.is_undetected() || (was_undetected && verdict.status.is_detected());
@@ -98,7 +101,7 @@ impl News {
         };
         let Some(gap) = &result.gap else {
             self.killed.insert(mutant.id.clone());
-            return line("killed");
+            return if was_killed { String::new() } else { line("killed") };
         };
         if !was_undetected {
             self.new.insert(mutant.id.clone());
@@ -119,7 +122,8 @@ impl News {
     }
 
     fn progress(&mut self, mutant: &Mutant, status: Status) -> String {
-        let function = self.edited.get_mut(&(mutant.file.clone(), mutant.function_start));
+        let place = (mutant.file.clone(), mutant.function_start);
+        let function = self.edited.get_mut(&place);
         let Some(function) = function.filter(|function| function.open.contains(&mutant.id)) else {
             return String::new();
         };
@@ -128,6 +132,6 @@ impl News {
         function.undetected += usize::from(status.is_undetected());
         let Tally { open, detected, undetected } = &*function;
         let text = format!("`{}`, {detected} of {} detected", mutant.function, count(detected + undetected, "mutant"));
-        if open.is_empty() { terminal::labelled("tried", &text) } else { String::new() }
+        if open.is_empty() && self.done.insert(place) { terminal::labelled("tried", &text) } else { String::new() }
     }
 }

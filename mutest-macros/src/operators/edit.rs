@@ -1,4 +1,4 @@
-//! Shorthand for the edits of the families that guess: templates, and the parentheses that they need.
+//! Shorthand for the edits of operators: templates, and the parentheses that they need.
 
 use crate::change::{kept, new, Change, Piece};
 use crate::syntax::precedence;
@@ -92,7 +92,8 @@ pub fn preceded(family: &'static str, call: &ExprMethodCall, text: &str) -> Chan
     Change::between(family, (&call.receiver, quote!(#dot #method), quote!(#generics #arguments)), pieces)
 }
 
-fn tail(call: &ExprMethodCall) -> proc_macro2::TokenStream {
+/// The `.method(..)` of a call.
+pub fn tail(call: &ExprMethodCall) -> proc_macro2::TokenStream {
     let (dot, method, generics, arguments) = (&call.dot_token, &call.method, &call.turbofish, arguments(call));
     quote!(#dot #method #generics #arguments)
 }

@@ -1,10 +1,10 @@
 //! `method`: a call swapped for its opposite, or dropped.
 
-use super::edit::placed;
+use super::edit::{call_arguments, placed, renamed, tail};
 use crate::change::{kept, new, Change, Probe, Width};
 use crate::syntax::{bare, text};
 use crate::walk::{Place, Role};
-use quote::{quote, ToTokens};
+use quote::quote;
 use syn::{Expr, ExprCall, ExprMethodCall};
 
 const OPPOSITES: [(&str, &str); 6] = [
@@ -68,13 +68,10 @@ fn replacements(name: &str) -> Vec<String> {
 
 pub fn changes(call: &ExprMethodCall, place: &Place) -> Vec<Change> {
     let name = call.method.to_string();
-    let (receiver, dot, generics) = (&call.receiver, &call.dot_token, &call.turbofish);
-    let mut arguments = quote!();
-    call.paren_token.surround(&mut arguments, |inner| call.args.to_tokens(inner));
+    let receiver = &call.receiver;
     let swapped = |to: String| {
-        let parts = (quote!(#receiver #dot), &call.method, quote!(#generics #arguments));
         let probe = if name.starts_with("is_") { Probe::Flip } else { Probe::None };
-        Change::within("method", parts, &to).probed(probe, false)
+        renamed("method", call, &to).probed(probe, false)
     };
     let mut changes: Vec<Change> = replacements(&name).into_iter().map(swapped).collect();
     let width = match (name.as_str(), call.args.len()) {
@@ -82,9 +79,7 @@ pub fn changes(call: &ExprMethodCall, place: &Place) -> Vec<Change> {
         ("rev" | "trim" | "trim_start" | "trim_end", 0) | ("filter" | "skip" | "take", 1) => Width::Consumer,
         _ => return changes,
     };
-    let method = &call.method;
-    let parts = (receiver, quote!(#dot #method #generics #arguments), quote!());
-    let mut dropped = Change::within("method", parts, "").dropping(&call.args).wide(width);
+    let mut dropped = Change::within("method", (receiver, tail(call), quote!()), "").dropping(&call.args).wide(width);
     // A slice of text has no size, and needs the `&` that the call gave it.
     let is_slice = matches!(&**receiver, Expr::Index(slice) if matches!(*slice.index, Expr::Range(_)));
     if is_slice && name.starts_with("trim") && !matches!(place.role, Role::Receiver(_) | Role::Assigned) {
@@ -107,7 +102,5 @@ pub fn function_changes(call: &ExprCall) -> Option<Change> {
         ("max", 2) if function.qself.is_none() => "min",
         _ => return None,
     };
-    let mut arguments = quote!();
-    call.paren_token.surround(&mut arguments, |inner| call.args.to_tokens(inner));
-    Some(Change::within("method", (path, last, arguments), to))
+    Some(Change::within("method", (path, last, call_arguments(call)), to))
 }

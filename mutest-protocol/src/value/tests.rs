@@ -81,6 +81,13 @@ fn relations_agree_with_the_operators() {
 }
 
 #[test]
+fn a_boundary_is_a_change_that_only_equal_sides_show() {
+    let is_boundary = |from, to| Relation::of(from).unwrap().is_boundary_of(Relation::of(to).unwrap());
+    assert!(is_boundary("<", "<=") && is_boundary(">=", ">") && is_boundary("==", "false"));
+    assert!(!is_boundary("<", ">") && !is_boundary("<=", "==") && !is_boundary(">", "false"));
+}
+
+#[test]
 fn a_literal_takes_the_type_of_the_value_beside_it() {
     for (value, literal) in [(number(0.1_f32), "0.1"), (number(0.1), "0.1"), (number(-3_i8), "-3"), (number(3_u8), "3")]
     {
