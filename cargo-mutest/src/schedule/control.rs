@@ -95,3 +95,74 @@ impl Task for Investigation {
         Step::Done(if roster.is_flaky(self.0.tests[0]) { Health::Flaky } else { health })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exec::Isolation::{Alone, Apart, Sandboxed, Shared};
+    use crate::schedule::scripted::{computing, drive, in_turn, kinds, roster, roster_with};
+    use crate::schedule::trust::Trust::{Flaky, Trusted, Unproven};
+
+    #[test]
+    fn slow_tests_get_fewer_runs_but_never_under_a_third() {
+        for (milliseconds, runs) in [(1, 12), (300, 8), (400, 6), (9000, 4)] {
+            let mut roster = roster(1, 1);
+            roster.measure(1, computing(milliseconds));
+            let (health, jobs) = drive(&mut roster, Control::new(&[1], 12), in_turn("p"));
+            assert_eq!((health, kinds(&jobs)), (Health::Passes, "c".repeat(runs)));
+        }
+    }
+
+    #[test]
+    fn only_a_pass_is_one_and_the_first_change_ends_it() {
+        for (letters, expected, runs) in [
+            ("f", Health::Fails, 12),
+            ("h", Health::Fails, 12),
+            ("b", Health::Fails, 12),
+            ("n", Health::Fails, 12),
+            ("pf", Health::Flaky, 2),
+            ("ffp", Health::Flaky, 3),
+        ] {
+            let (health, jobs) = drive(&mut roster(1, 1), Control::new(&[1], 12), in_turn(letters));
+            assert_eq!((health, jobs.len()), (expected, runs), "{letters}");
+        }
+    }
+
+    #[test]
+    fn nothing_that_could_sway_it_runs_beside_it() {
+        for (needs, gets) in [(Sandboxed, Sandboxed), (Shared, Apart), (Alone, Alone)] {
+            let (_, jobs) = drive(&mut roster_with(Trusted(needs), false), Control::new(&[1], 1), in_turn("p"));
+            assert_eq!(jobs[0].isolation, gets);
+        }
+    }
+
+    #[test]
+    fn a_suite_is_judged_anew_without_its_flaky_member() {
+        // One that aborts takes the suite with it, however flaky it is known to be.
+        for (how, expected) in [("fails", (Health::Passes, 14)), ("aborts", (Health::Flaky, 4))] {
+            let (mut roster, mut fails) = (roster(1, 2), true);
+            let (health, jobs) = drive(&mut roster, Control::new(&[0], 12), |_| {
+                fails = !fails;
+                let outcome = if fails { Outcome::Failed(vec!["t2".into()], how.to_owned()) } else { Outcome::Passed };
+                Attempt { outcome, ..Attempt::default() }
+            });
+            assert_eq!(((health, jobs.len()), roster.flaky_names()), (expected, vec!["t2".into()]));
+        }
+    }
+
+    #[test]
+    fn an_investigation_runs_alone_and_names_the_cause() {
+        for (before, waits, letters, expected) in [
+            (Trusted(Shared), false, "p", (Health::Passes, Trusted(Alone), 12)),
+            (Trusted(Shared), true, "p", (Health::Passes, Unproven(Alone), 12)),
+            (Trusted(Sandboxed), false, "p", (Health::Flaky, Flaky, 12)),
+            (Trusted(Shared), true, "pf", (Health::Flaky, Flaky, 2)),
+            (Trusted(Shared), false, "f", (Health::Fails, Trusted(Shared), 12)),
+        ] {
+            let mut roster = roster_with(before, waits);
+            let (health, jobs) = drive(&mut roster, Investigation::new(1), in_turn(letters));
+            assert_eq!((health, roster.tests[1].trust, jobs.len()), expected, "{before:?} {waits} {letters}");
+            assert!(jobs.iter().all(|job| job.isolation == Alone));
+        }
+    }
+}

@@ -1,9 +1,11 @@
 //! Tests and mutants that are no processes, for the tests of our decisions.
 
 use super::roster::Roster;
+use super::trust::Trust;
+use super::{Step, Task};
 use crate::exec::suite::Kind;
 use crate::exec::{Attempt, Executor, Job, Outcome};
-use crate::model::cost::Cost;
+use crate::model::cost::{Cost, Runaway};
 use crate::model::mutant::{Instance, Mutant};
 use crate::model::verdict::TestName;
 use anyhow::Result;
@@ -27,6 +29,19 @@ pub fn roster(suites: usize, members: usize) -> Roster {
     roster
 }
 
+/// Two members, of which the first has this trust and either waits or does not.
+pub fn roster_with(trust: Trust, waits: bool) -> Roster {
+    let mut roster = roster(1, 2);
+    roster.tests[1].trust = trust;
+    roster.measure(1, Cost { idle: Duration::from_millis(waits.into()), ..Cost::default() });
+    roster
+}
+
+pub fn computing(milliseconds: u64) -> Cost {
+    let time = Duration::from_millis(milliseconds);
+    Cost { wall: time, cpu: time, ..Cost::default() }
+}
+
 pub fn mutant(variant: u32) -> Mutant {
     let instances = vec![Instance { function: 0, switch: Switch { variant, ..Switch::default() } }];
     Mutant { id: variant.to_string(), instances, ..Mutant::default() }
@@ -42,7 +57,44 @@ pub fn attempt(job: &Job, mut fails: impl FnMut(&str) -> bool) -> Attempt {
     let failed: Vec<TestName> = job.filters.iter().filter(|name| fails(name)).cloned().collect();
     let outcome = if failed.is_empty() { Outcome::Passed } else { Outcome::Failed(failed, "fails".to_owned()) };
     let events = Vec::from_iter((variant(job) > 0).then_some(Event::Reached(Site::default())));
-    Attempt { outcome, events, ..Attempt::default() }
+    Attempt { outcome, events, cost: job.expected.unwrap_or_default(), ..Attempt::default() }
+}
+
+/// A letter for each job, and the last for all further ones: it *p*asses, *f*ails, *h*angs, is *b*roken or does *n*ot run.
+pub fn in_turn(letters: &str) -> impl FnMut(&Job) -> Attempt + use<> {
+    let mut letters = Vec::from_iter(letters.chars().rev());
+    move |job| {
+        let letter = if letters.len() > 1 { letters.pop() } else { letters.first().copied() };
+        let usual = attempt(job, |_| letter == Some('f'));
+        match letter {
+            Some('h') => Attempt { outcome: Outcome::Runaway(None, Runaway::Deadlock), ..usual },
+            Some('b') => Attempt { outcome: Outcome::Broken("no disk".to_owned()), ..usual },
+            Some('n') => Attempt { outcome: Outcome::NotRun, ..usual },
+            _ => usual,
+        }
+    }
+}
+
+/// Runs one task to its end, and also gives the jobs that it asked for.
+pub fn drive<T: Task>(
+    roster: &mut Roster,
+    mut task: T,
+    mut script: impl FnMut(&Job) -> Attempt,
+) -> (T::Output, Vec<Job>) {
+    let (mut jobs, mut last) = (Vec::new(), None);
+    loop {
+        let (tests, job) = match task.step(roster, last.take()) {
+            Step::Done(output) => return (output, jobs),
+            Step::Run(tests, mode, isolation) => (tests.clone(), roster.job(&tests, mode, isolation)),
+        };
+        roster.record(&tests, &job, last.insert(script(&job)));
+        jobs.push(job);
+    }
+}
+
+/// A letter for each job: a *c*ontrol, or one with a *m*utant on.
+pub fn kinds(jobs: &[Job]) -> String {
+    jobs.iter().map(|job| if job.mode == Mode::Unmutated { 'c' } else { 'm' }).collect()
 }
 
 /// Answers each job from a function of it.

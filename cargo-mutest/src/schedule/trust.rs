@@ -89,4 +89,21 @@ mod tests {
         assert_eq!(after(&[PassedInSandbox, MayCollide, Steady]), Trusted(Sandboxed));
         assert_eq!(after(&[PassedInSandbox, Steady, FailedInCompany]), Flaky);
     }
+
+    #[test]
+    fn being_proven_changes_nothing_about_what_company_explains() {
+        assert_eq!(after(&[PassedInSandbox, FailedInCompany]), Flaky);
+        assert_eq!(after(&[PassedInSandbox, Steady, MayCollide]), Trusted(Sandboxed));
+        assert_eq!(after(&[Steady, FailedInCompany]), Trusted(Alone));
+    }
+
+    #[test]
+    fn a_test_that_needs_quiet_is_proven_anew() {
+        assert_eq!(after(&[PassedInSandbox, Steady, NeedsQuiet]), Unproven(Alone));
+    }
+
+    #[test]
+    fn a_test_that_did_not_run_stays_ignored() {
+        assert_eq!(after(&[DidNotRun, Steady, Unsteady]), Ignored);
+    }
 }

@@ -109,10 +109,14 @@ mod tests {
     use super::*;
     use mutest_protocol::event::Observation::{self, Compared, Decided, Opaque, Unread};
 
-    fn effect(probe: &Probe, observations: &[Observation]) -> Effect {
+    fn facts(observations: &[Observation]) -> Facts {
         let mut facts = Facts::default();
         observations.iter().for_each(|&observation| facts.add(observation));
-        of(probe, &facts)
+        facts
+    }
+
+    fn effect(probe: &Probe, observations: &[Observation]) -> Effect {
+        of(probe, &facts(observations))
     }
 
     fn against_18(age: u32) -> Observation {
@@ -161,5 +165,75 @@ mod tests {
     fn a_constant_is_the_same_only_as_every_value() {
         let (zero, seen) = (Probe::Constant("0".into()), |value: u8| Observation::Value(value.into()));
         assert_eq!([effect(&zero, &[seen(0)]), effect(&zero, &[seen(0), seen(3)])], [Effect::Same, Effect::Differs]);
+    }
+
+    #[test]
+    fn what_was_not_seen_at_every_hit_is_never_the_same() {
+        let bound = Probe::Bound { site: 2, relation: Relation::Less, is_left: false, literal: "17".into() };
+        let boundary = Probe::Comparison(Relation::Less, Relation::LessOrEqual);
+        let logic = |kept| Probe::Logic { is_and: true, kept };
+        for probe in [&bound, &logic(Sides::Left), &Probe::Arithmetic, &Probe::Constant("0".into())] {
+            assert_eq!(effect(probe, &[]), Effect::Unknown);
+        }
+        for probe in [&bound, &boundary] {
+            assert_eq!(effect(probe, &[against_18(25), Opaque]), Effect::Unknown);
+        }
+        for probe in [Probe::Flip, Probe::None] {
+            assert_eq!(effect(&probe, &[against_18(25)]), Effect::Unknown);
+        }
+        for kept in [Sides::Both, Sides::Right] {
+            assert_eq!(effect(&logic(kept), &[Decided(true, Some(true)), Decided(false, None)]), Effect::Unknown);
+        }
+        assert_eq!(effect(&Probe::Constant("-1".into()), &[Observation::Value(0_u8.into())]), Effect::Unknown);
+    }
+
+    #[test]
+    fn an_outcome_shows_a_difference_only_under_the_opposite_relation() {
+        use Relation::*;
+        for (from, to, outcome, expected) in [
+            (Equal, NotEqual, false, Effect::Differs),
+            (Less, LessOrEqual, true, Effect::Unknown),
+            (Less, Greater, true, Effect::Unknown),
+            (Equal, LessOrEqual, false, Effect::Unknown),
+        ] {
+            let seen = Observation::Value(outcome.into());
+            assert_eq!(effect(&Probe::Comparison(from, to), &[Opaque, seen]), expected, "{from:?} {to:?}");
+        }
+        let always = Probe::Comparison(Less, Always(true));
+        assert_eq!(effect(&always, &[against_18(16)]), Effect::Same);
+        assert_eq!(effect(&always, &[against_18(16), Opaque, Observation::Value(false.into())]), Effect::Differs);
+    }
+
+    #[test]
+    fn a_whole_bound_under_equality_can_be_the_same_and_a_left_one_is_compared_from_the_left() {
+        let bound = |relation, is_left| Probe::Bound { site: 2, relation, is_left, literal: "19".into() };
+        assert_eq!(effect(&bound(Relation::Equal, false), &[against_18(25)]), Effect::Same);
+        let from_18 = |age: u32| Compared(18_u32.into(), age.into());
+        assert_eq!(effect(&bound(Relation::Less, true), &[from_18(19)]), Effect::Differs);
+        assert_eq!(effect(&bound(Relation::Less, true), &[from_18(20)]), Effect::Same);
+    }
+
+    #[test]
+    fn a_difference_holds_the_hit_that_shows_it_wherever_that_came() {
+        let shown = |probe: Probe, observations: &[Observation]| {
+            let Difference { operands, original, mutant } = difference(&probe, &facts(observations)).unwrap();
+            (operands, original, mutant)
+        };
+        let (yes, no, ages) = (Some(true.into()), Some(false.into()), [against_18(16), against_18(18)]);
+        let at_18 = (Some([18_u32.into(); 2]), yes, no);
+        assert_eq!(shown(Probe::Comparison(Relation::GreaterOrEqual, Relation::Greater), &ages), at_18);
+        let bound = Probe::Bound { site: 2, relation: Relation::GreaterOrEqual, is_left: false, literal: "19".into() };
+        assert_eq!(shown(bound, &ages), at_18);
+        let (logic, hits) =
+            (|kept| Probe::Logic { is_and: true, kept }, [Decided(false, None), Decided(true, Some(false))]);
+        assert_eq!(shown(logic(Sides::Both), &hits), (Some([true.into(), false.into()]), no, yes));
+
+        let [zero, three, six] = [0_u8, 3, 6].map(Value::from);
+        assert_eq!(shown(Probe::Flip, &[Observation::Value(true.into())]), (None, yes, no));
+        assert_eq!(shown(Probe::Flip, &[Observation::Value(three)]), (None, Some(three), None));
+        assert_eq!(shown(Probe::Constant("0".into()), &[Observation::Value(three)]), (None, Some(three), Some(zero)));
+        let sum = |mutant| Observation::Computed(Computation { operands: [three; 2], original: Some(six), mutant });
+        assert_eq!(shown(Probe::Arithmetic, &[sum(Some(zero))]), (Some([three; 2]), Some(six), Some(zero)));
+        assert_eq!(effect(&Probe::Arithmetic, &[sum(Some(six))]), Effect::Same);
     }
 }

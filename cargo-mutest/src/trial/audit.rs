@@ -66,3 +66,49 @@ impl Task for Audit {
         Step::Done(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exec::Job;
+    use crate::schedule::scripted::{Scripted, attempt, computing, drive, roster};
+    use std::sync::Mutex;
+
+    #[test]
+    fn quick_killers_go_together_by_suite_and_a_slow_one_only_if_it_has_not_passed_since() {
+        let (mut roster, mut runs) = (roster(2, 6), BTreeMap::new());
+        roster.learn(&[1, 2, 3, 4, 5, 8], Evidence::PassedInSandbox);
+        roster.learn(&[1, 2, 3, 4, 5, 6, 8], Evidence::Steady);
+        for test in [3, 4, 5] {
+            roster.measure(test, computing(1000));
+            roster.tests[test].has_killed_last = test != 5;
+        }
+        let script = |job: &Job| {
+            *runs.entry(job.filters.join(" ")).or_insert(0) += 1;
+            Ok(attempt(job, |_| false))
+        };
+        audit((&Scripted(Mutex::new(script)), 1), &mut roster).unwrap();
+        assert_eq!(format!("{runs:?}"), r#"{"t1 t2": 12, "t3": 1, "t4": 1, "t8": 12}"#);
+    }
+
+    /// The flaky tests afterwards. `fails` gets a test, the size of its batch and the number of the run.
+    fn audited(fails: fn(&str, usize, usize) -> bool) -> String {
+        let (mut roster, mut runs) = (roster(1, 3), 0);
+        drive(&mut roster, Audit::new(vec![1, 2, 3]), |job| {
+            runs += 1;
+            attempt(job, |test| fails(test, job.filters.len(), runs))
+        });
+        roster.flaky_names().join(" ")
+    }
+
+    #[test]
+    fn of_a_batch_that_fails_only_the_tests_at_fault_lose_their_trust() {
+        assert_eq!(audited(|test, _, run| test == "t2" && run == 5), "t2");
+        assert_eq!(audited(|test, _, _| test == "t1"), "t1");
+        assert_eq!(audited(|test, size, _| test == "t2" && size > 1), "");
+        assert_eq!(
+            audited(|test, size, run| (size > 1 && run == 2 && test == "t3") || (test == "t1" && run == 20)),
+            "t1 t3"
+        );
+    }
+}

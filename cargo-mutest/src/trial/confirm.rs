@@ -115,3 +115,77 @@ impl Task for Confirmation {
         self.enter(roster, next)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exec::Isolation::{Alone, Sandboxed, Shared};
+    use crate::schedule::scripted::{drive, in_turn, kinds, mutant, roster_with};
+    use crate::schedule::trust::Trust::{Flaky, Trusted, Unproven};
+
+    /// The jobs and the ruling, in one line.
+    fn confirm(roster: &mut Roster, tests: &[usize], is_untimed: bool, letters: &str) -> String {
+        let confirmation = Confirmation::new(tests.to_vec(), mutant(1).mode(), is_untimed);
+        match drive(roster, confirmation, in_turn(letters)) {
+            (Ruling::Confirmed(_), jobs) => kinds(&jobs) + " confirmed",
+            (Ruling::Dismissed, jobs) => kinds(&jobs) + " dismissed",
+            (Ruling::Broken(reason), jobs) => kinds(&jobs) + " " + &reason,
+        }
+    }
+
+    /// Of one test, with the trust in it afterwards.
+    fn of_one(trust: Trust, waits: bool, letters: &str) -> (String, Trust) {
+        let mut roster = roster_with(trust, waits);
+        (confirm(&mut roster, &[1], false, letters), roster.tests[1].trust)
+    }
+
+    #[test]
+    fn only_a_trusted_sandboxed_test_that_load_cannot_sway_needs_no_control() {
+        assert_eq!(confirm(&mut roster_with(Trusted(Sandboxed), false), &[1], true, "f"), "m confirmed");
+        assert_eq!(confirm(&mut roster_with(Unproven(Sandboxed), false), &[1], true, "pf"), "cm confirmed");
+        assert_eq!(confirm(&mut roster_with(Trusted(Shared), false), &[1], true, "pf"), "cm confirmed");
+        assert_eq!(of_one(Trusted(Sandboxed), false, "pf").0, "cm confirmed");
+    }
+
+    #[test]
+    fn the_first_kill_outside_the_sandbox_needs_twelve() {
+        for isolation in [Shared, Alone] {
+            let ended = of_one(Unproven(isolation), false, &("p".repeat(12) + "f"));
+            assert_eq!(ended, ("c".repeat(12) + "m confirmed", Trusted(isolation)));
+        }
+    }
+
+    #[test]
+    fn an_unsteady_control_condemns_a_test_unless_it_waits_and_passes_alone() {
+        assert_eq!(of_one(Unproven(Shared), false, "pf"), ("cc dismissed".to_owned(), Flaky));
+        let letters = format!("pf{}f", "p".repeat(12));
+        assert_eq!(of_one(Unproven(Shared), true, &letters), ("c".repeat(14) + "m confirmed", Trusted(Alone)));
+    }
+
+    #[test]
+    fn a_failure_that_does_not_repeat_is_blamed_on_company_or_on_the_test() {
+        let rechecked = format!("cm{}m ", "c".repeat(24));
+        assert_eq!(of_one(Trusted(Shared), false, "p"), (rechecked + "dismissed", Trusted(Alone)));
+        assert_eq!(of_one(Trusted(Shared), false, "pppf"), ("cmcc dismissed".to_owned(), Flaky));
+        assert_eq!(of_one(Trusted(Shared), true, "pppf"), ("cmccm confirmed".to_owned(), Trusted(Alone)));
+        assert_eq!(of_one(Trusted(Alone), true, "pppf"), ("cmcc dismissed".to_owned(), Flaky));
+    }
+
+    #[test]
+    fn a_repeat_that_says_nothing_twice_gives_no_verdict_and_blames_no_test() {
+        for (letter, reason) in [('b', "`t1`: no disk"), ('n', "`t1` did not in fact run")] {
+            let ended = of_one(Trusted(Shared), false, &format!("p{letter}{}{letter}", "p".repeat(24)));
+            assert_eq!(ended, (format!("cm{}m {reason}", "c".repeat(24)), Trusted(Shared)));
+        }
+    }
+
+    #[test]
+    fn a_batch_always_gets_twelve_controls_and_one_chance() {
+        let batch = |trust, letters: &str| confirm(&mut roster_with(trust, false), &[2, 1], true, letters);
+        assert_eq!(batch(Trusted(Sandboxed), &("p".repeat(12) + "f")), "c".repeat(12) + "m confirmed");
+        assert_eq!(batch(Trusted(Sandboxed), "p"), "c".repeat(12) + "m dismissed");
+        assert_eq!(batch(Flaky, "p"), " dismissed");
+        let mut roster = roster_with(Trusted(Sandboxed), false);
+        assert_eq!(confirm(&mut roster, &[1, 2], true, "p"), "c".repeat(12) + "m dismissed");
+    }
+}

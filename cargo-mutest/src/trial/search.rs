@@ -160,3 +160,96 @@ fn is_untimed(roster: &Roster, tests: &[usize], attempt: &Attempt) -> bool {
 pub fn lone_tests(roster: &Roster, candidates: &[Candidate]) -> usize {
     candidates.iter().filter(|it| roster.isolation(&[it.test]) == Isolation::Alone).count()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::exec::Isolation::{Sandboxed, Shared};
+    use crate::exec::Job;
+    use crate::model::cost::Cost;
+    use crate::schedule::scripted::{attempt, computing, drive, in_turn, kinds, mutant, roster, roster_with, variant};
+    use crate::schedule::trust::Trust::{Flaky, Trusted, Unproven};
+    use crate::trial::tests::coverage;
+
+    fn trial(roster: &mut Roster, hint: Option<&str>, script: impl FnMut(&Job) -> Attempt) -> (Verdict, Vec<Job>) {
+        let (mutant, coverage) = (mutant(1), coverage(roster));
+        let ((_, verdict), jobs) = drive(roster, Trial::new(&mutant, &coverage, hint.map(Into::into)), script);
+        (verdict, jobs)
+    }
+
+    fn killed_by(killer: &str) -> impl FnMut(&Job) -> Attempt {
+        move |job| attempt(job, |test| test == killer && variant(job) == 1)
+    }
+
+    #[test]
+    fn a_mutant_that_no_test_reaches_is_not_run() {
+        let (verdict, jobs) = trial(&mut roster(1, 0), None, in_turn("f"));
+        assert_eq!((verdict.status, jobs.len()), (Status::NoCoverage, 0));
+    }
+
+    #[test]
+    fn the_last_runs_killer_goes_first_and_fails_once_only_if_nothing_else_could_explain_it() {
+        let jobs = |trust, hint, cost: Cost| {
+            let mut roster = roster(1, 2);
+            roster.tests[2].trust = trust;
+            let (verdict, jobs) = trial(&mut roster, hint, |job| Attempt { cost, ..killed_by("t2")(job) });
+            assert_eq!(verdict.killer.as_deref(), Some("t2"));
+            kinds(&jobs)
+        };
+        assert_eq!(jobs(Trusted(Sandboxed), Some("t2"), computing(1)), "m");
+        assert_eq!(jobs(Trusted(Sandboxed), None, computing(1)), "mmm");
+        assert_eq!(jobs(Trusted(Sandboxed), Some("t2"), computing(900)), "mcm");
+        assert_eq!(jobs(Unproven(Sandboxed), Some("t2"), computing(1)), "mcm");
+        assert_eq!(jobs(Trusted(Shared), Some("t2"), computing(1)), "mcm");
+    }
+
+    #[test]
+    fn even_the_last_runs_killer_must_reach_the_mutant() {
+        let script = |job: &Job| Attempt { events: Vec::new(), ..killed_by("t1")(job) };
+        let (verdict, _) = trial(&mut roster_with(Trusted(Sandboxed), false), Some("t1"), script);
+        assert_eq!(verdict.status, Status::RuntimeError);
+    }
+
+    #[test]
+    fn load_may_explain_a_failure_that_is_late_or_that_follows_a_wait() {
+        let untimed = |waits, milliseconds| {
+            let mut roster = roster_with(Trusted(Sandboxed), waits);
+            roster.measure(2, computing(100));
+            is_untimed(&roster, &[2, 1], &Attempt { cost: computing(milliseconds), ..Attempt::default() })
+        };
+        assert_eq!([untimed(true, 24), untimed(true, 25)], [true, false]);
+        assert_eq!([untimed(false, 100), untimed(false, 101)], [true, false]);
+    }
+
+    #[test]
+    fn when_the_first_suspect_proves_flaky_each_of_the_others_is_tried() {
+        let (mut roster, mut runs) = (roster(1, 3), 0);
+        let (verdict, jobs) = trial(&mut roster, None, |job| {
+            runs += 1;
+            attempt(job, |test| (test == "t2" && runs < 3) || (test == "t3" && runs > 1 && variant(job) == 1))
+        });
+        let mutated = Vec::from_iter(jobs.iter().filter(|job| variant(job) == 1).map(|job| job.filters.join(" ")));
+        assert_eq!(mutated, ["t1 t2 t3", "t1", "t3", "t3"]);
+        assert_eq!((verdict.killer.as_deref(), roster.tests[2].trust), (Some("t3"), Flaky));
+    }
+
+    #[test]
+    fn a_suite_that_runs_in_order_is_met_whole_and_names_its_killer() {
+        let mut roster = roster(1, 2);
+        roster.suites[0].is_in_order = true;
+        let (verdict, _) = trial(&mut roster, None, |job| match job.filters.is_empty() && variant(job) == 1 {
+            true => Attempt { outcome: Outcome::Failed(vec!["t2".into()], "fails".into()), ..attempt(job, |_| false) },
+            false => attempt(job, |_| false),
+        });
+        assert_eq!((verdict.reason.as_deref(), verdict.tests_completed), (Some("`t2` fails"), 3));
+    }
+
+    #[test]
+    fn each_test_keeps_the_record_that_orders_later_trials() {
+        let mut roster = roster(1, 2);
+        assert_eq!(trial(&mut roster, None, in_turn("p")).0.tests_completed, 2);
+        assert_eq!(trial(&mut roster, None, killed_by("t2")).0.tests_completed, 1);
+        let records = [1, 2].map(|test| &roster.tests[test]).map(|it| (it.reached, it.passed, it.kills.len()));
+        assert_eq!(records, [(2, 1, 0), (2, 1, 1)]);
+    }
+}

@@ -27,7 +27,7 @@ fn judge(roster: &mut Roster, count: u32, script: impl FnMut(&Job) -> Result<Att
 }
 
 /// Every member reaches every mutant.
-fn coverage(roster: &Roster) -> Coverage {
+pub fn coverage(roster: &Roster) -> Coverage {
     let mut coverage = Coverage::default();
     let members = (0..roster.tests.len()).filter(|&test| !roster.is_whole(test));
     members.for_each(|test| coverage.add(test, &[Event::Reached(Site::default())]));
@@ -72,6 +72,26 @@ fn kills_are_taken_back_when_their_test_proves_flaky_at_the_end() {
         Ok(attempt(job, |_| variant(job) > 0 || runs == 9))
     });
     assert_eq!((statuses(&verdicts), roster.tests[1].trust), (vec![Status::Survived; 2], Trust::Flaky));
+}
+
+#[test]
+fn a_survivor_is_tried_again_once_its_test_is_known_to_need_a_turn_alone() {
+    let verdicts = judge(&mut roster(1, 2), 2, |job| {
+        let fails = variant(job) == 1 && job.isolation == Isolation::Alone;
+        Ok(Attempt { is_disturbed: variant(job) == 2, ..attempt(job, |_| fails) })
+    });
+    assert_eq!((statuses(&verdicts), verdicts[1].lone_tests), (vec![Status::Killed, Status::Survived], 2));
+}
+
+#[test]
+fn an_interrupt_leaves_no_kill_standing_on_a_test_that_has_proved_flaky() {
+    let mut runs = 0;
+    let verdicts = judge(&mut sandboxed(2), 1, |job| {
+        runs += 1;
+        anyhow::ensure!(runs < 6, Stop::Interrupted);
+        Ok(attempt(job, |test| test == "t1" && (variant(job) == 1 || runs == 5)))
+    });
+    assert_eq!((verdicts[0].status, runs), (Status::Pending, 6));
 }
 
 #[test]
