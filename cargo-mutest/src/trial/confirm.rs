@@ -160,6 +160,7 @@ mod tests {
         assert_eq!(of_one(Unproven(Shared), false, "pf"), ("cc dismissed".to_owned(), Flaky));
         let letters = format!("pf{}f", "p".repeat(12));
         assert_eq!(of_one(Unproven(Shared), true, &letters), ("c".repeat(14) + "m confirmed", Trusted(Alone)));
+        assert_eq!(of_one(Unproven(Shared), true, "pfpf"), ("cccc dismissed".to_owned(), Flaky));
     }
 
     #[test]
@@ -169,6 +170,8 @@ mod tests {
         assert_eq!(of_one(Trusted(Shared), false, "pppf"), ("cmcc dismissed".to_owned(), Flaky));
         assert_eq!(of_one(Trusted(Shared), true, "pppf"), ("cmccm confirmed".to_owned(), Trusted(Alone)));
         assert_eq!(of_one(Trusted(Alone), true, "pppf"), ("cmcc dismissed".to_owned(), Flaky));
+        assert_eq!(of_one(Trusted(Shared), false, "ppf").1, Flaky);
+        assert_eq!(of_one(Trusted(Sandboxed), false, "p").1, Trusted(Sandboxed));
     }
 
     #[test]

@@ -188,6 +188,14 @@ mod tests {
     }
 
     #[test]
+    fn a_mutant_does_not_survive_a_test_that_never_ran() {
+        for letter in ["b", "n"] {
+            let script = |job: &Job| in_turn(if variant(job) == 1 { letter } else { "p" })(job);
+            assert_eq!(trial(&mut roster(1, 1), None, script).0.status, Status::RuntimeError);
+        }
+    }
+
+    #[test]
     fn the_last_runs_killer_goes_first_and_fails_once_only_if_nothing_else_could_explain_it() {
         let jobs = |trust, hint, cost: Cost| {
             let mut roster = roster(1, 2);
@@ -205,9 +213,15 @@ mod tests {
 
     #[test]
     fn even_the_last_runs_killer_must_reach_the_mutant() {
-        let script = |job: &Job| Attempt { events: Vec::new(), ..killed_by("t1")(job) };
-        let (verdict, _) = trial(&mut roster_with(Trusted(Sandboxed), false), Some("t1"), script);
-        assert_eq!(verdict.status, Status::RuntimeError);
+        for letter in ["f", "h"] {
+            let script = |job: &Job| Attempt {
+                events: Vec::new(),
+                ..in_turn(if variant(job) == 1 { letter } else { "p" })(job)
+            };
+            let mut roster = roster_with(Trusted(Sandboxed), false);
+            assert_eq!(trial(&mut roster, Some("t1"), script).0.status, Status::RuntimeError);
+            assert_eq!(roster.tests[1].trust, Trusted(Sandboxed));
+        }
     }
 
     #[test]

@@ -84,6 +84,23 @@ fn a_survivor_is_tried_again_once_its_test_is_known_to_need_a_turn_alone() {
 }
 
 #[test]
+fn of_known_verdicts_only_those_that_still_stand_are_kept() {
+    let (mut roster, mutants, mut told) = (roster(1, 2), Vec::from_iter((1..=4).map(mutant)), Vec::new());
+    roster.learn(&[2], Evidence::Unsteady);
+    let killed = |test: &str| Verdict::detected(Status::Killed, test.into(), "fails");
+    let known = [("1", killed("t1")), ("3", killed("t2")), ("4", Verdict::default())];
+    let verdicts = known.map(|(id, verdict)| (id.to_owned(), verdict)).into();
+    let mut trials = Trials { coverage: &coverage(&roster), hints: &HashMap::new(), verdicts };
+    let passing = Scripted(Mutex::new(|job: &Job| Ok(attempt(job, |_| false))));
+    let tell = |_: &Roster, mutant: &Mutant, verdict: &Verdict| {
+        told.push(format!("{} {:?}", mutant.id, verdict.status));
+        Ok(())
+    };
+    trials.run((&passing, 1), &mut roster, &Vec::from_iter(&mutants), tell).unwrap();
+    assert_eq!(told, ["3 Pending", "4 Pending", "2 Survived", "3 Survived", "4 Survived"]);
+}
+
+#[test]
 fn an_interrupt_leaves_no_kill_standing_on_a_test_that_has_proved_flaky() {
     let mut runs = 0;
     let verdicts = judge(&mut sandboxed(2), 1, |job| {
@@ -108,7 +125,7 @@ fn what_is_not_the_mutants_doing_is_no_verdict() {
 
 #[test]
 fn an_endless_loop_is_run_once_but_a_wait_is_confirmed() {
-    for (runaway, expected) in [(Runaway::Spinning, 1), (Runaway::Deadlock, 2)] {
+    for (runaway, expected) in [(Runaway::Spinning, 1), (Runaway::Deadlock, 2), (Runaway::Blocked(Duration::MAX), 2)] {
         let mut mutated = 0;
         let verdicts = judge(&mut sandboxed(1), 1, |job| {
             mutated += variant(job);
