@@ -94,6 +94,7 @@ fn a_literal_takes_the_type_of_the_value_beside_it() {
         assert_eq!(value.read_literal(literal), Some(value));
     }
     assert_eq!([number(true).read_literal("false"), number(1_u8).read_literal("-1")], [Some(number(false)), None]);
+    assert_eq!([number(-1_i8), number(1.0_f32), number(1.0), number(true)].map(|it| it.read_literal("x")), [None; 4]);
 }
 
 #[test]
