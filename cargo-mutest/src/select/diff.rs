@@ -82,6 +82,10 @@ fn patch(rest: &mut &[&str]) -> Result<Patch> {
         has_prefix = old != new.trim_start();
         patch.path = name(new.trim_start());
         *rest = &rest[1..];
+        ensure!(
+            rest.first().is_some_and(|line| git_header(line).is_some()) || file_names(rest).is_some(),
+            "no change follows a `diff --git` line, so it is cut short or has lost its line ends; make the diff again"
+        );
         while let Some((key, value)) = rest.first().and_then(|line| git_header(line)) {
             match key {
                 "rename from " => patch.renamed_from = Some(name(value)),
@@ -217,6 +221,7 @@ mod tests {
         let error = |diff: &str| format!("{:#}", parse(diff).err().unwrap());
         assert!(error("fn main() {}").contains("not a unified diff"));
         assert!(error("--- a\n+++ a\n@@ -1,2 +1,2 @@\n x\n").contains("cut short"));
+        assert!(error("diff --git a/a b/a\r--- a/a\r+++ b/a\r@@ -1 +1 @@\r-x\r+y\r").contains("line ends"));
         assert!(error("diff --cc a.rs\n").contains("combined diff"));
     }
 }
