@@ -59,6 +59,33 @@ fn flags_narrow_what_is_verified_or_are_refused() {
 }
 
 #[test]
+fn a_const_fn_has_no_verdict_for_an_edit_that_calls_what_is_not_const() {
+    let project = Project::library(
+        "#[derive(Clone, Copy, Debug, Default, PartialEq)]
+        pub struct Size { raw: u32 }
+        impl std::ops::Add for Size {
+            type Output = Size;
+            fn add(self, _: Size) -> Size { unimplemented!() }
+        }
+        impl Size {
+            pub const fn checked_add(self, other: Size) -> Option<Size> {
+                match self.raw.checked_add(other.raw) { Some(raw) => Some(Size { raw }), None => None }
+            }
+            pub const fn doubled(self) -> Option<Size> { self.checked_add(self) }
+        }
+        pub struct Span { pub end: Size }
+        pub const fn up_to(size: Size) -> Span { Span { end: size } }
+        pub const fn fold(byte: u8) -> u8 { byte.to_ascii_lowercase() }
+        #[test] fn all() {
+            assert_eq!(up_to(Size { raw: 2 }).end.doubled(), Some(Size { raw: 4 }));
+            assert_eq!(fold(b'A'), b'a');
+        }",
+    );
+    project.run("--file src");
+    project.mutest("verify").exits(0).prints(": 0 differences");
+}
+
+#[test]
 fn constants_are_ignored_until_they_are_asked_for() {
     let project = Project::library(
         "pub const MAX_ATTEMPTS: u32 = 3;

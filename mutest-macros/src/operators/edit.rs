@@ -24,6 +24,7 @@ pub struct Context<'a> {
     /// It is in a `while` or a `loop`, whose end may depend on it.
     pub may_hang: bool,
     pub in_closure: bool,
+    pub in_const_fn: bool,
     /// It is part of an error, or of its message.
     pub in_error: bool,
 }

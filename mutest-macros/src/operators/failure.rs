@@ -92,6 +92,10 @@ fn method(expr: &Expr, call: &ExprMethodCall, context: &Context<'_>) -> Option<C
                 "div" => ('/', 9),
                 _ => return None,
             };
+            // Any other type's operator is a trait's method, which is not `const`.
+            if context.in_const_fn && !context.types.of(&call.receiver).is_number() {
+                return None;
+            }
             let pieces =
                 template(&format!("Some(#0 {sign} #1)"), &[operand(&call.receiver, level), operand(right, level + 1)]);
             Some(Change::replace(NAME, expr, pieces).about(expr, quote!()).asking(Question::Failure))

@@ -25,6 +25,7 @@ impl Walker<'_> {
             names: &self.names,
             may_hang: self.around.may_hang,
             in_closure: self.around.in_closure,
+            in_const_fn: self.unit.is_const_fn,
             in_error: self.around.is_message,
         };
         let mut changes = operators::guesses(expr, &context);

@@ -363,6 +363,7 @@ impl<'a> Walker<'a> {
                 None => subject,
             };
             self.unit.mutants.push(Proposal {
+                is_noise: self.may_leave_const(&change),
                 change,
                 extent,
                 node,
@@ -371,7 +372,6 @@ impl<'a> Walker<'a> {
                 subject,
                 branch: self.around.branch,
                 print: print.clone(),
-                is_noise: false,
             });
         }
     }

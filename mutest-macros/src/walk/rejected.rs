@@ -1,8 +1,9 @@
-//! Finds the mutants that rustc rejects by default, because constants show that they divide by zero or overflow.
+//! Finds the mutants that compile behind a switch though rustc rejects their plain edit: constants show that they divide
+//! by zero or overflow, or they call what a `const fn` may not.
 
 use super::Walker;
-use crate::change::{self, Extent};
-use crate::syntax::{bare, text};
+use crate::change::{self, Change, Extent};
+use crate::syntax::{bare, mentions, text};
 use quote::ToTokens;
 use syn::{Expr, Lit, UnOp};
 
@@ -13,6 +14,22 @@ struct Edited<'a> {
 }
 
 impl Walker<'_> {
+    /// A `const fn` with switches in it is no longer `const`, so the build cannot tell. What the function already calls
+    /// is `const`, and so are the methods that the classic families exchange, except a trait's `to_owned`.
+    pub(super) fn may_leave_const(&self, change: &Change) -> bool {
+        if !self.unit.is_const_fn {
+            return false;
+        }
+        let edited = text(&change.edited);
+        let is_called =
+            |code: &str, name: &str| ["(", "::<"].iter().any(|next| code.contains(&format!("{name}{next}")));
+        mentions(&change.edited, &|name| {
+            let is_function = name.starts_with(char::is_lowercase) && syn::parse_str::<syn::Ident>(name).is_ok();
+            let is_unknown = change.question.is_some() || name == "to_owned";
+            is_function && is_unknown && is_called(&edited, name) && !is_called(&self.text, name)
+        })
+    }
+
     /// The expression as written, if a mutant inside it could be one of these.
     pub(super) fn with_constant(&self, expr: &Expr) -> Option<Expr> {
         let is_constant = |part: &Expr| value(part, None).is_some();
