@@ -108,8 +108,6 @@ pub fn empty(path: &Path) -> Result<()> {
 /// An empty file, open for writing.
 pub fn create(path: &Path) -> Result<fs::File> {
     check(&resolved(path))?;
-    // On ext4, a file that was truncated goes to the disk when it is closed, and each job makes two.
-    drop(remove(path));
     fs::File::create(path).with_context(|| format!("cannot write {}", path.display()))
 }
 
