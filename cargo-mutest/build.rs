@@ -4,9 +4,10 @@ use std::path::Path;
 
 fn main() {
     let manifest_folder = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
-    let mut locks = Path::new(&manifest_folder).ancestors().map(|folder| folder.join("Cargo.lock"));
-    let lock = locks.find(|lock| lock.exists()).expect("cargo-mutest needs the Cargo.lock that it comes with");
-    println!("cargo::rustc-env=MUTEST_LOCK_FILE={}", lock.display());
+    let depth = Path::new(&manifest_folder).ancestors().position(|folder| folder.join("Cargo.lock").exists());
+    let depth = depth.expect("cargo-mutest needs the Cargo.lock that it comes with");
+    // It is relative, since cargo keeps this output when the sources move.
+    println!("cargo::rustc-env=MUTEST_LOCK_FILE={}Cargo.lock", "../".repeat(depth));
 
     // With the variable, the code for other systems can be tested on Linux.
     let is_linux = std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const MANIFESTS: &str = include_str!("embedded.toml");
-const LOCK_FILE: &str = include_str!(env!("MUTEST_LOCK_FILE"));
+const LOCK_FILE: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("MUTEST_LOCK_FILE")));
 static ATTRIBUTE: Dir<'_> = mutest_macros::sources!();
 
 pub fn compiled(project: &Project, cargo: &Cargo) -> Result<Embedded> {
