@@ -168,9 +168,9 @@ impl<'a> Builder<'a> {
                 continue;
             }
             if (lesson.is_doubtful || !lesson.has_learned) && !std::mem::replace(&mut self.is_sound, true) {
+                // One more round follows, so that a failure that does not recur costs no function.
                 PlainCopy::new(self.project, self.cargo, self.arguments.clone())?;
-            }
-            if !lesson.has_learned {
+            } else if !lesson.has_learned {
                 self.bisect(build.listing.functions, &messages.text)?;
             }
         }
