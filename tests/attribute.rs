@@ -26,21 +26,36 @@ fn every_form_of_opting_in_and_skipping() {
     assert_eq!(list.functions(), expected);
     assert_eq!(list.changes("no_literals"), ["replace `+` with `-`"]);
     assert_eq!(list.changes("partly"), ["replace `*` with `/`"]);
-    assert_eq!(project.list("--file src/unmarked.rs").functions(), ["in_unmarked"]);
+    assert_eq!(
+        project.list("--file src/unmarked.rs").functions(),
+        ["in_unmarked"]
+    );
 }
 
 #[test]
 fn each_misuse_gets_one_error_at_the_right_tokens() {
     let project = Project::named("misuse").with_runtime("2021", DEPENDENCY);
-    let stderr = project.cargo("check --quiet --message-format=short").exits(101).stderr;
-    let errors: Vec<&str> = stderr.lines().filter(|line| line.starts_with("src/")).collect();
-    assert_eq!(errors, project.read("expected.stderr").lines().collect::<Vec<_>>());
+    let stderr = project
+        .cargo("check --quiet --message-format=short")
+        .exits(101)
+        .stderr;
+    let errors: Vec<&str> = stderr
+        .lines()
+        .filter(|line| line.starts_with("src/"))
+        .collect();
+    assert_eq!(
+        errors,
+        project.read("expected.stderr").lines().collect::<Vec<_>>()
+    );
 }
 
 #[test]
 fn no_variable_puts_a_mutant_into_an_ordinary_build() {
     let mut project = Project::empty().with_runtime("2021", DEPENDENCY);
-    project.write("src/main.rs", "#[mutest_runtime::mutate] fn main() { println!(\"{}\", 40 + 2); }");
+    project.write(
+        "src/main.rs",
+        "#[mutest_runtime::mutate] fn main() { println!(\"{}\", 40 + 2); }",
+    );
     project.mutest("").exits(2);
     for name in ["MUTEST_ORDERS", "MUTEST_COMPILATION"] {
         project = project.env(name, "trace\x1f0\x1f\x1flog\x1f");
@@ -54,10 +69,17 @@ fn no_variable_puts_a_mutant_into_an_ordinary_build() {
 fn every_edition_works_without_std_and_with_unsafe_forbidden() {
     for edition in ["2015", "2018", "2021", "2024"] {
         let project = Project::empty().with_runtime(edition, DEPENDENCY);
-        let head =
-            "#![no_std]\n#![forbid(unsafe_code, warnings)]\nextern crate mutest_runtime;\n#[mutest_runtime::mutate]\n";
-        project.write("src/lib.rs", format!("{head}/// ```\n/// assert!(subject::is_adult(18));\n/// ```\n{ADULT}"));
-        project.run("").has("is_adult", "`>=` with `>`", "Killed", "src/lib.rs - is_adult");
+        let head = "#![no_std]\n#![forbid(unsafe_code, warnings)]\nextern crate mutest_runtime;\n#[mutest_runtime::mutate]\n";
+        project.write(
+            "src/lib.rs",
+            format!("{head}/// ```\n/// assert!(subject::is_adult(18));\n/// ```\n{ADULT}"),
+        );
+        project.run("").has(
+            "is_adult",
+            "`>=` with `>`",
+            "Killed",
+            "src/lib.rs - is_adult",
+        );
     }
 }
 
@@ -65,26 +87,45 @@ fn every_edition_works_without_std_and_with_unsafe_forbidden() {
 fn a_renamed_dependency_works() {
     let project = Project::empty().with_runtime("2021", "[dependencies]\nmt");
     project.write("src/lib.rs", format!("#[mt::mutate]\n{ADULT}"));
-    project.run("").has("is_adult", "with `<`", "Killed", "adults");
+    project
+        .run("")
+        .has("is_adult", "with `<`", "Killed", "adults");
 }
 
 #[test]
 fn a_dev_dependency_gives_mutants_that_only_unit_tests_see() {
     let project = Project::empty().with_runtime("2021", "[dev-dependencies]\nmutest-runtime");
+    project.write(
+        "src/lib.rs",
+        format!("#[cfg(test)]\nuse mutest_runtime::mutate;\n#[cfg_attr(test, mutate)]\n{ADULT}"),
+    );
     project
-        .write("src/lib.rs", format!("#[cfg(test)]\nuse mutest_runtime::mutate;\n#[cfg_attr(test, mutate)]\n{ADULT}"));
-    project.mutest("").exits(2).prints("only unit tests can see them");
-    project.report().has("is_adult", "with `<`", "Killed", "adults");
+        .mutest("")
+        .exits(2)
+        .prints("only unit tests can see them");
+    project
+        .report()
+        .has("is_adult", "with `<`", "Killed", "adults");
 }
 
 #[test]
 fn a_runtime_of_another_version_is_named() {
     let project = Project::library(ADULT);
-    project.append("Cargo.toml", "[dependencies]\nmutest-runtime = { path = \"../old\" }\n");
-    project.write("../old/Cargo.toml", "[package]\nname = \"mutest-runtime\"\nversion = \"0.0.7\"\n");
+    project.append(
+        "Cargo.toml",
+        "[dependencies]\nmutest-runtime = { path = \"../old\" }\n",
+    );
+    project.write(
+        "../old/Cargo.toml",
+        "[package]\nname = \"mutest-runtime\"\nversion = \"0.0.7\"\n",
+    );
     project.write("../old/src/lib.rs", "");
     let ours = format!("cargo-mutest {}", env!("CARGO_PKG_VERSION"));
-    project.mutest("--file src/lib.rs").exits(1).complains("mutest-runtime 0.0.7").complains(&ours);
+    project
+        .mutest("--file src/lib.rs")
+        .exits(1)
+        .complains("mutest-runtime 0.0.7")
+        .complains(&ours);
 }
 
 #[test]
@@ -94,6 +135,11 @@ fn the_copy_of_a_body_with_a_loop_compiles_in_edition_2015() {
     );
     project.manifest("2015", "");
     for profile in ["", "--release"] {
-        assert_eq!(project.list(&format!("--file src --operator range {profile}")).count("Pending"), 4);
+        assert_eq!(
+            project
+                .list(&format!("--file src --operator range {profile}"))
+                .count("Pending"),
+            4
+        );
     }
 }

@@ -7,25 +7,40 @@ const BOUNDARY: &str = "`>=` with `>`";
 const UNCHECKED: &str = "pub fn unchecked(a: i32) -> i32 { (a + 2) * 3 + 4 + a * 5 }\n";
 
 fn kills_nothing(project: &Project, flags: &str) -> crate::support::Output {
-    let output = project.mutest(&format!("--file src/lib.rs --jobs 4 {flags}")).exits(2);
+    let output = project
+        .mutest(&format!("--file src/lib.rs --jobs 4 {flags}"))
+        .exits(2);
     let report = project.report();
-    assert_eq!(report.count("Survived"), report.mutants().len(), "{:#?}", report.mutants());
+    assert_eq!(
+        report.count("Survived"),
+        report.mutants().len(),
+        "{:#?}",
+        report.mutants()
+    );
     output
 }
 
 #[test]
 fn tests_that_pass_only_in_order_are_run_that_way() {
     let report = Project::named("ordered").run("--file src -- --test-threads=1");
-    report.has("is_adult", BOUNDARY, "Survived", "").has("is_adult", "with `<`", "Killed", "b_needs_a");
+    report.has("is_adult", BOUNDARY, "Survived", "").has(
+        "is_adult",
+        "with `<`",
+        "Killed",
+        "b_needs_a",
+    );
 }
 
 #[test]
 fn a_flaky_test_is_named_and_kills_nothing() {
     for (period, phase) in [(2, 0), (3, 2), (7, 6)] {
-        let project = Project::named("flaky").with_outside().env("FAILS", &format!("{phase}/{period}"));
+        let project = Project::named("flaky")
+            .with_outside()
+            .env("FAILS", &format!("{phase}/{period}"));
         project.write("src/lib.rs", UNCHECKED);
-        kills_nothing(&project, "")
-            .prints("1 flaky test passed and failed with no mutant on, so cannot kill any: `sometimes`");
+        kills_nothing(&project, "").prints(
+            "1 flaky test passed and failed with no mutant on, so cannot kill any: `sometimes`",
+        );
     }
 }
 
@@ -50,7 +65,10 @@ fn each_worker_has_a_number_and_an_empty_temporary_directory() {
         }"#,
     );
     kills_nothing(&project, "");
-    assert_ne!(project.read("../notes/worker-0"), project.read("../notes/worker-1"));
+    assert_ne!(
+        project.read("../notes/worker-0"),
+        project.read("../notes/worker-1")
+    );
 }
 
 #[test]
@@ -66,8 +84,15 @@ fn a_test_that_is_stopped_from_outside_gives_no_verdict() {
         }"#,
     );
     for tool in ["direct", "cargo"] {
-        project.mutest(&format!("--file src --operator comparison --test-tool {tool}")).exits(1).prints("no verdict");
-        project.report().has("is_adult", BOUNDARY, "RuntimeError", "stopped from outside");
+        project
+            .mutest(&format!(
+                "--file src --operator comparison --test-tool {tool}"
+            ))
+            .exits(1)
+            .prints("no verdict");
+        project
+            .report()
+            .has("is_adult", BOUNDARY, "RuntimeError", "stopped from outside");
     }
 }
 
@@ -80,7 +105,9 @@ fn a_slow_test_and_a_mutant_that_turns_off_a_cache_get_their_time() {
 
 #[test]
 fn tests_cannot_bless_a_mutant() {
-    let project = Project::library(ADULT).env("INSTA_UPDATE", "always").env("UPDATE_EXPECT", "1");
+    let project = Project::library(ADULT)
+        .env("INSTA_UPDATE", "always")
+        .env("UPDATE_EXPECT", "1");
     project.append(
         "src/lib.rs",
         r#"#[test] fn snapshot() {
@@ -90,21 +117,29 @@ fn tests_cannot_bless_a_mutant() {
             assert!(is_adult(18) || variable("INSTA_UPDATE") != "no" || variable("UPDATE_EXPECT") != "");
         }"#,
     );
-    project.run("--file src").has("is_adult", BOUNDARY, "Killed", "snapshot");
+    project
+        .run("--file src")
+        .has("is_adult", BOUNDARY, "Killed", "snapshot");
 }
 
 #[test]
 fn leaving_out_a_flaky_test_leaves_in_one_whose_name_begins_the_same() {
     let project = Project::named("flaky").with_outside().env("FAILS", "1/3");
     project.write("src/lib.rs", UNCHECKED);
-    project.append("tests/flaky.rs", "#[test] fn sometimes_not() { assert_eq!(subject::unchecked(7), 66); }");
+    project.append(
+        "tests/flaky.rs",
+        "#[test] fn sometimes_not() { assert_eq!(subject::unchecked(7), 66); }",
+    );
     project.kills_all("--file src --operator arithmetic --test-tool cargo -- --test-threads=1");
 }
 
 #[test]
 fn a_test_that_only_starts_the_binary_is_not_taken_for_sandboxed() {
     let project = Project::empty().with_outside();
-    project.manifest("2021", "").write("src/main.rs", format!("{UNCHECKED}fn main() {{ unchecked(1); }}"));
+    project.manifest("2021", "").write(
+        "src/main.rs",
+        format!("{UNCHECKED}fn main() {{ unchecked(1); }}"),
+    );
     project.write(
         "tests/starts.rs",
         r#"#[test] fn holds_a_lock() {
@@ -117,6 +152,11 @@ fn a_test_that_only_starts_the_binary_is_not_taken_for_sandboxed() {
         }"#,
     );
     let output = project.mutest("--file src --jobs 4").exits(2);
-    assert_eq!(project.report().count("Survived"), project.report().mutants().len(), "{}", output.stdout);
+    assert_eq!(
+        project.report().count("Survived"),
+        project.report().mutants().len(),
+        "{}",
+        output.stdout
+    );
     assert!(!output.stdout.contains("flaky"), "{}", output.stdout);
 }

@@ -7,22 +7,77 @@ fn each_missing_test_has_a_survivor_that_says_what_is_missing() {
     let project = Project::named("business");
     let report = project.run("--file src/lib.rs");
     report
-        .has("role", "`Support` with `Admin`", "Survived", "got `Ok(Admin)` instead of `Ok(Support)`")
+        .has(
+            "role",
+            "`Support` with `Admin`",
+            "Survived",
+            "got `Ok(Admin)` instead of `Ok(Support)`",
+        )
         .has("role", "`Admin` with `Support`", "Killed", "")
-        .has("role", "`Anonymous` with `Forbidden`", "Survived", "no test checks that the error is `Error::Anonymous`")
-        .has("limit", "with `Role::Support => 0,", "Survived", "no test checks a value that matches `Role::Support`")
+        .has(
+            "role",
+            "`Anonymous` with `Forbidden`",
+            "Survived",
+            "no test checks that the error is `Error::Anonymous`",
+        )
+        .has(
+            "limit",
+            "with `Role::Support => 0,",
+            "Survived",
+            "no test checks a value that matches `Role::Support`",
+        )
         .has("limit", "with `Role::Clerk => 0,", "Killed", "")
-        .has("prices", "`.filter(Result::is_ok)", "Survived", "when one item fails")
-        .has("pay", "with `\"shop\", customer`", "Survived", "no test tells `customer` from `\"shop\"`")
-        .has("is_domestic", "with `billing_country`", "Survived", "from `order.billing_country`")
-        .has("gross", "with `net`", "Survived", "no test tells `net + shipping` from `net`")
+        .has(
+            "prices",
+            "`.filter(Result::is_ok)",
+            "Survived",
+            "when one item fails",
+        )
+        .has(
+            "pay",
+            "with `\"shop\", customer`",
+            "Survived",
+            "no test tells `customer` from `\"shop\"`",
+        )
+        .has(
+            "is_domestic",
+            "with `billing_country`",
+            "Survived",
+            "from `order.billing_country`",
+        )
+        .has(
+            "gross",
+            "with `net`",
+            "Survived",
+            "no test tells `net + shipping` from `net`",
+        )
         .has("redeem", "with `.get(&code)`", "Survived", "a second use")
-        .has("debit", "swap `*balance -= cents;` and", "Survived", "has happened after a refusal");
-    let advice = text(&report.mutant("prices", "`.filter(Result::is_ok)")["gap"], "advice");
-    assert_eq!(advice, "test `prices` with one bad item among good ones, and assert that the whole fails");
+        .has(
+            "debit",
+            "swap `*balance -= cents;` and",
+            "Survived",
+            "has happened after a refusal",
+        );
+    let advice = text(
+        &report.mutant("prices", "`.filter(Result::is_ok)")["gap"],
+        "advice",
+    );
+    assert_eq!(
+        advice,
+        "test `prices` with one bad item among good ones, and assert that the whole fails"
+    );
     // The earlier arms take every value that a wider pattern would gain.
-    assert!(report.changes("lock").iter().all(|change| !change.contains("`false` with `_`")));
-    assert!(report.changes("lock").contains(&"replace `Role::Admin` with `_`"));
+    assert!(
+        report
+            .changes("lock")
+            .iter()
+            .all(|change| !change.contains("`false` with `_`"))
+    );
+    assert!(
+        report
+            .changes("lock")
+            .contains(&"replace `Role::Admin` with `_`")
+    );
     project
         .mutest("verify --operator variant,pattern,failure,swap,sibling,neighbour,order --sample 8")
         .exits(0)
@@ -32,10 +87,17 @@ fn each_missing_test_has_a_survivor_that_says_what_is_missing() {
 #[test]
 fn classic_names_the_first_thirteen_families_whose_ids_no_guess_disturbs() {
     let project = Project::named("business");
-    let (all, classic) = (project.list("--file src/lib.rs"), project.list("--file src/lib.rs --operator classic"));
+    let (all, classic) = (
+        project.list("--file src/lib.rs"),
+        project.list("--file src/lib.rs --operator classic"),
+    );
     let thirteen = "comparison,condition,logic,arithmetic,bitwise,literal,range,body,statement,arm,field,jump,method";
     let mut theirs = all.mutants();
-    theirs.retain(|mutant| thirteen.split(',').any(|name| mutant["mutatorName"] == name));
+    theirs.retain(|mutant| {
+        thirteen
+            .split(',')
+            .any(|name| mutant["mutatorName"] == name)
+    });
     assert!(theirs.len() < all.mutants().len());
     assert_eq!(theirs, classic.mutants());
 }
@@ -47,9 +109,19 @@ fn a_wrong_guess_is_left_out_and_a_new_variant_is_guessed_anew() {
         pub fn tier() -> model::Tier { model::Tier::Gold }
         pub mod model;";
     let project = Project::library(code);
-    let list = project.write("src/model.rs", "pub enum Tier { Gold, Basic }").list("--file src/lib.rs");
-    assert!(list.changes("read").iter().all(|change| change.contains("body")), "{:?}", list.changes("read"));
+    let list = project
+        .write("src/model.rs", "pub enum Tier { Gold, Basic }")
+        .list("--file src/lib.rs");
+    assert!(
+        list.changes("read")
+            .iter()
+            .all(|change| change.contains("body")),
+        "{:?}",
+        list.changes("read")
+    );
     list.has("tier", "`Gold` with `Basic`", "Pending", "");
     project.write("src/model.rs", "pub enum Tier { Gold, Silver }");
-    project.list("--file src/lib.rs").has("tier", "`Gold` with `Silver`", "Pending", "");
+    project
+        .list("--file src/lib.rs")
+        .has("tier", "`Gold` with `Silver`", "Pending", "");
 }

@@ -23,9 +23,14 @@ fn the_limits_can_be_set() {
     let project = Project::named("runaways");
     let report =
         project.run("--file src --operator condition --function spin --function allocate --timeout 0.5 --memory 64");
-    report.has("spin", FLIP, "Timeout", "limit of 500.0ms").has("allocate", FLIP, "Timeout", "64 MiB");
+    report
+        .has("spin", FLIP, "Timeout", "limit of 500.0ms")
+        .has("allocate", FLIP, "Timeout", "64 MiB");
     project.replace("src/lib.rs", "function(true)", "function(false)");
-    project.mutest("--file src --timeout 0.2").exits(4).complains("do not end within --timeout");
+    project
+        .mutest("--file src --timeout 0.2")
+        .exits(4)
+        .complains("do not end within --timeout");
 }
 
 #[test]
@@ -35,14 +40,14 @@ fn a_destructive_mutant_costs_no_file_and_sways_no_verdict() {
     let before = project.snapshot();
     for _ in 0..2 {
         let report = project.run("--file src --jobs 4");
-        report.has("clean", "`dry_run` with `false`", "Survived", "").has(
-            "rewrite",
-            "`dry_run` with `false`",
-            "Killed",
-            "",
-        );
+        report
+            .has("clean", "`dry_run` with `false`", "Survived", "")
+            .has("rewrite", "`dry_run` with `false`", "Killed", "");
         assert!(
-            report.mutants().iter().all(|mutant| mutant["function"] != "unchecked" || mutant["status"] == "Survived")
+            report
+                .mutants()
+                .iter()
+                .all(|mutant| mutant["function"] != "unchecked" || mutant["status"] == "Survived")
         );
     }
     assert_eq!(project.snapshot(), before);
@@ -72,7 +77,9 @@ pub fn is_running(id: &str) -> bool {
 #[test]
 fn a_report_that_cannot_be_written_loses_no_earlier_one() {
     let project = Project::library(ADULT);
-    project.mutest("--file src --shard 0/1 --output shard").exits(2);
+    project
+        .mutest("--file src --shard 0/1 --output shard")
+        .exits(2);
     project.mutest("merge shard --output out").exits(2);
     let before = project.read("out/report.json");
     // A limit on the size of files stands in for a full disk.
@@ -88,7 +95,9 @@ fn paths_from_cargo_lead_into_the_copy_and_leftovers_sway_nothing() {
     let project = Project::named("pointers");
     let before = project.snapshot();
     let report = project.run("--file src --operator condition,arithmetic");
-    report.has("clean", "`dry_run` with `false`", "Killed", "cleans").has("unchecked", "`+` with `-`", "Survived", "");
+    report
+        .has("clean", "`dry_run` with `false`", "Killed", "cleans")
+        .has("unchecked", "`+` with `-`", "Survived", "");
     assert_eq!(project.snapshot(), before);
     project.cargo("test").exits(0);
 }
@@ -107,17 +116,28 @@ fn tests_have_a_repository_of_their_own_below_its_root_in_a_worktree_and_in_a_ho
         }
     }"#;
     project.write("rust/src/lib.rs", format!("{KILLED}{test}"));
-    for command in ["init --quiet", "add .", "commit --quiet -m all", "worktree add --quiet ../tree"] {
+    for command in [
+        "init --quiet",
+        "add .",
+        "commit --quiet -m all",
+        "worktree add --quiet ../tree",
+    ] {
         project.git(command);
     }
     for tree in ["a project", "tree"] {
         project.root = project.outside.path().join(tree).join("rust");
-        project.replace("src/lib.rs", "age >= 18", "age > 17").append("src/lib.rs", "\n");
+        project
+            .replace("src/lib.rs", "age >= 18", "age > 17")
+            .append("src/lib.rs", "\n");
         let state = || ["status --porcelain", "tag"].map(|command| project.git(command).stdout);
         let (before, hook) = (state(), project.git("rev-parse --absolute-git-dir").stdout);
-        Output::of(project.command(BINARY, "--file src --since HEAD").env("GIT_DIR", hook.trim()))
-            .exits(0)
-            .prints("killed");
+        Output::of(
+            project
+                .command(BINARY, "--file src --since HEAD")
+                .env("GIT_DIR", hook.trim()),
+        )
+        .exits(0)
+        .prints("killed");
         assert_eq!(state(), before);
     }
 }
@@ -131,9 +151,17 @@ fn a_mutant_cannot_write_to_the_project_by_its_real_path() {
     let real = project.root.join("precious");
     let project = project.env("REAL", real.to_str().unwrap());
     project.write("precious", "mine").run("--file src");
-    match cfg!(portable) {
-        true => assert!(project.report().notes().contains("changed during the run, such as precious")),
-        false => assert!(real.exists(), "this kernel has no Landlock, or it was not used"),
+    match mutest_engine::os::platform::IS_PORTABLE {
+        true => assert!(
+            project
+                .report()
+                .notes()
+                .contains("changed during the run, such as precious")
+        ),
+        false => assert!(
+            real.exists(),
+            "this kernel has no Landlock, or it was not used"
+        ),
     }
 }
 
@@ -145,10 +173,20 @@ fn a_member_behind_a_link_keeps_its_manifest_and_strangers_are_not_linked() {
         .write("../far/member/Cargo.toml", manifest)
         .write("../far/member/src/lib.rs", "")
         .write("../private/key", "");
-    project.write("../shared/Cargo.toml", "[package]\nname = \"shared\"").write("../shared/src/lib.rs", "");
-    std::os::unix::fs::symlink(project.outside.path().join("far/member"), project.root.join("member")).unwrap();
     project
-        .replace("Cargo.toml", "[workspace]", "[workspace]\nmembers = [\"member\"]")
+        .write("../shared/Cargo.toml", "[package]\nname = \"shared\"")
+        .write("../shared/src/lib.rs", "");
+    std::os::unix::fs::symlink(
+        project.outside.path().join("far/member"),
+        project.root.join("member"),
+    )
+    .unwrap();
+    project
+        .replace(
+            "Cargo.toml",
+            "[workspace]",
+            "[workspace]\nmembers = [\"member\"]",
+        )
         .cargo("generate-lockfile")
         .exits(0);
     project.append(

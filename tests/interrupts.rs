@@ -6,13 +6,21 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
-    let has_held = (0..6000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1);
+    let has_held =
+        (0..6000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1);
     assert!(has_held, "never happened: {what}");
 }
 
 fn start(project: &Project) -> Child {
-    let mut command = project.command(BINARY, "--file src --operator arithmetic --jobs 1 --timeout 100");
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    let mut command = project.command(
+        BINARY,
+        "--file src --operator arithmetic --jobs 1 --timeout 100",
+    );
+    command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 /// Starts a run, and waits until it has judged `first` and hangs in `second`.
@@ -34,8 +42,12 @@ fn resumes(project: &Project) {
     for file in ["closed", "first-failed"] {
         std::fs::remove_file(project.notes().join(file)).unwrap();
     }
-    let resume =
-        || project.mutest("--file src --operator arithmetic --timeout 100 --resume").exits(0).prints("2 killed");
+    let resume = || {
+        project
+            .mutest("--file src --operator arithmetic --timeout 100 --resume")
+            .exits(0)
+            .prints("2 killed")
+    };
     resume().prints("reused 1 verdict");
     assert!(!project.notes().join("first-failed").exists());
     resume().complains("no unfinished run");
@@ -46,9 +58,14 @@ fn an_interrupt_leaves_a_partial_report_to_resume() {
     for name in ["INT", "TERM"] {
         let (project, child, test) = hanging();
         signal(&project, name, &child);
-        Output::from(child.wait_with_output().unwrap()).exits(130).prints("--resume");
+        Output::from(child.wait_with_output().unwrap())
+            .exits(130)
+            .prints("--resume");
         assert!(!is_running(&test));
-        project.report().has("first", "`+`", "Killed", "").has("second", "`+`", "Pending", "");
+        project
+            .report()
+            .has("first", "`+`", "Killed", "")
+            .has("second", "`+`", "Pending", "");
         resumes(&project);
     }
 }
@@ -67,7 +84,10 @@ fn other_test_binaries_start_over() {
     let project = Project::named("gated").with_outside();
     project.run("--file src --operator arithmetic");
     project.replace("src/lib.rs", "assert_eq!(value, 3);", "");
-    project.mutest("--file src --operator arithmetic --resume").exits(2).complains("starts over");
+    project
+        .mutest("--file src --operator arithmetic --resume")
+        .exits(2)
+        .complains("starts over");
 }
 
 #[test]
@@ -76,22 +96,45 @@ fn a_second_run_waits_for_the_first() {
     let (project, first, _) = hanging();
     let mut second = start(&project);
     let mut said = std::io::BufReader::new(second.stderr.take().unwrap()).lines();
-    assert!(said.next().unwrap().unwrap().contains("Waiting for another run"));
+    assert!(
+        said.next()
+            .unwrap()
+            .unwrap()
+            .contains("Waiting for another run")
+    );
     std::fs::remove_file(project.notes().join("closed")).unwrap();
     for child in [first, second] {
-        Output::from(child.wait_with_output().unwrap()).exits(0).prints("2 killed");
+        Output::from(child.wait_with_output().unwrap())
+            .exits(0)
+            .prints("2 killed");
     }
 }
 
 #[test]
 fn an_edit_during_a_run_does_not_reach_its_constants() {
     let project = Project::named("gated").with_outside();
-    project.append("src/lib.rs", "pub const LIMIT: u32 = 4 - 1;").write("../notes/closed", "");
-    project.write("tests/limit.rs", "#[test] fn limit() { assert_eq!(subject::LIMIT + 1, 4); }");
-    let mut command = project.command(BINARY, "--file src --operator arithmetic --jobs 1 --timeout 100 --constants");
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    wait_until("the second mutant runs", || project.notes().join("waiting").exists());
-    project.write("tests/limit.rs", "half an edit").append("src/lib.rs", "half an edit");
+    project
+        .append("src/lib.rs", "pub const LIMIT: u32 = 4 - 1;")
+        .write("../notes/closed", "");
+    project.write(
+        "tests/limit.rs",
+        "#[test] fn limit() { assert_eq!(subject::LIMIT + 1, 4); }",
+    );
+    let mut command = project.command(
+        BINARY,
+        "--file src --operator arithmetic --jobs 1 --timeout 100 --constants",
+    );
+    let child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    wait_until("the second mutant runs", || {
+        project.notes().join("waiting").exists()
+    });
+    project
+        .write("tests/limit.rs", "half an edit")
+        .append("src/lib.rs", "half an edit");
     std::fs::remove_file(project.notes().join("closed")).unwrap();
     Output::from(child.wait_with_output().unwrap()).exits(0);
 }

@@ -22,7 +22,10 @@ fn tests_of_every_kind_kill() {
             ("by_lazy_static", "second_to_touch"),
             ("by_binary", "starts_the_binary"),
             ("by_binary_found_beside_the_test", "finds_the_binary"),
-            ("by_child_without_environment", "clears_the_environment_of_a_child"),
+            (
+                "by_child_without_environment",
+                "clears_the_environment_of_a_child",
+            ),
             ("by_test_that_moves", "moves_and_clears_its_environment"),
             ("by_fixture", "reads_a_fixture"),
             ("by_path", "odd_modules"),
@@ -30,34 +33,52 @@ fn tests_of_every_kind_kill() {
         ] {
             report.has(function, SWAP, "Killed", killer);
         }
-        report.has("only_compiled", SWAP, "NoCoverage", "").has("in_unlinked_binary", SWAP, "NoCoverage", "");
+        report.has("only_compiled", SWAP, "NoCoverage", "").has(
+            "in_unlinked_binary",
+            SWAP,
+            "NoCoverage",
+            "",
+        );
     }
 }
 
 #[test]
 fn code_that_no_test_binary_links_is_uncovered() {
     let project = Project::library(ADULT);
-    project.write("src/main.rs", "fn main() { println!(\"{}\", std::env::args().count() + 1); }");
+    project.write(
+        "src/main.rs",
+        "fn main() { println!(\"{}\", std::env::args().count() + 1); }",
+    );
     let report = project.run("--file src --lib");
-    assert_eq!(report.has("main", SWAP, "NoCoverage", "no test calls `main`").notes(), "[]");
+    assert_eq!(
+        report
+            .has("main", SWAP, "NoCoverage", "no test calls `main`")
+            .notes(),
+        "[]"
+    );
 }
 
 #[test]
 fn a_sibling_kills_only_when_it_is_selected() {
     let project = Project::named("workspace");
-    project.run("--file core/src/lib.rs -p core-lib").has("double", SWAP, "NoCoverage", "");
+    project
+        .run("--file core/src/lib.rs -p core-lib")
+        .has("double", SWAP, "NoCoverage", "");
     let report = project.run("--file '**/*.rs' --workspace");
     report.has("double", SWAP, "Killed", "uses_core");
     report.has("in_the_build", SWAP, "Ignored", "in the build");
-    project.run("--file core --workspace --operator arithmetic --constants").has(
-        "in_the_build",
-        SWAP,
-        "Killed",
-        "uses_core",
-    );
+    project
+        .run("--file core --workspace --operator arithmetic --constants")
+        .has("in_the_build", SWAP, "Killed", "uses_core");
     assert_eq!(report.functions(), ["double", "in_the_build"]);
     for file in ["app/build.rs", "derive/src/lib.rs"] {
-        assert!(report.notes().contains(&format!("{file} is left as written")), "{}", report.notes());
+        assert!(
+            report
+                .notes()
+                .contains(&format!("{file} is left as written")),
+            "{}",
+            report.notes()
+        );
     }
     let inside = crate::support::Output::of(
         project
@@ -70,8 +91,15 @@ fn a_sibling_kills_only_when_it_is_selected() {
 #[test]
 fn reach_that_cannot_be_known_is_not_claimed() {
     let project = Project::named("stray").with_outside();
-    project.run("--file src/main.rs --operator arithmetic").has("main", SWAP, "Ignored", "cannot turn it on");
-    project.run("--file src/main.rs --operator arithmetic --constants").has("main", SWAP, "Killed", "");
+    project.run("--file src/main.rs --operator arithmetic").has(
+        "main",
+        SWAP,
+        "Ignored",
+        "cannot turn it on",
+    );
+    project
+        .run("--file src/main.rs --operator arithmetic --constants")
+        .has("main", SWAP, "Killed", "");
 }
 
 #[test]
@@ -83,8 +111,15 @@ fn deep_recursion_that_fits_plainly_fits_instrumented() {
 #[test]
 fn a_test_that_fails_only_instrumented_is_our_fault() {
     let project = Project::library(ADULT);
-    project.append("src/lib.rs", "#[test] fn tidy() { assert!(include_str!(\"lib.rs\").starts_with(\"pub fn\")); }");
-    project.mutest("--file src").exits(1).complains("mutest's fault").complains("tidy");
+    project.append(
+        "src/lib.rs",
+        "#[test] fn tidy() { assert!(include_str!(\"lib.rs\").starts_with(\"pub fn\")); }",
+    );
+    project
+        .mutest("--file src")
+        .exits(1)
+        .complains("mutest's fault")
+        .complains("tidy");
 }
 
 #[test]
@@ -96,7 +131,12 @@ fn a_test_kills_by_what_another_leaves_behind() {
         #[test] fn a_visits() { visit() }
         #[test] fn b_finds_none_open() { assert_eq!(OPEN.load(SeqCst), 0) }",
     );
-    project.run("--file src -- --test-threads=1").has("visit", "delete `OPEN.fetch_sub", "Killed", "b_finds_none_open");
+    project.run("--file src -- --test-threads=1").has(
+        "visit",
+        "delete `OPEN.fetch_sub",
+        "Killed",
+        "b_finds_none_open",
+    );
 
     project.write("src/lib.rs", "pub fn double(a: u32) -> u32 { a + a }");
     project.write(
@@ -107,15 +147,26 @@ fn a_test_kills_by_what_another_leaves_behind() {
         "tests/b.rs",
         "#[test] fn reads() { assert_eq!(std::fs::read(\"out\").unwrap(), b\"4\"); subject::double(1); }",
     );
-    project.run("--file src --operator arithmetic").has("double", SWAP, "Killed", "reads");
+    project
+        .run("--file src --operator arithmetic")
+        .has("double", SWAP, "Killed", "reads");
 }
 
 #[test]
 fn a_test_process_that_never_greets_us_gives_no_verdict() {
     let project = Project::library(ADULT);
-    project.write(".cargo/config.toml", "target.'cfg(unix)'.runner = \"env -u MUTEST_ORDERS\"");
-    project.mutest("--file src --min-score 0").exits(1).prints("never reported to mutest");
-    assert_eq!(project.report().count("RuntimeError"), project.report().mutants().len());
+    project.write(
+        ".cargo/config.toml",
+        "target.'cfg(unix)'.runner = \"env -u MUTEST_ORDERS\"",
+    );
+    project
+        .mutest("--file src --min-score 0")
+        .exits(1)
+        .prints("never reported to mutest");
+    assert_eq!(
+        project.report().count("RuntimeError"),
+        project.report().mutants().len()
+    );
 }
 
 #[test]
@@ -126,18 +177,27 @@ fn a_binary_that_reaches_no_mutant_kills_by_what_another_left() {
         "tests/a.rs",
         format!("#[test] fn writes() {{ std::fs::write({path}, subject::value().to_string()).unwrap() }}"),
     );
-    project
-        .write("tests/b.rs", format!("#[test] fn checks() {{ assert_eq!(std::fs::read({path}).unwrap(), b\"42\") }}"));
+    project.write(
+        "tests/b.rs",
+        format!("#[test] fn checks() {{ assert_eq!(std::fs::read({path}).unwrap(), b\"42\") }}"),
+    );
     project.kills_all("--file src --operator arithmetic");
 }
 
 #[test]
 fn no_mutant_lives_on_a_file_that_an_earlier_run_left() {
-    let project = Project::library("pub fn save(path: &str) { std::fs::write(path, \"x\").unwrap(); }");
-    for path in ["concat!(env!(\"CARGO_TARGET_TMPDIR\"), \"/out\")", "\"target/out\"", "\"../beside\""] {
+    let project =
+        Project::library("pub fn save(path: &str) { std::fs::write(path, \"x\").unwrap(); }");
+    for path in [
+        "concat!(env!(\"CARGO_TARGET_TMPDIR\"), \"/out\")",
+        "\"target/out\"",
+        "\"../beside\"",
+    ] {
         project.write(
             "tests/t.rs",
-            format!("#[test] fn saves() {{ subject::save({path}); std::fs::read({path}).unwrap(); }}"),
+            format!(
+                "#[test] fn saves() {{ subject::save({path}); std::fs::read({path}).unwrap(); }}"
+            ),
         );
         project.kills_all("--file src --operator body");
     }
@@ -151,13 +211,15 @@ fn a_function_whose_switches_break_a_test_is_given_up_and_the_others_are_tried()
         "pub fn depth(n: u32, a: u32) -> u32 { if n == 0 || a > 100 && a < 50 { return 0; } 1 + depth(n - 1, (a + 1) * 2 / 2 - 1) }
         #[test] fn deep() { std::thread::Builder::new().stack_size(2 << 20).spawn(|| depth(12_000, 1)).unwrap().join().unwrap(); }",
     );
-    project.mutest("--file src").exits(0).prints("`depth` runs as written, since").prints("overflows its stack");
-    project.report().has("is_adult", "`>=` with `>`", "Killed", "").has(
-        "depth",
-        "`==` with `!=`",
-        "Ignored",
-        "as written",
-    );
+    project
+        .mutest("--file src")
+        .exits(0)
+        .prints("`depth` runs as written, since")
+        .prints("overflows its stack");
+    project
+        .report()
+        .has("is_adult", "`>=` with `>`", "Killed", "")
+        .has("depth", "`==` with `!=`", "Ignored", "as written");
 }
 
 #[test]
@@ -168,5 +230,9 @@ fn tests_that_fail_only_in_our_copy_are_not_blamed() {
         "#[test] fn at_home() { assert!(!env!(\"CARGO_MANIFEST_DIR\").contains(\"/mutest/\")); }",
     );
     project.cargo("generate-lockfile").exits(0);
-    project.mutest("--file src").exits(1).complains("mutest's fault").complains("at_home");
+    project
+        .mutest("--file src")
+        .exits(1)
+        .complains("mutest's fault")
+        .complains("at_home");
 }

@@ -3,34 +3,80 @@
 use crate::support::repository;
 use std::fs;
 
+/// The folders of the engine. Each may import only those before it.
+const ENGINE_FOLDERS: [&str; 11] = [
+    "model",
+    "progress",
+    "os",
+    "project",
+    "source",
+    "workspace",
+    "cargo",
+    "testing",
+    "build",
+    "verdict",
+    "run",
+];
+
 #[test]
-fn each_folder_imports_only_those_above_it_in_the_design() {
-    let design = fs::read_to_string(repository().join("docs/design.md")).unwrap();
-    let table = design.split("| Folder |").nth(1).unwrap().split("\n\n").next().unwrap();
-    let first_cells = table.lines().skip(2).map(|row| row.split('|').nth(1).unwrap());
-    let order: Vec<&str> = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
-    let source = repository().join("cargo-mutest/src");
-    for (place, folder) in order.iter().enumerate() {
-        let files = walkdir::WalkDir::new(source.join(folder)).into_iter().map(Result::unwrap);
-        for file in files.filter(|file| file.path().extension().is_some_and(|it| it == "rs")) {
-            let text = fs::read_to_string(file.path()).unwrap();
-            for path in text.lines().filter_map(|line| line.strip_prefix("use crate::")) {
-                let parts = path.strip_prefix('{').map_or(vec![path], |list| list.split(", ").collect());
-                for used in parts.iter().filter_map(|part| part.split([':', ';', '}', ' ']).next()) {
-                    assert!(order[..=place].contains(&used), "{} imports `{used}`", file.path().display());
-                }
-            }
+fn each_folder_of_the_engine_imports_only_those_before_it() {
+    let source = repository().join("cargo-mutest/engine/src");
+    for entry in walkdir::WalkDir::new(&source) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_none_or(|extension| extension != "rs")
+            || path == source.join("lib.rs")
+        {
+            continue;
+        }
+        let folder = path.strip_prefix(&source).unwrap().iter().next().unwrap();
+        let folder = folder.to_str().unwrap().trim_end_matches(".rs");
+        let place = ENGINE_FOLDERS.iter().position(|known| *known == folder);
+        let allowed =
+            &ENGINE_FOLDERS[..=place.unwrap_or_else(|| panic!("`{folder}` is not listed"))];
+        for after in fs::read_to_string(&path).unwrap().split("crate::").skip(1) {
+            let used = after
+                .split(|letter: char| !letter.is_alphanumeric())
+                .next()
+                .unwrap();
+            assert!(
+                allowed.contains(&used) || !ENGINE_FOLDERS.contains(&used),
+                "{} imports `{used}`",
+                path.display()
+            );
         }
     }
 }
 
 #[test]
+fn the_engine_depends_neither_on_the_other_libraries_nor_on_a_terminal() {
+    let manifest = fs::read_to_string(repository().join("cargo-mutest/engine/Cargo.toml")).unwrap();
+    for name in ["mutest-findings", "mutest-suggest", "anstream", "indicatif"] {
+        assert!(!manifest.contains(name), "the engine depends on {name}");
+    }
+}
+
+#[test]
 fn a_checkout_needs_no_link_and_each_package_has_the_licences() {
-    for package in ["cargo-mutest", "mutest-macros", "mutest-protocol", "mutest-runtime"] {
+    for package in [
+        "cargo-mutest",
+        "cargo-mutest/engine",
+        "cargo-mutest/findings",
+        "cargo-mutest/suggest",
+        "mutest-macros",
+        "mutest-protocol",
+        "mutest-runtime",
+    ] {
         let folder = repository().join(package);
-        assert!(walkdir::WalkDir::new(&folder).into_iter().all(|entry| !entry.unwrap().path_is_symlink()));
+        assert!(
+            walkdir::WalkDir::new(&folder)
+                .into_iter()
+                .all(|entry| !entry.unwrap().path_is_symlink())
+        );
         for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
-            assert_eq!(fs::read(folder.join(licence)).unwrap(), fs::read(repository().join(licence)).unwrap());
+            assert_eq!(
+                fs::read(folder.join(licence)).unwrap(),
+                fs::read(repository().join(licence)).unwrap()
+            );
         }
     }
 }

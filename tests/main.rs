@@ -1,5 +1,8 @@
 //! The real binary on small projects. Those of more than a few lines are under `projects`.
-#![expect(clippy::disallowed_methods, reason = "that rule is for the runner's own writes")]
+#![expect(
+    clippy::disallowed_methods,
+    reason = "that rule is for the runner's own writes"
+)]
 
 mod accept;
 mod attribute;

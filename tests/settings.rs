@@ -26,7 +26,12 @@ fn settings_choose_mutants_and_tests_and_flags_win() {
     );
     project.mutest("").exits(0).prints("75.0% (3 of 4 detected");
     project.mutest("--min-score 80").exits(2);
-    assert_eq!(project.list("--operator literal --exclude src/lib.rs").functions(), ["other"]);
+    assert_eq!(
+        project
+            .list("--operator literal --exclude src/lib.rs")
+            .functions(),
+        ["other"]
+    );
 }
 
 #[test]
@@ -38,7 +43,10 @@ fn a_mistake_is_an_error_that_offers_the_nearest_name() {
         ("timeout = \"long\"", "must be a number"),
     ] {
         let project = Project::library(ADULT);
-        project.append("Cargo.toml", &format!("[package.metadata.mutest]\n{setting}\n"));
+        project.append(
+            "Cargo.toml",
+            &format!("[package.metadata.mutest]\n{setting}\n"),
+        );
         project.mutest("").exits(1).complains(offer);
     }
 }

@@ -13,9 +13,20 @@ fn tests_that_compute_are_optimised_with_their_checks_kept() {
         "build.rs",
         r#"fn main() { println!("cargo:rustc-env=LEVEL={}", std::env::var("OPT_LEVEL").unwrap()) }"#,
     );
-    project.mutest("--file src --operator arithmetic").exits(0).complains("Optimising 1 package");
-    project.report().has("sum", "`+` with `-`", "Killed", "overflows");
-    assert!(!project.mutest("--file src --operator arithmetic").exits(0).stderr.contains("Optimising"));
+    project
+        .mutest("--file src --operator arithmetic")
+        .exits(0)
+        .complains("Optimising 1 package");
+    project
+        .report()
+        .has("sum", "`+` with `-`", "Killed", "overflows");
+    assert!(
+        !project
+            .mutest("--file src --operator arithmetic")
+            .exits(0)
+            .stderr
+            .contains("Optimising")
+    );
 }
 
 #[test]
@@ -24,7 +35,12 @@ fn a_loop_in_a_test_is_caught_by_its_calls() {
         "pub fn step(a: u8) -> u8 { a.wrapping_add(1) }
         #[test] fn comes_to_seven() { let mut a = 0; while a != 7 { a = step(a); } }",
     );
-    project.run("--file src --operator literal").has("step", "`1` with `0`", "Timeout", "spins in a loop");
+    project.run("--file src --operator literal").has(
+        "step",
+        "`1` with `0`",
+        "Timeout",
+        "spins in a loop",
+    );
 }
 
 #[test]
@@ -34,7 +50,12 @@ fn a_wait_for_events_that_nothing_can_send_is_a_deadlock() {
         extern "C" { fn epoll_create1(flags: i32) -> i32; fn epoll_wait(queue: i32, events: *mut [u64; 2], most: i32, time: i32) -> i32; }
         #[test] fn waits() { if !is_ready() { unsafe { epoll_wait(epoll_create1(0), &mut [0; 2], 1, -1) }; } }"#,
     );
-    project.run("--file src --operator literal").has("is_ready", "`true` with `false`", "Timeout", "deadlock");
+    project.run("--file src --operator literal").has(
+        "is_ready",
+        "`true` with `false`",
+        "Timeout",
+        "deadlock",
+    );
 }
 
 #[test]
@@ -52,11 +73,17 @@ fn a_slow_suite_whose_tests_need_each_other_is_still_run_whole() {
 
 #[test]
 fn a_narrow_run_builds_doctests_only_for_a_mutant_that_is_alive() {
-    let documented =
-        "/// ```\n/// assert_eq!(subject::double(3), 6);\n/// ```\npub fn double(a: u32) -> u32 { a * 2 }\n";
-    let project = Project::library(&format!("{KILLED}{documented}#[test] fn runs() {{ double(3); }}"));
-    let builds_doctests =
-        |flags: &str| project.mutest(&format!("--file src {flags}")).exits(0).stderr.contains("doctests");
+    let documented = "/// ```\n/// assert_eq!(subject::double(3), 6);\n/// ```\npub fn double(a: u32) -> u32 { a * 2 }\n";
+    let project = Project::library(&format!(
+        "{KILLED}{documented}#[test] fn runs() {{ double(3); }}"
+    ));
+    let builds_doctests = |flags: &str| {
+        project
+            .mutest(&format!("--file src {flags}"))
+            .exits(0)
+            .stderr
+            .contains("doctests")
+    };
     assert!(!builds_doctests("--function is_adult"));
     assert!(builds_doctests("--function double"));
     project.write("tests/t.rs", "");
@@ -71,24 +98,32 @@ fn a_loop_is_caught_in_a_function_that_is_called_too_often_to_count() {
         "pub fn drain(mut a: u8) -> u8 { while a > 0 { a -= 1; } a }
         #[test] fn often() { for _ in 0..5_000_000 { drain(0); } drain(2); }",
     );
-    project.run("--file src --operator statement --optimise never").has(
-        "drain",
-        "a -= 1",
-        "Timeout",
-        "spins in a loop",
-    );
+    project
+        .run("--file src --operator statement --optimise never")
+        .has("drain", "a -= 1", "Timeout", "spins in a loop");
 }
 
 #[test]
 fn among_tests_that_wait_side_by_side_the_one_that_fails_or_hangs_is_named() {
     let test = |name: &str, check: &str| format!("#[test] fn {name}() {{ wait(); {check} }}\n");
-    let project = Project::library("pub fn is_on() -> bool { true }\npub fn is_up() -> bool { true }\n");
-    project
-        .append("src/lib.rs", "#[cfg(test)] fn wait() { std::thread::sleep(std::time::Duration::from_millis(200)) }\n");
+    let project =
+        Project::library("pub fn is_on() -> bool { true }\npub fn is_up() -> bool { true }\n");
+    project.append(
+        "src/lib.rs",
+        "#[cfg(test)] fn wait() { std::thread::sleep(std::time::Duration::from_millis(200)) }\n",
+    );
     project
         .append("src/lib.rs", &test("a_looks", "is_on(); is_up();"))
-        .append("src/lib.rs", &test("b_checks", "is_up(); assert!(is_on());"));
-    project.append("src/lib.rs", &test("c_hangs", "is_on(); while !is_up() { std::thread::park() }"));
+        .append(
+            "src/lib.rs",
+            &test("b_checks", "is_up(); assert!(is_on());"),
+        );
+    project.append(
+        "src/lib.rs",
+        &test("c_hangs", "is_on(); while !is_up() { std::thread::park() }"),
+    );
     let report = project.run("--file src --operator literal");
-    report.has("is_on", "`false`", "Killed", "b_checks").has("is_up", "`false`", "Timeout", "c_hangs");
+    report
+        .has("is_on", "`false`", "Killed", "b_checks")
+        .has("is_up", "`false`", "Timeout", "c_hangs");
 }

@@ -7,22 +7,44 @@ use std::process::Stdio;
 #[test]
 fn the_patch_and_the_written_tests_are_the_same_and_kill_what_they_claim() {
     let project = Project::library(&format!("\u{feff}{}", ADULT.replace('\n', "\r\n")));
-    project.mutest("suggest").exits(1).complains("run `cargo mutest` first");
+    project
+        .mutest("suggest")
+        .exits(1)
+        .complains("run `cargo mutest` first");
     let report = project.run("--file src");
     let killed = report.id("is_adult", "with `false`");
-    project.mutest(&format!("suggest {killed}")).exits(1).complains("needs no test");
+    project
+        .mutest(&format!("suggest {killed}"))
+        .exits(1)
+        .complains("needs no test");
     let before = project.snapshot();
-    let patch = project.mutest("suggest").exits(0).prints("`is_adult(18)` is true. Is that right?").stdout;
+    let patch = project
+        .mutest("suggest")
+        .exits(0)
+        .prints("`is_adult(18)` is true. Is that right?")
+        .stdout;
     assert_eq!(project.snapshot(), before);
     assert_eq!(project.mutest("suggest --fresh").exits(0).stdout, patch);
 
-    project.write("../tests.patch", &patch).git("apply ../tests.patch").exits(0);
+    project
+        .write("../tests.patch", &patch)
+        .git("apply ../tests.patch")
+        .exits(0);
     let patched = project.read("src/lib.rs");
-    project.mutest("suggest").exits(1).complains("src/lib.rs has changed since the report");
+    project
+        .mutest("suggest")
+        .exits(1)
+        .complains("src/lib.rs has changed since the report");
     project.git("apply --reverse ../tests.patch").exits(0);
-    project.mutest("suggest --write").exits(0).complains("Reusing");
+    project
+        .mutest("suggest --write")
+        .exits(0)
+        .complains("Reusing");
     assert_eq!(project.read("src/lib.rs"), patched);
-    assert_eq!(patched.matches('\n').count(), patched.matches("\r\n").count());
+    assert_eq!(
+        patched.matches('\n').count(),
+        patched.matches("\r\n").count()
+    );
     project.mutest("--file src").exits(0);
 }
 
@@ -38,15 +60,32 @@ fn each_kind_of_input_is_varied_and_nothing_unsteady_or_harmful_is_pinned() {
         .complains("left out `tests::reads`: it has `unsafe` code")
         .complains("`share(1, 0)` panics at src/lib.rs:36: attempt to divide by zero");
     // Only the project's own test, which the last proof runs beside the new ones, has written its file.
-    assert_eq!(std::fs::read_dir(project.notes()).unwrap().count(), before + 1);
+    assert_eq!(
+        std::fs::read_dir(project.notes()).unwrap().count(),
+        before + 1
+    );
 
     let (unit, names) = (project.read("src/lib.rs"), project.read("tests/names.rs"));
-    assert!(unit.contains("fn quota_guest_is_1() {\n        assert_eq!(quota(Role::Guest), 1);"), "{unit}");
-    assert_eq!(["unrelated =", "expiry()", "any_digit()", "after("].map(|it| unit.matches(it).count()), [1, 2, 2, 2]);
-    assert!(names.contains("assert_eq!(user_name(\"aaa\"), Ok(\"aaa\"));"), "{names}");
+    assert!(
+        unit.contains("fn quota_guest_is_1() {\n        assert_eq!(quota(Role::Guest), 1);"),
+        "{unit}"
+    );
+    assert_eq!(
+        ["unrelated =", "expiry()", "any_digit()", "after("].map(|it| unit.matches(it).count()),
+        [1, 2, 2, 2]
+    );
+    assert!(
+        names.contains("assert_eq!(user_name(\"aaa\"), Ok(\"aaa\"));"),
+        "{names}"
+    );
     project.cargo("test").exits(0);
     let report = project.run("--survivors");
-    for (function, change) in [("quota", "`true`"), ("user_name", "`<=`"), ("distinct", "sort"), ("share", "`/`")] {
+    for (function, change) in [
+        ("quota", "`true`"),
+        ("user_name", "`<=`"),
+        ("distinct", "sort"),
+        ("share", "`/`"),
+    ] {
         report.has(function, change, "Killed", "");
     }
 }
@@ -54,9 +93,20 @@ fn each_kind_of_input_is_varied_and_nothing_unsteady_or_harmful_is_pinned() {
 #[test]
 fn with_no_sandbox_the_search_needs_a_flag() {
     let project = Project::library(ADULT);
-    project.write(".cargo/config.toml", "[target.'cfg(all())']\nrunner = 'env'\n").run("--file src");
-    project.mutest("suggest").exits(1).complains("pass --no-sandbox");
-    project.mutest("suggest --no-sandbox").exits(0).prints("assert!(is_adult(18));");
+    project
+        .write(
+            ".cargo/config.toml",
+            "[target.'cfg(all())']\nrunner = 'env'\n",
+        )
+        .run("--file src");
+    project
+        .mutest("suggest")
+        .exits(1)
+        .complains("pass --no-sandbox");
+    project
+        .mutest("suggest --no-sandbox")
+        .exits(0)
+        .prints("assert!(is_adult(18));");
 }
 
 #[test]
@@ -70,9 +120,17 @@ fn an_interrupt_keeps_what_the_search_has_found() {
     let project = Project::library(&format!("{ADULT}\n{slow}"));
     project.run("--file src --operator comparison");
     let mut command = project.command(BINARY, "suggest --seconds 600");
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut said = std::io::BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut said = std::io::BufReader::new(child.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap);
     assert!(said.any(|line| line.contains("1/2 told apart")));
     Output::of(&mut project.command("sh", &format!("-c 'kill -INT {}'", child.id()))).exits(0);
-    Output::from(child.wait_with_output().unwrap()).exits(130).prints("assert!(is_adult(18));");
+    Output::from(child.wait_with_output().unwrap())
+        .exits(130)
+        .prints("assert!(is_adult(18));");
 }

@@ -53,7 +53,11 @@ impl Project {
         let outside = tempfile::tempdir().unwrap();
         let root = outside.path().canonicalize().unwrap().join("a project");
         fs::create_dir(&root).unwrap();
-        Project { outside, root, variables: Vec::new() }
+        Project {
+            outside,
+            root,
+            variables: Vec::new(),
+        }
     }
 
     pub fn library(code: &str) -> Project {
@@ -65,7 +69,10 @@ impl Project {
     /// A copy of a folder of `projects`, with a plain manifest if it has none.
     pub fn named(name: &str) -> Project {
         let project = Project::empty();
-        copy(&repository().join("tests/projects").join(name), &project.root);
+        copy(
+            &repository().join("tests/projects").join(name),
+            &project.root,
+        );
         if !project.root.join("Cargo.toml").exists() {
             project.manifest("2021", "");
         }
@@ -74,21 +81,32 @@ impl Project {
 
     pub fn shop() -> Project {
         let project = Project::empty();
-        copy(&repository().join("examples/shop/src"), &project.root.join("src"));
+        copy(
+            &repository().join("examples/shop/src"),
+            &project.root.join("src"),
+        );
         project.with_runtime("2024", "[dependencies]\nmutest-runtime")
     }
 
     /// Such projects share the build of the macro, so each needs a version of its own.
     pub fn with_runtime(self, edition: &str, entry: &str) -> Project {
         let path = repository().join("mutest-runtime");
-        self.manifest(edition, &format!("{entry} = {{ package = \"mutest-runtime\", path = {path:?} }}\n"));
-        let thread = std::thread::current().name().unwrap().replace(|c: char| !c.is_alphanumeric(), "");
+        self.manifest(
+            edition,
+            &format!("{entry} = {{ package = \"mutest-runtime\", path = {path:?} }}\n"),
+        );
+        let thread = std::thread::current()
+            .name()
+            .unwrap()
+            .replace(|c: char| !c.is_alphanumeric(), "");
         self.replace("Cargo.toml", "0.0.0", &format!("0.0.0-{thread}{edition}"));
         self.env("CARGO_BUILD_BUILD_DIR", shared("build").to_str().unwrap())
     }
 
     pub fn manifest(&self, edition: &str, rest: &str) -> &Project {
-        let package = format!("[package]\nname = \"subject\"\nversion = \"0.0.0\"\nedition = \"{edition}\"\n");
+        let package = format!(
+            "[package]\nname = \"subject\"\nversion = \"0.0.0\"\nedition = \"{edition}\"\n"
+        );
         self.write("Cargo.toml", format!("[workspace]\n{package}{rest}"))
     }
 
@@ -118,7 +136,11 @@ impl Project {
 
     pub fn script(&self, path: &str, body: &str) -> &Project {
         self.write(path, format!("#!/bin/sh\n{body}\n"));
-        fs::set_permissions(self.root.join(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        fs::set_permissions(
+            self.root.join(path),
+            std::os::unix::fs::PermissionsExt::from_mode(0o755),
+        )
+        .unwrap();
         self
     }
 
@@ -137,18 +159,34 @@ impl Project {
 
     /// Every file but the build's, with its content.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let entries = walkdir::WalkDir::new(&self.root).into_iter().filter_entry(|entry| entry.file_name() != "target");
-        let files = entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file());
-        files.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).unwrap())).collect()
+        let entries = walkdir::WalkDir::new(&self.root)
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != "target");
+        let files = entries
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_type().is_file());
+        files
+            .map(|entry| (entry.path().to_owned(), fs::read(entry.path()).unwrap()))
+            .collect()
     }
 
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(shlex::split(arguments).unwrap()).current_dir(&self.root);
-        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "RUSTC_WORKSPACE_WRAPPER", "GITHUB_ACTIONS"] {
+        command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(&self.root);
+        for name in [
+            "CARGO_TARGET_DIR",
+            "CARGO_BUILD_BUILD_DIR",
+            "RUSTC_WORKSPACE_WRAPPER",
+            "GITHUB_ACTIONS",
+        ] {
             command.env_remove(name);
         }
-        command.env("XDG_CACHE_HOME", shared("cache")).env("CARGO_TERM_COLOR", "never").envs(self.variables.clone());
+        command
+            .env("XDG_CACHE_HOME", shared("cache"))
+            .env("CARGO_TERM_COLOR", "never")
+            .envs(self.variables.clone());
         command
     }
 
@@ -161,14 +199,21 @@ impl Project {
     }
 
     pub fn git(&self, arguments: &str) -> Output {
-        let identity = "-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false";
+        let identity =
+            "-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false";
         Output::of(&mut self.command("git", &format!("{identity} {arguments}"))).exits(0)
     }
 
     /// A run that ends with verdicts, whatever they are.
     pub fn run(&self, arguments: &str) -> Report {
         let output = self.mutest(arguments);
-        assert!([0, 2].contains(&output.code), "exit code {}\n{}{}", output.code, output.stdout, output.stderr);
+        assert!(
+            [0, 2].contains(&output.code),
+            "exit code {}\n{}{}",
+            output.code,
+            output.stdout,
+            output.stderr
+        );
         self.report()
     }
 
@@ -184,7 +229,15 @@ impl Project {
     }
 
     pub fn list(&self, arguments: &str) -> Report {
-        Report(serde_json::from_str(&self.mutest(&format!("list --json {arguments}")).exits(0).stdout).unwrap())
+        Report(
+            serde_json::from_str(
+                &self
+                    .mutest(&format!("list --json {arguments}"))
+                    .exits(0)
+                    .stdout,
+            )
+            .unwrap(),
+        )
     }
 
     pub fn report(&self) -> Report {
@@ -219,13 +272,22 @@ impl Output {
 
     #[track_caller]
     pub fn prints(self, text: &str) -> Output {
-        assert!(self.stdout.contains(text), "no {text:?} in standard output:\n{}{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text),
+            "no {text:?} in standard output:\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub fn complains(self, text: &str) -> Output {
-        assert!(self.stderr.contains(text), "no {text:?} in standard error:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "no {text:?} in standard error:\n{}",
+            self.stderr
+        );
         self
     }
 }
@@ -233,7 +295,11 @@ impl Output {
 impl From<std::process::Output> for Output {
     fn from(output: std::process::Output) -> Output {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Output { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Output {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -243,15 +309,27 @@ pub fn text<'a>(value: &'a Value, field: &str) -> &'a str {
 
 impl Report {
     pub fn mutants(&self) -> Vec<&Value> {
-        self.0["files"].as_object().unwrap().values().flat_map(|file| file["mutants"].as_array().unwrap()).collect()
+        self.0["files"]
+            .as_object()
+            .unwrap()
+            .values()
+            .flat_map(|file| file["mutants"].as_array().unwrap())
+            .collect()
     }
 
     /// The one mutant of a function whose description holds `change`.
     #[track_caller]
     pub fn mutant(&self, function: &str, change: &str) -> &Value {
-        let is_it = |mutant: &&Value| mutant["function"] == function && text(mutant, "description").contains(change);
+        let is_it = |mutant: &&Value| {
+            mutant["function"] == function && text(mutant, "description").contains(change)
+        };
         let found: Vec<&Value> = self.mutants().into_iter().filter(is_it).collect();
-        assert_eq!(found.len(), 1, "`{function}` and {change:?} among {:#?}", self.changes(function));
+        assert_eq!(
+            found.len(),
+            1,
+            "`{function}` and {change:?} among {:#?}",
+            self.changes(function)
+        );
         found[0]
     }
 
@@ -264,27 +342,45 @@ impl Report {
     #[track_caller]
     pub fn has(&self, function: &str, change: &str, status: &str, reason: &str) -> &Report {
         let mutant = self.mutant(function, change);
-        assert!(mutant["status"] == status && text(mutant, "statusReason").contains(reason), "{mutant:#}");
+        assert!(
+            mutant["status"] == status && text(mutant, "statusReason").contains(reason),
+            "{mutant:#}"
+        );
         self
     }
 
     pub fn changes(&self, function: &str) -> Vec<&str> {
-        let mutants = self.mutants().into_iter().filter(|mutant| mutant["function"] == function);
+        let mutants = self
+            .mutants()
+            .into_iter()
+            .filter(|mutant| mutant["function"] == function);
         mutants.map(|mutant| text(mutant, "description")).collect()
     }
 
     /// The functions that have mutants, sorted.
     pub fn functions(&self) -> Vec<&str> {
-        let names = self.mutants().into_iter().map(|mutant| text(mutant, "function"));
-        names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        let names = self
+            .mutants()
+            .into_iter()
+            .map(|mutant| text(mutant, "function"));
+        names
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     pub fn verdicts(&self) -> BTreeMap<String, String> {
-        self.mutants().iter().map(|m| (text(m, "id").to_owned(), text(m, "status").to_owned())).collect()
+        self.mutants()
+            .iter()
+            .map(|m| (text(m, "id").to_owned(), text(m, "status").to_owned()))
+            .collect()
     }
 
     pub fn count(&self, status: &str) -> usize {
-        self.mutants().iter().filter(|mutant| mutant["status"] == status).count()
+        self.mutants()
+            .iter()
+            .filter(|mutant| mutant["status"] == status)
+            .count()
     }
 
     pub fn notes(&self) -> String {

@@ -26,11 +26,16 @@ fn a_changed_line_without_a_mutant_is_named_in_the_summary_the_annotations_and_t
     project
         .mutest(&format!("{arguments} --operator classic"))
         .prints("1 changed place with logic had no mutant to try: src/lib.rs:4")
-        .prints("::notice file=src/lib.rs,line=4,endLine=4,title=Not tried::This change to `parse`");
+        .prints(
+            "::notice file=src/lib.rs,line=4,endLine=4,title=Not tried::This change to `parse`",
+        );
     let place = json!({"file": "src/lib.rs", "function": "parse", "line": 4, "endLine": 4, "isChanged": true});
     assert_eq!(project.report().0["mutest"]["untried"], json!([place]));
 
-    project.mutest(arguments).exits(2).prints("replace `Admin` with `Support`");
+    project
+        .mutest(arguments)
+        .exits(2)
+        .prints("replace `Admin` with `Support`");
     assert_eq!(project.report().0["mutest"]["untried"], json!([]));
 }
 

@@ -2,33 +2,15 @@
 //!
 //! This library is the binary's own, and no stable interface. docs/design.md has the map.
 
-mod build;
-mod cargo;
 mod cli;
 mod console;
-mod discover;
-mod exec;
-mod explain;
-mod hooks;
-mod inspect;
-mod model;
-mod os;
-mod project;
-mod report;
 mod review;
-mod run;
-mod schedule;
-mod select;
-mod standing;
-mod suggest;
-mod trace;
-mod trial;
 mod verify;
 mod watch;
-mod workspace;
 
 use anyhow::{Result, anyhow};
-use model::exit::Exit;
+use mutest_engine::cargo::hooks;
+use mutest_engine::model::exit::Exit;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -38,20 +20,32 @@ const STACK: usize = 1 << 29;
 
 pub fn main() -> ExitCode {
     let mut arguments = std::env::args_os();
-    let (program, arguments) = (PathBuf::from(arguments.next().unwrap_or_default()), Vec::from_iter(arguments));
-    hooks::play(&program, &arguments).unwrap_or_else(|| command_line(arguments)).unwrap_or_else(|error| {
-        console::error(&error);
-        Exit::of(&error).code().into()
-    })
+    let (program, arguments) = (
+        PathBuf::from(arguments.next().unwrap_or_default()),
+        Vec::from_iter(arguments),
+    );
+    hooks::play(&program, &arguments)
+        .unwrap_or_else(|| command_line(arguments))
+        .unwrap_or_else(|error| {
+            console::error(&error);
+            Exit::of(&error).code().into()
+        })
 }
 
 fn command_line(arguments: Vec<OsString>) -> Result<ExitCode> {
-    std::panic::set_hook(Box::new(|panic| console::error(&anyhow!("mutest has a bug; please report it: {panic}"))));
+    mutest_engine::progress::listen(console::show);
+    std::panic::set_hook(Box::new(|panic| {
+        console::error(&anyhow!("mutest has a bug; please report it: {panic}"))
+    }));
     let run = move || match cli::args::Cli::read(&arguments) {
         Ok(cli) => cli::dispatch(cli),
         Err(error) => {
             drop(error.print());
-            Ok(if error.use_stderr() { Exit::Failure } else { Exit::Success })
+            Ok(if error.use_stderr() {
+                Exit::Failure
+            } else {
+                Exit::Success
+            })
         }
     };
     let runner = std::thread::Builder::new().stack_size(STACK).spawn(run)?;

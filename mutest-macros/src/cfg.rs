@@ -38,7 +38,10 @@ impl Cfg {
             Meta::List(list) if list.path.is_ident("cfg_attr") => {
                 if self.first_holds(list.tokens.clone()) {
                     let inner = markers::nested(meta);
-                    inner.iter().skip(1).for_each(|meta| self.active(meta, found));
+                    inner
+                        .iter()
+                        .skip(1)
+                        .for_each(|meta| self.active(meta, found));
                 }
             }
             _ if meta.path().is_ident("doc") => {}
@@ -48,7 +51,9 @@ impl Cfg {
 
     fn all_active(&self, attributes: &[Attribute]) -> Vec<Meta> {
         let mut found = Vec::new();
-        attributes.iter().for_each(|a| self.active(&a.meta, &mut found));
+        attributes
+            .iter()
+            .for_each(|a| self.active(&a.meta, &mut found));
         found
     }
 
@@ -61,14 +66,26 @@ impl Cfg {
 
     /// Not so for a helper under `cfg(any(test, ..))`, which only the build of the tests has.
     pub fn keeps_in_product(&self, attributes: &[Attribute]) -> bool {
-        let product = || Cfg(self.0.lines().filter(|line| *line != "test").collect::<Vec<_>>().join("\n"));
-        let is_conditional = attributes.iter().any(|attribute| attribute.path().is_ident("cfg"));
+        let product = || {
+            Cfg(self
+                .0
+                .lines()
+                .filter(|line| *line != "test")
+                .collect::<Vec<_>>()
+                .join("\n"))
+        };
+        let is_conditional = attributes
+            .iter()
+            .any(|attribute| attribute.path().is_ident("cfg"));
         self.keeps(attributes) && (!is_conditional || product().keeps(attributes))
     }
 
     pub fn markers(&self, attributes: &[Attribute]) -> Vec<Marker> {
         let active = self.all_active(attributes);
-        active.iter().filter_map(|meta| Marker::of(meta)?.ok()).collect()
+        active
+            .iter()
+            .filter_map(|meta| Marker::of(meta)?.ok())
+            .collect()
     }
 }
 

@@ -82,7 +82,11 @@ impl Change {
     }
 
     /// Replaces the middle part of a node.
-    pub fn within(operator: &'static str, parts: (impl ToTokens, impl ToTokens, impl ToTokens), text: &str) -> Change {
+    pub fn within(
+        operator: &'static str,
+        parts: (impl ToTokens, impl ToTokens, impl ToTokens),
+        text: &str,
+    ) -> Change {
         Change::between(operator, parts, vec![new(text)])
     }
 
@@ -103,20 +107,33 @@ impl Change {
     }
 
     pub fn probed(self, probe: Probe, inert: bool) -> Change {
-        Change { probe, inert, ..self }
+        Change {
+            probe,
+            inert,
+            ..self
+        }
     }
 
     /// The whole node after the edit, where the pieces are only a part of it.
     pub fn giving(self, node: impl ToTokens) -> Change {
-        Change { edited: node.into_token_stream(), ..self }
+        Change {
+            edited: node.into_token_stream(),
+            ..self
+        }
     }
 
     pub fn asking(self, question: Question) -> Change {
-        Change { question: Some(question), ..self }
+        Change {
+            question: Some(question),
+            ..self
+        }
     }
 
     pub fn about(self, left: impl ToTokens, right: impl ToTokens) -> Change {
-        Change { sides: Some([left.into_token_stream(), right.into_token_stream()]), ..self }
+        Change {
+            sides: Some([left.into_token_stream(), right.into_token_stream()]),
+            ..self
+        }
     }
 
     pub fn wide(self, width: Width) -> Change {

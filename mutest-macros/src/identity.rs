@@ -15,26 +15,43 @@ type Definitions = BTreeMap<String, Vec<Point>>;
 /// whichever of them a build leaves out, and no edit of other code changes it.
 pub fn ordinal(name: &Ident, code: Span) -> usize {
     static READ: Mutex<BTreeMap<PathBuf, Definitions>> = Mutex::new(BTreeMap::new());
-    let Some(file) = session::file(code) else { return 0 };
+    let Some(file) = session::file(code) else {
+        return 0;
+    };
     let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
-    let definitions = read.entry(file).or_insert_with_key(|file| definitions(file));
-    let before = |name: &str| definitions.get(name).map_or(0, |all| all.partition_point(|at| *at < start(code)));
+    let definitions = read
+        .entry(file)
+        .or_insert_with_key(|file| definitions(file));
+    let before = |name: &str| {
+        definitions
+            .get(name)
+            .map_or(0, |all| all.partition_point(|at| *at < start(code)))
+    };
     before(name.to_string().trim_start_matches("r#")) + before("$")
 }
 
 fn definitions(file: &Path) -> Definitions {
     let mut found = Definitions::new();
     let mut is_name = false;
-    for (index, line) in std::fs::read_to_string(file).unwrap_or_default().lines().enumerate() {
+    for (index, line) in std::fs::read_to_string(file)
+        .unwrap_or_default()
+        .lines()
+        .enumerate()
+    {
         let mut column = 1;
-        for word in line.split(|letter: char| !letter.is_alphanumeric() && letter != '_' && letter != '$') {
+        for word in
+            line.split(|letter: char| !letter.is_alphanumeric() && letter != '_' && letter != '$')
+        {
             let at = (index + 1, column);
             column += word.chars().count() + 1;
             if ["", "r", "mut"].contains(&word) {
                 continue;
             }
             if std::mem::replace(&mut is_name, ["fn", "const", "static"].contains(&word)) {
-                found.entry(if word.starts_with('$') { "$" } else { word }.to_owned()).or_default().push(at);
+                found
+                    .entry(if word.starts_with('$') { "$" } else { word }.to_owned())
+                    .or_default()
+                    .push(at);
             }
         }
     }

@@ -17,18 +17,25 @@ impl Shown {
     /// The calls of an `async fn` do not nest, so nothing is shown of them.
     pub fn of(signature: &Signature, body: &TokenStream) -> Option<Shown> {
         let name = |input: &FnArg| match input {
-            FnArg::Receiver(receiver) if receiver.attrs.is_empty() => Some(receiver.self_token.to_token_stream()),
+            FnArg::Receiver(receiver) if receiver.attrs.is_empty() => {
+                Some(receiver.self_token.to_token_stream())
+            }
             FnArg::Typed(typed) if typed.attrs.is_empty() => match &*typed.pat {
-                Pat::Ident(binding) if binding.subpat.is_none() => Some(binding.ident.to_token_stream()),
+                Pat::Ident(binding) if binding.subpat.is_none() => {
+                    Some(binding.ident.to_token_stream())
+                }
                 _ => None,
             },
             _ => None,
         };
         let is_changeable = |input: &FnArg| {
-            let (FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. })) = input;
+            let (FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. })) =
+                input;
             mentions(&ty.to_token_stream(), &|word| word == "mut")
         };
-        let may_shadow = mentions(body, &|word| ["use", "struct", "enum", "type", "mod", "trait"].contains(&word));
+        let may_shadow = mentions(body, &|word| {
+            ["use", "struct", "enum", "type", "mod", "trait"].contains(&word)
+        });
         let result = match &signature.output {
             ReturnType::Type(_, kind) if !may_shadow && !matches!(**kind, Type::Never(_)) => {
                 Some(kind.to_token_stream())
@@ -48,7 +55,10 @@ impl Shown {
 
     /// `gate` is that of the whole body.
     pub fn entry(&self, gate: &TokenStream, span: Span) -> TokenStream {
-        let (names, may_change) = (self.arguments.iter().map(ToString::to_string), self.may_change);
+        let (names, may_change) = (
+            self.arguments.iter().map(ToString::to_string),
+            self.may_change,
+        );
         let values = self.arguments.iter().map(|name| seen(name, span));
         quote_spanned! {span=>
             let __mutest_frame;
@@ -59,8 +69,16 @@ impl Shown {
     }
 
     /// `code` is a value that the function returns, and `braces` the span of the user's own.
-    pub fn exit(&self, code: TokenStream, gate: &TokenStream, braces: Span, span: Span) -> TokenStream {
-        let Some(kind) = &self.result else { return code };
+    pub fn exit(
+        &self,
+        code: TokenStream,
+        gate: &TokenStream,
+        braces: Span,
+        span: Span,
+    ) -> TokenStream {
+        let Some(kind) = &self.result else {
+            return code;
+        };
         // In a block, as in the body, a macro may give several statements, and temporaries follow the user's edition.
         let mut block = Group::new(Delimiter::Brace, code);
         block.set_span(braces);
@@ -89,9 +107,15 @@ pub fn comparison(
     span: Span,
 ) -> TokenStream {
     // Only the trait that the code itself uses is sure to be there.
-    let tests =
-        if operator.contains(['<', '>']) { vec![operation("<="), operation(">=")] } else { vec![operation("==")] };
-    let (operands, is_equal) = (operands.map(|operand| seen(operand, span)), quote!(#((#tests))&&*));
+    let tests = if operator.contains(['<', '>']) {
+        vec![operation("<="), operation(">=")]
+    } else {
+        vec![operation("==")]
+    };
+    let (operands, is_equal) = (
+        operands.map(|operand| seen(operand, span)),
+        quote!(#((#tests))&&*),
+    );
     quote_spanned! {span=>
         if ::__mutest::switch::inspect::is_on() {
             ::__mutest::switch::inspect::compared(&__MUTEST, #node, [#(#operands),*], #is_equal);

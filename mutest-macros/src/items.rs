@@ -24,7 +24,12 @@ pub fn expand(session: &Session, arguments: TokenStream, item: TokenStream) -> T
     };
     let mut deep = Vec::new();
     let shielded = nesting::shield(item.clone(), &mut deep);
-    let mut finder = Finder { session, scope: Scope::default(), opted_in: false, errors: Vec::new() };
+    let mut finder = Finder {
+        session,
+        scope: Scope::default(),
+        opted_in: false,
+        errors: Vec::new(),
+    };
     finder.enter(marker);
     let mut output = match syn::parse2::<Item>(shielded) {
         Ok(mut parsed) => {
@@ -32,7 +37,10 @@ pub fn expand(session: &Session, arguments: TokenStream, item: TokenStream) -> T
             parsed.into_token_stream()
         }
         Err(error) => {
-            finder.note(error.span(), "an item whose syntax mutest cannot read runs as written");
+            finder.note(
+                error.span(),
+                "an item whose syntax mutest cannot read runs as written",
+            );
             deep.clear();
             item.clone()
         }
@@ -80,7 +88,8 @@ impl Finder<'_> {
 
     fn list(&mut self, line: &Line) {
         if let Err(message) = self.session.list(line) {
-            self.errors.push(syn::Error::new(Span::call_site(), message));
+            self.errors
+                .push(syn::Error::new(Span::call_site(), message));
         }
     }
 
@@ -96,17 +105,31 @@ impl Finder<'_> {
             return;
         }
         if text.contains(nesting::PLACEHOLDER) {
-            let text = format!("a function nested more than {} deep runs as written", nesting::LIMIT);
+            let text = format!(
+                "a function nested more than {} deep runs as written",
+                nesting::LIMIT
+            );
             return self.note(signature.ident.span(), &text);
         }
         let outer = self.scope.path.clone();
         self.scope.path += &signature.to_token_stream().to_string();
         self.visit_block_mut(body);
-        let is_noise = syntax::is_hint(&signature.ident) || syntax::words_an_error(&self.scope.owner.name, signature);
+        let is_noise = syntax::is_hint(&signature.ident)
+            || syntax::words_an_error(&self.scope.owner.name, signature);
         if let Some((plan, home)) = self.home(body).filter(|_| !is_noise) {
-            let unit = walk::function(self.session, &plan, &self.scope, Some((signature, home)), body);
-            if let Some(statements) = self.instrument(&plan, &unit, &text, identity::ordinal(&signature.ident, home.0))
-            {
+            let unit = walk::function(
+                self.session,
+                &plan,
+                &self.scope,
+                Some((signature, home)),
+                body,
+            );
+            if let Some(statements) = self.instrument(
+                &plan,
+                &unit,
+                &text,
+                identity::ordinal(&signature.ident, home.0),
+            ) {
                 body.stmts = vec![Stmt::Expr(Expr::Verbatim(statements), None)];
                 signature.constness = None;
             }
@@ -118,12 +141,19 @@ impl Finder<'_> {
     /// `pin_project!` puts the user's statements between braces of its own.
     fn home(&self, body: &Block) -> Option<(Arc<Plan>, (Span, Span))> {
         let braces = body.brace_token.span.join();
-        self.plan(braces).map(|plan| (plan, (braces, braces))).or_else(|| {
-            let statements = &body.stmts;
-            let spans = quote!(#(#statements)*).into_iter().map(|token| token.span());
-            let spans: Vec<Span> = spans.filter(|span| self.plan(*span).is_some()).collect();
-            Some((self.plan(*spans.first()?)?, (*spans.first()?, *spans.last()?)))
-        })
+        self.plan(braces)
+            .map(|plan| (plan, (braces, braces)))
+            .or_else(|| {
+                let statements = &body.stmts;
+                let spans = quote!(#(#statements)*)
+                    .into_iter()
+                    .map(|token| token.span());
+                let spans: Vec<Span> = spans.filter(|span| self.plan(*span).is_some()).collect();
+                Some((
+                    self.plan(*spans.first()?)?,
+                    (*spans.first()?, *spans.last()?),
+                ))
+            })
     }
 
     /// The value of a `const` or `static`: its mutants need a rebuild, but its closures do not.
@@ -136,17 +166,39 @@ impl Finder<'_> {
         }
     }
 
-    fn instrument(&mut self, plan: &Plan, unit: &walk::Unit, text: &str, ordinal: usize) -> Option<TokenStream> {
+    fn instrument(
+        &mut self,
+        plan: &Plan,
+        unit: &walk::Unit,
+        text: &str,
+        ordinal: usize,
+    ) -> Option<TokenStream> {
         for (span, note) in &unit.notes {
             self.list(&listing::note(&plan.file, *span, note));
         }
         let settings = (&plan.skip_calls, &plan.skip_macros, &self.scope.skipped);
         // What is guessed depends on declarations elsewhere, and the history goes by the number of each mutant.
-        let guesses = unit.mutants.iter().filter(|mutant| mutant.change.question.is_some());
-        let guesses: Vec<_> = guesses.map(|mutant| (mutant.node, listing::new_text(&mutant.change.pieces))).collect();
-        let key = identity::key((&plan.file, &self.scope.path, text, ordinal, settings, &unit.decisions, guesses));
+        let guesses = unit
+            .mutants
+            .iter()
+            .filter(|mutant| mutant.change.question.is_some());
+        let guesses: Vec<_> = guesses
+            .map(|mutant| (mutant.node, listing::new_text(&mutant.change.pieces)))
+            .collect();
+        let key = identity::key((
+            &plan.file,
+            &self.scope.path,
+            text,
+            ordinal,
+            settings,
+            &unit.decisions,
+            guesses,
+        ));
         let layout = Layout::new(unit, plan, key);
-        if plan.defers && self.session.is_test() && layout.switches(unit).any(|(_, switch)| switch.is_unchecked) {
+        if plan.defers
+            && self.session.is_test()
+            && layout.switches(unit).any(|(_, switch)| switch.is_unchecked)
+        {
             // After an error the compiler would still check every test, which is the time to save.
             std::process::exit(1);
         }
@@ -166,12 +218,18 @@ impl VisitMut for Finder<'_> {
                 let (name, of) = (&block.self_ty, block.trait_.as_ref().map(|of| &of.1));
                 this.scope.path += &quote!(#of #name).to_string();
                 this.scope.owner = Type::of(name, &Type::default());
-                block.items.iter_mut().for_each(|item| this.visit_impl_item_mut(item));
+                block
+                    .items
+                    .iter_mut()
+                    .for_each(|item| this.visit_impl_item_mut(item));
             }),
             Item::Trait(block) => self.within(&block.attrs, |this| {
                 this.scope.path += &block.ident.to_string();
                 this.scope.owner = Type::named(&block.ident.to_string());
-                block.items.iter_mut().for_each(|item| this.visit_trait_item_mut(item));
+                block
+                    .items
+                    .iter_mut()
+                    .for_each(|item| this.visit_trait_item_mut(item));
             }),
             Item::Mod(module) => self.within(&module.attrs, |this| {
                 this.scope.path += &module.ident.to_string();
@@ -184,18 +242,32 @@ impl VisitMut for Finder<'_> {
 
     fn visit_impl_item_mut(&mut self, item: &mut ImplItem) {
         match item {
-            ImplItem::Fn(f) => self.within(&f.attrs, |this| this.function(&mut f.sig, &mut f.block)),
-            ImplItem::Const(c) => self.within(&c.attrs, |this| this.constant(&c.ident, &mut c.expr)),
+            ImplItem::Fn(f) => {
+                self.within(&f.attrs, |this| this.function(&mut f.sig, &mut f.block))
+            }
+            ImplItem::Const(c) => {
+                self.within(&c.attrs, |this| this.constant(&c.ident, &mut c.expr))
+            }
             _ => {}
         }
     }
 
     fn visit_trait_item_mut(&mut self, item: &mut TraitItem) {
         match item {
-            TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) => {
+            TraitItem::Fn(syn::TraitItemFn {
+                attrs,
+                sig,
+                default: Some(body),
+                ..
+            }) => {
                 self.within(attrs, |this| this.function(sig, body));
             }
-            TraitItem::Const(syn::TraitItemConst { attrs, ident, default: Some((_, value)), .. }) => {
+            TraitItem::Const(syn::TraitItemConst {
+                attrs,
+                ident,
+                default: Some((_, value)),
+                ..
+            }) => {
                 self.within(attrs, |this| this.constant(ident, value));
             }
             _ => {}
@@ -226,9 +298,12 @@ impl VisitMut for Closures<'_, '_> {
             stmts: vec![Stmt::Expr((*closure.body).clone(), None)],
         };
         let unit = walk::function(finder.session, plan, &finder.scope, None, &body);
-        if let Some(statements) =
-            finder.instrument(plan, &unit, &text, identity::ordinal(name, body.brace_token.span.join()))
-        {
+        if let Some(statements) = finder.instrument(
+            plan,
+            &unit,
+            &text,
+            identity::ordinal(name, body.brace_token.span.join()),
+        ) {
             *closure.body = Expr::Verbatim(quote!({ #statements }));
         }
     }

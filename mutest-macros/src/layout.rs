@@ -25,7 +25,12 @@ pub struct Layout {
 impl Layout {
     pub fn new(unit: &Unit, plan: &Plan, key: u64) -> Layout {
         let is_switchable = |node: usize| !matches!(unit.nodes[node].form, Form::Fixed);
-        let mut layout = Layout { key, fates: Vec::new(), switched: HashSet::new(), watched: HashSet::new() };
+        let mut layout = Layout {
+            key,
+            fates: Vec::new(),
+            switched: HashSet::new(),
+            watched: HashSet::new(),
+        };
         let (mut edits, mut switches) = (HashSet::new(), 0);
         let (mut budgets, mut sizes) = ([COPY_BUDGET, GUESS_BUDGET], HashMap::new());
         for (index, mutant) in unit.mutants.iter().enumerate() {
@@ -39,38 +44,47 @@ impl Layout {
             let budget = &mut budgets[usize::from(is_guess)];
             let cost = match anchor {
                 BODY if mutant.node != BODY => unit.size,
-                _ if is_guess && anchor != mutant.node => *sizes.entry(anchor).or_insert_with(|| unit.size_of(anchor)),
+                _ if is_guess && anchor != mutant.node => {
+                    *sizes.entry(anchor).or_insert_with(|| unit.size_of(anchor))
+                }
                 _ => 0,
             };
-            let edit = (mutant.extent, crate::listing::replacement(&mutant.change.pieces));
-            layout.fates.push(if mutant.is_noise || !is_asked_for(mutant, plan) || !edits.insert(edit) {
-                Fate::Unselected
-            } else if unit.is_constant {
-                Fate::Constant
-            } else if !state.is_built() {
-                // It keeps its place, or each round would let in more that are unchecked.
-                switches += 1;
-                Fate::Withdrawn
-            } else if cost > *budget || (switches >= MOST_SWITCHES && mutant.node != BODY) {
-                Fate::TooLarge
-            } else {
-                *budget -= cost;
-                switches += 1;
-                layout.switched.insert(anchor);
-                if !is_stepped_down && is_switchable(mutant.node) {
-                    layout.switched.insert(mutant.node);
-                }
-                if !is_stepped_down && !matches!(mutant.change.probe, Probe::None | Probe::Bound { .. }) {
-                    layout.watched.insert(mutant.node);
-                }
-                Fate::Switched(Switch {
-                    anchor,
-                    variant: index as u32 + 1,
-                    reach: mutant.node,
-                    probe: None,
-                    is_unchecked: state.is_unchecked(),
-                })
-            });
+            let edit = (
+                mutant.extent,
+                crate::listing::replacement(&mutant.change.pieces),
+            );
+            layout.fates.push(
+                if mutant.is_noise || !is_asked_for(mutant, plan) || !edits.insert(edit) {
+                    Fate::Unselected
+                } else if unit.is_constant {
+                    Fate::Constant
+                } else if !state.is_built() {
+                    // It keeps its place, or each round would let in more that are unchecked.
+                    switches += 1;
+                    Fate::Withdrawn
+                } else if cost > *budget || (switches >= MOST_SWITCHES && mutant.node != BODY) {
+                    Fate::TooLarge
+                } else {
+                    *budget -= cost;
+                    switches += 1;
+                    layout.switched.insert(anchor);
+                    if !is_stepped_down && is_switchable(mutant.node) {
+                        layout.switched.insert(mutant.node);
+                    }
+                    if !is_stepped_down
+                        && !matches!(mutant.change.probe, Probe::None | Probe::Bound { .. })
+                    {
+                        layout.watched.insert(mutant.node);
+                    }
+                    Fate::Switched(Switch {
+                        anchor,
+                        variant: index as u32 + 1,
+                        reach: mutant.node,
+                        probe: None,
+                        is_unchecked: state.is_unchecked(),
+                    })
+                },
+            );
         }
         layout.connect(unit);
         layout
@@ -81,12 +95,17 @@ impl Layout {
         let shows_values = |node: &usize| match unit.nodes[*node].form {
             _ if *node == BODY => !unit.has_hidden_returns,
             // Without bound operands there is only the result to see.
-            Form::Fork => !unit.mutants.iter().any(|m| m.node == *node && matches!(m.change.probe, Probe::Arithmetic)),
+            Form::Fork => !unit
+                .mutants
+                .iter()
+                .any(|m| m.node == *node && matches!(m.change.probe, Probe::Arithmetic)),
             _ => self.switched.contains(node),
         };
         self.watched.retain(shows_values);
         for (fate, mutant) in self.fates.iter_mut().zip(&unit.mutants) {
-            let Fate::Switched(switch) = fate else { continue };
+            let Fate::Switched(switch) = fate else {
+                continue;
+            };
             if mutant.node != BODY && !self.switched.contains(&mutant.node) {
                 switch.reach = mutant.marker;
                 self.switched.insert(mutant.marker);
@@ -101,15 +120,24 @@ impl Layout {
     }
 
     pub fn switches<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = (&'a Proposal, Switch)> {
-        unit.mutants.iter().zip(&self.fates).filter_map(|(mutant, fate)| match fate {
-            Fate::Switched(switch) => Some((mutant, *switch)),
-            _ => None,
-        })
+        unit.mutants
+            .iter()
+            .zip(&self.fates)
+            .filter_map(|(mutant, fate)| match fate {
+                Fate::Switched(switch) => Some((mutant, *switch)),
+                _ => None,
+            })
     }
 }
 
 fn is_asked_for(mutant: &Proposal, plan: &Plan) -> bool {
     let (first, last) = (mutant.extent.0 .0, mutant.extent.1 .0);
-    let is_changed = plan.lines.iter().any(|lines| *lines.start() <= last && first <= *lines.end());
-    plan.operators.iter().any(|name| name == mutant.change.operator) && (plan.lines.is_empty() || is_changed)
+    let is_changed = plan
+        .lines
+        .iter()
+        .any(|lines| *lines.start() <= last && first <= *lines.end());
+    plan.operators
+        .iter()
+        .any(|name| name == mutant.change.operator)
+        && (plan.lines.is_empty() || is_changed)
 }

@@ -35,7 +35,14 @@ fn mutant((mutant, &fate): (&Proposal, &Fate)) -> ListedMutant {
         replacement: replacement(&change.pieces),
         subject: mutant.subject,
         branch: mutant.branch,
-        print: format!("{}→{}", mutant.print, change.print.clone().unwrap_or_else(|| syntax::text(&change.edited))),
+        print: format!(
+            "{}→{}",
+            mutant.print,
+            change
+                .print
+                .clone()
+                .unwrap_or_else(|| syntax::text(&change.edited))
+        ),
         probe: change.probe.clone(),
         inert: change.inert,
         likely_equivalent: change.likely_equivalent,
@@ -58,5 +65,9 @@ pub fn function(file: &str, unit: &Unit, layout: &Layout) -> Line {
 }
 
 pub fn note(file: &str, span: Span, text: &str) -> Line {
-    Line::Note(Note { file: file.to_owned(), line: start(span).0, text: text.to_owned() })
+    Line::Note(Note {
+        file: file.to_owned(),
+        line: start(span).0,
+        text: text.to_owned(),
+    })
 }

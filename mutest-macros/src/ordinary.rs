@@ -20,7 +20,9 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 /// An error unless the tokens begin with an item that can be opted in.
 fn misplaced(item: TokenStream, attribute: Span) -> Option<Error> {
-    const QUALIFIERS: [&str; 8] = ["pub", "const", "async", "unsafe", "safe", "extern", "default", "auto"];
+    const QUALIFIERS: [&str; 8] = [
+        "pub", "const", "async", "unsafe", "safe", "extern", "default", "auto",
+    ];
     let mut span = attribute;
     for token in item {
         match token {
@@ -40,7 +42,8 @@ fn misplaced(item: TokenStream, attribute: Span) -> Option<Error> {
             _ => {}
         }
     }
-    let message = "`#[mutate]` goes on a function, `impl`, `trait` or `mod`; put it on the one around this";
+    let message =
+        "`#[mutate]` goes on a function, `impl`, `trait` or `mod`; put it on the one around this";
     Some(Error::new(span, message))
 }
 
@@ -63,8 +66,8 @@ fn strip(stream: TokenStream, errors: &mut Vec<Error>) -> Option<TokenStream> {
             continue;
         };
         let is_template = index >= 3 && is_word(&tokens[index - 3], "macro_rules");
-        let is_attribute =
-            group.delimiter() == Delimiter::Bracket && kept.last().is_some_and(|last| is_sign(last, '#'));
+        let is_attribute = group.delimiter() == Delimiter::Bracket
+            && kept.last().is_some_and(|last| is_sign(last, '#'));
         let rewritten = if is_template {
             None
         } else if is_attribute {
@@ -82,9 +85,17 @@ fn strip(stream: TokenStream, errors: &mut Vec<Error>) -> Option<TokenStream> {
     changed.then(|| keep_imports_used(kept.into_iter().map(visible).collect()))
 }
 
-fn strip_attribute(group: &Group, rest: &[TokenTree], errors: &mut Vec<Error>) -> Option<TokenStream> {
+fn strip_attribute(
+    group: &Group,
+    rest: &[TokenTree],
+    errors: &mut Vec<Error>,
+) -> Option<TokenStream> {
     // The runner's own attribute, on an item among the tokens of a macro, has its work still to do.
-    if group.stream().to_string().contains(mutest_protocol::ATTRIBUTE) {
+    if group
+        .stream()
+        .to_string()
+        .contains(mutest_protocol::ATTRIBUTE)
+    {
         return None;
     }
     let meta: Meta = syn::parse2(group.stream()).ok()?;

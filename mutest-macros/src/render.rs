@@ -7,7 +7,7 @@ use crate::layout::Layout;
 use crate::operators::arithmetic::counterpart;
 use crate::ordinary::{is_sign, regroup};
 use crate::syntax::{mentions, text};
-use crate::walk::{hole_number, Form, Operands, Proposal, Unit, BODY, TURNS};
+use crate::walk::{hole_number, Form, Operands, Proposal, Unit, BODY, ITERATIONS};
 use mutest_protocol::listing::{Sides, Switch, HALT, UNCHECKED};
 use mutest_protocol::plan::Compilation;
 use mutest_protocol::value::{Operator, Relation};
@@ -22,28 +22,53 @@ pub const GATES: &str = "__MUTEST_GATES";
 pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<TokenStream> {
     let mut anchored: HashMap<usize, Vec<(&Proposal, Switch)>> = HashMap::new();
     for (mutant, switch) in layout.switches(unit) {
-        anchored.entry(switch.anchor).or_default().push((mutant, switch));
+        anchored
+            .entry(switch.anchor)
+            .or_default()
+            .push((mutant, switch));
     }
     if anchored.is_empty() {
         return None;
     }
-    let writer = Writer { unit, layout, anchored, is_optimised: compilation.is_optimised };
+    let writer = Writer {
+        unit,
+        layout,
+        anchored,
+        is_optimised: compilation.is_optimised,
+    };
     let root = &unit.nodes[BODY];
     let span = glue(root.span);
     let (key, count) = (layout.key, unit.nodes.len() + 1);
-    let copies = writer.alternatives(BODY).map(|(variant, copy)| (variant, writer.returned(copy, span)));
+    let copies = writer
+        .alternatives(BODY)
+        .map(|(variant, copy)| (variant, writer.returned(copy, span)));
     let copies = copies.map(|(variant, copy)| quote_spanned!(span=> #variant => return #copy,));
-    let entry = unit.shown.as_ref().map(|shown| shown.entry(&writer.gate(BODY, span), span));
+    let entry = unit
+        .shown
+        .as_ref()
+        .map(|shown| shown.entry(&writer.gate(BODY, span), span));
     let choice = writer.choice(BODY, span);
-    let turns = writer.gate(TURNS, span);
-    let turns = match unit.turns {
-        Some(true) => quote_spanned!(span=> if #turns { ::__mutest::switch::enter(&__MUTEST); }),
+    let iterations = writer.gate(ITERATIONS, span);
+    let iterations = match unit.iterations {
+        Some(true) => {
+            quote_spanned!(span=> if #iterations { ::__mutest::switch::enter(&__MUTEST); })
+        }
         Some(false) => writer.turn(span),
-        None => quote_spanned!(span=> if #turns { ::__mutest::switch::call(&__MUTEST); }),
+        None => quote_spanned!(span=> if #iterations { ::__mutest::switch::call(&__MUTEST); }),
     };
-    let halt = layout.switches(unit).any(|(_, switch)| switch.is_unchecked).then(halt);
+    let halt = layout
+        .switches(unit)
+        .any(|(_, switch)| switch.is_unchecked)
+        .then(halt);
     let unreachable_log = compilation.unreachable_log.to_string_lossy();
-    let registered = layout.switches(unit).map(|(_, Switch { anchor, variant, .. })| quote!((#anchor, #variant)));
+    let registered = layout.switches(unit).map(
+        |(
+            _,
+            Switch {
+                anchor, variant, ..
+            },
+        )| quote!((#anchor, #variant)),
+    );
     let idle = writer.idle_path(span);
     let statements = writer.switched(&root.tokens);
     Some(quote_spanned! {span=>
@@ -61,7 +86,7 @@ pub fn body(unit: &Unit, layout: &Layout, compilation: &Compilation) -> Option<T
         use ::__mutest::switch as __mutest_switch;
         #halt
         #entry
-        #turns
+        #iterations
         match #choice { #(#copies)* _ => {} };
         #idle
         #statements
@@ -87,7 +112,9 @@ fn glue(span: Span) -> Span {
 /// The code may define a macro of its own, whose `$` ours must not take for itself.
 fn escape_dollars(tokens: TokenStream, span: Span) -> TokenStream {
     let escape = |token: TokenTree| match &token {
-        TokenTree::Group(group) => regroup(group, escape_dollars(group.stream(), span)).into_token_stream(),
+        TokenTree::Group(group) => {
+            regroup(group, escape_dollars(group.stream(), span)).into_token_stream()
+        }
         _ if is_sign(&token, '$') => quote_spanned!(span=> $__mutest_dollar),
         _ => token.into(),
     };
@@ -103,7 +130,9 @@ fn substitute(tokens: &TokenStream, fill: &dyn Fn(usize) -> TokenStream) -> Toke
     for token in tokens.clone() {
         match (hole_number(&token), token) {
             (Some(node), _) => output.extend(fill(node)),
-            (_, TokenTree::Group(group)) => regroup(&group, substitute(&group.stream(), fill)).to_tokens(&mut output),
+            (_, TokenTree::Group(group)) => {
+                regroup(&group, substitute(&group.stream(), fill)).to_tokens(&mut output)
+            }
             (_, token) => output.extend([token]),
         }
     }
@@ -120,13 +149,15 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn gate(&self, node: usize, span: Span) -> TokenStream {
         match self.is_optimised {
-            true => quote_spanned!(span=> (unsafe { __mutest_switch::is_open(&raw mut __MUTEST_GATES[#node]) })),
+            true => {
+                quote_spanned!(span=> (unsafe { __mutest_switch::is_open(&raw mut __MUTEST_GATES[#node]) }))
+            }
             false => quote_spanned!(span=> (unsafe { __MUTEST_GATES[#node] })),
         }
     }
 
     fn turn(&self, span: Span) -> TokenStream {
-        let gate = self.gate(TURNS, span);
+        let gate = self.gate(ITERATIONS, span);
         quote_spanned!(span=> if #gate { __mutest_switch::turn(&__MUTEST); })
     }
 
@@ -137,10 +168,21 @@ impl Writer<'_> {
     /// The optimiser can do little across gates. So there a function has one more gate, the last, which is
     /// shut where it holds no mutant that is on, and then runs a copy of its body as written.
     fn idle_path(&self, span: Span) -> Option<TokenStream> {
-        let is_item =
-            |word: &str| word == "impl" || word == "no_mangle" || word.contains("static") || word == "thread_local";
-        let mut inner = self.unit.nodes.iter().filter(|node| !matches!(node.form, Form::Item));
-        if !self.is_optimised || self.unit.is_opaque || inner.any(|node| mentions(&node.tokens, &is_item)) {
+        let is_item = |word: &str| {
+            word == "impl"
+                || word == "no_mangle"
+                || word.contains("static")
+                || word == "thread_local"
+        };
+        let mut inner = self
+            .unit
+            .nodes
+            .iter()
+            .filter(|node| !matches!(node.form, Form::Item));
+        if !self.is_optimised
+            || self.unit.is_opaque
+            || inner.any(|node| mentions(&node.tokens, &is_item))
+        {
             return None;
         }
         let mut body = Group::new(Delimiter::Brace, self.as_source(BODY, None));
@@ -159,7 +201,10 @@ impl Writer<'_> {
         }
         match &self.unit.nodes[node] {
             shared if matches!(shared.form, Form::Item) => TokenStream::new(),
-            turn if matches!(turn.form, Form::Turn) && turn.tokens.is_empty() && self.unit.turns.is_some() => {
+            turn if matches!(turn.form, Form::Turn)
+                && turn.tokens.is_empty()
+                && self.unit.iterations.is_some() =>
+            {
                 self.turn(glue(turn.span))
             }
             other => substitute(&other.tokens, &|inner| self.as_source(inner, mutant)),
@@ -186,7 +231,9 @@ impl Writer<'_> {
 
     fn alternatives(&self, node: usize) -> impl Iterator<Item = (Literal, TokenStream)> + '_ {
         self.anchored(node).iter().map(move |&(mutant, switch)| {
-            let span = self.unit.nodes[node].parentheses.unwrap_or(self.unit.nodes[node].span);
+            let span = self.unit.nodes[node]
+                .parentheses
+                .unwrap_or(self.unit.nodes[node].span);
             let code = self.as_source(node, Some(mutant));
             let code = if node == BODY {
                 // The user's own braces keep the rules of the user's edition.
@@ -196,14 +243,24 @@ impl Writer<'_> {
             } else {
                 parenthesised(code, span)
             };
-            (Literal::u32_unsuffixed(switch.variant), self.named(switch, code))
+            (
+                Literal::u32_unsuffixed(switch.variant),
+                self.named(switch, code),
+            )
         })
     }
 
     /// The variant to run: one load and one branch while the gate is shut.
     fn choice(&self, node: usize, span: Span) -> TokenStream {
         let gate = self.gate(node, span);
-        let ask = Ident::new(if self.layout.watched.contains(&node) { "watch" } else { "pick" }, span);
+        let ask = Ident::new(
+            if self.layout.watched.contains(&node) {
+                "watch"
+            } else {
+                "pick"
+            },
+            span,
+        );
         quote_spanned!(span=> (if #gate { ::__mutest::switch::#ask(&__MUTEST, #node) } else { 0 }))
     }
 
@@ -225,7 +282,12 @@ impl Writer<'_> {
 
     fn returned(&self, code: TokenStream, span: Span) -> TokenStream {
         match &self.unit.shown {
-            Some(shown) => shown.exit(code, &self.gate(BODY, span), self.unit.nodes[BODY].span, span),
+            Some(shown) => shown.exit(
+                code,
+                &self.gate(BODY, span),
+                self.unit.nodes[BODY].span,
+                span,
+            ),
             None => code,
         }
     }
@@ -233,19 +295,25 @@ impl Writer<'_> {
     fn node(&self, index: usize) -> TokenStream {
         let node = &self.unit.nodes[index];
         let span = glue(node.span);
-        let original = || match node.parentheses.filter(|_| self.layout.switched.contains(&index)) {
+        let original = || match node
+            .parentheses
+            .filter(|_| self.layout.switched.contains(&index))
+        {
             Some(span) => parenthesised(self.switched(&node.tokens), span),
             None => self.switched(&node.tokens),
         };
         let choice = || self.choice(index, span);
         let code = match &node.form {
-            Form::Turn if self.unit.turns.is_some() && node.tokens.is_empty() => return self.turn(span),
-            Form::Turn if self.unit.turns.is_some() => {
+            Form::Turn if self.unit.iterations.is_some() && node.tokens.is_empty() => {
+                return self.turn(span)
+            }
+            Form::Turn if self.unit.iterations.is_some() => {
                 let (turn, body) = (self.turn(span), original());
                 return quote_spanned!(span=> { #turn; #body });
             }
             Form::Returned
-                if self.layout.watched.contains(&BODY) || self.unit.shown.as_ref().is_some_and(Shown::has_result) =>
+                if self.layout.watched.contains(&BODY)
+                    || self.unit.shown.as_ref().is_some_and(Shown::has_result) =>
             {
                 self.returned(self.shown(BODY, original(), span), span)
             }
@@ -311,16 +379,29 @@ impl Writer<'_> {
 
     /// The names of the bound operands, and the operation on them under any operator. They have
     /// the user's span, so that a panic or `#[track_caller]` reports the place that it did.
-    fn bound(&self, node: usize, borrowed: [bool; 2]) -> (Ident, Ident, impl Fn(&str) -> TokenStream) {
-        let span = self.unit.nodes[node].parentheses.unwrap_or(self.unit.nodes[node].span);
-        let (left, right) = (Ident::new("__mutest_left", span), Ident::new("__mutest_right", span));
+    fn bound(
+        &self,
+        node: usize,
+        borrowed: [bool; 2],
+    ) -> (Ident, Ident, impl Fn(&str) -> TokenStream) {
+        let span = self.unit.nodes[node]
+            .parentheses
+            .unwrap_or(self.unit.nodes[node].span);
+        let (left, right) = (
+            Ident::new("__mutest_left", span),
+            Ident::new("__mutest_right", span),
+        );
         let [star_left, star_right] = borrowed.map(|is| is.then(|| quote_spanned!(span=> *)));
         let (before, after) = (quote!(#star_left #left), quote!(#star_right #right));
         let operation = move |operator: &str| {
-            let signs = operator.parse::<TokenStream>().unwrap_or_default().into_iter().map(|mut sign| {
-                sign.set_span(span);
-                sign
-            });
+            let signs = operator
+                .parse::<TokenStream>()
+                .unwrap_or_default()
+                .into_iter()
+                .map(|mut sign| {
+                    sign.set_span(span);
+                    sign
+                });
             quote!(#before #(#signs)* #after)
         };
         (left, right, operation)
@@ -329,7 +410,10 @@ impl Writer<'_> {
     fn arithmetic(&self, node: usize, operands: &Operands, assigns: bool) -> TokenStream {
         let span = glue(self.unit.nodes[node].span);
         let (left, right, operation) = self.bound(node, [assigns, false]);
-        let (left_code, right_code) = (self.switched(&operands.left), self.switched(&operands.right));
+        let (left_code, right_code) = (
+            self.switched(&operands.left),
+            self.switched(&operands.right),
+        );
         let from = text(operands.operator);
         let to = counterpart(&from).map_or("", |(_, to)| to);
         let signs = [from.as_str(), to]
@@ -338,12 +422,21 @@ impl Writer<'_> {
             .map(|sign| format_ident!("{}", format!("{sign:?}")));
         let original = operation(&from);
         let edited = operation(&format!("{to}{}", if assigns { "=" } else { "" }));
-        let edits = self.anchored(node).iter().map(|&(_, switch)| self.named(switch, edited.clone()));
+        let edits = self
+            .anchored(node)
+            .iter()
+            .map(|&(_, switch)| self.named(switch, edited.clone()));
         let (scrutinee, pattern, shown) = match assigns {
-            true => {
-                (quote_spanned!(span=> ((#right_code), &mut (#left_code))), quote!((#right, #left)), quote!(&*#left))
-            }
-            false => (quote_spanned!(span=> ((#left_code), (#right_code))), quote!((#left, #right)), quote!(&#left)),
+            true => (
+                quote_spanned!(span=> ((#right_code), &mut (#left_code))),
+                quote!((#right, #left)),
+                quote!(&*#left),
+            ),
+            false => (
+                quote_spanned!(span=> ((#left_code), (#right_code))),
+                quote!((#left, #right)),
+                quote!(&#left),
+            ),
         };
         let gate = self.gate(node, span);
         quote_spanned! {span=>
@@ -364,9 +457,18 @@ impl Writer<'_> {
     fn comparison(&self, node: usize, operands: &Operands) -> TokenStream {
         let span = glue(self.unit.nodes[node].span);
         let (left, right, operation) = self.bound(node, [true, true]);
-        let (left_code, right_code) = (self.switched(&operands.left), self.switched(&operands.right));
+        let (left_code, right_code) = (
+            self.switched(&operands.left),
+            self.switched(&operands.right),
+        );
         let original = operation(&text(operands.operator));
-        let inspection = inspect::comparison(node, [&left, &right], &text(operands.operator), &operation, span);
+        let inspection = inspect::comparison(
+            node,
+            [&left, &right],
+            &text(operands.operator),
+            &operation,
+            span,
+        );
         let (mut constants, mut others) = (Vec::new(), Vec::new());
         for &(mutant, switch) in self.anchored(node) {
             let variant = switch.variant;
@@ -402,7 +504,10 @@ impl Writer<'_> {
 
     /// Each side of `&&` and `||` is already a scope for temporaries, so plain branches will do.
     fn logic(&self, node: usize, operands: &Operands, span: Span) -> TokenStream {
-        let (left, right) = (self.switched(&operands.left), self.switched(&operands.right));
+        let (left, right) = (
+            self.switched(&operands.left),
+            self.switched(&operands.right),
+        );
         let goes_on = matches!(operands.operator, syn::BinOp::And(_));
         let [swapped, only_left, only_right] = [Sides::Both, Sides::Left, Sides::Right].map(|kept| {
             let mut anchored = self.anchored(node).iter();

@@ -16,8 +16,12 @@ pub struct Session {
 
 impl Session {
     pub fn current() -> Option<Session> {
-        let compilation: Compilation = serde_json::from_str(&std::env::var(plan::VARIABLE).ok()?).ok()?;
-        Some(Session { cfg: Cfg(compilation.cfg.clone()), compilation })
+        let compilation: Compilation =
+            serde_json::from_str(&std::env::var(plan::VARIABLE).ok()?).ok()?;
+        Some(Session {
+            cfg: Cfg(compilation.cfg.clone()),
+            compilation,
+        })
     }
 
     /// Nothing for a file that is not to be mutated.
@@ -25,10 +29,18 @@ impl Session {
         static READ: Mutex<BTreeMap<PathBuf, Option<Arc<Plan>>>> = Mutex::new(BTreeMap::new());
         let read = |path: &PathBuf| {
             let path = path.canonicalize().ok()?;
-            let file = path.strip_prefix(self.compilation.root.canonicalize().ok()?).ok()?;
-            serde_json::from_slice(&std::fs::read(self.compilation.plans.join(file)).ok()?).ok().map(Arc::new)
+            let file = path
+                .strip_prefix(self.compilation.root.canonicalize().ok()?)
+                .ok()?;
+            serde_json::from_slice(&std::fs::read(self.compilation.plans.join(file)).ok()?)
+                .ok()
+                .map(Arc::new)
         };
-        READ.lock().unwrap_or_else(PoisonError::into_inner).entry(file(span)?).or_insert_with_key(read).clone()
+        READ.lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(file(span)?)
+            .or_insert_with_key(read)
+            .clone()
     }
 
     pub fn is_test(&self) -> bool {

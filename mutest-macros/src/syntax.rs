@@ -6,11 +6,16 @@ use quote::ToTokens;
 use syn::{Attribute, BinOp, Block, Expr, Ident, ItemImpl, Lit, Path, Stmt, UnOp};
 
 pub fn text(node: impl ToTokens) -> String {
-    node.into_token_stream().to_string().replace([' ', '\n'], "")
+    node.into_token_stream()
+        .to_string()
+        .replace([' ', '\n'], "")
 }
 
 pub fn last_name(path: &Path) -> String {
-    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
+    path.segments
+        .last()
+        .map(|last| last.ident.to_string())
+        .unwrap_or_default()
 }
 
 pub fn bare(expr: &Expr) -> &Expr {
@@ -118,7 +123,10 @@ pub fn is_quiet(expr: &Expr) -> bool {
 pub fn is_place(expr: &Expr) -> bool {
     match bare(expr) {
         Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
-        other => matches!(other, Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Group(_)),
+        other => matches!(
+            other,
+            Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Group(_)
+        ),
     }
 }
 
@@ -167,11 +175,15 @@ pub fn has_let(expr: &Expr) -> bool {
 pub fn assigns_on_one_path(expr: &Expr) -> bool {
     fn assigns(expr: &Expr) -> bool {
         let in_block = |block: &Block| {
-            block.stmts.iter().any(|statement| matches!(statement, Stmt::Expr(inner, _) if assigns(inner)))
+            block
+                .stmts
+                .iter()
+                .any(|statement| matches!(statement, Stmt::Expr(inner, _) if assigns(inner)))
         };
         match bare(expr) {
             Expr::Assign(_) => true,
-            Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => in_block(block),
+            Expr::Block(syn::ExprBlock { block, .. })
+            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => in_block(block),
             Expr::Binary(inner) => assigns(&inner.left) || assigns(&inner.right),
             Expr::Unary(inner) => assigns(&inner.expr),
             Expr::If(inner) => in_block(&inner.then_branch),
@@ -188,22 +200,32 @@ pub fn assigns_on_one_path(expr: &Expr) -> bool {
 
 /// A variable with this initial value may get part of its type from its later uses.
 pub fn leaves_type_open(expr: &Expr) -> bool {
-    const OPEN: [&str; 7] = ["collect", "parse", "into", "try_into", "sum", "product", "unzip"];
+    const OPEN: [&str; 7] = [
+        "collect", "parse", "into", "try_into", "sum", "product", "unzip",
+    ];
     const PASSING: [&str; 5] = ["unwrap", "expect", "ok", "map_err", "unwrap_or_default"];
     match expr {
         Expr::Call(call) => {
             let name = text(&call.func);
-            let is_maker = call.args.is_empty() || name.ends_with("capacity") || name.ends_with("channel");
+            let is_maker =
+                call.args.is_empty() || name.ends_with("capacity") || name.ends_with("channel");
             let is_open = is_maker || name.contains("from_") || name == "Ok" || name == "Err";
-            let is_known = name.contains('<') || name.starts_with("String::") || name.starts_with("Self::");
+            let is_known =
+                name.contains('<') || name.starts_with("String::") || name.starts_with("Self::");
             (is_open && !is_known) || call.args.iter().any(leaves_type_open)
         }
         Expr::MethodCall(call) => {
             (call.turbofish.is_none() && OPEN.iter().any(|name| call.method == name))
-                || (PASSING.iter().any(|name| call.method == name) && leaves_type_open(&call.receiver))
+                || (PASSING.iter().any(|name| call.method == name)
+                    && leaves_type_open(&call.receiver))
         }
-        Expr::Closure(e) => e.inputs.iter().any(|input| !matches!(input, syn::Pat::Type(_))),
-        Expr::Macro(e) => e.mac.tokens.is_empty() || mentions(&e.mac.tokens, &|name| name == "None"),
+        Expr::Closure(e) => e
+            .inputs
+            .iter()
+            .any(|input| !matches!(input, syn::Pat::Type(_))),
+        Expr::Macro(e) => {
+            e.mac.tokens.is_empty() || mentions(&e.mac.tokens, &|name| name == "None")
+        }
         Expr::Path(e) => e.path.is_ident("None"),
         Expr::Array(e) => e.elems.is_empty(),
         Expr::Tuple(e) => e.elems.iter().any(leaves_type_open),
@@ -224,8 +246,10 @@ pub fn is_hint(name: &Ident) -> bool {
 }
 
 pub fn is_logging_macro(path: &Path) -> bool {
-    const NAMES: [&str; 11] =
-        ["trace", "debug", "info", "warn", "error", "log", "event", "span", "dbg", "eprint", "eprintln"];
+    const NAMES: [&str; 11] = [
+        "trace", "debug", "info", "warn", "error", "log", "event", "span", "dbg", "eprint",
+        "eprintln",
+    ];
     let name = last_name(path);
     NAMES.contains(&name.as_str())
         || name.ends_with("_span")
@@ -247,14 +271,26 @@ pub fn is_error_name(name: &str) -> bool {
 
 /// `Debug` is for programmers, and the `Display` of an error type is the text of error messages.
 pub fn only_describes(block: &ItemImpl) -> bool {
-    let implements = |name: &str| block.trait_.as_ref().is_some_and(|of| ends_with(&of.1, name));
-    implements("Debug") || (implements("Display") && mentions(&block.self_ty.to_token_stream(), &is_error_name))
+    let implements = |name: &str| {
+        block
+            .trait_
+            .as_ref()
+            .is_some_and(|of| ends_with(&of.1, name))
+    };
+    implements("Debug")
+        || (implements("Display") && mentions(&block.self_ty.to_token_stream(), &is_error_name))
 }
 
 /// A method that gives the text of an error's message.
 pub fn words_an_error(owner: &str, signature: &syn::Signature) -> bool {
-    let is_wording = ["as_str", "to_str", "description", "message", "msg"].iter().any(|name| signature.ident == name);
-    let gives_text = || mentions(&signature.output.to_token_stream(), &|name| name == "str" || name == "String");
+    let is_wording = ["as_str", "to_str", "description", "message", "msg"]
+        .iter()
+        .any(|name| signature.ident == name);
+    let gives_text = || {
+        mentions(&signature.output.to_token_stream(), &|name| {
+            name == "str" || name == "String"
+        })
+    };
     is_error_name(owner) && is_wording && gives_text()
 }
 

@@ -63,7 +63,10 @@ pub struct Type {
 
 impl Type {
     pub fn new(name: &str, arguments: impl IntoIterator<Item = Type>) -> Type {
-        Type { name: name.to_owned(), arguments: arguments.into_iter().collect() }
+        Type {
+            name: name.to_owned(),
+            arguments: arguments.into_iter().collect(),
+        }
     }
 
     pub fn named(name: &str) -> Type {
@@ -76,27 +79,41 @@ impl Type {
         match written {
             syn::Type::Group(group) => inner(&group.elem),
             syn::Type::Paren(group) => inner(&group.elem),
-            syn::Type::Reference(to) => {
-                Type::new(if to.mutability.is_some() { "&mut" } else { "&" }, [inner(&to.elem)])
-            }
+            syn::Type::Reference(to) => Type::new(
+                if to.mutability.is_some() { "&mut" } else { "&" },
+                [inner(&to.elem)],
+            ),
             syn::Type::Slice(slice) => Type::new("[]", [inner(&slice.elem)]),
             syn::Type::Array(array) => match &array.len {
-                syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(length), .. }) => {
-                    Type::new(&format!("[{}]", length.base10_digits()), [inner(&array.elem)])
-                }
+                syn::Expr::Lit(syn::ExprLit {
+                    lit: syn::Lit::Int(length),
+                    ..
+                }) => Type::new(
+                    &format!("[{}]", length.base10_digits()),
+                    [inner(&array.elem)],
+                ),
                 _ => Type::new("[]", [inner(&array.elem)]),
             },
             syn::Type::Tuple(tuple) => Type::new("()", tuple.elems.iter().map(inner)),
             syn::Type::Path(path) if path.path.is_ident("Self") => owner.clone(),
-            syn::Type::Path(path) => path.path.segments.last().map_or_else(Type::default, |last| {
-                Type::new(&last.ident.to_string(), Type::arguments_of(&last.arguments, owner))
-            }),
+            syn::Type::Path(path) => path
+                .path
+                .segments
+                .last()
+                .map_or_else(Type::default, |last| {
+                    Type::new(
+                        &last.ident.to_string(),
+                        Type::arguments_of(&last.arguments, owner),
+                    )
+                }),
             _ => Type::default(),
         }
     }
 
     fn arguments_of(written: &syn::PathArguments, owner: &Type) -> Vec<Type> {
-        let syn::PathArguments::AngleBracketed(list) = written else { return Vec::new() };
+        let syn::PathArguments::AngleBracketed(list) = written else {
+            return Vec::new();
+        };
         let types = list.args.iter().filter_map(|argument| match argument {
             syn::GenericArgument::Type(inner) => Some(Type::of(inner, owner)),
             _ => None,
@@ -113,9 +130,15 @@ impl Type {
 
     /// With each alias replaced by what it stands for.
     pub fn resolved(&self, aliases: &BTreeMap<String, Type>) -> Type {
-        match aliases.get(&self.name).filter(|_| self.arguments.is_empty()) {
+        match aliases
+            .get(&self.name)
+            .filter(|_| self.arguments.is_empty())
+        {
             Some(meant) => meant.clone(),
-            None => Type::new(&self.name, self.arguments.iter().map(|inner| inner.resolved(aliases))),
+            None => Type::new(
+                &self.name,
+                self.arguments.iter().map(|inner| inner.resolved(aliases)),
+            ),
         }
     }
 

@@ -1,6 +1,6 @@
 //! What a test process tells the runner: one line an event, written without allocating.
 
-use crate::orders::{Address, Site, Turns};
+use crate::instructions::{Address, Iterations, Site};
 use crate::value::Value;
 use std::fmt;
 
@@ -12,8 +12,8 @@ pub const SIGNATURE: u128 = 0x8c3f_1a77_e2b9_4d05_96fe_6b21_d0c8_53a4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
-    /// The process has its orders. Without this, its silence means nothing.
-    Greeted {
+    /// The process has its instructions. Without this, its silence means nothing.
+    Connected {
         is_sandboxed: bool,
     },
     /// It tried a call that the sandbox forbids, and ended.
@@ -23,7 +23,7 @@ pub enum Event {
     /// The site ran. With a mutant on, only that mutant's site says so.
     Reached(Site),
     /// One of a function's counts has doubled.
-    Turned(Turns),
+    Iterated(Iterations),
     /// Likewise, to this many, which is past its budget.
     Spinning(u64),
     Saw(Site, Observation),
@@ -55,7 +55,9 @@ pub struct Computation {
 
 impl Computation {
     pub fn is_same(&self) -> bool {
-        self.original.zip(self.mutant).is_some_and(|(original, mutant)| original.is(mutant))
+        self.original
+            .zip(self.mutant)
+            .is_some_and(|(original, mutant)| original.is(mutant))
     }
 }
 
@@ -92,12 +94,12 @@ fn value(text: &str) -> Option<Value> {
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Event::Greeted { is_sandboxed } => write!(f, "greeted {is_sandboxed}"),
+            Event::Connected { is_sandboxed } => write!(f, "greeted {is_sandboxed}"),
             Event::Breached => f.write_str("breached"),
             Event::Registered(address) => write!(f, "registered {address}"),
             Event::Reached(site) => write!(f, "reached {site}"),
-            Event::Turned(turns) => write!(f, "turned {turns}"),
-            Event::Spinning(turns) => write!(f, "spinning {turns}"),
+            Event::Iterated(iterations) => write!(f, "iterated {iterations}"),
+            Event::Spinning(iterations) => write!(f, "spinning {iterations}"),
             Event::Saw(site, observation) => write!(f, "saw {site} {observation}"),
         }
     }
@@ -107,10 +109,23 @@ impl fmt::Display for Observation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let typed = |value: Value| Typed(Some(value));
         match *self {
-            Observation::Compared(left, right) => write!(f, "compared {} {}", typed(left), typed(right)),
+            Observation::Compared(left, right) => {
+                write!(f, "compared {} {}", typed(left), typed(right))
+            }
             Observation::Opaque => f.write_str("opaque"),
-            Observation::Computed(Computation { operands: [left, right], original, mutant }) => {
-                write!(f, "computed {} {} {} {}", typed(left), typed(right), Typed(original), Typed(mutant))
+            Observation::Computed(Computation {
+                operands: [left, right],
+                original,
+                mutant,
+            }) => {
+                write!(
+                    f,
+                    "computed {} {} {} {}",
+                    typed(left),
+                    typed(right),
+                    Typed(original),
+                    Typed(mutant)
+                )
             }
             Observation::Value(value) => write!(f, "value {}", typed(value)),
             Observation::Decided(left, Some(right)) => write!(f, "decided {left} {right}"),
@@ -123,18 +138,23 @@ impl fmt::Display for Observation {
 impl Event {
     /// The events of a log. A process that was stopped may have left half a line, which is none.
     pub fn parse_all(log: &str) -> impl Iterator<Item = Event> + '_ {
-        log.split_inclusive('\n').filter_map(|line| Event::parse(line.strip_suffix('\n')?))
+        log.split_inclusive('\n')
+            .filter_map(|line| Event::parse(line.strip_suffix('\n')?))
     }
 
     fn parse(line: &str) -> Option<Event> {
         Some(match *line.split(' ').collect::<Vec<_>>() {
-            ["greeted", is_sandboxed] => Event::Greeted { is_sandboxed: is_sandboxed.parse().ok()? },
+            ["connected", is_sandboxed] => Event::Connected {
+                is_sandboxed: is_sandboxed.parse().ok()?,
+            },
             ["breached"] => Event::Breached,
             ["registered", address] => Event::Registered(Address::parse(address)?),
             ["reached", site] => Event::Reached(Site::parse(site)?),
-            ["turned", turns] => Event::Turned(Turns::parse(turns)?),
-            ["spinning", turns] => Event::Spinning(turns.parse().ok()?),
-            ["saw", site, ref words @ ..] => Event::Saw(Site::parse(site)?, Observation::parse(words)?),
+            ["iterated", iterations] => Event::Iterated(Iterations::parse(iterations)?),
+            ["spinning", iterations] => Event::Spinning(iterations.parse().ok()?),
+            ["saw", site, ref words @ ..] => {
+                Event::Saw(Site::parse(site)?, Observation::parse(words)?)
+            }
             _ => return None,
         })
     }
@@ -151,7 +171,9 @@ impl Observation {
                 mutant: value(mutant),
             }),
             ["value", only] => Observation::Value(value(only)?),
-            ["decided", left, right] => Observation::Decided(left.parse().ok()?, right.parse().ok()),
+            ["decided", left, right] => {
+                Observation::Decided(left.parse().ok()?, right.parse().ok())
+            }
             ["unread"] => Observation::Unread,
             _ => return None,
         })
@@ -164,21 +186,55 @@ mod tests {
 
     #[test]
     fn every_event_comes_back_as_it_was_sent() {
-        let site = Site { function: u64::MAX, index: 3 };
-        let values: [Value; 7] =
-            [i128::MIN.into(), u128::MAX.into(), 7_u8.into(), f32::NAN.into(), (-0.0).into(), true.into(), ' '.into()];
+        let site = Site {
+            function: u64::MAX,
+            index: 3,
+        };
+        let values: [Value; 7] = [
+            i128::MIN.into(),
+            u128::MAX.into(),
+            7_u8.into(),
+            f32::NAN.into(),
+            (-0.0).into(),
+            true.into(),
+            ' '.into(),
+        ];
         let with_value = |value: Value| {
-            let computation = Computation { operands: [value; 2], original: Some(value), mutant: None };
-            [Observation::Value(value), Observation::Compared(value, 1.into()), Observation::Computed(computation)]
+            let computation = Computation {
+                operands: [value; 2],
+                original: Some(value),
+                mutant: None,
+            };
+            [
+                Observation::Value(value),
+                Observation::Compared(value, 1.into()),
+                Observation::Computed(computation),
+            ]
         };
         let decided = [None, Some(false)].map(|right| Observation::Decided(true, right));
         let observations = values.into_iter().flat_map(with_value).chain(decided);
         let observations = observations.chain([Observation::Opaque, Observation::Unread]);
-        let mut events: Vec<Event> = observations.map(|observation| Event::Saw(site, observation)).collect();
-        events.extend([Event::Greeted { is_sandboxed: true }, Event::Breached, Event::Spinning(4)]);
-        events.push(Event::Turned(Turns { loops: 8, calls: 2 }));
-        events.extend([Event::Reached(site), Event::Registered(Address { site, variant: 2 })]);
-        let log = events.iter().map(|event| format!("{event}\n")).collect::<Vec<_>>().concat();
-        assert_eq!(Event::parse_all(&(log + "reached f:1")).collect::<Vec<_>>(), events);
+        let mut events: Vec<Event> = observations
+            .map(|observation| Event::Saw(site, observation))
+            .collect();
+        events.extend([
+            Event::Connected { is_sandboxed: true },
+            Event::Breached,
+            Event::Spinning(4),
+        ]);
+        events.push(Event::Iterated(Iterations { loops: 8, calls: 2 }));
+        events.extend([
+            Event::Reached(site),
+            Event::Registered(Address { site, variant: 2 }),
+        ]);
+        let log = events
+            .iter()
+            .map(|event| format!("{event}\n"))
+            .collect::<Vec<_>>()
+            .concat();
+        assert_eq!(
+            Event::parse_all(&(log + "reached f:1")).collect::<Vec<_>>(),
+            events
+        );
     }
 }

@@ -46,7 +46,11 @@ impl Call {
     pub fn parse(line: &str) -> Option<Call> {
         let words = &mut line.split_ascii_whitespace();
         let comparison = |words: &mut Words<'_>| {
-            Some(Comparison { site: number(words)?, is_equal: number(words)?, operands: pair(words)? })
+            Some(Comparison {
+                site: number(words)?,
+                is_equal: number(words)?,
+                operands: pair(words)?,
+            })
         };
         Some(Call {
             function: number(words)?,
@@ -63,12 +67,20 @@ impl Call {
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let pair = |[first, second]: &[String; 2]| format!("{} {}", word(first), word(second));
-        write!(f, "{} {} {}", self.function, self.is_outermost, self.may_change)?;
+        write!(
+            f,
+            "{} {} {}",
+            self.function, self.is_outermost, self.may_change
+        )?;
         write_list(f, &Vec::from_iter(self.result.as_deref().map(word)))?;
         write_list(f, &self.arguments.iter().map(pair).collect::<Vec<_>>())?;
         write_list(f, &self.sites)?;
-        let comparison = |it: &Comparison| format!("{} {} {}", it.site, it.is_equal, pair(&it.operands));
-        write_list(f, &self.comparisons.iter().map(comparison).collect::<Vec<_>>())
+        let comparison =
+            |it: &Comparison| format!("{} {} {}", it.site, it.is_equal, pair(&it.operands));
+        write_list(
+            f,
+            &self.comparisons.iter().map(comparison).collect::<Vec<_>>(),
+        )
     }
 }
 
@@ -79,7 +91,11 @@ mod tests {
     #[test]
     fn a_call_comes_back_as_it_was_told() {
         let pair = || ["a b".to_owned(), String::new()];
-        let comparisons = vec![Comparison { site: 3, is_equal: true, operands: pair() }];
+        let comparisons = vec![Comparison {
+            site: 3,
+            is_equal: true,
+            operands: pair(),
+        }];
         let result = Some("Ok(\"\n\")".to_owned());
         let full = Call {
             function: u64::MAX,

@@ -5,7 +5,7 @@
 //! | the user's source | the macro and the runner | `markers` |
 //! | the runner | the macro | `plan`, `declarations` |
 //! | the macro | the runner | `listing`, `question` |
-//! | the runner | a test process | `orders` |
+//! | the runner | a test process | `instructions` |
 //! | a test process | the runner | `event`, and to explain survivors `inspect` |
 //! | `cargo mutest suggest` | a test process, and back | `search` |
 //!
@@ -17,13 +17,13 @@ pub mod declarations;
 pub mod event;
 #[cfg(feature = "run-time")]
 pub mod inspect;
+#[cfg(feature = "run-time")]
+pub mod instructions;
 #[cfg(feature = "compile-time")]
 pub mod listing;
 #[cfg(feature = "markers")]
 pub mod markers;
 pub mod operators;
-#[cfg(feature = "run-time")]
-pub mod orders;
 #[cfg(feature = "compile-time")]
 pub mod plan;
 #[cfg(feature = "compile-time")]

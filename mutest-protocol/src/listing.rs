@@ -139,10 +139,13 @@ impl Extent {
 impl ListedFunction {
     /// The mutants that were built, each with its index.
     pub fn switches(&self) -> impl Iterator<Item = (usize, &ListedMutant, Switch)> {
-        self.mutants.iter().enumerate().filter_map(|(index, mutant)| match mutant.fate {
-            Fate::Switched(switch) => Some((index, mutant, switch)),
-            _ => None,
-        })
+        self.mutants
+            .iter()
+            .enumerate()
+            .filter_map(|(index, mutant)| match mutant.fate {
+                Fate::Switched(switch) => Some((index, mutant, switch)),
+                _ => None,
+            })
     }
 }
 
@@ -160,15 +163,33 @@ mod tests {
             subject: [Some(extent), None, None],
             branch: None,
             print: "a→b".to_owned(),
-            probe: Probe::Bound { site: 2, relation: Relation::Less, is_left: true, literal: "-1".to_owned() },
+            probe: Probe::Bound {
+                site: 2,
+                relation: Relation::Less,
+                is_left: true,
+                literal: "-1".to_owned(),
+            },
             inert: true,
             likely_equivalent: false,
             alters_flow: false,
             question: Some(Question::Sibling("b".to_owned())),
-            fate: Fate::Switched(Switch { anchor: 2, variant: 1, reach: 3, probe: Some(2), is_unchecked: true }),
+            fate: Fate::Switched(Switch {
+                anchor: 2,
+                variant: 1,
+                reach: 3,
+                probe: Some(2),
+                is_unchecked: true,
+            }),
         };
-        let line = Line::Function(ListedFunction { key: u64::MAX, mutants: vec![mutant], ..Default::default() });
+        let line = Line::Function(ListedFunction {
+            key: u64::MAX,
+            mutants: vec![mutant],
+            ..Default::default()
+        });
         let text = serde_json::to_string(&line).unwrap();
-        assert_eq!((text.lines().count(), serde_json::from_str(&text).ok()), (1, Some(line)));
+        assert_eq!(
+            (text.lines().count(), serde_json::from_str(&text).ok()),
+            (1, Some(line))
+        );
     }
 }

@@ -35,9 +35,10 @@ impl Marker {
         });
         parser.parse2(arguments)?;
         match reason {
-            Some(path) if marker == Marker::OptIn => {
-                Err(Error::new_spanned(path, "a reason explains a skip; write `#[mutate(skip, reason = \"..\")]`"))
-            }
+            Some(path) if marker == Marker::OptIn => Err(Error::new_spanned(
+                path,
+                "a reason explains a skip; write `#[mutate(skip, reason = \"..\")]`",
+            )),
             _ => Ok(marker),
         }
     }
@@ -58,14 +59,23 @@ fn operators(input: syn::parse::ParseStream<'_>) -> Result<Vec<String>> {
     let names = Punctuated::<syn::Ident, Token![,]>::parse_terminated(&content)?;
     let known = format!("{}, {CLASSIC}", OPERATORS.join(", "));
     if names.is_empty() {
-        let message = format!("name the operators to skip, or write `skip` alone; they are: {known}");
+        let message =
+            format!("name the operators to skip, or write `skip` alone; they are: {known}");
         return Err(Error::new(parentheses.span.join(), message));
     }
-    match names.iter().find(|name| operators::named(&name.to_string()).is_empty()) {
-        Some(name) => Err(Error::new_spanned(name, format!("no operator is called `{name}`; try one of: {known}"))),
-        None => {
-            Ok(names.iter().flat_map(|name| operators::named(&name.to_string())).map(|&name| name.to_owned()).collect())
-        }
+    match names
+        .iter()
+        .find(|name| operators::named(&name.to_string()).is_empty())
+    {
+        Some(name) => Err(Error::new_spanned(
+            name,
+            format!("no operator is called `{name}`; try one of: {known}"),
+        )),
+        None => Ok(names
+            .iter()
+            .flat_map(|name| operators::named(&name.to_string()))
+            .map(|&name| name.to_owned())
+            .collect()),
     }
 }
 
@@ -76,8 +86,11 @@ pub fn ends_with(path: &Path, name: &str) -> bool {
 /// The parts of `all(..)`, `cfg_attr(..)` and the like.
 pub fn nested(meta: &Meta) -> Vec<Meta> {
     let list = meta.require_list();
-    let parts = list.and_then(|l| l.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
-    parts.map(|parts| parts.into_iter().collect()).unwrap_or_default()
+    let parts =
+        list.and_then(|l| l.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
+    parts
+        .map(|parts| parts.into_iter().collect())
+        .unwrap_or_default()
 }
 
 /// The attributes, with those inside `cfg_attr` unwrapped whatever its condition.
@@ -87,7 +100,9 @@ pub fn unconditional(attributes: &[Attribute]) -> Vec<Meta> {
         false => vec![meta.clone()],
     };
     let attributes = attributes.iter().filter(|a| !a.path().is_ident("doc"));
-    attributes.flat_map(|attribute| unwrap(&attribute.meta)).collect()
+    attributes
+        .flat_map(|attribute| unwrap(&attribute.meta))
+        .collect()
 }
 
 /// Whether the attributes make this test code, or skip it whole.
@@ -100,11 +115,20 @@ pub fn leaves_out(attributes: &[Attribute]) -> bool {
 }
 
 pub fn is_test_code(attributes: &[Attribute]) -> bool {
-    const TESTS: [&str; 8] =
-        ["test", "bench", "rstest", "test_case", "proptest", "quickcheck", "fixture", "wasm_bindgen_test"];
+    const TESTS: [&str; 8] = [
+        "test",
+        "bench",
+        "rstest",
+        "test_case",
+        "proptest",
+        "quickcheck",
+        "fixture",
+        "wasm_bindgen_test",
+    ];
     unconditional(attributes).iter().any(|meta| {
         let path = meta.path();
-        TESTS.iter().any(|name| ends_with(path, name)) || (path.is_ident("cfg") && nested(meta).iter().any(needs_test))
+        TESTS.iter().any(|name| ends_with(path, name))
+            || (path.is_ident("cfg") && nested(meta).iter().any(needs_test))
     })
 }
 
@@ -121,12 +145,22 @@ fn needs_test(condition: &Meta) -> bool {
 fn serves_tests(condition: &Meta) -> bool {
     let name = match condition {
         Meta::NameValue(syn::MetaNameValue {
-            value: syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(name), .. }),
+            value:
+                syn::Expr::Lit(syn::ExprLit {
+                    lit: syn::Lit::Str(name),
+                    ..
+                }),
             ..
         }) => name.value(),
-        Meta::Path(path) => path.get_ident().map(ToString::to_string).unwrap_or_default(),
+        Meta::Path(path) => path
+            .get_ident()
+            .map(ToString::to_string)
+            .unwrap_or_default(),
         _ => return needs_test(condition),
     };
-    let words = ["test", "doctest", "mock", "fake", "fixture", "fuzz", "bench"];
-    name.split(['-', '_']).any(|part| words.iter().any(|word| part.starts_with(word)))
+    let words = [
+        "test", "doctest", "mock", "fake", "fixture", "fuzz", "bench",
+    ];
+    name.split(['-', '_'])
+        .any(|part| words.iter().any(|word| part.starts_with(word)))
 }

@@ -23,7 +23,7 @@ pub struct Compilation {
     pub plans: PathBuf,
     /// The macro appends to it.
     pub listing: PathBuf,
-    /// Where a process that got no orders names the functions that it ran.
+    /// Where a process that got no instructions names the functions that it ran.
     pub unreachable_log: PathBuf,
 }
 
@@ -67,7 +67,12 @@ pub enum BuildState {
 
 impl Plan {
     pub fn state(&self, function: u64, index: usize) -> BuildState {
-        let state = self.history.get(&function).and_then(|states| states.get(index)).copied().unwrap_or_default();
+        let state = self
+            .history
+            .get(&function)
+            .and_then(|states| states.get(index))
+            .copied()
+            .unwrap_or_default();
         if self.assumes {
             return state.compiled();
         }
@@ -119,6 +124,9 @@ mod tests {
         };
         let read: Plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
         assert_eq!(read, plan);
-        assert_eq!([read.state(u64::MAX, 1), read.state(u64::MAX, 2)], [BuildState::Invalid, BuildState::Unchecked]);
+        assert_eq!(
+            [read.state(u64::MAX, 1), read.state(u64::MAX, 2)],
+            [BuildState::Invalid, BuildState::Unchecked]
+        );
     }
 }

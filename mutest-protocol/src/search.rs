@@ -1,6 +1,6 @@
 //! What `cargo mutest suggest` asks of a test process, and what that answers: a line for each.
 
-use crate::orders::Site;
+use crate::instructions::Site;
 use std::fmt::{self, Write};
 use std::str::SplitAsciiWhitespace;
 
@@ -28,7 +28,7 @@ pub enum Request {
     Watch(Site),
     /// Features of coverage that are no news.
     Known(Vec<u32>),
-    /// The turns of loops, and while tracing the hits of sites, after which a trial counts as endless.
+    /// The iterations of loops, and while tracing the hits of sites, after which a trial counts as endless.
     Fuel(u64),
     /// The time of day at which the clock stands still, in seconds since 1970.
     Clock(i64),
@@ -68,7 +68,7 @@ pub struct Reply {
     pub end: End,
     /// Of all the views.
     pub digest: u64,
-    pub turns: u64,
+    pub iterations: u64,
     /// The features of coverage that were news.
     pub features: Vec<u32>,
     /// The watched sites that ran, by the order of the requests.
@@ -83,7 +83,13 @@ pub struct Reply {
 }
 
 const ENDS: [End; 4] = [End::Returned, End::Panicked, End::Endless, End::Invalid];
-const VIEWS: [View; 5] = [View::Debug, View::Display, View::Inner, View::Error, View::Test];
+const VIEWS: [View; 5] = [
+    View::Debug,
+    View::Display,
+    View::Inner,
+    View::Error,
+    View::Test,
+];
 
 pub(crate) type Words<'a> = SplitAsciiWhitespace<'a>;
 
@@ -93,10 +99,12 @@ pub(crate) struct Word<'a>(pub &'a [u8]);
 impl fmt::Display for Word<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_char('"')?;
-        self.0.iter().try_for_each(|&byte| match byte.is_ascii_graphic() && byte != b'%' {
-            true => f.write_char(byte.into()),
-            false => write!(f, "%{byte:02x}"),
-        })
+        self.0
+            .iter()
+            .try_for_each(|&byte| match byte.is_ascii_graphic() && byte != b'%' {
+                true => f.write_char(byte.into()),
+                false => write!(f, "%{byte:02x}"),
+            })
     }
 }
 
@@ -118,7 +126,10 @@ pub(crate) fn number<T: std::str::FromStr>(words: &mut Words<'_>) -> Option<T> {
     words.next()?.parse().ok()
 }
 
-pub(crate) fn list<T>(words: &mut Words<'_>, item: impl Fn(&mut Words<'_>) -> Option<T>) -> Option<Vec<T>> {
+pub(crate) fn list<T>(
+    words: &mut Words<'_>,
+    item: impl Fn(&mut Words<'_>) -> Option<T>,
+) -> Option<Vec<T>> {
     (0..number::<usize>(words)?).map(|_| item(words)).collect()
 }
 
@@ -150,7 +161,9 @@ impl fmt::Display for Input {
             Input::Text(value) => write!(f, "t {}", Word(value.as_bytes())),
             Input::Bytes(value) => write!(f, "b {}", Word(value)),
             Input::Char(value) => write!(f, "c {}", u32::from(*value)),
-            Input::Choice(index, inputs) => write!(f, "o {index}").and_then(|()| write_list(f, inputs)),
+            Input::Choice(index, inputs) => {
+                write!(f, "o {index}").and_then(|()| write_list(f, inputs))
+            }
             Input::List(inputs) => f.write_char('l').and_then(|()| write_list(f, inputs)),
         }
     }
@@ -176,7 +189,7 @@ impl fmt::Display for Request {
         match self {
             Request::Watch(site) => write!(f, "watch {site}"),
             Request::Known(features) => f.write_str("known").and_then(|()| write_list(f, features)),
-            Request::Fuel(turns) => write!(f, "fuel {turns}"),
+            Request::Fuel(iterations) => write!(f, "fuel {iterations}"),
             Request::Clock(seconds) => write!(f, "clock {seconds}"),
             Request::Detail => f.write_str("detail"),
             Request::Try(input) => write!(f, "try {input}"),
@@ -190,26 +203,36 @@ impl Reply {
         Some(Reply {
             end: *ENDS.get(number::<usize>(words)?)?,
             digest: number(words)?,
-            turns: number(words)?,
+            iterations: number(words)?,
             features: list(words, number)?,
             reached: list(words, number)?,
             misses: list(words, number)?,
             place: (text(words)?, number(words)?),
             detail: text(words)?,
-            views: list(words, |words| Some((*VIEWS.get(number::<usize>(words)?)?, text(words)?)))?,
+            views: list(words, |words| {
+                Some((*VIEWS.get(number::<usize>(words)?)?, text(words)?))
+            })?,
         })
     }
 }
 
 impl fmt::Display for Reply {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {}", self.end as u8, self.digest, self.turns)?;
+        write!(f, "{} {} {}", self.end as u8, self.digest, self.iterations)?;
         write_list(f, &self.features)?;
         write_list(f, &self.reached)?;
         write_list(f, &self.misses)?;
         let (file, line) = &self.place;
-        write!(f, " {} {line} {} {}", Word(file.as_bytes()), Word(self.detail.as_bytes()), self.views.len())?;
-        self.views.iter().try_for_each(|(view, text)| write!(f, " {} {}", *view as u8, Word(text.as_bytes())))
+        write!(
+            f,
+            " {} {line} {} {}",
+            Word(file.as_bytes()),
+            Word(self.detail.as_bytes()),
+            self.views.len()
+        )?;
+        self.views
+            .iter()
+            .try_for_each(|(view, text)| write!(f, " {} {}", *view as u8, Word(text.as_bytes())))
     }
 }
 
@@ -228,8 +251,17 @@ mod tests {
             Input::Char(' '),
         ];
         let input = Input::Choice(3, vec![Input::List(leaves), Input::List(Vec::new())]);
-        let watch = Request::Watch(Site { function: u64::MAX, index: 2 });
-        for request in [watch, Request::Known(vec![1, 2]), Request::Clock(-1), Request::Detail, Request::Try(input)] {
+        let watch = Request::Watch(Site {
+            function: u64::MAX,
+            index: 2,
+        });
+        for request in [
+            watch,
+            Request::Known(vec![1, 2]),
+            Request::Clock(-1),
+            Request::Detail,
+            Request::Try(input),
+        ] {
             assert_eq!(Request::parse(&request.to_string()), Some(request));
         }
     }
@@ -245,6 +277,9 @@ mod tests {
             ..Reply::default()
         };
         let line = reply.to_string();
-        assert_eq!([Reply::parse(&line), Reply::parse(&line[..line.len() - 7])], [Some(reply), None]);
+        assert_eq!(
+            [Reply::parse(&line), Reply::parse(&line[..line.len() - 7])],
+            [Some(reply), None]
+        );
     }
 }

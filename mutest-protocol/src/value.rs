@@ -53,15 +53,30 @@ impl Operator {
     pub fn of(sign: &str) -> Option<Operator> {
         use Operator::*;
         let signs = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"];
-        let place = signs.iter().position(|&known| known == sign.trim_end_matches('='))?;
-        Some([Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, ShiftLeft, ShiftRight][place])
+        let place = signs
+            .iter()
+            .position(|&known| known == sign.trim_end_matches('='))?;
+        Some(
+            [
+                Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, ShiftLeft, ShiftRight,
+            ][place],
+        )
     }
 }
 
 impl Relation {
     pub fn of(code: &str) -> Option<Relation> {
         use Relation::*;
-        let all = [Less, LessOrEqual, Greater, GreaterOrEqual, Equal, NotEqual, Always(true), Always(false)];
+        let all = [
+            Less,
+            LessOrEqual,
+            Greater,
+            GreaterOrEqual,
+            Equal,
+            NotEqual,
+            Always(true),
+            Always(false),
+        ];
         all.into_iter().find(|relation| relation.code() == code)
     }
 
@@ -80,7 +95,10 @@ impl Relation {
 
     /// Whether only equal sides could tell the two apart, as with `<` and `<=`.
     pub fn is_boundary_of(self, other: Relation) -> bool {
-        [Ordering::Less, Ordering::Greater].map(Some).iter().all(|&order| self.holds(order) == other.holds(order))
+        [Ordering::Less, Ordering::Greater]
+            .map(Some)
+            .iter()
+            .all(|&order| self.holds(order) == other.holds(order))
     }
 
     pub fn holds(self, order: Order) -> bool {
@@ -127,7 +145,10 @@ macro_rules! integer_result {
             Operator::Subtract => $left.checked_sub($right).and_then(fits),
             Operator::Multiply => $left.checked_mul($right).and_then(fits),
             Operator::Divide => $left.checked_div($right).and_then(fits),
-            Operator::Remainder => $left.checked_div($right).and_then(fits).map(|_| $left % $right),
+            Operator::Remainder => $left
+                .checked_div($right)
+                .and_then(fits)
+                .map(|_| $left % $right),
             Operator::And => Some($left & $right),
             Operator::Or => Some($left | $right),
             Operator::Xor => Some($left ^ $right),
@@ -154,7 +175,9 @@ impl Value {
     pub fn apply(self, operator: Operator, other: Value) -> Option<Value> {
         use Value::{Bool, Double, Signed, Single, Unsigned};
         match (self, operator, other) {
-            (_, Operator::ShiftLeft | Operator::ShiftRight, _) => self.shift(operator == Operator::ShiftLeft, other),
+            (_, Operator::ShiftLeft | Operator::ShiftRight, _) => {
+                self.shift(operator == Operator::ShiftLeft, other)
+            }
             (Signed(l, bits), _, Signed(r, _)) => {
                 let result: Option<i128> = integer_result!(operator, l, r, bits);
                 result.map(|value| Signed(value, bits))
@@ -163,8 +186,12 @@ impl Value {
                 let result: Option<u128> = integer_result!(operator, l, r, bits);
                 result.map(|value| Unsigned(value, bits))
             }
-            (Single(l), _, Single(r)) => float_result!(operator, f32::from_bits(l), f32::from_bits(r)),
-            (Double(l), _, Double(r)) => float_result!(operator, f64::from_bits(l), f64::from_bits(r)),
+            (Single(l), _, Single(r)) => {
+                float_result!(operator, f32::from_bits(l), f32::from_bits(r))
+            }
+            (Double(l), _, Double(r)) => {
+                float_result!(operator, f64::from_bits(l), f64::from_bits(r))
+            }
             (Bool(l), Operator::And, Bool(r)) => Some(Bool(l & r)),
             (Bool(l), Operator::Or, Bool(r)) => Some(Bool(l | r)),
             (Bool(l), Operator::Xor, Bool(r)) => Some(Bool(l ^ r)),
@@ -180,8 +207,12 @@ impl Value {
         };
         Some(match self {
             Value::Signed(_, bits) | Value::Unsigned(_, bits) if by >= bits => return None,
-            Value::Signed(n, bits) if left => Value::Signed(n << by << (128 - bits) >> (128 - bits), bits),
-            Value::Unsigned(n, bits) if left => Value::Unsigned(n << by << (128 - bits) >> (128 - bits), bits),
+            Value::Signed(n, bits) if left => {
+                Value::Signed(n << by << (128 - bits) >> (128 - bits), bits)
+            }
+            Value::Unsigned(n, bits) if left => {
+                Value::Unsigned(n << by << (128 - bits) >> (128 - bits), bits)
+            }
             Value::Signed(n, bits) => Value::Signed(n >> by, bits),
             Value::Unsigned(n, bits) => Value::Unsigned(n >> by, bits),
             _ => return None,

@@ -1,12 +1,13 @@
 //! `cargo mutest accept`.
 
 use super::args;
-use crate::console::{self, escape};
-use crate::model::text;
-use crate::project::options::Choice;
-use crate::report::accepted::{Accepted, FILE_NAME};
-use crate::report::{Report, Stale, lookup, narrow};
+use crate::console;
 use anyhow::{Result, ensure};
+use mutest_engine::model::text;
+use mutest_engine::project::options::Choice;
+use mutest_findings::escape;
+use mutest_findings::report::accepted::{Accepted, FILE_NAME};
+use mutest_findings::report::{Report, Stale, lookup, narrow};
 use std::path::Path;
 
 const DEFAULT_REASON: &str = "not yet reviewed";
@@ -31,7 +32,11 @@ pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &Choic
             said.push("Nothing to prune".to_owned());
         }
     }
-    let named = args.mutants.iter().map(|name| lookup::some(report, name, root)).collect::<Result<Vec<_>>>()?;
+    let named = args
+        .mutants
+        .iter()
+        .map(|name| lookup::some(report, name, root))
+        .collect::<Result<Vec<_>>>()?;
     for (file, mutant) in named.into_iter().flatten() {
         let id = &mutant.id;
         ensure!(
@@ -60,5 +65,10 @@ pub fn command(root: &Path, report: &Report, args: &args::Accept, choice: &Choic
         let total = text::count(total, "mutant");
         said.push(format!("{FILE_NAME} now holds {total}"));
     }
-    console::results(&said.iter().map(|line| escape::line(line) + "\n").collect::<String>())
+    console::results(
+        &said
+            .iter()
+            .map(|line| escape::line(line) + "\n")
+            .collect::<String>(),
+    )
 }

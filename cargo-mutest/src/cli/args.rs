@@ -1,7 +1,7 @@
 //! The command line.
 
-use crate::project::options::Options;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use mutest_engine::project::options::Options;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -21,7 +21,13 @@ pub struct Cli {
 #[derive(Args, Clone, Copy, Default)]
 pub struct Results {
     /// How to print the findings
-    #[arg(long, global = true, value_enum, value_name = "FORMAT", default_value_t)]
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        value_name = "FORMAT",
+        default_value_t
+    )]
     pub message_format: MessageFormat,
     /// Stop at the first undetected mutant
     #[arg(long, global = true)]
@@ -44,18 +50,29 @@ pub enum MessageFormat {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    time.filter(|time| !time.is_zero()).ok_or("write a positive number of seconds")
+    let time = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero())
+        .ok_or("write a positive number of seconds")
 }
 
 impl Cli {
     pub fn read(arguments: &[OsString]) -> Result<Cli, clap::Error> {
         // Cargo passes the name of the subcommand on.
-        let arguments = arguments.strip_prefix(&["mutest".into()]).unwrap_or(arguments);
+        let arguments = arguments
+            .strip_prefix(&["mutest".into()])
+            .unwrap_or(arguments);
         // Clap would take what follows `--` only where there is no subcommand.
         let mut parts = arguments.splitn(2, |argument| argument == "--");
-        let mut cli = Cli::try_parse_from([&["cargo-mutest".into()], parts.next().unwrap_or_default()].concat())?;
-        cli.options.cargo.test_args = parts.flatten().map(|word| word.to_string_lossy().into_owned()).collect();
+        let mut cli = Cli::try_parse_from(
+            [&["cargo-mutest".into()], parts.next().unwrap_or_default()].concat(),
+        )?;
+        cli.options.cargo.test_args = parts
+            .flatten()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect();
         Ok(cli)
     }
 }

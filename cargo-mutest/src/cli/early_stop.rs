@@ -1,10 +1,10 @@
 //! `--fail-fast` and `--budget`.
 
 use super::args::Results;
-use crate::model::event::Event;
-use crate::project::Project;
-use crate::report::accepted::Accepted;
 use anyhow::Result;
+use mutest_engine::model::event::Event;
+use mutest_engine::project::Project;
+use mutest_findings::report::accepted::Accepted;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
@@ -18,7 +18,12 @@ pub struct EarlyStop {
 
 impl EarlyStop {
     pub fn new(project: &Project, results: Results, started: Instant) -> Result<EarlyStop> {
-        Ok(EarlyStop { results, started, accepted: Accepted::load(&project.root)?, reached: None })
+        Ok(EarlyStop {
+            results,
+            started,
+            accepted: Accepted::load(&project.root)?,
+            reached: None,
+        })
     }
 
     pub fn on_event(&mut self, event: &Event<'_>) -> ControlFlow<()> {
@@ -28,9 +33,18 @@ impl EarlyStop {
             && !self.accepted.has(mutant)
         {
             self.reached = Some("--fail-fast".to_owned());
-        } else if let Some(budget) = self.results.budget.filter(|&budget| self.started.elapsed() >= budget) {
-            self.reached.get_or_insert_with(|| format!("--budget {}", budget.as_secs_f64()));
+        } else if let Some(budget) = self
+            .results
+            .budget
+            .filter(|&budget| self.started.elapsed() >= budget)
+        {
+            self.reached
+                .get_or_insert_with(|| format!("--budget {}", budget.as_secs_f64()));
         }
-        if self.reached.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.reached.is_some() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 }

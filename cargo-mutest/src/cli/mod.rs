@@ -12,27 +12,38 @@ mod suggest;
 mod test;
 mod watch;
 
-use crate::model::exit::Exit;
-use crate::os::process;
-use crate::project::options::Options;
-use crate::project::{Project, settings};
-use crate::report::merge;
-use crate::standing::{Standing, last_report};
-use crate::{console, verify};
+use crate::console;
+use crate::verify;
 use anyhow::Result;
 use args::{Cli, Command, MessageFormat, Results};
 use clap::CommandFactory;
+use mutest_engine::model::exit::Exit;
+use mutest_engine::os::process;
+use mutest_engine::project::options::Options;
+use mutest_engine::project::{Project, settings};
+use mutest_findings::latest::{ResultStore, last_report};
+use mutest_findings::report::merge;
 use publish::Destination;
 use std::path::PathBuf;
 
-pub fn dispatch(Cli { command, options, results }: Cli) -> Result<Exit> {
+pub fn dispatch(
+    Cli {
+        command,
+        options,
+        results,
+    }: Cli,
+) -> Result<Exit> {
     process::handle_interrupts()?;
     let is_run = matches!(command, None | Some(Command::Watch));
     anyhow::ensure!(
         is_run || (!results.fail_fast && results.budget.is_none()),
         "--fail-fast and --budget stop a run, so this command takes neither"
     );
-    let has_findings = is_run || matches!(command, Some(Command::Report { .. } | Command::Merge { .. }));
+    let has_findings = is_run
+        || matches!(
+            command,
+            Some(Command::Report { .. } | Command::Merge { .. })
+        );
     anyhow::ensure!(
         has_findings || results.message_format == MessageFormat::Human,
         "--message-format is for a run, `watch`, `report` and `merge`; `list` and `show` have --json"
@@ -65,7 +76,12 @@ fn check(mut options: Options, sample: Option<usize>, seed: u64) -> Result<Exit>
         "the last run was interrupted before it had a verdict to verify; run `cargo mutest` again"
     );
     options.choice.id = last_run::ids(&report, &options.choice.id, &project)?;
-    let (text, exit) = verify::verify(&Project::load(&last_run::as_in(&report, options))?, &report, sample, seed)?;
+    let (text, exit) = verify::verify(
+        &Project::load(&last_run::as_in(&report, options))?,
+        &report,
+        sample,
+        seed,
+    )?;
     console::results(&text).map(|()| exit)
 }
 
@@ -76,16 +92,23 @@ fn join(options: &Options, results: Results, folders: &[PathBuf]) -> Result<Exit
     report.mutest.min_score = options.running.min_score.or(report.mutest.min_score);
     match (Project::load(options), &options.running.output) {
         (Ok(project), _) => {
-            let (_lock, mut standing) = (project.lock()?, Standing::open(&project)?);
+            let (_lock, mut standing) = (project.lock()?, ResultStore::open(&project)?);
             if let Some(scope) = &mut report.mutest.scope {
-                (scope.project_id, scope.location_flags) =
-                    (last_report::project_id(&project), scope::location_flags(&project));
+                (scope.project_id, scope.location_flags) = (
+                    last_report::project_id(&project),
+                    scope::location_flags(&project),
+                );
             }
             let exit = publish::run(&report, &Destination::of(&project), options, results)?;
             standing.adopt(&project, &report);
-            standing.save(&project).and_then(|()| last_report::keep(&project)).map(|()| exit)
+            standing
+                .save(&project)
+                .and_then(|()| last_report::keep(&project))
+                .map(|()| exit)
         }
-        (Err(_), Some(output)) => publish::run(&report, &Destination::alone(output)?, options, results),
+        (Err(_), Some(output)) => {
+            publish::run(&report, &Destination::alone(output)?, options, results)
+        }
         (Err(error), None) => Err(error.context("outside a project, `merge` needs --output")),
     }
 }

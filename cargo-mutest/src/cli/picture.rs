@@ -4,29 +4,41 @@ use super::args::{self, Results};
 use super::publish::{self, Destination};
 use super::{accept, last_run, scope};
 use crate::console;
-use crate::model::exit::Exit;
-use crate::os::files;
-use crate::project::Project;
-use crate::project::options::{CargoOptions, Choice, Options};
-use crate::report::scope::Scope;
-use crate::report::{Insertion, Report, SuggestedTest, html, lookup, narrow, terminal};
 use crate::review::{self, Subject};
-use crate::standing::Standing;
-use crate::suggest::stored::{Suggestion, Suggestions};
 use anyhow::{Context, Result, ensure};
+use mutest_engine::model::exit::Exit;
+use mutest_engine::os::files;
+use mutest_engine::project::Project;
+use mutest_engine::project::options::{CargoOptions, Choice, Options};
+use mutest_findings::latest::ResultStore;
+use mutest_findings::report::scope::Scope;
+use mutest_findings::report::{Insertion, Report, SuggestedTest, html, lookup, narrow, terminal};
+use mutest_suggest::stored::{Suggestion, Suggestions};
 use std::collections::{HashMap, HashSet};
 
 fn load(project: &Project) -> Result<Report> {
-    let standing = Standing::consult(project)?;
-    let picture = standing.picture(project)?;
+    let standing = ResultStore::consult(project)?;
+    let picture = standing.latest_results(project)?;
     let mut report = picture.report;
     if picture.is_unfinished {
-        report.mutest.notes.push("the last run was interrupted, so some mutants may be missing".to_owned());
+        report
+            .mutest
+            .notes
+            .push("the last run was interrupted, so some mutants may be missing".to_owned());
     }
     // Flags that choose tests mean nothing where none runs.
-    let cargo = CargoOptions { package: project.options.cargo.package.clone(), ..CargoOptions::default() };
-    let given = Options { cargo, ..project.options.clone() };
-    report.mutest.scope = Some(Scope { standing: true, ..scope::of(project, &given, &standing.now) });
+    let cargo = CargoOptions {
+        package: project.options.cargo.package.clone(),
+        ..CargoOptions::default()
+    };
+    let given = Options {
+        cargo,
+        ..project.options.clone()
+    };
+    report.mutest.scope = Some(Scope {
+        standing: true,
+        ..scope::of(project, &given, &standing.now)
+    });
     add_suggestions(&mut report, project);
     Ok(report)
 }
@@ -35,16 +47,28 @@ fn load(project: &Project) -> Result<Report> {
 fn narrowed(project: &Project) -> Result<Report> {
     let mut report = load(project)?;
     let given = &project.options.choice;
-    let choice = Choice { id: last_run::ids(&report, &given.id, project)?, ..given.clone() };
-    let chosen: HashSet<String> = narrow::chosen(&report, &choice)?.iter().map(|(_, it)| it.id.clone()).collect();
-    report.files.values_mut().for_each(|file| file.mutants.retain(|mutant| chosen.contains(&mutant.id)));
+    let choice = Choice {
+        id: last_run::ids(&report, &given.id, project)?,
+        ..given.clone()
+    };
+    let chosen: HashSet<String> = narrow::chosen(&report, &choice)?
+        .iter()
+        .map(|(_, it)| it.id.clone())
+        .collect();
+    report
+        .files
+        .values_mut()
+        .for_each(|file| file.mutants.retain(|mutant| chosen.contains(&mutant.id)));
     let is_selected = |path: &str| {
-        let holders = project
-            .metadata
-            .packages
-            .iter()
-            .filter(|it| project.root.join(path).starts_with(it.manifest_path.with_file_name("")));
-        holders.max_by_key(|package| package.manifest_path.as_str().len()).is_none_or(|it| project.is_selected(it))
+        let holders = project.metadata.packages.iter().filter(|it| {
+            project
+                .root
+                .join(path)
+                .starts_with(it.manifest_path.with_file_name(""))
+        });
+        holders
+            .max_by_key(|package| package.manifest_path.as_str().len())
+            .is_none_or(|it| project.is_selected(it))
     };
     report.files.retain(|path, file| {
         !file.mutants.is_empty() && (project.options.cargo.package.is_empty() || is_selected(path))
@@ -54,25 +78,47 @@ fn narrowed(project: &Project) -> Result<Report> {
 
 /// Gives each undetected mutant the test that `suggest` has found for it, unless that is in its file by now.
 pub fn add_suggestions(report: &mut Report, project: &Project) {
-    let found = Suggestions::load(&project.output).inspect_err(|error| console::warn(&format!("{error:#}")));
+    let found = Suggestions::load(&project.output)
+        .inspect_err(|error| console::warn(&format!("{error:#}")));
     let mut tests: HashMap<String, Box<SuggestedTest>> = HashMap::new();
     for suggestion in found.unwrap_or_default().suggestions {
-        let Ok(source) = files::read(&project.root.join(&suggestion.file)) else { continue };
-        let Some((offset, text)) = suggestion.insertion(&source).ok().filter(|(_, text)| !text.is_empty()) else {
+        let Ok(source) = files::read(&project.root.join(&suggestion.file)) else {
             continue;
         };
-        let Suggestion { name, file, code, question, kills, .. } = suggestion;
+        let Some((offset, text)) = suggestion
+            .insertion(&source)
+            .ok()
+            .filter(|(_, text)| !text.is_empty())
+        else {
+            continue;
+        };
+        let Suggestion {
+            name,
+            file,
+            code,
+            question,
+            kills,
+            ..
+        } = suggestion;
         let test = Box::new(SuggestedTest {
             name,
             file,
             code,
             question,
-            insertion: Insertion { source: source.into(), offset, text },
+            insertion: Insertion {
+                source: source.into(),
+                offset,
+                text,
+            },
         });
-        kills.into_iter().for_each(|id| _ = tests.entry(id).or_insert_with(|| test.clone()));
+        kills
+            .into_iter()
+            .for_each(|id| _ = tests.entry(id).or_insert_with(|| test.clone()));
     }
     for mutant in report.files.values_mut().flat_map(|file| &mut file.mutants) {
-        mutant.suggested_test = tests.remove(&mutant.id).filter(|_| mutant.status.is_undetected());
+        mutant.suggested_test = tests
+            .remove(&mutant.id)
+            .filter(|_| mutant.status.is_undetected());
     }
 }
 
@@ -88,7 +134,10 @@ pub fn report(options: &Options, results: Results, json: bool) -> Result<Exit> {
     }
     let saved = html::save(&report, &page);
     publish::findings(&report, &Destination::of(&project), results.message_format)?;
-    publish::summary(&terminal::closing(&report, &page, &project.root), results.message_format)?;
+    publish::summary(
+        &terminal::closing(&report, &page, &project.root),
+        results.message_format,
+    )?;
     saved?;
     publish::open(&page, options);
     Ok(Exit::Success)
@@ -101,7 +150,11 @@ pub fn show(options: &Options, name: &str, json: bool) -> Result<Exit> {
     for (path, mutant) in lookup::some(&report, name, &project.root)? {
         let mut value = serde_json::to_value(mutant)?;
         value["file"] = path.into();
-        shown.push(if json { format!("{value}\n") } else { terminal::show(&report, &mutant.id, &project.root)? });
+        shown.push(if json {
+            format!("{value}\n")
+        } else {
+            terminal::show(&report, &mutant.id, &project.root)?
+        });
     }
     console::results(&shown.join(if json { "" } else { "\n" })).map(|()| Exit::Success)
 }
@@ -110,7 +163,10 @@ pub fn accept(options: &Options, arguments: &args::Accept) -> Result<Exit> {
     let project = Project::load(options)?;
     let _lock = project.lock()?;
     let report = load(&project)?;
-    let choice = Choice { id: last_run::ids(&report, &options.choice.id, &project)?, ..options.choice.clone() };
+    let choice = Choice {
+        id: last_run::ids(&report, &options.choice.id, &project)?,
+        ..options.choice.clone()
+    };
     accept::command(&project.root, &report, arguments, &choice).map(|()| Exit::Success)
 }
 
@@ -126,13 +182,19 @@ impl Subject for Project {
 
     /// It takes no lock, for which `watch` in another terminal would keep it waiting.
     fn accept(&self, report: &Report, mutants: Vec<String>, reason: &str) -> Result<()> {
-        let arguments = args::Accept { mutants, reason: Some(reason.to_owned()), all: false, prune: false };
+        let arguments = args::Accept {
+            mutants,
+            reason: Some(reason.to_owned()),
+            all: false,
+            prune: false,
+        };
         accept::command(&self.root, report, &arguments, &Choice::default())
     }
 
     fn take_test(&self, name: &str, id: &str) -> Result<Vec<String>> {
         let mut found = Suggestions::load(&self.output)?.suggestions.into_iter();
-        let test = found.find(|test| test.name == name && test.kills.iter().any(|killed| killed == id));
+        let test =
+            found.find(|test| test.name == name && test.kills.iter().any(|killed| killed == id));
         let test = test.context("the suggested tests have changed; start the review again")?;
         test.apply(&self.root)?;
         console::step("Added", &format!("`{name}` to {}", test.file));

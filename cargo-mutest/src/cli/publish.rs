@@ -2,12 +2,12 @@
 
 use super::args::{MessageFormat, Results};
 use crate::console;
-use crate::model::exit::{Exit, Stop};
-use crate::project::Project;
-use crate::project::options::Options;
-use crate::report::{Report, github, html, messages, sarif, terminal};
 use anyhow::{Context, Result};
 use cargo_metadata::Metadata;
+use mutest_engine::model::exit::{Exit, Stop};
+use mutest_engine::project::Project;
+use mutest_engine::project::options::Options;
+use mutest_findings::report::{Report, github, html, messages, sarif, terminal};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -22,13 +22,23 @@ pub struct Destination<'a> {
 impl<'a> Destination<'a> {
     pub fn of(project: &'a Project) -> Destination<'a> {
         let (folder, root) = (project.output.clone(), project.root.clone());
-        Destination { folder, root, prefix: project.prefix_in_repository(), metadata: Some(&project.metadata) }
+        Destination {
+            folder,
+            root,
+            prefix: project.prefix_in_repository(),
+            metadata: Some(&project.metadata),
+        }
     }
 
     /// Outside any project.
     pub fn alone(folder: &Path) -> Result<Destination<'a>> {
         let (folder, root) = (std::path::absolute(folder)?, std::env::current_dir()?);
-        Ok(Destination { folder, root, prefix: String::new(), metadata: None })
+        Ok(Destination {
+            folder,
+            root,
+            prefix: String::new(),
+            metadata: None,
+        })
     }
 
     pub fn page(&self) -> PathBuf {
@@ -43,12 +53,24 @@ impl<'a> Destination<'a> {
 }
 
 /// Everything that follows a run.
-pub fn run(report: &Report, to: &Destination<'_>, options: &Options, results: Results) -> Result<Exit> {
+pub fn run(
+    report: &Report,
+    to: &Destination<'_>,
+    options: &Options,
+    results: Results,
+) -> Result<Exit> {
     let (saved, format) = (to.save(report), results.message_format);
     // The verdicts are worth seeing even if they cannot be saved.
     findings(report, to, format)?;
-    let timings = if options.running.timings { terminal::timings(report) } else { String::new() };
-    summary(&(terminal::closing(report, &to.page(), &to.root) + &timings), format)?;
+    let timings = if options.running.timings {
+        terminal::timings(report)
+    } else {
+        String::new()
+    };
+    summary(
+        &(terminal::closing(report, &to.page(), &to.root) + &timings),
+        format,
+    )?;
     saved?;
     // GitHub reads its commands from both streams.
     match format {
@@ -64,8 +86,11 @@ pub fn findings(report: &Report, to: &Destination<'_>, format: MessageFormat) ->
         MessageFormat::Human => terminal::results(report, &to.root),
         MessageFormat::Short => terminal::short(report, &to.root),
         MessageFormat::Json | MessageFormat::JsonDiagnosticRenderedAnsi => {
-            let metadata = to.metadata.context("--message-format json names packages, so it needs a project")?;
-            messages::json(report, metadata, format != MessageFormat::Json) + &messages::finished(true)
+            let metadata = to
+                .metadata
+                .context("--message-format json names packages, so it needs a project")?;
+            messages::json(report, metadata, format != MessageFormat::Json)
+                + &messages::finished(true)
         }
     })
 }
@@ -89,13 +114,16 @@ pub fn failure(error: &anyhow::Error, project: &Project, format: MessageFormat) 
         MessageFormat::Human => String::new(),
         MessageFormat::Short => terminal::short_errors(errors, &project.root),
         MessageFormat::Json | MessageFormat::JsonDiagnosticRenderedAnsi => {
-            messages::errors(errors, &project.metadata, format != MessageFormat::Json) + &messages::finished(false)
+            messages::errors(errors, &project.metadata, format != MessageFormat::Json)
+                + &messages::finished(false)
         }
     })
 }
 
 pub fn open(page: &Path, options: &Options) {
     if options.running.open {
-        opener::open(page).unwrap_or_else(|error| console::warn(&format!("cannot open {}: {error}", page.display())));
+        opener::open(page).unwrap_or_else(|error| {
+            console::warn(&format!("cannot open {}: {error}", page.display()))
+        });
     }
 }

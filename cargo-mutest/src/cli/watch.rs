@@ -3,14 +3,14 @@
 use super::args::{MessageFormat, Results};
 use super::mutate::PreparedRun;
 use super::publish::{self, Destination};
-use crate::model::event::Event;
-use crate::model::exit::{Exit, Stop};
-use crate::project::Project;
-use crate::project::options::Options;
-use crate::report::terminal;
-use crate::standing::order::Urgencies;
 use crate::watch::{self, News, Saves, preview};
 use anyhow::{Result, ensure};
+use mutest_engine::model::event::Event;
+use mutest_engine::model::exit::{Exit, Stop};
+use mutest_engine::project::Project;
+use mutest_engine::project::options::Options;
+use mutest_findings::latest::order::Urgencies;
+use mutest_findings::report::terminal;
 use std::ops::ControlFlow;
 
 pub fn command(options: &Options, results: Results) -> Result<Exit> {
@@ -26,24 +26,41 @@ pub fn command(options: &Options, results: Results) -> Result<Exit> {
         if is_outdated {
             (project, is_outdated) = (Project::load(&options)?, false);
         }
-        once(PreparedRun::new(project.with(&options)?, &options)?, results, is_first)?;
-        (options.running.open, options.running.fresh, options.running.resume, is_first) = (false, false, false, false);
+        once(
+            PreparedRun::new(project.with(&options)?, &options)?,
+            results,
+            is_first,
+        )?;
+        (
+            options.running.open,
+            options.running.fresh,
+            options.running.resume,
+            is_first,
+        ) = (false, false, false, false);
         Ok(())
     })
 }
 
 fn once(mut prepared: PreparedRun, results: Results, is_first: bool) -> Result<()> {
     let format = results.message_format;
-    let before = prepared.picture()?;
+    let before = prepared.latest_results()?;
     let urgencies = Urgencies::of(&before);
     prepared.put_first(urgencies.clone());
     let mut news = News::new(&prepared.project, &before, urgencies, is_first)?;
     let mut said = Ok(());
     let mut tell = |event: &Event<'_>| {
         said = publish::summary(&news.on_event(event), format);
-        if said.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if said.is_ok() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     };
-    let previewed = if is_first { Ok(()) } else { preview::run(&prepared.project, &before, &mut tell) };
+    let previewed = if is_first {
+        Ok(())
+    } else {
+        preview::run(&prepared.project, &before, &mut tell)
+    };
     drop(before);
     let ended = previewed.and_then(|()| prepared.run(results, &mut tell));
     let report = match ended {
@@ -62,7 +79,11 @@ fn once(mut prepared: PreparedRun, results: Results, is_first: bool) -> Result<(
         publish::findings(&report, &to, format)?;
     }
     publish::summary(
-        &format!("\n{}{}", terminal::closing(&report, &to.page(), &prepared.project.root), news.tally()),
+        &format!(
+            "\n{}{}",
+            terminal::closing(&report, &to.page(), &prepared.project.root),
+            news.tally()
+        ),
         format,
     )?;
     publish::open(&to.page(), &prepared.project.options);

@@ -1,12 +1,12 @@
 //! Progress, warnings and errors on standard error, and results on standard output.
 
-pub mod escape;
-
-use crate::model::text::time;
-use crate::model::verdict::Status;
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use mutest_engine::model::text::time;
+use mutest_engine::model::verdict::Status;
+use mutest_engine::progress::Notice;
+use mutest_findings::escape;
 use std::io::{ErrorKind, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -17,8 +17,27 @@ const TEMPLATE: &str = "{prefix:>12.cyan.bold} [{bar:20}] {pos}/{len}{wide_msg}"
 /// The bar on the screen, which a message must clear before it prints.
 static SHOWN: Mutex<Option<indicatif::WeakProgressBar>> = Mutex::new(None);
 
+static COUNTER: Mutex<Option<Counter>> = Mutex::new(None);
+
+/// Prints a notice of the libraries, which print nothing themselves.
+pub fn show(notice: Notice<'_>) {
+    let counter = || COUNTER.lock().unwrap_or_else(PoisonError::into_inner);
+    match notice {
+        Notice::Step { verb, detail } => step(verb, detail),
+        Notice::Warning(text) => warn(text),
+        Notice::Error(cause) => error(cause),
+        Notice::CountStarted { total } => *counter() = Some(Counter::new(total)),
+        Notice::Counted(status) => {
+            if let Some(counter) = counter().as_mut() {
+                counter.advance(status);
+            }
+        }
+        Notice::CountEnded => *counter() = None,
+    }
+}
+
 /// Counts finished mutants: a bar on a terminal, and a plain line now and then elsewhere.
-pub struct Progress {
+struct Counter {
     bar: ProgressBar,
     total: usize,
     done: usize,
@@ -27,20 +46,28 @@ pub struct Progress {
     last_line: Instant,
 }
 
-impl Progress {
-    pub fn new(total: usize) -> Progress {
-        let style = ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+impl Counter {
+    fn new(total: usize) -> Counter {
+        let style =
+            ProgressStyle::with_template(TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(total as u64)
             .with_style(style.progress_chars("=> "))
             .with_prefix("Testing")
             .with_finish(ProgressFinish::AndClear);
         bar.tick();
         *SHOWN.lock().unwrap_or_else(PoisonError::into_inner) = Some(bar.downgrade());
-        Progress { bar, total, done: 0, detected: 0, undetected: 0, last_line: Instant::now() }
+        Counter {
+            bar,
+            total,
+            done: 0,
+            detected: 0,
+            undetected: 0,
+            last_line: Instant::now(),
+        }
     }
 
     /// `Pending` stands for a verdict that is taken back, and will come again.
-    pub fn advance(&mut self, status: Status) {
+    fn advance(&mut self, status: Status) {
         if status == Status::Pending {
             self.total += 1;
             return self.bar.inc_length(1);
@@ -51,7 +78,10 @@ impl Progress {
 
         let pace = self.bar.elapsed().as_secs_f64() / self.done as f64;
         let left = time(pace * self.total.saturating_sub(self.done) as f64);
-        let counts = format!(": {} detected, {} undetected, {left} left", self.detected, self.undetected);
+        let counts = format!(
+            ": {} detected, {} undetected, {left} left",
+            self.detected, self.undetected
+        );
         if !self.bar.is_hidden() {
             self.bar.set_position(self.done as u64);
             self.bar.set_message(counts);
@@ -65,7 +95,10 @@ impl Progress {
 /// A line in cargo's style, such as `    Building 12 mutants`.
 pub fn step(verb: &str, detail: &str) {
     let style = bold(AnsiColor::Green);
-    print(&format!("{style}{verb:>12}{style:#} {}", escape::line(detail)));
+    print(&format!(
+        "{style}{verb:>12}{style:#} {}",
+        escape::line(detail)
+    ));
 }
 
 pub fn warn(text: &str) {
@@ -90,7 +123,9 @@ fn bold(color: AnsiColor) -> Style {
 /// A reader that has had enough, as `head` has, is no error.
 pub fn results(text: &str) -> Result<()> {
     match above_bar(|| anstream::stdout().lock().write_all(text.as_bytes())) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write to standard output"),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
         _ => Ok(()),
     }
 }
@@ -102,7 +137,11 @@ pub fn print(line: &str) {
 }
 
 fn above_bar<T>(write: impl FnOnce() -> T) -> T {
-    let bar = SHOWN.lock().unwrap_or_else(PoisonError::into_inner).as_ref().and_then(|bar| bar.upgrade());
+    let bar = SHOWN
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .as_ref()
+        .and_then(|bar| bar.upgrade());
     match bar {
         Some(bar) => bar.suspend(write),
         None => write(),

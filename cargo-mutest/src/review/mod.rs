@@ -3,13 +3,13 @@
 mod editor;
 
 use crate::console;
-use crate::model::exit::{Exit, Stop};
-use crate::model::text::count;
-use crate::project::Project;
-use crate::report::findings::{Finding, findings};
-use crate::report::{MutantResult, Report, terminal};
 use ::console::{Key, Term};
 use anyhow::{Context, Result, ensure};
+use mutest_engine::model::exit::{Exit, Stop};
+use mutest_engine::model::text::count;
+use mutest_engine::project::Project;
+use mutest_findings::report::findings::{Finding, findings};
+use mutest_findings::report::{MutantResult, Report, terminal};
 use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 
@@ -45,8 +45,13 @@ pub fn review(project: &Project, subject: &dyn Subject) -> Result<Exit> {
         let Some(finding) = open.first() else { break };
         let done = tests + accepted + skipped;
         let sources = terminal::sources(&report, &project.root);
-        let shown = terminal::explained(finding, &sources[finding.path]) + &terminal::suggested_test(finding.lead);
-        console::results(&format!("\nFinding {} of {}\n{shown}", done + 1, done + open.len()))?;
+        let shown = terminal::explained(finding, &sources[finding.path])
+            + &terminal::suggested_test(finding.lead);
+        console::results(&format!(
+            "\nFinding {} of {}\n{shown}",
+            done + 1,
+            done + open.len()
+        ))?;
 
         match ask(&term, project, subject, &report, finding)? {
             Outcome::TookTest(killed) => {
@@ -65,9 +70,15 @@ pub fn review(project: &Project, subject: &dyn Subject) -> Result<Exit> {
         settled.extend(mutants(finding).map(|mutant| mutant.id.clone()));
         report = subject.report()?;
     }
-    console::results(&format!("\nreviewed: {} added, {accepted} accepted, {skipped} skipped\n", count(tests, "test")))?;
+    console::results(&format!(
+        "\nreviewed: {} added, {accepted} accepted, {skipped} skipped\n",
+        count(tests, "test")
+    ))?;
     if tests > 0 {
-        console::results(&format!("next: `{} --survivors` tries them again\n", report.scope().command()))?;
+        console::results(&format!(
+            "next: `{} --survivors` tries them again\n",
+            report.scope().command()
+        ))?;
     }
     Ok(Exit::Success)
 }
@@ -81,13 +92,23 @@ fn ask(
     finding: &Finding<'_>,
 ) -> Result<Outcome> {
     let lead = finding.lead;
-    let offer = if lead.suggested_test.is_some() { "[t] take the test  " } else { "" };
+    let offer = if lead.suggested_test.is_some() {
+        "[t] take the test  "
+    } else {
+        ""
+    };
     loop {
-        console::results(&format!("{offer}[a] accept  [e] edit  [s] skip  [q] quit\n"))?;
+        console::results(&format!(
+            "{offer}[a] accept  [e] edit  [s] skip  [q] quit\n"
+        ))?;
         let outcome = match answered(term.read_key())? {
             Key::Char('t') => (lead.suggested_test.as_ref())
                 .context("there is no test for it; `cargo mutest suggest` looks for one")
-                .and_then(|test| subject.take_test(&test.name, &lead.id).map(Outcome::TookTest)),
+                .and_then(|test| {
+                    subject
+                        .take_test(&test.name, &lead.id)
+                        .map(Outcome::TookTest)
+                }),
             Key::Char('a') => {
                 console::results("Why does no test need to kill it? (nothing to go back)\n")?;
                 let reason = answered(term.read_line_initial_text(""))?;
@@ -95,10 +116,13 @@ fn ask(
                     continue;
                 }
                 let ids = mutants(finding).map(|mutant| mutant.id.clone()).collect();
-                subject.accept(report, ids, &reason).map(|()| Outcome::Accepted)
+                subject
+                    .accept(report, ids, &reason)
+                    .map(|()| Outcome::Accepted)
             }
             Key::Char('e') => {
-                editor::open(&project.root.join(finding.path), lead.location.start.line).map(|()| Outcome::Edited)
+                editor::open(&project.root.join(finding.path), lead.location.start.line)
+                    .map(|()| Outcome::Edited)
             }
             Key::Char('s' | ' ') => Ok(Outcome::Skipped),
             Key::Char('q' | '\u{4}') | Key::Escape => Ok(Outcome::Quit),

@@ -1,38 +1,58 @@
 //! `cargo mutest verify`: holds the last report to the definition of a verdict.
 
-use crate::cargo::Cargo;
-use crate::console::{self, Progress, escape};
-use crate::exec::plain::PlainCopy;
-use crate::exec::whole::Commands;
-use crate::model::exit::Exit;
-use crate::model::text::{self, count};
-use crate::model::verdict::Status;
-use crate::project::Project;
-use crate::report::{MutantResult, Report, narrow};
+use crate::console;
 use anyhow::{Result, ensure};
+use mutest_engine::cargo::Cargo;
+use mutest_engine::model::exit::Exit;
+use mutest_engine::model::text::{self, count};
+use mutest_engine::model::verdict::Status;
+use mutest_engine::progress::Progress;
+use mutest_engine::project::Project;
+use mutest_engine::testing::plain::PlainCopy;
+use mutest_engine::testing::whole::Commands;
+use mutest_findings::escape;
+use mutest_findings::report::{MutantResult, Report, narrow};
 
 /// A difference is tried this many times in all, to tell a wrong verdict from a random test.
 const TRIES: usize = 3;
 
 /// What to print, and the exit code.
-pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u64) -> Result<(String, Exit)> {
+pub fn verify(
+    project: &Project,
+    report: &Report,
+    sample: Option<usize>,
+    seed: u64,
+) -> Result<(String, Exit)> {
     let mutants = choose(project, report, sample, seed)?;
     narrow::ensure_unchanged(report, &mutants, &project.root, "verify")?;
     if project.source_digest() != report.mutest.source_digest {
-        console::warn("other sources have changed since the report, which may be the cause of a difference");
+        console::warn(
+            "other sources have changed since the report, which may be the cause of a difference",
+        );
     }
     let cargo = Cargo::new(project)?;
-    let commands = Commands::new(&project.test_options(), project.has_doctests(), report.flaky_tests());
+    let commands = Commands::new(
+        &project.test_options(),
+        project.has_doctests(),
+        report.flaky_tests(),
+    );
     let mut plain = PlainCopy::new(project, &cargo, project.test_options().for_test())?;
     plain.check_tests(&commands)?;
 
-    console::step("Verifying", &format!("{} as plain edits", count(mutants.len(), "mutant")));
+    console::step(
+        "Verifying",
+        &format!("{} as plain edits", count(mutants.len(), "mutant")),
+    );
     let (mut progress, mut out, mut differences) = (Progress::new(mutants.len()), String::new(), 0);
     for &(path, mutant) in &mutants {
         let (reported, source) = (mutant.own_status(), &report.files[path].source);
         let edited = text::edited(source, mutant.location, &mutant.replacement);
         let mut verdicts = vec![plain.judge(&commands, path, [source, &edited], 1)?];
-        while verdicts.len() < TRIES && !verdicts.iter().any(|verdict| agree(reported, verdict.status)) {
+        while verdicts.len() < TRIES
+            && !verdicts
+                .iter()
+                .any(|verdict| agree(reported, verdict.status))
+        {
             verdicts.push(plain.judge(&commands, path, [source, &edited], 1)?);
         }
         let (first, start) = (&verdicts[0], mutant.location.start);
@@ -40,9 +60,15 @@ pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u
         if agree(reported, first.status) {
             continue;
         }
-        let is_random = verdicts.iter().any(|verdict| agree(reported, verdict.status));
+        let is_random = verdicts
+            .iter()
+            .any(|verdict| agree(reported, verdict.status));
         differences += usize::from(!is_random);
-        let (label, gives) = if is_random { ("random", "sometimes gives") } else { ("differs", "gives") };
+        let (label, gives) = if is_random {
+            ("random", "sometimes gives")
+        } else {
+            ("differs", "gives")
+        };
         let (id, reason) = (&mutant.id, first.reason.as_deref().unwrap_or_default());
         let line = format!(
             "{label}: {id} {path}:{}:{} {}: the report says {reported:?}, the plain edit {gives} {:?} ({reason})",
@@ -50,8 +76,19 @@ pub fn verify(project: &Project, report: &Report, sample: Option<usize>, seed: u
         );
         out += &format!("{}\n", escape::line(&line));
     }
-    out += &format!("verified {}: {}\n", count(mutants.len(), "mutant"), count(differences, "difference"));
-    Ok((out, if differences == 0 { Exit::Success } else { Exit::Undetected }))
+    out += &format!(
+        "verified {}: {}\n",
+        count(mutants.len(), "mutant"),
+        count(differences, "difference")
+    );
+    Ok((
+        out,
+        if differences == 0 {
+            Exit::Success
+        } else {
+            Exit::Undetected
+        },
+    ))
 }
 
 fn choose<'a>(
@@ -61,11 +98,18 @@ fn choose<'a>(
     seed: u64,
 ) -> Result<Vec<(&'a str, &'a MutantResult)>> {
     let has_verdict = |mutant: &MutantResult| {
-        !matches!(mutant.own_status(), Status::Ignored | Status::Pending | Status::RuntimeError)
+        !matches!(
+            mutant.own_status(),
+            Status::Ignored | Status::Pending | Status::RuntimeError
+        )
     };
     for id in &project.options.choice.id {
         let (_, mutant) = report.find(id)?;
-        ensure!(has_verdict(mutant), "`{id}` is {:?} in the last report, which is no verdict to check", mutant.status);
+        ensure!(
+            has_verdict(mutant),
+            "`{id}` is {:?} in the last report, which is no verdict to check",
+            mutant.status
+        );
     }
     let mut mutants = narrow::chosen(report, &project.options.choice)?;
     mutants.retain(|(_, mutant)| has_verdict(mutant));

@@ -8,15 +8,15 @@ pub use news::News;
 pub use saves::{Saved, Saves};
 
 use crate::console;
-use crate::model::exit::Exit;
-use crate::model::text::count;
-use crate::os::process;
 use anyhow::Result;
+use mutest_engine::model::exit::Exit;
+use mutest_engine::model::text::count;
+use mutest_engine::os::process;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 /// How long a wait for a save lasts before it looks whether it should end.
-const PATIENCE: Duration = Duration::from_millis(20);
+const TIMEOUT: Duration = Duration::from_millis(20);
 
 /// Goes on until Ctrl-C. A run that fails is shown, since the next save may mend it.
 pub fn on_each_save(mut saves: Saves, run: &mut dyn FnMut(&[Saved]) -> Result<()>) -> Result<Exit> {
@@ -38,15 +38,22 @@ pub fn on_each_save(mut saves: Saves, run: &mut dyn FnMut(&[Saved]) -> Result<()
             {
                 console::error(&error);
             }
-            meanwhile.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            meanwhile
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
         if changed.is_empty() && !process::is_interrupted() {
             console::step("Waiting", "for a save; Ctrl-C ends");
             changed = next_save(&mut saves, || true)?;
         }
-        let Some(first) = changed.first().filter(|_| !process::is_interrupted()) else { return Ok(Exit::Interrupted) };
-        let more =
-            if changed.len() > 1 { format!(" and {}", count(changed.len() - 1, "other file")) } else { String::new() };
+        let Some(first) = changed.first().filter(|_| !process::is_interrupted()) else {
+            return Ok(Exit::Interrupted);
+        };
+        let more = if changed.len() > 1 {
+            format!(" and {}", count(changed.len() - 1, "other file"))
+        } else {
+            String::new()
+        };
         console::print("");
         console::step("Saved", &format!("{}{more}", first.path.display()));
     }
@@ -56,7 +63,7 @@ pub fn on_each_save(mut saves: Saves, run: &mut dyn FnMut(&[Saved]) -> Result<()
 fn next_save(saves: &mut Saves, goes_on: impl Fn() -> bool) -> Result<Vec<Saved>> {
     let mut changed = Vec::new();
     while changed.is_empty() && goes_on() && !process::is_interrupted() {
-        changed = saves.wait(PATIENCE)?;
+        changed = saves.wait(TIMEOUT)?;
     }
     Ok(changed)
 }

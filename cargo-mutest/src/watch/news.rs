@@ -1,16 +1,16 @@
 //! Words for each verdict that differs from the standing picture, as it comes.
 
-use crate::model::event::Event;
-use crate::model::mutant::Mutant;
-use crate::model::text::count;
-use crate::model::verdict::{Status, Verdict};
-use crate::project::Project;
-use crate::report::accepted::Accepted;
-use crate::report::findings::Finding;
-use crate::report::terminal::{self, Source};
-use crate::report::{Report, assemble};
-use crate::standing::order::{Urgencies, Urgency};
 use anyhow::Result;
+use mutest_engine::model::event::Event;
+use mutest_engine::model::mutant::Mutant;
+use mutest_engine::model::text::count;
+use mutest_engine::model::verdict::{Status, Verdict};
+use mutest_engine::project::Project;
+use mutest_findings::latest::order::{Urgencies, Urgency};
+use mutest_findings::report::accepted::Accepted;
+use mutest_findings::report::findings::Finding;
+use mutest_findings::report::terminal::{self, Source};
+use mutest_findings::report::{Report, assemble};
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
@@ -40,8 +40,15 @@ struct Tally {
 }
 
 impl News {
-    pub fn new(project: &Project, before: &Report, urgencies: Urgencies, is_first: bool) -> Result<News> {
-        let undetected = before.mutants().filter(|(_, mutant)| mutant.own_status().is_undetected());
+    pub fn new(
+        project: &Project,
+        before: &Report,
+        urgencies: Urgencies,
+        is_first: bool,
+    ) -> Result<News> {
+        let undetected = before
+            .mutants()
+            .filter(|(_, mutant)| mutant.own_status().is_undetected());
         Ok(News {
             root: project.root.clone(),
             accepted: Accepted::load(&project.root)?,
@@ -63,22 +70,36 @@ impl News {
             Event::Listed(mutants) => {
                 self.edited.clear();
                 for &(mutant, source) in mutants {
-                    self.sources.entry(mutant.file.clone()).or_insert_with(|| source.to_owned());
-                    if !self.is_first && mutant.obstacle.is_none() && self.urgencies.get(&mutant.id) == Urgency::New {
-                        let function = self.edited.entry((mutant.file.clone(), mutant.function_start)).or_default();
+                    self.sources
+                        .entry(mutant.file.clone())
+                        .or_insert_with(|| source.to_owned());
+                    if !self.is_first
+                        && mutant.obstacle.is_none()
+                        && self.urgencies.get(&mutant.id) == Urgency::New
+                    {
+                        let function = self
+                            .edited
+                            .entry((mutant.file.clone(), mutant.function_start))
+                            .or_default();
                         function.open.insert(mutant.id.clone());
                     }
                 }
                 String::new()
             }
-            Event::Judged(mutant, verdict) => self.difference(mutant, verdict) + &self.progress(mutant, verdict.status),
+            Event::Judged(mutant, verdict) => {
+                self.difference(mutant, verdict) + &self.progress(mutant, verdict.status)
+            }
             _ => String::new(),
         }
     }
 
     pub fn tally(&self) -> String {
         let text = format!("{} killed, {} new", self.killed.len(), self.new.len());
-        if self.is_first { String::new() } else { terminal::labelled("this save", &text) }
+        if self.is_first {
+            String::new()
+        } else {
+            terminal::labelled("this save", &text)
+        }
     }
 
     fn difference(&mut self, mutant: &Mutant, verdict: &Verdict) -> String {
@@ -86,7 +107,8 @@ impl News {
         let was_killed = self.killed.remove(&mutant.id);
         self.new.remove(&mutant.id);
         let was_undetected = self.undetected_before.contains(&mutant.id);
-        let is_news = verdict.status.is_undetected() || (was_undetected && verdict.status.is_detected());
+        let is_news =
+            verdict.status.is_undetected() || (was_undetected && verdict.status.is_detected());
         if !is_news || self.accepted.has(mutant) {
             return String::new();
         }
@@ -95,24 +117,42 @@ impl News {
             Source::new(&self.root.join(&mutant.file), &self.sources[&mutant.file]),
         );
         let line = |label: &str| {
-            let text =
-                format!("{} {} {} in `{}`", mutant.id, source.place(&result), mutant.description, mutant.function);
+            let text = format!(
+                "{} {} {} in `{}`",
+                mutant.id,
+                source.place(&result),
+                mutant.description,
+                mutant.function
+            );
             terminal::labelled(label, &text)
         };
         let Some(gap) = &result.gap else {
             self.killed.insert(mutant.id.clone());
-            return if was_killed { String::new() } else { line("killed") };
+            return if was_killed {
+                String::new()
+            } else {
+                line("killed")
+            };
         };
         if !was_undetected {
             self.new.insert(mutant.id.clone());
         }
-        let could_have_died = self.urgencies.get(&mutant.id) < Urgency::Survivor && verdict.status == Status::Survived;
+        let could_have_died = self.urgencies.get(&mutant.id) < Urgency::Survivor
+            && verdict.status == Status::Survived;
         let is_wanted = self.is_first || !was_undetected || could_have_died;
         if !is_wanted || !self.shown.insert((mutant.file.clone(), gap.cause.clone())) {
             return String::new();
         }
         let explained = || {
-            terminal::explained(&Finding { path: &mutant.file, lead: &result, gap, others: Vec::new() }, &source) + "\n"
+            terminal::explained(
+                &Finding {
+                    path: &mutant.file,
+                    lead: &result,
+                    gap,
+                    others: Vec::new(),
+                },
+                &source,
+            ) + "\n"
         };
         match (self.is_first, was_undetected) {
             (true, _) => explained(),
@@ -130,8 +170,20 @@ impl News {
         function.open.remove(&mutant.id);
         function.detected += usize::from(status.is_detected());
         function.undetected += usize::from(status.is_undetected());
-        let Tally { open, detected, undetected } = &*function;
-        let text = format!("`{}`, {detected} of {} detected", mutant.function, count(detected + undetected, "mutant"));
-        if open.is_empty() && self.done.insert(place) { terminal::labelled("tried", &text) } else { String::new() }
+        let Tally {
+            open,
+            detected,
+            undetected,
+        } = &*function;
+        let text = format!(
+            "`{}`, {detected} of {} detected",
+            mutant.function,
+            count(detected + undetected, "mutant")
+        );
+        if open.is_empty() && self.done.insert(place) {
+            terminal::labelled("tried", &text)
+        } else {
+            String::new()
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! Tries the edited functions by themselves, since they are built much sooner than all the mutants.
 
-use crate::model::exit::{Exit, Stop};
-use crate::project::Project;
-use crate::report::{Changed, Report};
-use crate::run::{self, Observer, Request};
 use anyhow::{Result, ensure};
+use mutest_engine::model::exit::{Exit, Stop};
+use mutest_engine::project::Project;
+use mutest_findings::report::{Changed, Report};
+use mutest_findings::run::{self, Observer, Request};
 use std::collections::BTreeSet;
 
 /// With fewer mutants in other functions, a second build costs more than it saves.
@@ -29,8 +29,17 @@ pub fn run(project: &Project, before: &Report, observer: Observer<'_>) -> Result
 
 /// The edited functions, as `--function` takes them, unless they are most of the work.
 fn worth_trying(before: &Report) -> Vec<String> {
-    let (edited, others): (Vec<_>, Vec<_>) =
-        before.mutants().map(|(_, mutant)| mutant).partition(|mutant| mutant.stale == Some(Changed::Function));
-    let names: BTreeSet<String> = edited.iter().map(|mutant| globset::escape(&mutant.function)).collect();
-    if others.len() < MANY_OTHERS.max(edited.len()) { Vec::new() } else { names.into_iter().collect() }
+    let (edited, others): (Vec<_>, Vec<_>) = before
+        .mutants()
+        .map(|(_, mutant)| mutant)
+        .partition(|mutant| mutant.stale == Some(Changed::Function));
+    let names: BTreeSet<String> = edited
+        .iter()
+        .map(|mutant| globset::escape(&mutant.function))
+        .collect();
+    if others.len() < MANY_OTHERS.max(edited.len()) {
+        Vec::new()
+    } else {
+        names.into_iter().collect()
+    }
 }

@@ -6,7 +6,9 @@ use syn::{Arm, Pat};
 
 /// The text of the body of the `_` arm, if deleting another arm could go unnoticed.
 pub fn fallback(arms: &[Arm]) -> Option<String> {
-    let last = arms.last().filter(|arm| matches!(arm.pat, Pat::Wild(_)) && arm.guard.is_none())?;
+    let last = arms
+        .last()
+        .filter(|arm| matches!(arm.pat, Pat::Wild(_)) && arm.guard.is_none())?;
     Some(text(&last.body)).filter(|body| !body.starts_with("unreachable!"))
 }
 

@@ -19,8 +19,9 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
     let is_length = matches!(&*binary.left, Expr::MethodCall(call) if call.method == "len");
     let is_about_empty = is_length && number(&binary.right) == Some(0.0);
     let change = |(index, &to): (usize, &&'static str)| {
-        let probe =
-            Relation::of(&from).zip(Relation::of(to)).map_or(Probe::None, |(from, to)| Probe::Comparison(from, to));
+        let probe = Relation::of(&from)
+            .zip(Relation::of(to))
+            .map_or(Probe::None, |(from, to)| Probe::Comparison(from, to));
         if index >= 2 {
             let inert = is_plain(&binary.left) && is_plain(&binary.right);
             let change = Change::replace("comparison", binary, vec![new(to)]);
@@ -31,10 +32,18 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
         change
     };
     // No length is below zero, so these always give what the original or a constant gives.
-    let adds_nothing =
-        |to: &str| is_about_empty && matches!((from.as_str(), to), (">", ">=") | (">=", "true") | ("<", "false"));
+    let adds_nothing = |to: &str| {
+        is_about_empty
+            && matches!(
+                (from.as_str(), to),
+                (">", ">=") | (">=", "true") | ("<", "false")
+            )
+    };
     let replacements = replacements.iter().enumerate();
-    replacements.filter(|(_, to)| !adds_nothing(to)).map(change).collect()
+    replacements
+        .filter(|(_, to)| !adds_nothing(to))
+        .map(change)
+        .collect()
 }
 
 /// The text of both operands, whichever comes first.
@@ -56,8 +65,12 @@ pub fn tie_is_harmless(branch: &ExprIf) -> bool {
     let at_tie = |code: String| match code {
         _ if code == left || code == right => "tie".to_owned(),
         _ if code == format!("-{left}") && number(&binary.right) == Some(0.0) => "tie".to_owned(),
-        _ if code == format!("{left}-{right}") || code == format!("{right}-{left}") => "0".to_owned(),
-        _ if code == format!("{left}={right}") || code == format!("{right}={left}") => String::new(),
+        _ if code == format!("{left}-{right}") || code == format!("{right}-{left}") => {
+            "0".to_owned()
+        }
+        _ if code == format!("{left}={right}") || code == format!("{right}={left}") => {
+            String::new()
+        }
         _ if code == "0.0" => "0".to_owned(),
         _ => code,
     };

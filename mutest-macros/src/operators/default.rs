@@ -21,16 +21,24 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
             || matches!(expr, Expr::Call(call) if call.args.is_empty())
     };
     let value = match place.role {
-        Role::Field => context.types.has_default(&place.expected).then(|| "Default::default()".to_owned()),
+        Role::Field => context
+            .types
+            .has_default(&place.expected)
+            .then(|| "Default::default()".to_owned()),
         Role::Key => typed(&context.types.of(expr)),
         _ => None,
     };
-    let own = value.filter(|_| !has_own()).map(|value| Change::replace(NAME, expr, vec![new(value)]).dropping(expr));
+    let own = value
+        .filter(|_| !has_own())
+        .map(|value| Change::replace(NAME, expr, vec![new(value)]).dropping(expr));
     let inherited = match expr {
         Expr::Struct(literal) => inherited(literal, context),
         _ => Vec::new(),
     };
-    own.map(|change| change.asking(Question::Value)).into_iter().chain(inherited).collect()
+    own.map(|change| change.asking(Question::Value))
+        .into_iter()
+        .chain(inherited)
+        .collect()
 }
 
 /// The default of a type, for where nothing else says which type is meant.
@@ -44,20 +52,37 @@ fn typed(of: &Type) -> Option<String> {
 
 /// The fields that `..base` supplies are lost.
 fn inherited(literal: &ExprStruct, context: &Context<'_>) -> Vec<Change> {
-    let (Some(dots), Some(base)) = (&literal.dot2_token, &literal.rest) else { return Vec::new() };
-    let fields =
-        context.types.record(&literal.path).filter(|_| !text(base).ends_with("()") || text(base).ends_with(".clone()"));
-    let is_given = |name: &str| literal.fields.iter().any(|field| text(&field.member) == name);
+    let (Some(dots), Some(base)) = (&literal.dot2_token, &literal.rest) else {
+        return Vec::new();
+    };
+    let fields = context
+        .types
+        .record(&literal.path)
+        .filter(|_| !text(base).ends_with("()") || text(base).ends_with(".clone()"));
+    let is_given = |name: &str| {
+        literal
+            .fields
+            .iter()
+            .any(|field| text(&field.member) == name)
+    };
     let fields = fields.into_iter().flat_map(|record| &record.fields);
     let lost = |(name, _): &(String, Type)| {
         let mut change = Change::replace(
             NAME,
             quote!(#dots #base),
-            vec![new(format!("{name}: Default::default(), ")), kept(quote!(#dots #base))],
+            vec![
+                new(format!("{name}: Default::default(), ")),
+                kept(quote!(#dots #base)),
+            ],
         );
         let (path, given, rest) = (&literal.path, &literal.fields, &change.edited);
         change.edited = quote!(#path { #given #rest });
-        change.about(base, quote!()).asking(Question::Inherited(name.clone()))
+        change
+            .about(base, quote!())
+            .asking(Question::Inherited(name.clone()))
     };
-    fields.filter(|(name, of)| !is_given(name) && context.types.has_default(of)).map(lost).collect()
+    fields
+        .filter(|(name, of)| !is_given(name) && context.types.has_default(of))
+        .map(lost)
+        .collect()
 }

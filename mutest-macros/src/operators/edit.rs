@@ -82,7 +82,11 @@ pub fn placed(pieces: Vec<Piece>, level: u8, place: &Place) -> Vec<Piece> {
 /// Replaces the `.method(..)` of a call. In the text, `#0` and `#1` are its arguments.
 pub fn call_tail(family: &'static str, call: &ExprMethodCall, text: &str) -> Change {
     let parts: Vec<Piece> = call.args.iter().map(kept).collect();
-    Change::between(family, (&call.receiver, tail(call), quote!()), template(text, &parts))
+    Change::between(
+        family,
+        (&call.receiver, tail(call), quote!()),
+        template(text, &parts),
+    )
 }
 
 /// Puts another call before the `.method(..)` of a call.
@@ -90,39 +94,76 @@ pub fn preceded(family: &'static str, call: &ExprMethodCall, text: &str) -> Chan
     let (dot, method) = (&call.dot_token, &call.method);
     let (generics, arguments) = (&call.turbofish, arguments(call));
     let pieces = template(&format!("{text}.{method}"), &[]);
-    Change::between(family, (&call.receiver, quote!(#dot #method), quote!(#generics #arguments)), pieces)
+    Change::between(
+        family,
+        (
+            &call.receiver,
+            quote!(#dot #method),
+            quote!(#generics #arguments),
+        ),
+        pieces,
+    )
 }
 
 /// The `.method(..)` of a call.
 pub fn tail(call: &ExprMethodCall) -> proc_macro2::TokenStream {
-    let (dot, method, generics, arguments) = (&call.dot_token, &call.method, &call.turbofish, arguments(call));
+    let (dot, method, generics, arguments) = (
+        &call.dot_token,
+        &call.method,
+        &call.turbofish,
+        arguments(call),
+    );
     quote!(#dot #method #generics #arguments)
 }
 
 /// Replaces the name of the method.
 pub fn renamed(family: &'static str, call: &ExprMethodCall, name: &str) -> Change {
-    let (receiver, dot, generics, arguments) = (&call.receiver, &call.dot_token, &call.turbofish, arguments(call));
-    Change::within(family, (quote!(#receiver #dot), &call.method, quote!(#generics #arguments)), name)
+    let (receiver, dot, generics, arguments) = (
+        &call.receiver,
+        &call.dot_token,
+        &call.turbofish,
+        arguments(call),
+    );
+    Change::within(
+        family,
+        (
+            quote!(#receiver #dot),
+            &call.method,
+            quote!(#generics #arguments),
+        ),
+        name,
+    )
 }
 
 /// Replaces the last name of a path, which `after` follows in the node.
-pub fn last_renamed(family: &'static str, path: &syn::Path, after: impl ToTokens, name: &str) -> Option<Change> {
+pub fn last_renamed(
+    family: &'static str,
+    path: &syn::Path,
+    after: impl ToTokens,
+    name: &str,
+) -> Option<Change> {
     let mut front = path.clone();
     let last = front.segments.pop()?.into_value();
     let generics = &last.arguments;
-    Some(Change::within(family, (front, &last.ident, quote!(#generics #after)), name))
+    Some(Change::within(
+        family,
+        (front, &last.ident, quote!(#generics #after)),
+        name,
+    ))
 }
 
 fn arguments(call: &ExprMethodCall) -> proc_macro2::TokenStream {
     let mut arguments = quote!();
-    call.paren_token.surround(&mut arguments, |inner| call.args.to_tokens(inner));
+    call.paren_token
+        .surround(&mut arguments, |inner| call.args.to_tokens(inner));
     arguments
 }
 
 /// The parenthesised arguments of a function's call.
 pub fn call_arguments(call: &syn::ExprCall) -> proc_macro2::TokenStream {
     let mut arguments = quote!();
-    call.paren_token.surround(&mut arguments, |inner| call.args.to_tokens(inner));
+    call.paren_token
+        .surround(&mut arguments, |inner| call.args.to_tokens(inner));
     arguments
 }
 

@@ -13,14 +13,18 @@ pub fn changes(literal: &ExprStruct) -> Vec<Change> {
     for (index, pair) in literal.fields.pairs().enumerate() {
         let field = *pair.value();
         let value = text(&field.expr);
-        let is_from_base = value == format!("{}.{}", base.trim_start_matches('*'), text(&field.member))
+        let is_from_base = value
+            == format!("{}.{}", base.trim_start_matches('*'), text(&field.member))
             || (value.ends_with("::default()") && base.ends_with("::default()"));
         if is_from_base || !field.attrs.is_empty() {
             continue;
         }
         let mut edited = literal.clone();
         let others = literal.fields.clone().into_pairs().enumerate();
-        edited.fields = others.filter(|(other, _)| *other != index).map(|(_, pair)| pair).collect();
+        edited.fields = others
+            .filter(|(other, _)| *other != index)
+            .map(|(_, pair)| pair)
+            .collect();
         let mut change = Change::replace("field", pair, vec![new("")]).dropping(&field.expr);
         change.edited = edited.into_token_stream();
         changes.push(change);

@@ -21,7 +21,9 @@ pub fn changes(expr: &Expr, place: &Place) -> Vec<Change> {
 
 /// `a && b || c` and `a || b && c` are grouped the other way, and so is `a % n + 1`, which counts from one.
 fn gained(expr: &Expr) -> Option<Change> {
-    let Expr::Binary(outer) = expr else { return None };
+    let Expr::Binary(outer) = expr else {
+        return None;
+    };
     let (shape, parts) = match (&*outer.left, text(outer.op).as_str(), &*outer.right) {
         (Expr::Binary(inner), "||", last) if text(inner.op) == "&&" => {
             ("#0 && (#1 || #2)", [&*inner.left, &inner.right, last])
@@ -39,37 +41,67 @@ fn gained(expr: &Expr) -> Option<Change> {
 }
 
 /// `outer` is the precedence that the operator around it needs, and that operator.
-fn search(expr: &Expr, outer: (u8, &str), (before, after): (TokenStream, TokenStream), found: &mut Vec<Change>) {
+fn search(
+    expr: &Expr,
+    outer: (u8, &str),
+    (before, after): (TokenStream, TokenStream),
+    found: &mut Vec<Change>,
+) {
     let has_parentheses = |expr: &Expr| {
-        !matches!(expr, Expr::Path(_) | Expr::Lit(_) | Expr::MethodCall(_) | Expr::Field(_) | Expr::Call(_))
+        !matches!(
+            expr,
+            Expr::Path(_) | Expr::Lit(_) | Expr::MethodCall(_) | Expr::Field(_) | Expr::Call(_)
+        )
     };
     match expr {
         Expr::Binary(binary) if precedence(&binary.op) > 0 => {
             let (left, operator, right) = (&binary.left, &binary.op, &binary.right);
             let (level, sign) = (precedence(operator), text(operator));
             if has_parentheses(left) {
-                search(left, (level, &sign), (before.clone(), quote!(#operator #right #after)), found);
+                search(
+                    left,
+                    (level, &sign),
+                    (before.clone(), quote!(#operator #right #after)),
+                    found,
+                );
             }
             if has_parentheses(right) {
-                search(right, (level + 1, &sign), (quote!(#before #left #operator), after), found);
+                search(
+                    right,
+                    (level + 1, &sign),
+                    (quote!(#before #left #operator), after),
+                    found,
+                );
             }
         }
         Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
             let operator = &unary.op;
-            search(&unary.expr, (TIGHT, &text(operator)), (quote!(#before #operator), after), found);
+            search(
+                &unary.expr,
+                (TIGHT, &text(operator)),
+                (quote!(#before #operator), after),
+                found,
+            );
         }
         Expr::Paren(group) => {
-            let Expr::Binary(inner) = &*group.expr else { return };
+            let Expr::Binary(inner) = &*group.expr else {
+                return;
+            };
             let (level, sign) = (precedence(&inner.op), text(inner.op));
             // `a + (b - c)` and `a && (b && c)` are the same without them, and `!(a < b)` is no longer well typed.
             let is_same = level == precedence_of(outer.1)
                 && outer.0 != TIGHT
                 && outer.1 != "-"
                 && (level != 9 || (outer.1, &*sign) == ("*", "*"));
-            let is_typed = level > 0 && level != 3 && !(outer.1 == "-" && outer.0 == TIGHT && level == 9);
+            let is_typed =
+                level > 0 && level != 3 && !(outer.1 == "-" && outer.0 == TIGHT && level == 9);
             if level < outer.0 && !is_same && is_typed && !opens_a_block(&group.expr) {
                 let change = Change::between("grouping", (before, expr, after), vec![kept(inner)]);
-                found.push(change.about(expr.to_token_stream(), quote!()).asking(Question::Grouping));
+                found.push(
+                    change
+                        .about(expr.to_token_stream(), quote!())
+                        .asking(Question::Grouping),
+                );
             }
         }
         _ => {}

@@ -20,16 +20,27 @@ pub fn changes(expr: &Expr, literal: &Lit, negative: bool, place: &Place) -> Vec
             let other = if is_bound { step(value, -1) } else { Some(0) };
             let values = [step(value, 1), other].into_iter().flatten();
             let values = values.filter(|&other| other != value);
-            values.map(|value| (spell(value, int), value.to_string())).collect()
+            values
+                .map(|value| (spell(value, int), value.to_string()))
+                .collect()
         }
         Lit::Int(_) | Lit::Float(_) => {
             let value = crate::syntax::number(expr).unwrap_or_default();
-            let other = if is_bound && value >= 1.0 { value - 1.0 } else { 0.0 };
+            let other = if is_bound && value >= 1.0 {
+                value - 1.0
+            } else {
+                0.0
+            };
             let values = [value + 1.0, other].into_iter();
             let values = values.filter(|&other| other != value && other.is_finite());
             // Adding one can leave a tail of rounding error that nobody would write.
             let tidy = |value: f64| format!("{value:.12}").parse().unwrap_or(value);
-            let spelled = |value: f64| (format!("{value:?}{}", literal.suffix()), format!("{value:?}"));
+            let spelled = |value: f64| {
+                (
+                    format!("{value:?}{}", literal.suffix()),
+                    format!("{value:?}"),
+                )
+            };
             values.map(tidy).map(spelled).collect()
         }
         _ => Vec::new(),
@@ -37,9 +48,15 @@ pub fn changes(expr: &Expr, literal: &Lit, negative: bool, place: &Place) -> Vec
     let change = |(spelling, value): (String, String)| {
         let change = Change::replace("literal", expr, vec![new(spelling)]);
         match place.comparison {
-            Some((site, relation, is_left)) if !value.is_empty() => {
-                change.probed(Probe::Bound { site, relation, is_left, literal: value }, false)
-            }
+            Some((site, relation, is_left)) if !value.is_empty() => change.probed(
+                Probe::Bound {
+                    site,
+                    relation,
+                    is_left,
+                    literal: value,
+                },
+                false,
+            ),
             _ => change,
         }
     };

@@ -14,13 +14,26 @@ pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
     }
     let only = |side: Sides, kept: &Expr, dropped: &Expr| {
         // Without the operator, the temporaries of the side that stays live to the end of the statement.
-        let width = if place.is_root || is_quiet(kept) { Width::Node } else { Width::Consumer };
+        let width = if place.is_root || is_quiet(kept) {
+            Width::Node
+        } else {
+            Width::Consumer
+        };
         let change = Change::replace("logic", binary, super::promoted(kept)).dropping(dropped);
-        change.wide(width).probed(Probe::Logic { is_and, kept: side }, is_plain(dropped) && width == Width::Node)
+        change.wide(width).probed(
+            Probe::Logic { is_and, kept: side },
+            is_plain(dropped) && width == Width::Node,
+        )
     };
     let swapped = super::with_operator("logic", binary, if is_and { "||" } else { "&&" }, place);
     vec![
-        swapped.probed(Probe::Logic { is_and, kept: Sides::Both }, is_plain(right)),
+        swapped.probed(
+            Probe::Logic {
+                is_and,
+                kept: Sides::Both,
+            },
+            is_plain(right),
+        ),
         only(Sides::Left, left, right),
         only(Sides::Right, right, left),
     ]

@@ -51,40 +51,69 @@ pub fn is_consumer(call: &ExprMethodCall) -> bool {
 fn replacements(name: &str) -> Vec<String> {
     let opposite = |pairs: &[(&str, &str)], name: &str| {
         let mut both_ways = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
-        both_ways.find(|pair| pair.0 == name).map(|pair| pair.1.to_owned())
+        both_ways
+            .find(|pair| pair.0 == name)
+            .map(|pair| pair.1.to_owned())
     };
-    if let Some((mode @ ("checked" | "saturating" | "wrapping"), operation)) = name.split_once('_') {
+    if let Some((mode @ ("checked" | "saturating" | "wrapping"), operation)) = name.split_once('_')
+    {
         let Some(other) = opposite(&[("add", "sub"), ("mul", "div")], operation) else {
             return Vec::new();
         };
         let wraps = (mode == "saturating").then(|| format!("wrapping_{operation}"));
-        return [format!("{mode}_{other}")].into_iter().chain(wraps).collect();
+        return [format!("{mode}_{other}")]
+            .into_iter()
+            .chain(wraps)
+            .collect();
     }
     // Dropping the folding must still give an owned value.
-    let folds = name.starts_with("to_") && (name.ends_with("lowercase") || name.ends_with("uppercase"));
+    let folds =
+        name.starts_with("to_") && (name.ends_with("lowercase") || name.ends_with("uppercase"));
     let unfolded = folds.then(|| "to_owned".to_owned());
-    opposite(&OPPOSITES, name).into_iter().chain(unfolded).collect()
+    opposite(&OPPOSITES, name)
+        .into_iter()
+        .chain(unfolded)
+        .collect()
 }
 
 pub fn changes(call: &ExprMethodCall, place: &Place) -> Vec<Change> {
     let name = call.method.to_string();
     let receiver = &call.receiver;
     let swapped = |to: String| {
-        let probe = if name.starts_with("is_") { Probe::Flip } else { Probe::None };
+        let probe = if name.starts_with("is_") {
+            Probe::Flip
+        } else {
+            Probe::None
+        };
         renamed("method", call, &to).probed(probe, false)
     };
     let mut changes: Vec<Change> = replacements(&name).into_iter().map(swapped).collect();
     let width = match (name.as_str(), call.args.len()) {
         ("abs", 0) | ("clamp", 2) => Width::Node,
-        ("rev" | "trim" | "trim_start" | "trim_end", 0) | ("filter" | "skip" | "take", 1) => Width::Consumer,
+        ("rev" | "trim" | "trim_start" | "trim_end", 0) | ("filter" | "skip" | "take", 1) => {
+            Width::Consumer
+        }
         _ => return changes,
     };
-    let mut dropped = Change::within("method", (receiver, tail(call), quote!()), "").dropping(&call.args).wide(width);
+    let mut dropped = Change::within("method", (receiver, tail(call), quote!()), "")
+        .dropping(&call.args)
+        .wide(width);
     // A slice of text has no size, and needs the `&` that the call gave it.
-    let is_slice = matches!(&**receiver, Expr::Index(slice) if matches!(*slice.index, Expr::Range(_)));
-    if is_slice && name.starts_with("trim") && !matches!(place.role, Role::Receiver(_) | Role::Assigned) {
-        let borrowed = Change::replace("method", call, placed(vec![new("&"), kept(receiver)], 9, place));
-        dropped = Change { print: Some(text(&dropped.edited)), ..borrowed };
+    let is_slice =
+        matches!(&**receiver, Expr::Index(slice) if matches!(*slice.index, Expr::Range(_)));
+    if is_slice
+        && name.starts_with("trim")
+        && !matches!(place.role, Role::Receiver(_) | Role::Assigned)
+    {
+        let borrowed = Change::replace(
+            "method",
+            call,
+            placed(vec![new("&"), kept(receiver)], 9, place),
+        );
+        dropped = Change {
+            print: Some(text(&dropped.edited)),
+            ..borrowed
+        };
     }
     changes.push(dropped);
     changes
@@ -102,5 +131,9 @@ pub fn function_changes(call: &ExprCall) -> Option<Change> {
         ("max", 2) if function.qself.is_none() => "min",
         _ => return None,
     };
-    Some(Change::within("method", (path, last, call_arguments(call)), to))
+    Some(Change::within(
+        "method",
+        (path, last, call_arguments(call)),
+        to,
+    ))
 }

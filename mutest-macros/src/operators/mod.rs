@@ -67,8 +67,9 @@ fn with_operator(family: &'static str, binary: &ExprBinary, to: &str, place: &Pl
     let (left, right) = (&*binary.left, &*binary.right);
     let level = precedence_of(to);
     let moves = level != precedence(&binary.op);
-    let binds_below =
-        |operand: &Expr, level: u8| moves && matches!(operand, Expr::Binary(inner) if precedence(&inner.op) < level);
+    let binds_below = |operand: &Expr, level: u8| {
+        moves && matches!(operand, Expr::Binary(inner) if precedence(&inner.op) < level)
+    };
     // After a cast, `<` would open a list of generic arguments.
     let wrap_left = binds_below(left, level) || (matches!(to, "<" | "<<") && ends_in_cast(left));
     let wrap_right = binds_below(right, level + 1);
@@ -80,8 +81,11 @@ fn with_operator(family: &'static str, binary: &ExprBinary, to: &str, place: &Pl
         true => vec![Piece::Parentheses(pieces)],
         false => pieces,
     };
-    let pieces =
-        [wrapped(vec![kept(left)], wrap_left), vec![new(format!(" {to} "))], wrapped(vec![kept(right)], wrap_right)];
+    let pieces = [
+        wrapped(vec![kept(left)], wrap_left),
+        vec![new(format!(" {to} "))],
+        wrapped(vec![kept(right)], wrap_right),
+    ];
     Change::replace(family, binary, wrapped(pieces.concat(), wrap_all))
 }
 

@@ -16,7 +16,10 @@ pub fn exchanged(first: &Stmt, second: &Stmt, types: &Types<'_>) -> Option<Chang
     let is_effect = |statement: &Stmt| matches!(statement, Stmt::Expr(expr, Some(_)) if changes_state(expr, types));
     let (question, left, right) = match (refusal(first), refusal(second)) {
         (Some(one), Some(other))
-            if one != other && [one.as_str(), &other].iter().all(|code| code.starts_with("returnErr(")) =>
+            if one != other
+                && [one.as_str(), &other]
+                    .iter()
+                    .all(|code| code.starts_with("returnErr(")) =>
         {
             (Question::CheckOrder, first, second)
         }
@@ -25,13 +28,18 @@ pub fn exchanged(first: &Stmt, second: &Stmt, types: &Types<'_>) -> Option<Chang
         _ => return None,
     };
     let depends = |user: &Stmt, on: &Stmt| match on {
-        Stmt::Local(local) => {
-            syntax::mentions(&user.to_token_stream(), &|word| bound_names(&local.pat).iter().any(|name| name == word))
-        }
+        Stmt::Local(local) => syntax::mentions(&user.to_token_stream(), &|word| {
+            bound_names(&local.pat).iter().any(|name| name == word)
+        }),
         _ => false,
     };
-    let change = Change::replace(NAME, quote!(#first #second), vec![kept(second), new(" "), kept(first)]);
-    (!depends(second, first) && !depends(first, second)).then(|| change.about(left, right).asking(question))
+    let change = Change::replace(
+        NAME,
+        quote!(#first #second),
+        vec![kept(second), new(" "), kept(first)],
+    );
+    (!depends(second, first) && !depends(first, second))
+        .then(|| change.about(left, right).asking(question))
 }
 
 /// How the statement leaves the function, if it is a check.
@@ -42,7 +50,9 @@ fn refusal(statement: &Stmt) -> Option<String> {
         _ => None,
     };
     match statement {
-        Stmt::Expr(Expr::If(check), _) if check.else_branch.is_none() => leaves(check.then_branch.stmts.last()?),
+        Stmt::Expr(Expr::If(check), _) if check.else_branch.is_none() => {
+            leaves(check.then_branch.stmts.last()?)
+        }
         Stmt::Expr(Expr::Try(_), Some(_)) => Some(String::new()),
         Stmt::Local(local) => local
             .init
@@ -57,7 +67,9 @@ fn refusal(statement: &Stmt) -> Option<String> {
 fn changes_state(expr: &Expr, types: &Types<'_>) -> bool {
     fn is_outer(place: &Expr, types: &Types<'_>) -> bool {
         match place {
-            Expr::Path(path) => types.variable(&path.path).is_some_and(|variable| variable.written.name == "&mut"),
+            Expr::Path(path) => types
+                .variable(&path.path)
+                .is_some_and(|variable| variable.written.name == "&mut"),
             Expr::Field(inner) => is_outer(&inner.base, types),
             Expr::Index(inner) => is_outer(&inner.expr, types),
             Expr::Unary(inner) => is_outer(&inner.expr, types),
@@ -67,7 +79,9 @@ fn changes_state(expr: &Expr, types: &Types<'_>) -> bool {
     }
     match expr {
         Expr::Assign(assign) => is_outer(&assign.left, types),
-        Expr::Binary(binary) => syntax::precedence(&binary.op) == 0 && is_outer(&binary.left, types),
+        Expr::Binary(binary) => {
+            syntax::precedence(&binary.op) == 0 && is_outer(&binary.left, types)
+        }
         Expr::MethodCall(call) => is_outer(&call.receiver, types) && !types.is_formatting(),
         _ => false,
     }
@@ -75,8 +89,12 @@ fn changes_state(expr: &Expr, types: &Types<'_>) -> bool {
 
 /// A closure with an effect is run whether or not its value is wanted.
 pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
-    let Expr::MethodCall(call) = expr else { return None };
-    let Some(Expr::Closure(closure)) = call.args.first().filter(|_| call.args.len() == 1) else { return None };
+    let Expr::MethodCall(call) = expr else {
+        return None;
+    };
+    let Some(Expr::Closure(closure)) = call.args.first().filter(|_| call.args.len() == 1) else {
+        return None;
+    };
     let eager = match call.method.to_string().as_str() {
         "then" => "then_some",
         "unwrap_or_else" => "unwrap_or",
@@ -90,8 +108,11 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
     let mut with_body = call.clone();
     with_body.args[0] = (*closure.body).clone();
     let change = call_tail(NAME, &with_body, &format!(".{eager}(#0)"));
-    (closure.inputs.is_empty() && effects.1)
-        .then(|| change.about(&closure.body, &call.receiver).asking(Question::EffectOrder))
+    (closure.inputs.is_empty() && effects.1).then(|| {
+        change
+            .about(&closure.body, &call.receiver)
+            .asking(Question::EffectOrder)
+    })
 }
 
 /// Whether the code assigns, or calls something of the workspace's that may change state.
@@ -100,12 +121,15 @@ struct Effects<'a>(&'a Types<'a>, bool);
 impl VisitMut for Effects<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         self.1 |= match &*expr {
-            Expr::MethodCall(call) => {
-                self.0.method(call).and_then(|its| its.receiver.as_ref()).is_some_and(|its| its.name == "&mut")
-            }
-            Expr::Call(call) => {
-                self.0.function(call).is_some_and(|its| its.parameters.iter().any(|its| its.name == "&mut"))
-            }
+            Expr::MethodCall(call) => self
+                .0
+                .method(call)
+                .and_then(|its| its.receiver.as_ref())
+                .is_some_and(|its| its.name == "&mut"),
+            Expr::Call(call) => self
+                .0
+                .function(call)
+                .is_some_and(|its| its.parameters.iter().any(|its| its.name == "&mut")),
             _ => changes_state(expr, self.0),
         };
         visit_mut::visit_expr_mut(self, expr);

@@ -37,7 +37,10 @@ pub fn pattern_changes(range: &ExprRange, earlier: &[Pat]) -> Vec<Change> {
             });
         }
     }
-    changes.into_iter().map(|change| change.wide(Width::Body)).collect()
+    changes
+        .into_iter()
+        .map(|change| change.wide(Width::Body))
+        .collect()
 }
 
 /// Letters only move inward: the neighbours of `'a'..='z'` are signs that no test would think of.
@@ -70,8 +73,14 @@ fn takes(pattern: &Pat, value: f64) -> bool {
         Pat::Range(range) => {
             let is_closed = matches!(range.limits, RangeLimits::Closed(_));
             let is_within = |end: f64| value < end || (is_closed && value == end);
-            range.start.iter().all(|start| number(start).is_some_and(|start| start <= value))
-                && range.end.iter().all(|end| number(end).is_some_and(is_within))
+            range
+                .start
+                .iter()
+                .all(|start| number(start).is_some_and(|start| start <= value))
+                && range
+                    .end
+                    .iter()
+                    .all(|end| number(end).is_some_and(is_within))
         }
         _ => false,
     }

@@ -30,7 +30,10 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
 /// Names that share a word, such as `billing_country` and `shipping_country`, are the ones that get mixed up.
 fn shared_words(one: &str, other: &str) -> usize {
     let is_telling = |word: &&str| !["is", "has", "get", "to", "as", "of", "in"].contains(word);
-    one.split('_').filter(is_telling).filter(|word| other.split('_').any(|its| its == *word)).count()
+    one.split('_')
+        .filter(is_telling)
+        .filter(|word| other.split('_').any(|its| its == *word))
+        .count()
 }
 
 /// Whether another value of this type can be used here without taking it from the code that follows.
@@ -38,7 +41,8 @@ fn is_spare(of: &Type, context: &Context<'_>) -> bool {
     let may_be_used_up = match &context.place.role {
         Role::Receiver(method) => {
             method.starts_with("into")
-                || !(of.is_text() || of.is_one_of(&["Vec", "HashMap", "HashSet", "BTreeMap", "BTreeSet"]))
+                || !(of.is_text()
+                    || of.is_one_of(&["Vec", "HashMap", "HashSet", "BTreeMap", "BTreeSet"]))
         }
         _ => context.place.is_value || context.place.precedence == 0,
     };
@@ -53,18 +57,30 @@ fn is_fellow(code: &str, context: &Context<'_>) -> bool {
 
 fn variable(path: &Path, context: &Context<'_>) -> Option<(Change, String)> {
     let types = context.types;
-    let own = types.variable(path).filter(|own| own.name != "self" && is_spare(&own.written, context))?;
+    let own = types
+        .variable(path)
+        .filter(|own| own.name != "self" && is_spare(&own.written, context))?;
     // What a loop changes as it goes decides when it ends.
     if own.is_mutable && (context.may_hang || !types.is_copy(&own.written)) {
         return None;
     }
     let is_candidate = |other: &&Variable| {
-        let is_visible = || types.named(&other.name).is_some_and(|latest| std::ptr::eq(latest, *other));
-        let is_other = other.name != own.name && other.name != "self" && !other.name.starts_with('_');
+        let is_visible = || {
+            types
+                .named(&other.name)
+                .is_some_and(|latest| std::ptr::eq(latest, *other))
+        };
+        let is_other =
+            other.name != own.name && other.name != "self" && !other.name.starts_with('_');
         // A slice and the text that it was cut from agree on most things that are asked of them.
         let is_cut = own.written.name == "&" && !(own.is_parameter && other.is_parameter);
-        let is_other = is_other && (!is_cut || shared_words(&own.name, &other.name) > 0 || !own.written.is_text());
-        other.written == own.written && is_other && !other.is_gone && !is_fellow(&other.name, context) && is_visible()
+        let is_other = is_other
+            && (!is_cut || shared_words(&own.name, &other.name) > 0 || !own.written.is_text());
+        other.written == own.written
+            && is_other
+            && !other.is_gone
+            && !is_fellow(&other.name, context)
+            && is_visible()
     };
     let likeness = |other: &&Variable| {
         let is_related = own.sources.contains(&other.name) || other.sources.contains(&own.name);
@@ -76,22 +92,35 @@ fn variable(path: &Path, context: &Context<'_>) -> Option<(Change, String)> {
             + usize::from(are_parameters)
     };
     let first = types.variables.len().saturating_sub(NEAREST);
-    let other = types.variables[first..].iter().filter(is_candidate).max_by_key(likeness)?;
-    Some((Change::replace(NAME, path, vec![new(&other.name)]).wide(Width::Value), other.name.clone()))
+    let other = types.variables[first..]
+        .iter()
+        .filter(is_candidate)
+        .max_by_key(likeness)?;
+    Some((
+        Change::replace(NAME, path, vec![new(&other.name)]).wide(Width::Value),
+        other.name.clone(),
+    ))
 }
 
 fn constant(path: &Path, context: &Context<'_>) -> Option<(Change, String)> {
-    let own = context.types.constant(path).filter(|own| own.written.is_known())?;
+    let own = context
+        .types
+        .constant(path)
+        .filter(|own| own.written.is_known())?;
     let others = context
         .types
         .declared
         .constants
         .iter()
         .filter(|other| other.name != own.name && !is_fellow(&other.name, context));
-    let others =
-        others.filter(|other| (&other.home, &other.written) == (&own.home, &own.written) && other.value != own.value);
+    let others = others.filter(|other| {
+        (&other.home, &other.written) == (&own.home, &own.written) && other.value != own.value
+    });
     let other = others.max_by_key(|other| shared_words(&own.name, &other.name))?;
-    Some((last_renamed(NAME, path, quote!(), &other.name)?.wide(Width::Value), other.name.clone()))
+    Some((
+        last_renamed(NAME, path, quote!(), &other.name)?.wide(Width::Value),
+        other.name.clone(),
+    ))
 }
 
 fn field(access: &ExprField, context: &Context<'_>) -> Option<(Change, String)> {
@@ -105,29 +134,62 @@ fn field(access: &ExprField, context: &Context<'_>) -> Option<(Change, String)> 
     let at = holder.fields.iter().position(|field| field.0 == name)?;
     let written = |other: &str| format!("{}.{other}", text(base));
     let others = holder.fields.iter().enumerate();
-    let others =
-        others.filter(|(index, other)| *index != at && other.1 == own && !is_fellow(&written(&other.0), context));
-    let (_, (other, _)) =
-        others.max_by_key(|(index, other)| (shared_words(&name, &other.0), std::cmp::Reverse(index.abs_diff(at))))?;
-    let change = Change::within(NAME, (quote!(#base #dot), &access.member, quote!()), other).wide(Width::Value);
-    Some((change, if syntax::is_fixed_place(base) { written(other) } else { other.clone() }))
+    let others = others.filter(|(index, other)| {
+        *index != at && other.1 == own && !is_fellow(&written(&other.0), context)
+    });
+    let (_, (other, _)) = others.max_by_key(|(index, other)| {
+        (
+            shared_words(&name, &other.0),
+            std::cmp::Reverse(index.abs_diff(at)),
+        )
+    })?;
+    let change = Change::within(NAME, (quote!(#base #dot), &access.member, quote!()), other)
+        .wide(Width::Value);
+    Some((
+        change,
+        if syntax::is_fixed_place(base) {
+            written(other)
+        } else {
+            other.clone()
+        },
+    ))
 }
 
 /// Conversions, and a method whose name only adds to another's, give the same thing in another form.
 fn are_distinct(one: &str, other: &str) -> bool {
-    let converts = |name: &str| ["as_", "to_", "into_"].iter().any(|start| name.starts_with(start));
-    let extends = |long: &str, short: &str| short.split('_').all(|word| long.split('_').any(|its| its == word));
+    let converts = |name: &str| {
+        ["as_", "to_", "into_"]
+            .iter()
+            .any(|start| name.starts_with(start))
+    };
+    let extends = |long: &str, short: &str| {
+        short
+            .split('_')
+            .all(|word| long.split('_').any(|its| its == word))
+    };
     !converts(one) && !converts(other) && !extends(one, other) && !extends(other, one)
 }
 
 fn method(call: &ExprMethodCall, context: &Context<'_>) -> Option<(Change, String)> {
-    let own = context.types.method(call).filter(|own| own.returned.is_known() && own.returned.name != "()")?;
-    own.receiver.as_ref().filter(|receiver| receiver.name == "&" && own.parameters.iter().all(Type::is_known))?;
+    let own = context
+        .types
+        .method(call)
+        .filter(|own| own.returned.is_known() && own.returned.name != "()")?;
+    own.receiver
+        .as_ref()
+        .filter(|receiver| receiver.name == "&" && own.parameters.iter().all(Type::is_known))?;
     let others = context.types.declared.functions.iter().filter(|other| {
-        let is_alike = (&other.owner, &other.receiver, &other.parameters, &other.returned)
-            == (&own.owner, &own.receiver, &own.parameters, &own.returned);
+        let is_alike = (
+            &other.owner,
+            &other.receiver,
+            &other.parameters,
+            &other.returned,
+        ) == (&own.owner, &own.receiver, &own.parameters, &own.returned);
         is_alike && other.name != context.function && are_distinct(&own.name, &other.name)
     });
     let other = others.max_by_key(|other| shared_words(&own.name, &other.name))?;
-    Some((renamed(NAME, call, &other.name), format!("{}()", other.name)))
+    Some((
+        renamed(NAME, call, &other.name),
+        format!("{}()", other.name),
+    ))
 }

@@ -23,7 +23,9 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
         },
         Expr::Struct(value) => {
             let mut fields = quote!();
-            value.brace_token.surround(&mut fields, |inner| value.fields.to_tokens(inner));
+            value
+                .brace_token
+                .surround(&mut fields, |inner| value.fields.to_tokens(inner));
             (&value.path, fields)
         }
         _ => return None,
@@ -31,18 +33,22 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
     if path.is_ident("Some") && !payload.is_empty() {
         // Elsewhere `None` might leave its type open.
         let change = Change::replace(NAME, expr, vec![new("None")]).dropping(expr);
-        return (context.place.expected.name == "Option").then(|| change.asking(Question::Presence));
+        return (context.place.expected.name == "Option")
+            .then(|| change.asking(Question::Presence));
     }
     let (of, index) = context.types.variant(path)?;
     let own = &of.variants[index];
     let siblings = siblings(of, index, context.names);
-    let is_alike = |other: &&Record| other.fields == own.fields && (!of.is_partial || payload.is_empty());
+    let is_alike =
+        |other: &&Record| other.fields == own.fields && (!of.is_partial || payload.is_empty());
     let change = match siblings.iter().copied().find(is_alike) {
         // As a function, each variant has a type of its own.
         Some(sibling) if payload.is_empty() && !own.fields.is_empty() => {
             last_renamed(NAME, path, payload, &sibling.name)?.wide(Width::Chain)
         }
-        Some(sibling) if payload.is_empty() => last_renamed(NAME, path, payload, &sibling.name)?.wide(Width::Value),
+        Some(sibling) if payload.is_empty() => {
+            last_renamed(NAME, path, payload, &sibling.name)?.wide(Width::Value)
+        }
         Some(sibling) => last_renamed(NAME, path, payload, &sibling.name)?,
         None if payload.is_empty() => return None,
         None => {
@@ -50,13 +56,21 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
             Change::replace(NAME, expr, beside(path, &sibling.name)).dropping(expr)
         }
     };
-    Some(change.asking(if context.in_error { Question::Error } else { Question::Variant }))
+    Some(change.asking(if context.in_error {
+        Question::Error
+    } else {
+        Question::Variant
+    }))
 }
 
 /// The variants after this one, and then those before it. Those that the function names come first, since the others
 /// may be all the same to it.
 fn siblings<'a>(of: &'a Enum, index: usize, named: &HashSet<String>) -> Vec<&'a Record> {
-    let mut all: Vec<&Record> = of.variants[index + 1..].iter().chain(&of.variants[..index]).take(NEAREST).collect();
+    let mut all: Vec<&Record> = of.variants[index + 1..]
+        .iter()
+        .chain(&of.variants[..index])
+        .take(NEAREST)
+        .collect();
     all.sort_by_key(|other| !named.contains(&other.name));
     all
 }

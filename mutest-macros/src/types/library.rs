@@ -2,7 +2,14 @@
 
 use mutest_protocol::declarations::Type;
 
-const SEQUENCES: [&str; 6] = ["Vec", "VecDeque", "HashSet", "BTreeSet", "BinaryHeap", "Iterator"];
+const SEQUENCES: [&str; 6] = [
+    "Vec",
+    "VecDeque",
+    "HashSet",
+    "BTreeSet",
+    "BinaryHeap",
+    "Iterator",
+];
 const MAPS: [&str; 3] = ["HashMap", "BTreeMap", "IndexMap"];
 
 fn is_sequence(of: &Type) -> bool {
@@ -10,7 +17,16 @@ fn is_sequence(of: &Type) -> bool {
 }
 
 pub fn is_copied(of: &Type) -> bool {
-    let time = ["Duration", "Instant", "SystemTime", "DateTime", "Utc", "NaiveDate", "NaiveDateTime", "OffsetDateTime"];
+    let time = [
+        "Duration",
+        "Instant",
+        "SystemTime",
+        "DateTime",
+        "Utc",
+        "NaiveDate",
+        "NaiveDateTime",
+        "OffsetDateTime",
+    ];
     of.is_one_of(&["bool", "char", "Decimal", "Uuid", "Ordering"]) || of.is_one_of(&time)
 }
 
@@ -22,7 +38,12 @@ pub fn has_default(of: &Type) -> bool {
 }
 
 pub fn is_type(of: &Type) -> bool {
-    of.is_number() || of.is_text() || of.is_result() || is_sequence(of) || is_copied(of) || has_default(of)
+    of.is_number()
+        || of.is_text()
+        || of.is_result()
+        || is_sequence(of)
+        || is_copied(of)
+        || has_default(of)
 }
 
 /// A method of this name on a value of unknown type is more likely the library's than the workspace's.
@@ -47,23 +68,36 @@ pub fn indexed(of: &Type, by_range: bool) -> Type {
 }
 
 pub fn item(of: &Type) -> Type {
-    let lend = |inner: Type| if of.name.starts_with('&') { Type::new(&of.name, [inner]) } else { inner };
+    let lend = |inner: Type| {
+        if of.name.starts_with('&') {
+            Type::new(&of.name, [inner])
+        } else {
+            inner
+        }
+    };
     match of.target() {
         all if all.name == "Iterator" => all.argument(0),
         all if is_sequence(all) => lend(all.argument(0)),
-        all if all.is_one_of(&MAPS) => Type::new("()", [lend(all.argument(0)), lend(all.argument(1))]),
+        all if all.is_one_of(&MAPS) => {
+            Type::new("()", [lend(all.argument(0)), lend(all.argument(1))])
+        }
         _ => Type::default(),
     }
 }
 
 pub fn closure_input(receiver: &Type, method: &str) -> Type {
     let of = receiver.target();
-    let inner = if of.name == "Option" || of.is_result() || is_sequence(of) { of.argument(0) } else { Type::default() };
+    let inner = if of.name == "Option" || of.is_result() || is_sequence(of) {
+        of.argument(0)
+    } else {
+        Type::default()
+    };
     match method {
-        "map" | "map_or" | "and_then" | "is_some_and" | "is_ok_and" | "is_none_or" | "any" | "all" | "for_each"
-        | "filter_map" | "flat_map" | "find_map" | "position" | "try_for_each" => inner,
-        "filter" | "find" | "take_while" | "skip_while" | "retain" | "min_by_key" | "max_by_key" | "sort_by_key"
-        | "sort_by" | "min_by" | "max_by" => borrowed(inner),
+        "map" | "map_or" | "and_then" | "is_some_and" | "is_ok_and" | "is_none_or" | "any"
+        | "all" | "for_each" | "filter_map" | "flat_map" | "find_map" | "position"
+        | "try_for_each" => inner,
+        "filter" | "find" | "take_while" | "skip_while" | "retain" | "min_by_key"
+        | "max_by_key" | "sort_by_key" | "sort_by" | "min_by" | "max_by" => borrowed(inner),
         _ => Type::default(),
     }
 }
@@ -74,7 +108,13 @@ pub fn returned(receiver: &Type, method: &str, first: Type, given: Type) -> Type
     let optional = |inner: Type| Type::new("Option", [inner]);
     let items = |inner: Type| Type::new("Iterator", [inner]);
     let text = || borrowed(Type::named("str"));
-    let or_first = |known: Type| if known.name.is_empty() { first.clone() } else { known };
+    let or_first = |known: Type| {
+        if known.name.is_empty() {
+            first.clone()
+        } else {
+            known
+        }
+    };
     let element = || of.argument(usize::from(of.is_one_of(&MAPS)));
     let is_iterator = of.name == "Iterator";
     match method {
@@ -84,7 +124,9 @@ pub fn returned(receiver: &Type, method: &str, first: Type, given: Type) -> Type
         "as_secs_f64" => Type::named("f64"),
         "elapsed" | "saturating_duration_since" => Type::named("Duration"),
         "to_string" | "to_lowercase" | "to_uppercase" | "join" => Type::named("String"),
-        "to_owned" | "replace" | "to_ascii_lowercase" | "to_ascii_uppercase" if of.is_text() => Type::named("String"),
+        "to_owned" | "replace" | "to_ascii_lowercase" | "to_ascii_uppercase" if of.is_text() => {
+            Type::named("String")
+        }
         "as_str" => text(),
         "strip_prefix" | "strip_suffix" if of.is_text() => optional(text()),
         "split_once" | "rsplit_once" => optional(Type::new("()", [text(), text()])),
@@ -99,7 +141,10 @@ pub fn returned(receiver: &Type, method: &str, first: Type, given: Type) -> Type
         "keys" => items(borrowed(of.argument(0))),
         "values" => items(borrowed(of.argument(1))),
         "enumerate" => items(Type::new("()", [Type::named("usize"), of.argument(0)])),
-        "next" | "next_back" | "last" | "find" | "nth" | "min" | "max" | "min_by_key" | "max_by_key" if is_iterator => {
+        "next" | "next_back" | "last" | "find" | "nth" | "min" | "max" | "min_by_key"
+        | "max_by_key"
+            if is_iterator =>
+        {
             optional(of.argument(0))
         }
         "map" | "filter_map" | "flat_map" | "zip" if is_iterator => items(Type::default()),
@@ -117,13 +162,19 @@ pub fn returned(receiver: &Type, method: &str, first: Type, given: Type) -> Type
         "map_or" | "fold" => first,
         "min" | "max" | "clamp" | "div_ceil" | "rem_euclid" | "div_euclid" => or_first(of.clone()),
         "abs_diff" if of.name.starts_with('u') => of.clone(),
-        "clone" | "abs" | "pow" | "powi" | "round" | "floor" | "ceil" | "trunc" | "round_dp" | "filter" | "rev"
-        | "skip" | "take" | "take_while" | "skip_while" | "or" | "or_else" => of.clone(),
-        "contains" | "contains_key" | "starts_with" | "ends_with" | "any" | "all" => Type::named("bool"),
+        "clone" | "abs" | "pow" | "powi" | "round" | "floor" | "ceil" | "trunc" | "round_dp"
+        | "filter" | "rev" | "skip" | "take" | "take_while" | "skip_while" | "or" | "or_else" => {
+            of.clone()
+        }
+        "contains" | "contains_key" | "starts_with" | "ends_with" | "any" | "all" => {
+            Type::named("bool")
+        }
         _ if method.starts_with("is_") => Type::named("bool"),
         _ if method.starts_with("trim") => text(),
         _ if method.starts_with("checked_") => optional(or_first(of.clone())),
-        _ if method.starts_with("saturating_") || method.starts_with("wrapping_") => or_first(of.clone()),
+        _ if method.starts_with("saturating_") || method.starts_with("wrapping_") => {
+            or_first(of.clone())
+        }
         _ => Type::default(),
     }
 }

@@ -12,7 +12,12 @@ use syn::{Block, Expr, Item, Pat, Stmt};
 
 impl Walker<'_> {
     /// Runs `visit`, and then gives the expression a switch for its own guesses and for those inside that wait for one.
-    pub(super) fn guessing(&mut self, expr: &mut Expr, place: &Place, visit: impl FnOnce(&mut Self, &mut Expr)) {
+    pub(super) fn guessing(
+        &mut self,
+        expr: &mut Expr,
+        place: &Place,
+        visit: impl FnOnce(&mut Self, &mut Expr),
+    ) {
         // Neither is a plain `bool`.
         if !self.around.guesses || syntax::has_let(expr) || syntax::assigns_on_one_path(expr) {
             return visit(self, expr);
@@ -30,10 +35,20 @@ impl Walker<'_> {
         };
         let mut changes = operators::guesses(expr, &context);
         if let Some(name) = &place.shorthand {
-            changes.iter_mut().for_each(|change| change.pieces.insert(0, new(format!("{name}: "))));
+            changes
+                .iter_mut()
+                .for_each(|change| change.pieces.insert(0, new(format!("{name}: "))));
         }
-        let written = if changes.is_empty() { quote!() } else { expr.to_token_stream() };
-        let (form, suits, first) = (self.wrapper(expr, place), widths(expr, place), self.waiting.len());
+        let written = if changes.is_empty() {
+            quote!()
+        } else {
+            expr.to_token_stream()
+        };
+        let (form, suits, first) = (
+            self.wrapper(expr, place),
+            widths(expr, place),
+            self.waiting.len(),
+        );
         visit(self, expr);
         let node = self.unit.nodes.len();
         let is_suited = |waiting: &(usize, Width)| suits.contains(&waiting.1);
@@ -78,7 +93,12 @@ impl Walker<'_> {
         (self.around.guesses && !changes.is_empty()).then(|| {
             let node = self.reserve();
             let hole = self.fill(node, form, code);
-            self.add(node, changes, &Place::default(), [written, quote!(), quote!()]);
+            self.add(
+                node,
+                changes,
+                &Place::default(),
+                [written, quote!(), quote!()],
+            );
             hole
         })
     }
@@ -94,11 +114,18 @@ impl Walker<'_> {
 
     /// The changes of order between each statement and the next, by the place of the first.
     pub(super) fn exchanges(&self, block: &mut Block) -> Vec<(usize, Change)> {
-        let is_plain = |statement: &mut Stmt| syntax::statement_attributes(statement).is_some_and(|all| all.is_empty());
+        let is_plain = |statement: &mut Stmt| {
+            syntax::statement_attributes(statement).is_some_and(|all| all.is_empty())
+        };
         let plain: Vec<bool> = block.stmts.iter_mut().map(is_plain).collect();
-        let pairs =
-            block.stmts.windows(2).enumerate().filter(|(at, _)| self.around.guesses && plain[*at] && plain[at + 1]);
-        pairs.filter_map(|(at, pair)| Some((at, order::exchanged(&pair[0], &pair[1], &self.types)?))).collect()
+        let pairs = block
+            .stmts
+            .windows(2)
+            .enumerate()
+            .filter(|(at, _)| self.around.guesses && plain[*at] && plain[at + 1]);
+        pairs
+            .filter_map(|(at, pair)| Some((at, order::exchanged(&pair[0], &pair[1], &self.types)?)))
+            .collect()
     }
 
     /// Each statement of the block is by now the hole of its marker.
@@ -108,17 +135,37 @@ impl Walker<'_> {
         }
         let statements = std::mem::take(&mut block.stmts);
         let node = self.reserve();
-        block.stmts.push(Stmt::Item(Item::Verbatim(self.fill(node, Form::Fixed, quote!(#(#statements)*)))));
+        block.stmts.push(Stmt::Item(Item::Verbatim(self.fill(
+            node,
+            Form::Fixed,
+            quote!(#(#statements)*),
+        ))));
         for (at, mut change) in exchanges {
             let mut edited: Vec<&Stmt> = statements.iter().collect();
             edited.swap(at, at + 1);
-            change.print = Some(syntax::text(std::mem::replace(&mut change.edited, quote!(#(#edited)*))));
-            let (first, written) = (statements[at].to_token_stream().into_iter().next(), change.target.clone());
-            let marker = first.as_ref().and_then(hole_number).unwrap_or(self.around.marker);
+            change.print = Some(syntax::text(std::mem::replace(
+                &mut change.edited,
+                quote!(#(#edited)*),
+            )));
+            let (first, written) = (
+                statements[at].to_token_stream().into_iter().next(),
+                change.target.clone(),
+            );
+            let marker = first
+                .as_ref()
+                .and_then(hole_number)
+                .unwrap_or(self.around.marker);
             let changes = vec![change.wide(Width::Match)];
             self.inside(
                 |around| around.marker = marker,
-                |this| this.add(node, changes, &Place::default(), [written, quote!(), quote!()]),
+                |this| {
+                    this.add(
+                        node,
+                        changes,
+                        &Place::default(),
+                        [written, quote!(), quote!()],
+                    )
+                },
             );
         }
     }
@@ -127,16 +174,31 @@ impl Walker<'_> {
 /// The widths for which a copy of this expression is enough.
 fn widths(expr: &Expr, place: &Place) -> &'static [Width] {
     let ends_chain = |call: &syn::ExprMethodCall| {
-        let others =
-            ["extend", "join", "map_err", "max_by", "max_by_key", "min_by", "min_by_key", "next_back", "try_for_each"];
+        let others = [
+            "extend",
+            "join",
+            "map_err",
+            "max_by",
+            "max_by_key",
+            "min_by",
+            "min_by_key",
+            "next_back",
+            "try_for_each",
+        ];
         method::is_consumer(call) || others.iter().any(|name| call.method == name)
     };
     match expr {
         _ if syntax::is_place(expr) && !place.is_value => &[],
         // Each copy of these has a type of its own, or temporaries that must stay where they are.
         Expr::Closure(_) | Expr::Async(_) => &[],
-        Expr::Macro(call) if ["format_args", "cfg_if", "pin"].contains(&&*syntax::last_name(&call.mac.path)) => &[],
-        Expr::Match(_) | Expr::If(_) | Expr::While(_) | Expr::Macro(_) => &[Width::Value, Width::Match],
+        Expr::Macro(call)
+            if ["format_args", "cfg_if", "pin"].contains(&&*syntax::last_name(&call.mac.path)) =>
+        {
+            &[]
+        }
+        Expr::Match(_) | Expr::If(_) | Expr::While(_) | Expr::Macro(_) => {
+            &[Width::Value, Width::Match]
+        }
         Expr::ForLoop(_) => &[Width::Value, Width::Match, Width::Chain],
         Expr::MethodCall(call) if ends_chain(call) => &[Width::Value, Width::Chain],
         _ => &[Width::Value],

@@ -48,10 +48,14 @@ impl Walker<'_> {
             .map(|skip| skip.trim_end_matches('!'))
             .any(|skip| skip == name || skip == path);
         let walked = match name.as_str() {
-            _ if syntax::is_logging_macro(&call.path) || LEFT_ALONE.contains(&name.as_str()) => return,
+            _ if syntax::is_logging_macro(&call.path) || LEFT_ALONE.contains(&name.as_str()) => {
+                return
+            }
             _ if is_skipped => None,
             "vec" => self.elements(arguments).ok(),
-            "format" | "format_args" | "print" | "println" => self.formatted(arguments, 1, name == "format").ok(),
+            "format" | "format_args" | "print" | "println" => {
+                self.formatted(arguments, 1, name == "format").ok()
+            }
             "write" | "writeln" => self.formatted(arguments, 2, false).ok(),
             "matches" => self.matched(arguments).ok(),
             "ensure" => self.ensured(arguments).ok(),
@@ -63,8 +67,17 @@ impl Walker<'_> {
             "cfg_if" => self.named(&name, |this| this.configured(arguments)),
             _ => None,
         };
-        const PLAIN: [&str; 9] =
-            ["vec", "format", "format_args", "print", "println", "write", "writeln", "matches", "ensure"];
+        const PLAIN: [&str; 9] = [
+            "vec",
+            "format",
+            "format_args",
+            "print",
+            "println",
+            "write",
+            "writeln",
+            "matches",
+            "ensure",
+        ];
         self.unit.has_hidden_returns |= walked.is_none() || !PLAIN.contains(&name.as_str());
         match walked {
             Some(arguments) => call.tokens = arguments,
@@ -76,9 +89,16 @@ impl Walker<'_> {
         }
     }
 
-    fn named(&mut self, name: &str, visit: impl FnOnce(&mut Self) -> Result<TokenStream>) -> Option<TokenStream> {
+    fn named(
+        &mut self,
+        name: &str,
+        visit: impl FnOnce(&mut Self) -> Result<TokenStream>,
+    ) -> Option<TokenStream> {
         let mut walked = None;
-        self.inside(|around| around.macros += &format!("{name}!"), |this| walked = visit(this).ok());
+        self.inside(
+            |around| around.macros += &format!("{name}!"),
+            |this| walked = visit(this).ok(),
+        );
         walked
     }
 
@@ -87,7 +107,9 @@ impl Walker<'_> {
         let mut arguments = list(arguments)?;
         let is_text = matches!(arguments.first(), Some(Expr::Lit(_)));
         for argument in arguments.iter_mut().filter(|_| !is_text) {
-            self.message_if(true, |this| this.expr(argument, Place::value(Type::default())));
+            self.message_if(true, |this| {
+                this.expr(argument, Place::value(Type::default()))
+            });
         }
         Ok(quote!(#arguments))
     }
@@ -95,15 +117,26 @@ impl Walker<'_> {
     fn selected(&mut self, arguments: TokenStream) -> Result<TokenStream> {
         let (front, branches) = select::branches.parse2(arguments)?;
         let mut output = front;
-        for select::Branch { head, mut future, mut guard, mut handler } in branches {
+        for select::Branch {
+            head,
+            mut future,
+            mut guard,
+            mut handler,
+        } in branches
+        {
             // `futures::select!` tells a future's name from other code, and takes it by reference.
             future
                 .iter_mut()
                 .filter(|future| !matches!(future, Expr::Path(_)))
                 .for_each(|future| self.expr(future, Place::default()));
-            guard.iter_mut().for_each(|guard| self.condition(guard, Place::default()));
+            guard
+                .iter_mut()
+                .for_each(|guard| self.condition(guard, Place::default()));
             let extent = self.locate(&quote!(#handler));
-            let place = Place { is_root: true, ..Place::value(Type::default()) };
+            let place = Place {
+                is_root: true,
+                ..Place::value(Type::default())
+            };
             self.inside(
                 |around| around.branch = extent,
                 |this| this.marked(&mut handler, |this, handler| this.expr(handler, place)),
@@ -119,7 +152,9 @@ impl Walker<'_> {
         let mut tokens: Vec<TokenTree> = arguments.into_iter().collect();
         let mut holds = true;
         for token in &mut tokens {
-            let TokenTree::Group(group) = token else { continue };
+            let TokenTree::Group(group) = token else {
+                continue;
+            };
             if group.delimiter() == Delimiter::Bracket {
                 holds = self.keeps(&syn::Attribute::parse_outer.parse2(quote!(# #group))?);
             } else if std::mem::replace(&mut holds, true) {
@@ -148,15 +183,26 @@ impl Walker<'_> {
     }
 
     /// The first `fixed` arguments are a destination and a format string. `is_kept` says that the text is a value.
-    fn formatted(&mut self, arguments: TokenStream, fixed: usize, is_kept: bool) -> Result<TokenStream> {
+    fn formatted(
+        &mut self,
+        arguments: TokenStream,
+        fixed: usize,
+        is_kept: bool,
+    ) -> Result<TokenStream> {
         let mut arguments = list(arguments)?;
         let guesses = self.around.guesses && !(self.around.is_message && fixed > 0);
         let text = arguments.first().filter(|_| is_kept).cloned();
         let visit = |this: &mut Self| {
-            if let Some(template) = fixed.checked_sub(1).and_then(|at| arguments.iter_mut().nth(at)) {
-                if let Some(hole) =
-                    this.guessed(Form::Fixed, &*template, quote!(#template), format::changes(template, is_kept))
-                {
+            if let Some(template) = fixed
+                .checked_sub(1)
+                .and_then(|at| arguments.iter_mut().nth(at))
+            {
+                if let Some(hole) = this.guessed(
+                    Form::Fixed,
+                    &*template,
+                    quote!(#template),
+                    format::changes(template, is_kept),
+                ) {
                     *template = Expr::Verbatim(hole);
                 }
             }
@@ -165,10 +211,15 @@ impl Walker<'_> {
                     Expr::Assign(named) => &mut named.right,
                     other => other,
                 };
-                let (blanked, written) =
-                    (text.as_ref().and_then(|text| format::argument(text, index, argument)), quote!(#argument));
+                let (blanked, written) = (
+                    text.as_ref()
+                        .and_then(|text| format::argument(text, index, argument)),
+                    quote!(#argument),
+                );
                 this.expr(argument, Place::default());
-                if let Some(hole) = this.guessed(Form::Fixed, &*argument, written, Vec::from_iter(blanked)) {
+                if let Some(hole) =
+                    this.guessed(Form::Fixed, &*argument, written, Vec::from_iter(blanked))
+                {
                     *argument = Expr::Verbatim(hole);
                 }
             }
@@ -187,12 +238,17 @@ impl Walker<'_> {
             Ok((value, pattern, keyword, guard))
         };
         let (mut value, mut pattern, keyword, mut guard) = parser.parse2(arguments)?;
-        let (of, changes) = (self.types.of(&value), Arms::of_test(&pattern, &self.types).changes(0));
+        let (of, changes) = (
+            self.types.of(&value),
+            Arms::of_test(&pattern, &self.types).changes(0),
+        );
         self.expr(&mut value, Place::default());
         self.scoped(|this| {
             this.types.bind(&pattern, &of);
             this.refutable(&mut pattern, changes);
-            guard.iter_mut().for_each(|guard| this.condition(guard, Place::default()));
+            guard
+                .iter_mut()
+                .for_each(|guard| this.condition(guard, Place::default()));
         });
         Ok(quote!(#value, #pattern #keyword #guard))
     }
@@ -202,9 +258,15 @@ impl Walker<'_> {
         // With no message of its own, `ensure!` quotes its condition.
         let is_quoted = arguments.len() == 1;
         if let Some(condition) = arguments.first_mut() {
-            self.fixed_if(is_quoted, |this| this.condition(condition, Place::default()));
+            self.fixed_if(is_quoted, |this| {
+                this.condition(condition, Place::default())
+            });
         }
-        if let Some(error) = arguments.iter_mut().nth(1).filter(|error| !matches!(error, Expr::Lit(_))) {
+        if let Some(error) = arguments
+            .iter_mut()
+            .nth(1)
+            .filter(|error| !matches!(error, Expr::Lit(_)))
+        {
             let walked = self.named("ensure", |this| this.failure(quote!(#error)));
             *error = Expr::Verbatim(walked.unwrap_or_else(|| quote!(#error)));
         }

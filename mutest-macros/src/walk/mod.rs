@@ -27,7 +27,7 @@ pub const HOLE: &str = "__mutest_hole_";
 /// The node that holds the whole body.
 pub const BODY: usize = 0;
 /// Not a node: its number is that of the gate which all loops share.
-pub const TURNS: usize = 1;
+pub const ITERATIONS: usize = 1;
 
 /// A function of more characters than this, without spaces, has no room for the switches of guesses.
 const LONGEST_GUESSED: usize = 30_000;
@@ -51,7 +51,7 @@ pub enum Form {
     Item,
     /// A statement, or an expression if `false`, that can report being reached.
     Marker(bool),
-    /// A loop's body or a closure's, which counts its turns.
+    /// A loop's body or a closure's, which counts its iterations.
     Turn,
     /// A value that the function returns.
     Returned,
@@ -119,8 +119,8 @@ pub struct Unit {
     pub shown: Option<crate::inspect::Shown>,
     /// A macro or a `?` may return where no probe can see it.
     pub has_hidden_returns: bool,
-    /// `None` if it cannot loop for ever; `Some(true)` if a call starts the count of turns anew.
-    pub turns: Option<bool>,
+    /// `None` if it cannot loop for ever; `Some(true)` if a call starts the count of iterations anew.
+    pub iterations: Option<bool>,
     /// The length of its text, which each copy of the body adds to the build.
     pub size: usize,
 }
@@ -185,32 +185,59 @@ pub fn function(
     if let Some((signature, (first, last))) = signature {
         walker.file = session::file(first);
         walker.types.bind_parameters(signature);
-        walker.types.returned = Type::returned_by(&signature.output, &scope.owner).resolved(&plan.declarations.aliases);
+        walker.types.returned =
+            Type::returned_by(&signature.output, &scope.owner).resolved(&plan.declarations.aliases);
         let unit = &mut walker.unit;
         unit.name = signature.ident.to_string();
         unit.extent = Some(Extent(change::start(first), change::end(last)));
         unit.shown = crate::inspect::Shown::of(signature, &written);
         unit.is_const_fn = signature.constness.is_some();
-        unit.is_opaque = syntax::mentions(&signature.output.to_token_stream(), &|word| word == "impl");
+        unit.is_opaque =
+            syntax::mentions(&signature.output.to_token_stream(), &|word| word == "impl");
         walker.is_unsafe |= signature.unsafety.is_some();
         is_unit = matches!(signature.output, ReturnType::Default);
     }
-    const ENDLESS: [&str; 7] = ["loop", "while", "cycle", "repeat", "repeat_with", "successors", "from_fn"];
-    let has_open_range = ["..)", "..{"].iter().any(|range| walker.text.contains(range));
-    walker.unit.turns = match walker.unit.name == "next" {
+    const ENDLESS: [&str; 7] = [
+        "loop",
+        "while",
+        "cycle",
+        "repeat",
+        "repeat_with",
+        "successors",
+        "from_fn",
+    ];
+    let has_open_range = ["..)", "..{"]
+        .iter()
+        .any(|range| walker.text.contains(range));
+    walker.unit.iterations = match walker.unit.name == "next" {
         // Whatever drains an iterator loops over its `next`.
         true => Some(false),
-        false => (has_open_range || syntax::mentions(&written, &|word| ENDLESS.contains(&word))).then_some(true),
+        false => (has_open_range || syntax::mentions(&written, &|word| ENDLESS.contains(&word)))
+            .then_some(true),
     };
     let mut copy = body.clone();
-    walker.body(&mut copy, &Place { is_unit, ..walker.returned() });
+    walker.body(
+        &mut copy,
+        &Place {
+            is_unit,
+            ..walker.returned()
+        },
+    );
     let statements = &copy.stmts;
     walker.unit.nodes[BODY].tokens = quote!(#(#statements)*);
     walker.unit.nodes[BODY].span = body.brace_token.span.join();
     let changes = signature.map(|(signature, _)| operators::body::changes(signature, body));
-    walker.add(BODY, changes.unwrap_or_default(), &Place::default(), Default::default());
+    walker.add(
+        BODY,
+        changes.unwrap_or_default(),
+        &Place::default(),
+        Default::default(),
+    );
     // Where a guess is the same edit as a classic mutant, the first is the one that is made.
-    walker.unit.mutants.sort_by_key(|mutant| mutant.change.question.is_some());
+    walker
+        .unit
+        .mutants
+        .sort_by_key(|mutant| mutant.change.question.is_some());
     walker.unit
 }
 
@@ -249,14 +276,24 @@ impl<'a> Walker<'a> {
         let mut walker = Walker {
             session,
             plan,
-            unit: Unit { extent: change::extent(code), size: text.len(), ..Unit::default() },
-            around: Surroundings { skipped: scope.skipped.clone(), ..Surroundings::default() },
+            unit: Unit {
+                extent: change::extent(code),
+                size: text.len(),
+                ..Unit::default()
+            },
+            around: Surroundings {
+                skipped: scope.skipped.clone(),
+                ..Surroundings::default()
+            },
             open: Vec::new(),
             uninitialised: Vec::new(),
             names: text
                 .split("::")
                 .skip(1)
-                .filter_map(|rest| rest.split(|it: char| !it.is_alphanumeric() && it != '_').next())
+                .filter_map(|rest| {
+                    rest.split(|it: char| !it.is_alphanumeric() && it != '_')
+                        .next()
+                })
                 .map(str::to_owned)
                 .collect(),
             has_jumps: text.contains("break") || text.contains("continue"),
@@ -271,7 +308,7 @@ impl<'a> Walker<'a> {
             is_unsafe: text.contains("unsafe"),
             text,
         };
-        assert_eq!([walker.reserve(), walker.reserve()], [BODY, TURNS]);
+        assert_eq!([walker.reserve(), walker.reserve()], [BODY, ITERATIONS]);
         walker
     }
 
@@ -304,25 +341,40 @@ impl<'a> Walker<'a> {
     }
 
     fn first_span(&self, tokens: &TokenStream) -> Span {
-        let inner = tokens.clone().into_iter().next().as_ref().and_then(hole_number);
-        inner.map_or_else(|| change::first_span(tokens), |node| self.unit.nodes[node].span)
+        let inner = tokens
+            .clone()
+            .into_iter()
+            .next()
+            .as_ref()
+            .and_then(hole_number);
+        inner.map_or_else(
+            || change::first_span(tokens),
+            |node| self.unit.nodes[node].span,
+        )
     }
 
     fn locate(&self, tokens: &TokenStream) -> Option<Extent> {
         // A template's arguments may come from the same lines of another file.
         let is_at_home = || {
             let mut spans = tokens.clone().into_iter().map(|token| token.span());
-            [spans.next(), spans.last()].into_iter().flatten().all(|span| session::file(span) == self.file)
+            [spans.next(), spans.last()]
+                .into_iter()
+                .flatten()
+                .all(|span| session::file(span) == self.file)
         };
-        change::extent(tokens)
-            .filter(|&extent| self.unit.extent.is_some_and(|all| all.contains(extent)) && is_at_home())
+        change::extent(tokens).filter(|&extent| {
+            self.unit.extent.is_some_and(|all| all.contains(extent)) && is_at_home()
+        })
     }
 
     /// The place of a value that is returned from here.
     fn returned(&self) -> Place {
         match self.around.in_closure {
             true => Place::value(Type::default()),
-            false => Place { role: Role::Returned, ..Place::value(self.types.returned.clone()) },
+            false => Place {
+                role: Role::Returned,
+                ..Place::value(self.types.returned.clone())
+            },
         }
     }
 
@@ -341,13 +393,20 @@ impl<'a> Walker<'a> {
         let subject = written.each_ref().map(|tokens| self.locate(tokens));
         let print = self.around.macros.clone() + &syntax::text(&written[0]);
         for change in changes {
-            let is_skipped = self.around.skipped.iter().any(|name| name == change.operator);
-            let extent = self.locate(&change.target).filter(|_| self.is_located(&change.pieces));
+            let is_skipped = self
+                .around
+                .skipped
+                .iter()
+                .any(|name| name == change.operator);
+            let extent = self
+                .locate(&change.target)
+                .filter(|_| self.is_located(&change.pieces));
             let Some(extent) = extent.filter(|_| !is_skipped) else {
                 continue;
             };
-            let may_starve_inference =
-                syntax::mentions(&change.dropped, &|name| self.open.iter().any(|open| open == name));
+            let may_starve_inference = syntax::mentions(&change.dropped, &|name| {
+                self.open.iter().any(|open| open == name)
+            });
             let anchor = match change.width {
                 _ if may_starve_inference => BODY,
                 Width::Node => node,

@@ -68,23 +68,43 @@ pub enum Role {
 
 impl Place {
     pub fn value(expected: Type) -> Place {
-        Place { expected, is_value: true, ..Place::default() }
+        Place {
+            expected,
+            is_value: true,
+            ..Place::default()
+        }
     }
 
     /// Before a `.`, a `?` or a `[`, or after a `&`.
     pub fn tight(role: Role) -> Place {
-        Place { precedence: TIGHT, role, ..Place::default() }
+        Place {
+            precedence: TIGHT,
+            role,
+            ..Place::default()
+        }
     }
 
     /// That of a branch, or of the last expression of a block.
     pub fn result(&self) -> Place {
-        let role = if matches!(self.role, Role::Returned | Role::Predicate) { self.role.clone() } else { Role::Other };
-        Place { is_unit: self.is_unit, role, ..Place::value(self.expected.clone()) }
+        let role = if matches!(self.role, Role::Returned | Role::Predicate) {
+            self.role.clone()
+        } else {
+            Role::Other
+        };
+        Place {
+            is_unit: self.is_unit,
+            role,
+            ..Place::value(self.expected.clone())
+        }
     }
 
     /// That of the value which this place is a part of.
     pub fn whole(&self) -> Place {
-        Place::tight(if self.role == Role::Assigned { Role::Assigned } else { Role::Other })
+        Place::tight(if self.role == Role::Assigned {
+            Role::Assigned
+        } else {
+            Role::Other
+        })
     }
 
     pub fn is_receiver_of(&self, methods: &[&str]) -> bool {
@@ -113,10 +133,20 @@ impl Walker<'_> {
         let fellows: Vec<String> = all.iter().filter_map(fellow).chain(beside).collect();
         for (index, value) in all.iter_mut().enumerate() {
             // A function that is passed by its name is no test, and gives no `bool`.
-            let role =
-                if role == Role::Predicate && !matches!(value, Expr::Closure(_)) { Role::Other } else { role.clone() };
+            let role = if role == Role::Predicate && !matches!(value, Expr::Closure(_)) {
+                Role::Other
+            } else {
+                role.clone()
+            };
             let expected = expected.get(index).cloned().unwrap_or_default();
-            self.expr(value, Place { fellows: fellows.clone(), role, ..Place::value(expected) });
+            self.expr(
+                value,
+                Place {
+                    fellows: fellows.clone(),
+                    role,
+                    ..Place::value(expected)
+                },
+            );
         }
     }
 
@@ -126,9 +156,13 @@ impl Walker<'_> {
             (Expr::Path(path), _) if path.path.is_ident("Ok") || path.path.is_ident("Some") => {
                 vec![place.expected.argument(0)]
             }
-            (Expr::Path(path), _) => {
-                self.types.record(&path.path).iter().flat_map(|its| &its.fields).map(|its| its.1.clone()).collect()
-            }
+            (Expr::Path(path), _) => self
+                .types
+                .record(&path.path)
+                .iter()
+                .flat_map(|its| &its.fields)
+                .map(|its| its.1.clone())
+                .collect(),
             _ => Vec::new(),
         };
         self.expr(&mut call.func, Place::tight(Role::Callee));
@@ -140,30 +174,55 @@ impl Walker<'_> {
         for field in &mut literal.fields {
             let name = syntax::text(&field.member);
             let shorthand = field.colon_token.is_none().then(|| name.clone());
-            let place = Place { role: Role::Field, shorthand, ..Place::value(field_type(record, &name)) };
+            let place = Place {
+                role: Role::Field,
+                shorthand,
+                ..Place::value(field_type(record, &name))
+            };
             self.under(&field.attrs, |this| this.expr(&mut field.expr, place));
             if matches!(field.expr, Expr::Verbatim(_)) {
                 field.colon_token.get_or_insert_with(Default::default);
             }
         }
-        literal.rest.iter_mut().for_each(|base| self.expr(base, Place::default()));
+        literal
+            .rest
+            .iter_mut()
+            .for_each(|base| self.expr(base, Place::default()));
     }
 
     pub(super) fn assignment(&mut self, assign: &mut syn::ExprAssign) {
-        let (expected, fellows) = (self.types.of(&assign.left), fellow(&assign.left).into_iter().collect());
+        let (expected, fellows) = (
+            self.types.of(&assign.left),
+            fellow(&assign.left).into_iter().collect(),
+        );
         // What takes a value apart is a pattern, though it is written as an expression.
         let guesses = self.around.guesses && syntax::is_place(&assign.left);
         self.inside(
             |around| around.guesses = guesses,
             |this| this.expr(&mut assign.left, Place::tight(Role::Assigned)),
         );
-        self.expr(&mut assign.right, Place { fellows, ..Place::value(expected) });
+        self.expr(
+            &mut assign.right,
+            Place {
+                fellows,
+                ..Place::value(expected)
+            },
+        );
     }
 
     pub(super) fn tested(&mut self, test: &mut ExprLet) {
         let (pattern, of) = ((*test.pat).clone(), self.types.of(&test.expr));
-        self.refutable(&mut test.pat, Arms::of_test(&pattern, &self.types).changes(0));
-        self.expr(&mut test.expr, Place { precedence: 3, ..Place::default() });
+        self.refutable(
+            &mut test.pat,
+            Arms::of_test(&pattern, &self.types).changes(0),
+        );
+        self.expr(
+            &mut test.expr,
+            Place {
+                precedence: 3,
+                ..Place::default()
+            },
+        );
         self.types.bind(&pattern, &of);
     }
 

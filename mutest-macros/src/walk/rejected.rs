@@ -21,10 +21,14 @@ impl Walker<'_> {
             return false;
         }
         let edited = text(&change.edited);
-        let is_called =
-            |code: &str, name: &str| ["(", "::<"].iter().any(|next| code.contains(&format!("{name}{next}")));
+        let is_called = |code: &str, name: &str| {
+            ["(", "::<"]
+                .iter()
+                .any(|next| code.contains(&format!("{name}{next}")))
+        };
         mentions(&change.edited, &|name| {
-            let is_function = name.starts_with(char::is_lowercase) && syn::parse_str::<syn::Ident>(name).is_ok();
+            let is_function =
+                name.starts_with(char::is_lowercase) && syn::parse_str::<syn::Ident>(name).is_ok();
             let is_unknown = change.question.is_some() || name == "to_owned";
             is_function && is_unknown && is_called(&edited, name) && !is_called(&self.text, name)
         })
@@ -45,15 +49,22 @@ impl Walker<'_> {
     pub(super) fn reject(&mut self, written: &Expr, first: usize) {
         let whole = change::extent(&written.to_token_stream());
         let constant = match written {
-            Expr::Binary(binary) if value(written, None).is_none() => change::extent(&binary.right.to_token_stream()),
+            Expr::Binary(binary) if value(written, None).is_none() => {
+                change::extent(&binary.right.to_token_stream())
+            }
             _ => whole,
         };
         for mutant in &mut self.unit.mutants[first..] {
-            let is_near = |part: &Extent| Some(*part) == whole || constant.is_some_and(|all| all.contains(*part));
-            let Some(part) = mutant.subject[0].filter(is_near) else { continue };
+            let is_near = |part: &Extent| {
+                Some(*part) == whole || constant.is_some_and(|all| all.contains(*part))
+            };
+            let Some(part) = mutant.subject[0].filter(is_near) else {
+                continue;
+            };
             if let Ok(by) = syn::parse2(mutant.change.edited.clone()) {
                 let edited = Edited { part, by: &by };
-                mutant.is_noise |= is_rejected(edited.at(written), Some(&edited)) && !is_rejected(written, None);
+                mutant.is_noise |=
+                    is_rejected(edited.at(written), Some(&edited)) && !is_rejected(written, None);
             }
         }
     }
@@ -72,7 +83,11 @@ impl<'a> Edited<'a> {
 fn is_rejected(expr: &Expr, edited: Option<&Edited<'_>>) -> bool {
     let Expr::Binary(binary) = bare(expr) else {
         // The least number of a type has no neighbour below it, and no opposite.
-        let is_past = |value: i128| [7, 15, 31, 63].iter().any(|bits| value == 1 << bits || value == -(1 << bits) - 1);
+        let is_past = |value: i128| {
+            [7, 15, 31, 63]
+                .iter()
+                .any(|bits| value == 1 << bits || value == -(1 << bits) - 1)
+        };
         return value(expr, edited).is_some_and(is_past);
     };
     let (left, right) = (text(&binary.left), value(&binary.right, edited));
@@ -93,10 +108,14 @@ fn value(expr: &Expr, edited: Option<&Edited<'_>>) -> Option<i128> {
         _ => (expr, edited),
     };
     match expr {
-        Expr::Lit(syn::ExprLit { lit: Lit::Int(int), .. }) if !int.suffix().starts_with('f') => int.base10_parse().ok(),
+        Expr::Lit(syn::ExprLit {
+            lit: Lit::Int(int), ..
+        }) if !int.suffix().starts_with('f') => int.base10_parse().ok(),
         Expr::Paren(inner) => value(&inner.expr, edited),
         Expr::Cast(cast) if !text(&cast.ty).starts_with('f') => value(&cast.expr, edited),
-        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => value(&unary.expr, edited)?.checked_neg(),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+            value(&unary.expr, edited)?.checked_neg()
+        }
         Expr::Binary(binary) => {
             let (right, left) = (value(&binary.right, edited)?, value(&binary.left, edited)?);
             match text(binary.op).as_str() {

@@ -32,7 +32,10 @@ fn branch(input: ParseStream<'_>) -> Result<Branch> {
     let head = if input.peek2(Token![=>]) {
         input.parse::<proc_macro2::TokenTree>()?.into()
     } else {
-        let (pattern, sign) = (Pat::parse_multi_with_leading_vert(input)?, input.parse::<Token![=]>()?);
+        let (pattern, sign) = (
+            Pat::parse_multi_with_leading_vert(input)?,
+            input.parse::<Token![=]>()?,
+        );
         future = Some(input.parse()?);
         if input.parse::<Option<Token![,]>>()?.is_some() {
             input.parse::<Token![if]>()?;
@@ -42,7 +45,16 @@ fn branch(input: ParseStream<'_>) -> Result<Branch> {
     };
     input.parse::<Token![=>]>()?;
     // A block ends its branch, whatever follows it.
-    let handler = if input.peek(syn::token::Brace) { Expr::Block(input.parse()?) } else { input.parse()? };
+    let handler = if input.peek(syn::token::Brace) {
+        Expr::Block(input.parse()?)
+    } else {
+        input.parse()?
+    };
     input.parse::<Option<Token![,]>>()?;
-    Ok(Branch { head, future, guard, handler })
+    Ok(Branch {
+        head,
+        future,
+        guard,
+        handler,
+    })
 }

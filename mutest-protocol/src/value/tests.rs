@@ -59,12 +59,23 @@ fn floats_keep_their_width_their_sign_and_nan() {
 #[test]
 fn bools_and_letters() {
     for (a, b) in [(false, false), (false, true), (true, false), (true, true)] {
-        for (operator, expected) in operators("& | ^ +").zip([Some(a & b), Some(a | b), Some(a ^ b), None]) {
-            assert_eq!(shown(number(a).apply(operator, number(b))), expected.map(|value| value.to_string()));
+        for (operator, expected) in
+            operators("& | ^ +").zip([Some(a & b), Some(a | b), Some(a ^ b), None])
+        {
+            assert_eq!(
+                shown(number(a).apply(operator, number(b))),
+                expected.map(|value| value.to_string())
+            );
         }
         assert_eq!(number(a).distance(number(b)), u128::from(a != b));
     }
-    assert_eq!((number('\n').to_string().as_str(), number('a').distance(number('d'))), ("'\\n'", 3));
+    assert_eq!(
+        (
+            number('\n').to_string().as_str(),
+            number('a').distance(number('d'))
+        ),
+        ("'\\n'", 3)
+    );
 }
 
 #[test]
@@ -73,7 +84,11 @@ fn relations_agree_with_the_operators() {
         let expected = [a < b, a <= b, a > b, a >= b, a == b, a != b, true, false];
         for (code, expected) in "< <= > >= == != true false".split(' ').zip(expected) {
             let relation = Relation::of(code).unwrap();
-            assert_eq!(relation.holds(number(a).order(number(b))), expected, "{a} {code} {b}");
+            assert_eq!(
+                relation.holds(number(a).order(number(b))),
+                expected,
+                "{a} {code} {b}"
+            );
             assert_eq!(relation.is_inequality(), code.starts_with(['<', '>']));
         }
     }
@@ -82,19 +97,36 @@ fn relations_agree_with_the_operators() {
 
 #[test]
 fn a_boundary_is_a_change_that_only_equal_sides_show() {
-    let is_boundary = |from, to| Relation::of(from).unwrap().is_boundary_of(Relation::of(to).unwrap());
+    let is_boundary = |from, to| {
+        Relation::of(from)
+            .unwrap()
+            .is_boundary_of(Relation::of(to).unwrap())
+    };
     assert!(is_boundary("<", "<=") && is_boundary(">=", ">") && is_boundary("==", "false"));
     assert!(!is_boundary("<", ">") && !is_boundary("<=", "==") && !is_boundary(">", "false"));
 }
 
 #[test]
 fn a_literal_takes_the_type_of_the_value_beside_it() {
-    for (value, literal) in [(number(0.1_f32), "0.1"), (number(0.1), "0.1"), (number(-3_i8), "-3"), (number(3_u8), "3")]
-    {
+    for (value, literal) in [
+        (number(0.1_f32), "0.1"),
+        (number(0.1), "0.1"),
+        (number(-3_i8), "-3"),
+        (number(3_u8), "3"),
+    ] {
         assert_eq!(value.read_literal(literal), Some(value));
     }
-    assert_eq!([number(true).read_literal("false"), number(1_u8).read_literal("-1")], [Some(number(false)), None]);
-    assert_eq!([number(-1_i8), number(1.0_f32), number(1.0), number(true)].map(|it| it.read_literal("x")), [None; 4]);
+    assert_eq!(
+        [
+            number(true).read_literal("false"),
+            number(1_u8).read_literal("-1")
+        ],
+        [Some(number(false)), None]
+    );
+    assert_eq!(
+        [number(-1_i8), number(1.0_f32), number(1.0), number(true)].map(|it| it.read_literal("x")),
+        [None; 4]
+    );
 }
 
 #[test]

@@ -43,7 +43,9 @@ pub unsafe fn read(clock: i32, time: *mut [i64; 2]) -> i32 {
     const NEXT_LIBRARY: *mut c_void = -1_isize as *mut c_void;
     static LIBC: once_cell::sync::Lazy<Option<Read>> =
         // SAFETY: the name ends in a null, and libc's function of that name has this signature.
-        once_cell::sync::Lazy::new(|| unsafe { dlsym(NEXT_LIBRARY, c"clock_gettime".as_ptr()) });
+        once_cell::sync::Lazy::new(|| unsafe {
+            dlsym(NEXT_LIBRARY, c"clock_gettime".as_ptr())
+        });
     let stopped_at = STOPPED_AT.load(Relaxed);
     match *LIBC {
         Some(read) if stopped_at == 0 || !TIME_OF_DAY.contains(&clock) => read(clock, time),

@@ -26,7 +26,9 @@ impl Float for f64 {
 
 impl Float for f32 {
     fn of(value: f64) -> f32 {
-        Some(value as f32).filter(|value| value.is_finite()).unwrap_or_else(|| invalid())
+        Some(value as f32)
+            .filter(|value| value.is_finite())
+            .unwrap_or_else(|| invalid())
     }
 }
 
@@ -42,37 +44,51 @@ impl Inputs {
 
     /// `_like` is a literal, so that the type is inferred as it was for the one that this replaces.
     pub fn integer<T: Integer>(self, at: usize, _like: T) -> T {
-        let Some(&Input::Integer(value)) = self.0.get(at) else { invalid() };
+        let Some(&Input::Integer(value)) = self.0.get(at) else {
+            invalid()
+        };
         T::try_from(value).unwrap_or_else(|_| invalid())
     }
 
     pub fn float<T: Float>(self, at: usize, _like: T) -> T {
-        let Some(&Input::Float(value)) = self.0.get(at) else { invalid() };
+        let Some(&Input::Float(value)) = self.0.get(at) else {
+            invalid()
+        };
         T::of(value)
     }
 
     pub fn text(self, at: usize) -> &'static str {
-        let Some(Input::Text(value)) = self.0.get(at) else { invalid() };
+        let Some(Input::Text(value)) = self.0.get(at) else {
+            invalid()
+        };
         value
     }
 
     pub fn bytes(self, at: usize) -> &'static [u8] {
-        let Some(Input::Bytes(value)) = self.0.get(at) else { invalid() };
+        let Some(Input::Bytes(value)) = self.0.get(at) else {
+            invalid()
+        };
         value
     }
 
     pub fn char(self, at: usize) -> char {
-        let Some(&Input::Char(value)) = self.0.get(at) else { invalid() };
+        let Some(&Input::Char(value)) = self.0.get(at) else {
+            invalid()
+        };
         value
     }
 
     pub fn choice(self, at: usize) -> (usize, Inputs) {
-        let Some(Input::Choice(index, inputs)) = self.0.get(at) else { invalid() };
+        let Some(Input::Choice(index, inputs)) = self.0.get(at) else {
+            invalid()
+        };
         (*index, Inputs(inputs))
     }
 
     pub fn list(self, at: usize) -> impl Iterator<Item = (usize, Inputs)> {
-        let Some(Input::List(items)) = self.0.get(at) else { invalid() };
+        let Some(Input::List(items)) = self.0.get(at) else {
+            invalid()
+        };
         (0..items.len()).map(|at| Inputs(items).choice(at))
     }
 

@@ -7,7 +7,7 @@ pub mod views;
 
 pub use inputs::{invalid, Inputs};
 
-use crate::switch::guide::{Map, FUEL, TURNS};
+use crate::switch::guide::{Map, FUEL, ITERATIONS};
 use mutest_protocol::search::{End, Input, Reply, Request, MARK, VARIABLE};
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -35,20 +35,32 @@ macro_rules! __scenario {
 
 /// Answers every request, and ends the process.
 pub fn serve() {
-    let Some(Ok(requests)) = std::env::var_os(VARIABLE).map(std::fs::read_to_string) else { return };
-    let scenarios: HashMap<_, _> = inventory::iter::<Scenario>().map(|scenario| (scenario.0, scenario.1)).collect();
+    let Some(Ok(requests)) = std::env::var_os(VARIABLE).map(std::fs::read_to_string) else {
+        return;
+    };
+    let scenarios: HashMap<_, _> = inventory::iter::<Scenario>()
+        .map(|scenario| (scenario.0, scenario.1))
+        .collect();
     panic::set_hook(Box::new(|info| {
-        let place = info.location().map(|at| (at.file().to_owned(), at.line())).unwrap_or_default();
+        let place = info
+            .location()
+            .map(|at| (at.file().to_owned(), at.line()))
+            .unwrap_or_default();
         let message = info.payload().downcast_ref::<String>().map(String::as_str);
-        let message = message.or(info.payload().downcast_ref::<&str>().copied()).unwrap_or_default();
-        PANIC.lock().unwrap().get_or_insert((place, message.to_owned()));
+        let message = message
+            .or(info.payload().downcast_ref::<&str>().copied())
+            .unwrap_or_default();
+        PANIC
+            .lock()
+            .unwrap()
+            .get_or_insert((place, message.to_owned()));
     }));
     let (mut map, mut has_detail) = (Map::start(), false);
     for request in requests.lines().map_while(Request::parse) {
         match request {
             Request::Watch(site) => map.watch(site),
             Request::Known(features) => map.learn(&features),
-            Request::Fuel(turns) => FUEL.store(turns, Relaxed),
+            Request::Fuel(iterations) => FUEL.store(iterations, Relaxed),
             Request::Clock(seconds) => clock::stop_at(seconds),
             Request::Detail => has_detail = true,
             Request::Try(Input::Choice(number, inputs)) if scenarios.contains_key(&number) => {
@@ -66,17 +78,23 @@ pub fn serve() {
 }
 
 fn run(scenario: fn(Inputs) -> Sight, inputs: Inputs) -> Reply {
-    TURNS.store(0, Relaxed);
+    ITERATIONS.store(0, Relaxed);
     let result = panic::catch_unwind(|| scenario(inputs));
-    let mut reply = Reply { turns: TURNS.load(Relaxed), ..Reply::default() };
+    let mut reply = Reply {
+        iterations: ITERATIONS.load(Relaxed),
+        ..Reply::default()
+    };
     let panic = PANIC.lock().unwrap().take();
     match result {
         // The code may have caught the unwinding that was to end it.
-        _ if reply.turns > FUEL.load(Relaxed) => reply.end = End::Endless,
+        _ if reply.iterations > FUEL.load(Relaxed) => reply.end = End::Endless,
         Ok(Sight(kind, views)) => {
             let mut hasher = DefaultHasher::new();
-            views.iter().for_each(|(view, text)| (*view as u8, text).hash(&mut hasher));
-            (reply.end, reply.digest, reply.detail, reply.views) = (End::Returned, hasher.finish(), kind.into(), views);
+            views
+                .iter()
+                .for_each(|(view, text)| (*view as u8, text).hash(&mut hasher));
+            (reply.end, reply.digest, reply.detail, reply.views) =
+                (End::Returned, hasher.finish(), kind.into(), views);
         }
         Err(payload) => {
             reply.end = payload.downcast_ref().copied().unwrap_or(End::Panicked);
@@ -88,7 +106,10 @@ fn run(scenario: fn(Inputs) -> Sight, inputs: Inputs) -> Reply {
 
 /// libtest captures what the scenarios print, but not this.
 fn answer(reply: &Reply) {
-    if std::io::stdout().write_all(format!("{MARK}{reply}\n").as_bytes()).is_err() {
+    if std::io::stdout()
+        .write_all(format!("{MARK}{reply}\n").as_bytes())
+        .is_err()
+    {
         std::process::exit(1)
     }
 }

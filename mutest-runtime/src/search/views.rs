@@ -33,7 +33,10 @@ macro_rules! __sight {
 
 impl<T: ?Sized> Look<'_, T> {
     pub fn __mutest_sight(&self, views: [Seen; 5]) -> Sight {
-        Sight(std::any::type_name::<T>(), views.into_iter().flatten().collect())
+        Sight(
+            std::any::type_name::<T>(),
+            views.into_iter().flatten().collect(),
+        )
     }
 }
 

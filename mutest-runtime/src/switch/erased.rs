@@ -46,7 +46,13 @@ fn only_primitives_and_references_to_them_are_read() {
         // SAFETY: the value outlives the call.
         unsafe { Erased::of(&value).read() }
     }
-    let through = [read::<&u8>(&7), read(&mut 7_u8), read::<&&u8>(&&7), read(&&mut 7_u8), read::<&&&u8>(&&&7)];
+    let through = [
+        read::<&u8>(&7),
+        read(&mut 7_u8),
+        read::<&&u8>(&&7),
+        read(&&mut 7_u8),
+        read::<&&&u8>(&&&7),
+    ];
     assert_eq!(through, [Some(7_u8.into()); 5]);
     assert_eq!([read("7"), read(Some(7_u8)), read([7_u8])], [None; 3]);
 }

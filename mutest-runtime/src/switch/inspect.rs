@@ -67,13 +67,19 @@ pub fn typed<T>(value: T) -> T {
 }
 
 fn with_stack<T>(work: impl FnOnce(&mut Vec<(Call, bool)>) -> T) -> Option<T> {
-    STACK.try_with(|stack| Some(work(&mut *stack.try_borrow_mut().ok()?))).ok().flatten()
+    STACK
+        .try_with(|stack| Some(work(&mut *stack.try_borrow_mut().ok()?)))
+        .ok()
+        .flatten()
 }
 
 /// The innermost call of the function, if that is to be told. A closure of its own may run within other calls.
 fn with_call(function: &Function, work: impl FnOnce(&mut Call)) {
     with_stack(|stack| {
-        if let Some((call, true)) = stack.iter_mut().rfind(|(call, _)| call.function == function.key) {
+        if let Some((call, true)) = stack
+            .iter_mut()
+            .rfind(|(call, _)| call.function == function.key)
+        {
             work(call);
         }
     });
@@ -83,7 +89,9 @@ fn shown(value: Seen<'_>) -> Option<String> {
     struct Short(String);
     impl fmt::Write for Short {
         fn write_str(&mut self, text: &str) -> fmt::Result {
-            (self.0.len() + text.len() <= LONGEST_VALUE).then(|| self.0.push_str(text)).ok_or(fmt::Error)
+            (self.0.len() + text.len() <= LONGEST_VALUE)
+                .then(|| self.0.push_str(text))
+                .ok_or(fmt::Error)
         }
     }
     let mut text = Short(String::new());
@@ -96,8 +104,18 @@ pub fn enter(function: &Function, may_change: bool, arguments: &[(&str, Seen<'_>
         let is_outermost = stack.is_empty() && has_room(0);
         let is_inspected = function.key == FUNCTION.load(Relaxed) && has_room(1);
         let named = |(name, value): &(&str, Seen<'_>)| Some([(*name).to_owned(), shown(*value)?]);
-        let arguments = arguments.iter().filter(|_| is_inspected).filter_map(named).collect();
-        let call = Call { function: function.key, is_outermost, may_change, arguments, ..Call::default() };
+        let arguments = arguments
+            .iter()
+            .filter(|_| is_inspected)
+            .filter_map(named)
+            .collect();
+        let call = Call {
+            function: function.key,
+            is_outermost,
+            may_change,
+            arguments,
+            ..Call::default()
+        };
         stack.push((call, is_outermost || is_inspected));
     });
     Frame(entered.is_some())
@@ -114,7 +132,11 @@ pub(super) fn ran(function: &Function, site: usize) {
 pub fn compared(function: &Function, site: usize, operands: [Seen<'_>; 2], is_equal: bool) {
     with_call(function, |call| {
         // An equal pair is always kept, so that "never equal" can be trusted.
-        let is_first_equal = is_equal && !call.comparisons.iter().any(|it| it.site == site && it.is_equal);
+        let is_first_equal = is_equal
+            && !call
+                .comparisons
+                .iter()
+                .any(|it| it.site == site && it.is_equal);
         if is_first_equal || call.comparisons.len() < MOST_COMPARISONS {
             call.comparisons.push(Comparison {
                 site,

@@ -6,21 +6,21 @@
 mod erased;
 pub(crate) mod guide;
 pub mod inspect;
+mod iterations;
 mod link;
 mod log_file;
 mod platform;
 mod probes;
 mod registry;
-mod turns;
 
 pub use inventory::submit;
+pub use iterations::{call, enter, turn};
 pub use mutest_protocol::value::Operator;
 pub use probes::{arithmetic, compared, decided, valued};
 pub use registry::{is_open, Gates, Registered};
-pub use turns::{call, enter, turn};
 
 use mutest_protocol::event::Event;
-use mutest_protocol::orders::{Mode, Orders, Site};
+use mutest_protocol::instructions::{Instructions, Mode, Site};
 use once_cell::sync::OnceCell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::Mutex;
@@ -35,9 +35,9 @@ pub type Gate = bool;
 pub struct Function {
     key: u64,
     gates: Gates,
-    /// Where a process that got no orders reports that it ran this function.
+    /// Where a process that got no instructions reports that it ran this function.
     unreachable_log: &'static str,
-    counts: turns::Counts,
+    counts: iterations::Counts,
     announced: AtomicBool,
     /// The site and the variant that are on, once they have been reached, as the halves of one number.
     on: AtomicU64,
@@ -50,7 +50,7 @@ impl Function {
             key,
             gates,
             unreachable_log,
-            counts: turns::Counts::new(),
+            counts: iterations::Counts::new(),
             announced: AtomicBool::new(false),
             on: AtomicU64::new(u64::MAX),
             seen: OnceCell::new(),
@@ -65,7 +65,10 @@ impl Function {
     }
 
     fn site(&self, index: usize) -> Site {
-        Site { function: self.key, index }
+        Site {
+            function: self.key,
+            index,
+        }
     }
 
     fn is_first_to_announce(&self) -> bool {
@@ -73,26 +76,37 @@ impl Function {
     }
 }
 
-fn variant(orders: &Orders, site: Site) -> Option<u32> {
-    let (Mode::Mutant(addresses) | Mode::Inspect { mutant: addresses, .. }) = &orders.mode else { return None };
-    addresses.iter().find(|address| address.site == site).map(|address| address.variant)
+fn variant(instructions: &Instructions, site: Site) -> Option<u32> {
+    let (Mode::Mutant(addresses)
+    | Mode::Inspect {
+        mutant: addresses, ..
+    }) = &instructions.mode
+    else {
+        return None;
+    };
+    addresses
+        .iter()
+        .find(|address| address.site == site)
+        .map(|address| address.variant)
 }
 
 /// Done at the first open gate, by when the registry is full.
-fn start(orders: &Orders) {
+fn start(instructions: &Instructions) {
     static DONE: AtomicBool = AtomicBool::new(false);
     if DONE.load(Relaxed) || DONE.swap(true, Relaxed) {
         return;
     }
     registry::report();
-    if !matches!(orders.mode, Mode::Trace) {
-        registry::shut_gates(turns::GATE, |site| variant(orders, site).is_some() || is_inspected(orders, site));
+    if !matches!(instructions.mode, Mode::Trace) {
+        registry::shut_gates(iterations::GATE, |site| {
+            variant(instructions, site).is_some() || is_inspected(instructions, site)
+        });
     }
 }
 
 /// The entry of every function is, and all of one function.
-fn is_inspected(orders: &Orders, site: Site) -> bool {
-    matches!(orders.mode, Mode::Inspect { function, .. } if site.index == 0 || site.function == function)
+fn is_inspected(instructions: &Instructions, site: Site) -> bool {
+    matches!(instructions.mode, Mode::Inspect { function, .. } if site.index == 0 || site.function == function)
 }
 
 /// The variant to run at a site whose gate is open; 0 is the original.
@@ -116,28 +130,36 @@ pub fn watch(function: &Function, site: usize) -> u32 {
 
 #[inline(never)]
 fn ask(function: &Function, site: usize) -> u32 {
-    let Some(orders) = link::orders() else { return 0 };
-    let Some(orders) = orders else {
-        let log = function.is_first_to_announce().then_some(function.unreachable_log);
+    let Some(instructions) = link::instructions() else {
+        return 0;
+    };
+    let Some(instructions) = instructions else {
+        let log = function
+            .is_first_to_announce()
+            .then_some(function.unreachable_log);
         if let Some(Ok(log)) = log.map(|path| std::fs::File::options().append(true).open(path)) {
             log_file::append(&log, Event::Reached(function.site(site)));
         }
         function.shut(site);
         return 0;
     };
-    start(orders);
-    if matches!(orders.mode, Mode::Trace) {
+    start(instructions);
+    if matches!(instructions.mode, Mode::Trace) {
         probes::reach(function, site);
         return WATCHED;
     }
-    let variant = variant(orders, function.site(site));
-    if is_inspected(orders, function.site(site)) {
+    let variant = variant(instructions, function.site(site));
+    if is_inspected(instructions, function.site(site)) {
         inspect::ran(function, site);
         return variant.unwrap_or(WATCHED);
     }
     match variant {
-        Some(_) if function.is_first_to_announce() => link::log(Event::Reached(function.site(site))),
-        Some(variant) => function.on.store((site as u64) << 32 | u64::from(variant), Relaxed),
+        Some(_) if function.is_first_to_announce() => {
+            link::log(Event::Reached(function.site(site)))
+        }
+        Some(variant) => function
+            .on
+            .store((site as u64) << 32 | u64::from(variant), Relaxed),
         None => function.shut(site),
     }
     variant.unwrap_or(0)

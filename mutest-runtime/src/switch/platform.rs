@@ -10,10 +10,10 @@ pub fn at_exit(hook: extern "C" fn()) {
     unsafe { atexit(hook) };
 }
 
-/// The orders of the nearest ancestor, for a child whose environment a test has cleared.
+/// The instructions of the nearest ancestor, for a child whose environment a test has cleared.
 /// Only Linux has these files; elsewhere the first read fails.
-pub fn orders_of_ancestors() -> Option<String> {
-    let prefix = format!("{}=", mutest_protocol::orders::VARIABLE);
+pub fn instructions_of_ancestors() -> Option<String> {
+    let prefix = format!("{}=", mutest_protocol::instructions::VARIABLE);
     let mut process = "self".to_owned();
     loop {
         let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
@@ -22,8 +22,8 @@ pub fn orders_of_ancestors() -> Option<String> {
         let variables = std::fs::read(format!("/proc/{process}/environ")).ok()?;
         let variables = String::from_utf8_lossy(&variables);
         let mut variables = variables.split('\0');
-        if let Some(orders) = variables.find_map(|entry| entry.strip_prefix(&prefix)) {
-            return Some(orders.to_owned());
+        if let Some(instructions) = variables.find_map(|entry| entry.strip_prefix(&prefix)) {
+            return Some(instructions.to_owned());
         }
     }
 }

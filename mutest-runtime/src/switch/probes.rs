@@ -82,7 +82,13 @@ pub(super) fn reach(function: &Function, site: usize) {
 
 /// Shows the operands and the outcome of a comparison, and hands the outcome back.
 #[inline(always)]
-pub fn compared<L: ?Sized, R: ?Sized>(function: &Function, site: usize, left: &L, right: &R, outcome: bool) -> bool {
+pub fn compared<L: ?Sized, R: ?Sized>(
+    function: &Function,
+    site: usize,
+    left: &L,
+    right: &R,
+    outcome: bool,
+) -> bool {
     // SAFETY: both operands are borrowed for the whole call.
     unsafe { note_comparison(function, site, Erased::of(left), Erased::of(right), outcome) };
     outcome
@@ -133,10 +139,24 @@ pub fn arithmetic<L: ?Sized, R: ?Sized>(
     right: &R,
 ) -> u32 {
     // SAFETY: both operands are borrowed for the whole call.
-    unsafe { note_arithmetic(function, site, operators, Erased::of(left), Erased::of(right)) }
+    unsafe {
+        note_arithmetic(
+            function,
+            site,
+            operators,
+            Erased::of(left),
+            Erased::of(right),
+        )
+    }
 }
 
-unsafe fn note_arithmetic(f: &Function, site: usize, operators: [Operator; 2], left: Erased, right: Erased) -> u32 {
+unsafe fn note_arithmetic(
+    f: &Function,
+    site: usize,
+    operators: [Operator; 2],
+    left: Erased,
+    right: Erased,
+) -> u32 {
     let variant = watch(f, site);
     if variant != WATCHED {
         return variant;
@@ -148,7 +168,11 @@ unsafe fn note_arithmetic(f: &Function, site: usize, operators: [Operator; 2], l
         return 0;
     };
     let [original, mutant] = operators.map(|operator| left.apply(operator, right));
-    let computation = Computation { operands: [left, right], original, mutant };
+    let computation = Computation {
+        operands: [left, right],
+        original,
+        mutant,
+    };
     let same = computation.is_same();
     with_seen(f, site, |seen| {
         if seen.is_new(u8::from(same)) {
@@ -170,7 +194,10 @@ pub fn valued<T: ?Sized>(function: &Function, site: usize, value: &T) {
 
 unsafe fn note_value(f: &Function, site: usize, value: Erased) {
     if guide::is_on() {
-        return guide::count(f.site(site), 3 + u64::from(value.read() == Some(true.into())));
+        return guide::count(
+            f.site(site),
+            3 + u64::from(value.read() == Some(true.into())),
+        );
     }
     let Some(value) = value.read() else {
         return give_up(f, site);
@@ -190,11 +217,18 @@ unsafe fn note_value(f: &Function, site: usize, value: Erased) {
 /// Shows the sides of `&&` or `||`, the right one if it was evaluated.
 pub fn decided(function: &Function, site: usize, left: bool, evaluated: bool, right: bool) {
     if guide::is_on() {
-        return guide::count(function.site(site), 5 + u64::from(evaluated) + u64::from(evaluated && right));
+        return guide::count(
+            function.site(site),
+            5 + u64::from(evaluated) + u64::from(evaluated && right),
+        );
     }
     with_seen(function, site, |seen| {
         if seen.is_new(u8::from(evaluated) + u8::from(evaluated && right)) {
-            saw(function, site, Observation::Decided(left, evaluated.then_some(right)));
+            saw(
+                function,
+                site,
+                Observation::Decided(left, evaluated.then_some(right)),
+            );
         }
     });
 }

@@ -3,7 +3,7 @@
 use super::log_file::append;
 use super::platform;
 use mutest_protocol::event::Event;
-use mutest_protocol::orders::{Address, Site};
+use mutest_protocol::instructions::{Address, Site};
 use once_cell::sync::OnceCell;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -56,10 +56,14 @@ pub unsafe fn is_open(gate: *mut bool) -> bool {
 /// Shuts every gate of the binary but the `spared` one of each function, those of the sites that have a
 /// mutant on, and the last of their functions, which stands for all the others.
 pub(super) fn shut_gates(spared: usize, is_on: impl Fn(Site) -> bool) {
-    for &Registered { function, gates, .. } in inventory::iter::<Registered> {
+    for &Registered {
+        function, gates, ..
+    } in inventory::iter::<Registered>
+    {
         let is_on = |index: usize| is_on(Site { function, index });
         let idle = 0..gates.len() - usize::from((0..gates.len()).any(is_on));
-        idle.filter(|&index| index != spared && !is_on(index)).for_each(|index| gates.shut(index));
+        idle.filter(|&index| index != spared && !is_on(index))
+            .for_each(|index| gates.shut(index));
     }
 }
 
@@ -69,9 +73,17 @@ pub(super) fn open(folder: &str) {
         return;
     }
     let mut name = DefaultHasher::new();
-    std::env::current_exe().map_err(|_| std::process::id()).hash(&mut name);
-    let file = File::options().create(true).append(true).open(format!("{folder}/{:x}", name.finish()));
-    if let Some(file) = file.ok().filter(|file| file.metadata().is_ok_and(|found| found.len() == 0)) {
+    std::env::current_exe()
+        .map_err(|_| std::process::id())
+        .hash(&mut name);
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .open(format!("{folder}/{:x}", name.finish()));
+    if let Some(file) = file
+        .ok()
+        .filter(|file| file.metadata().is_ok_and(|found| found.len() == 0))
+    {
         REPORT.get_or_init(|| file);
         platform::at_exit(report);
     }
@@ -85,9 +97,18 @@ pub(super) extern "C" fn report() {
     if REPORTED.swap(count, Relaxed) == count {
         return;
     }
-    for &Registered { function, mutants, .. } in inventory::iter::<Registered> {
+    for &Registered {
+        function, mutants, ..
+    } in inventory::iter::<Registered>
+    {
         for &(index, variant) in mutants {
-            append(file, Event::Registered(Address { site: Site { function, index }, variant }));
+            append(
+                file,
+                Event::Registered(Address {
+                    site: Site { function, index },
+                    variant,
+                }),
+            );
         }
     }
 }

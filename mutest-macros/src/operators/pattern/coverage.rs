@@ -33,7 +33,11 @@ impl Shape {
         };
         // The parts after a `..` have no fixed place, and are taken to match anything.
         let listed = |parts: &syn::punctuated::Punctuated<Pat, syn::Token![,]>| {
-            parts.iter().take_while(|part| !matches!(part, Pat::Rest(_))).map(inner).collect()
+            parts
+                .iter()
+                .take_while(|part| !matches!(part, Pat::Rest(_)))
+                .map(inner)
+                .collect()
         };
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => Shape::Any,
@@ -49,26 +53,51 @@ impl Shape {
                 None => Shape::Any,
             },
             Pat::Path(path) => made(&path.path, Vec::new()),
-            Pat::Tuple(tuple) => Shape::Made(Maker { name: String::new(), among: Some(1) }, listed(&tuple.elems)),
+            Pat::Tuple(tuple) => Shape::Made(
+                Maker {
+                    name: String::new(),
+                    among: Some(1),
+                },
+                listed(&tuple.elems),
+            ),
             Pat::TupleStruct(tuple) => made(&tuple.path, listed(&tuple.elems)),
             Pat::Struct(record) => {
-                let given = |name: &str| record.fields.iter().find(|field| text(&field.member) == name);
-                let declared = types.record(&record.path).into_iter().flat_map(|declared| &declared.fields);
+                let given = |name: &str| {
+                    record
+                        .fields
+                        .iter()
+                        .find(|field| text(&field.member) == name)
+                };
+                let declared = types
+                    .record(&record.path)
+                    .into_iter()
+                    .flat_map(|declared| &declared.fields);
                 made(
                     &record.path,
-                    declared.map(|field| given(&field.0).map_or(Shape::Any, |its| inner(&its.pat))).collect(),
+                    declared
+                        .map(|field| given(&field.0).map_or(Shape::Any, |its| inner(&its.pat)))
+                        .collect(),
                 )
             }
             _ => {
                 let name = text(pattern);
-                Shape::Made(Maker { among: (name == "true" || name == "false").then_some(2), name }, Vec::new())
+                Shape::Made(
+                    Maker {
+                        among: (name == "true" || name == "false").then_some(2),
+                        name,
+                    },
+                    Vec::new(),
+                )
             }
         }
     }
 
     /// Whether it matches a value that none of the others does.
     pub fn adds_to<'a>(&self, others: impl IntoIterator<Item = &'a Shape>) -> bool {
-        let rows: Vec<Vec<Shape>> = others.into_iter().map(|other| vec![other.clone()]).collect();
+        let rows: Vec<Vec<Shape>> = others
+            .into_iter()
+            .map(|other| vec![other.clone()])
+            .collect();
         is_useful(&rows, std::slice::from_ref(self))
     }
 
@@ -81,8 +110,17 @@ impl Shape {
                 (!cases.is_empty()).then_some(Shape::Either(cases))
             }
             (Shape::Made(maker, ours), Shape::Made(its, theirs)) if maker.name == its.name => {
-                let both = |at: usize| ours.get(at).unwrap_or(&Shape::Any).and(theirs.get(at).unwrap_or(&Shape::Any));
-                Some(Shape::Made(maker.clone(), (0..ours.len().max(theirs.len())).map(both).collect::<Option<_>>()?))
+                let both = |at: usize| {
+                    ours.get(at)
+                        .unwrap_or(&Shape::Any)
+                        .and(theirs.get(at).unwrap_or(&Shape::Any))
+                };
+                Some(Shape::Made(
+                    maker.clone(),
+                    (0..ours.len().max(theirs.len()))
+                        .map(both)
+                        .collect::<Option<_>>()?,
+                ))
             }
             _ => None,
         }
@@ -97,12 +135,18 @@ impl Shape {
 }
 
 fn is_useful(rows: &[Vec<Shape>], wanted: &[Shape]) -> bool {
-    let Some((first, rest)) = wanted.split_first() else { return rows.is_empty() };
-    let heads: Vec<(&Shape, &[Shape])> =
-        rows.iter().flat_map(|row| row[0].cases().into_iter().map(|case| (case, &row[1..]))).collect();
+    let Some((first, rest)) = wanted.split_first() else {
+        return rows.is_empty();
+    };
+    let heads: Vec<(&Shape, &[Shape])> = rows
+        .iter()
+        .flat_map(|row| row[0].cases().into_iter().map(|case| (case, &row[1..])))
+        .collect();
     let mut makers: Vec<(&Maker, usize)> = Vec::new();
     for shape in heads.iter().map(|head| head.0).chain(first.cases()) {
-        let Shape::Made(maker, parts) = shape else { continue };
+        let Shape::Made(maker, parts) = shape else {
+            continue;
+        };
         match makers.iter_mut().find(|known| known.0.name == maker.name) {
             Some(known) => known.1 = known.1.max(parts.len()),
             None => makers.push((maker, parts.len())),
@@ -118,7 +162,9 @@ fn is_useful(rows: &[Vec<Shape>], wanted: &[Shape]) -> bool {
         row.resize(size, Shape::Any);
         Some([&row, rest].concat())
     };
-    let is_complete = makers.first().is_some_and(|(maker, _)| maker.among == Some(makers.len()));
+    let is_complete = makers
+        .first()
+        .is_some_and(|(maker, _)| maker.among == Some(makers.len()));
     first.cases().into_iter().any(|case| match case {
         Shape::Any if !is_complete => {
             let open = heads.iter().filter(|head| matches!(head.0, Shape::Any));
@@ -126,7 +172,13 @@ fn is_useful(rows: &[Vec<Shape>], wanted: &[Shape]) -> bool {
         }
         _ => makers.iter().any(|&maker| {
             opened(case, rest, maker).is_some_and(|wanted| {
-                is_useful(&heads.iter().filter_map(|head| opened(head.0, head.1, maker)).collect::<Vec<_>>(), &wanted)
+                is_useful(
+                    &heads
+                        .iter()
+                        .filter_map(|head| opened(head.0, head.1, maker))
+                        .collect::<Vec<_>>(),
+                    &wanted,
+                )
             })
         }),
     })

@@ -46,7 +46,10 @@ impl<'a> Arms<'a> {
             body: Some((*arm.body).clone()),
             outcome: text(&arm.body),
         };
-        Arms { types, rows: arms.iter().map(row).collect() }
+        Arms {
+            types,
+            rows: arms.iter().map(row).collect(),
+        }
     }
 
     /// For `matches!`, `if let` and the like.
@@ -58,7 +61,13 @@ impl<'a> Arms<'a> {
             body: None,
             outcome: outcome.to_owned(),
         };
-        Arms { types, rows: vec![row(pattern.clone(), "true"), row(syn::parse_quote!(_), "false")] }
+        Arms {
+            types,
+            rows: vec![
+                row(pattern.clone(), "true"),
+                row(syn::parse_quote!(_), "false"),
+            ],
+        }
     }
 
     /// The changes to one arm's pattern.
@@ -72,7 +81,10 @@ impl<'a> Arms<'a> {
             changes.extend(self.narrowed(index, number, part));
         }
         changes.extend(self.extended(index));
-        changes.into_iter().map(|change| change.wide(Width::Match)).collect()
+        changes
+            .into_iter()
+            .map(|change| change.wide(Width::Match))
+            .collect()
     }
 
     /// Whether some value of this shape has another outcome than the arm's, in an arm after it.
@@ -81,14 +93,20 @@ impl<'a> Arms<'a> {
         let mut taken: Vec<&Shape> = self.sure(0..index).chain([own]).collect();
         self.rows[index + 1..].iter().any(|row| {
             let differs = row.outcome != *outcome && !is_impossible(&row.outcome);
-            let is_found = differs && shape.and(&row.shape).is_some_and(|both| both.adds_to(taken.iter().copied()));
+            let is_found = differs
+                && shape
+                    .and(&row.shape)
+                    .is_some_and(|both| both.adds_to(taken.iter().copied()));
             taken.extend((!row.is_guarded).then_some(&row.shape));
             is_found
         })
     }
 
     fn sure(&self, range: std::ops::Range<usize>) -> impl Iterator<Item = &Shape> {
-        self.rows[range].iter().filter(|row| !row.is_guarded).map(|row| &row.shape)
+        self.rows[range]
+            .iter()
+            .filter(|row| !row.is_guarded)
+            .map(|row| &row.shape)
     }
 
     fn widened(&self, index: usize, number: usize, part: &Pat) -> Option<Change> {
@@ -97,27 +115,44 @@ impl<'a> Arms<'a> {
             return None;
         }
         let edited = replaced(&row.pattern, number, syn::parse_quote!(_));
-        self.would_differ(index, &Shape::of(&edited, self.types), &row.shape).then(|| {
-            Change::replace(NAME, part, vec![new("_")]).giving(edited).about(part, quote!()).asking(Question::Part)
-        })
+        self.would_differ(index, &Shape::of(&edited, self.types), &row.shape)
+            .then(|| {
+                Change::replace(NAME, part, vec![new("_")])
+                    .giving(edited)
+                    .about(part, quote!())
+                    .asking(Question::Part)
+            })
     }
 
     fn narrowed(&self, index: usize, number: usize, part: &Pat) -> Vec<Change> {
-        let Pat::Or(all) = part else { return Vec::new() };
+        let Pat::Or(all) = part else {
+            return Vec::new();
+        };
         let (row, pairs) = (&self.rows[index], all.cases.pairs().collect::<Vec<_>>());
         if pairs.len() > MOST_ALTERNATIVES || pairs.len() < 2 {
             return Vec::new();
         }
         let without = |(at, case): (usize, &Pat)| {
             let mut rest = all.clone();
-            rest.cases =
-                all.cases.iter().enumerate().filter(|other| other.0 != at).map(|other| other.1.clone()).collect();
+            rest.cases = all
+                .cases
+                .iter()
+                .enumerate()
+                .filter(|other| other.0 != at)
+                .map(|other| other.1.clone())
+                .collect();
             let edited = replaced(&row.pattern, number, Pat::Or(rest));
             let left = Shape::of(&edited, self.types);
-            let others = self.sure(0..index).chain(self.sure(index + 1..self.rows.len()));
+            let others = self
+                .sure(0..index)
+                .chain(self.sure(index + 1..self.rows.len()));
             let change = if row.is_guarded || !row.shape.adds_to(others.chain([&left])) {
                 let bar = pairs[at.saturating_sub(1)].punct().copied();
-                let target = if at == 0 { quote!(#case #bar) } else { quote!(#bar #case) };
+                let target = if at == 0 {
+                    quote!(#case #bar)
+                } else {
+                    quote!(#bar #case)
+                };
                 self.would_differ(index, &row.shape, &left)
                     .then(|| Change::replace(NAME, target, vec![new("")]).giving(edited))?
             } else {
@@ -131,28 +166,55 @@ impl<'a> Arms<'a> {
     /// No other arm would take the alternative, so it gets an arm of its own with another's body.
     fn redirected(&self, index: usize, case: &Pat) -> Option<Change> {
         let own = &self.rows[index];
-        let suits = |row: &&Row| row.outcome != own.outcome && !is_impossible(&row.outcome) && !uses_bindings(row);
-        let body = self.rows.iter().filter(suits).min_by_key(|row| row.outcome.len())?.body.as_ref()?;
-        let pieces = template("#0 => #1, #2", &[kept(case), kept(body), kept(&own.pattern)]);
+        let suits = |row: &&Row| {
+            row.outcome != own.outcome && !is_impossible(&row.outcome) && !uses_bindings(row)
+        };
+        let body = self
+            .rows
+            .iter()
+            .filter(suits)
+            .min_by_key(|row| row.outcome.len())?
+            .body
+            .as_ref()?;
+        let pieces = template(
+            "#0 => #1, #2",
+            &[kept(case), kept(body), kept(&own.pattern)],
+        );
         Some(Change::replace(NAME, &own.pattern, pieces))
     }
 
     /// The variants that only the last arm takes are each added to the first arm that can have them.
     fn extended(&self, index: usize) -> Vec<Change> {
-        let Some((last, named)) = self.rows.split_last().filter(|(last, _)| matches!(last.shape, Shape::Any)) else {
+        let Some((last, named)) = self
+            .rows
+            .split_last()
+            .filter(|(last, _)| matches!(last.shape, Shape::Any))
+        else {
             return Vec::new();
         };
-        let suits = |row: &Row| !row.is_guarded && row.outcome != last.outcome && bound_names(&row.pattern).is_empty();
+        let suits = |row: &Row| {
+            !row.is_guarded && row.outcome != last.outcome && bound_names(&row.pattern).is_empty()
+        };
         let pattern = &self.rows[index].pattern;
         let found = first_path(pattern).and_then(|path| Some((self.types.variant(&path)?.0, path)));
-        let is_chosen = named.iter().position(suits) == Some(index) && !is_impossible(&last.outcome);
-        let Some((of, path)) = found.filter(|_| is_chosen) else { return Vec::new() };
-        let is_named =
-            |name: &str| named.iter().any(|row| syntax::mentions(&row.pattern.to_token_stream(), &|word| word == name));
-        let added = |(name, case): (String, Piece)| {
-            Change::replace(NAME, pattern, vec![kept(pattern), new(" | "), case]).asking(Question::Unnamed(name))
+        let is_chosen =
+            named.iter().position(suits) == Some(index) && !is_impossible(&last.outcome);
+        let Some((of, path)) = found.filter(|_| is_chosen) else {
+            return Vec::new();
         };
-        unnamed(of, &path, &is_named).into_iter().map(added).collect()
+        let is_named = |name: &str| {
+            named
+                .iter()
+                .any(|row| syntax::mentions(&row.pattern.to_token_stream(), &|word| word == name))
+        };
+        let added = |(name, case): (String, Piece)| {
+            Change::replace(NAME, pattern, vec![kept(pattern), new(" | "), case])
+                .asking(Question::Unnamed(name))
+        };
+        unnamed(of, &path, &is_named)
+            .into_iter()
+            .map(added)
+            .collect()
     }
 }
 
@@ -185,7 +247,12 @@ fn unnamed(of: &Enum, like: &Path, is_named: &dyn Fn(&str) -> bool) -> Vec<(Stri
     if of.variants.len() > MOST_ARMS {
         return Vec::new();
     }
-    let all: Vec<_> = of.variants.iter().filter(|variant| !is_named(&variant.name)).map(case).collect();
+    let all: Vec<_> = of
+        .variants
+        .iter()
+        .filter(|variant| !is_named(&variant.name))
+        .map(case)
+        .collect();
     // A lone variant that is left is the plain other outcome, which the condition's own mutants ask for.
     if of.is_partial || all.len() > MOST_UNNAMED || all.len() < 2 {
         Vec::new()
@@ -207,30 +274,54 @@ fn first_path(pattern: &Pat) -> Option<Path> {
 
 /// `role == Role::Admin` names one variant, as a pattern does.
 pub fn comparison_changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
-    let Expr::Binary(binary) = expr else { return Vec::new() };
-    let (Expr::Path(path), BinOp::Eq(_) | BinOp::Ne(_)) = (&*binary.right, binary.op) else { return Vec::new() };
-    let Some((of, index)) = context.types.variant(&path.path) else { return Vec::new() };
-    let text = if matches!(binary.op, BinOp::Eq(_)) { "matches!(#0, #1 | #2)" } else { "!matches!(#0, #1 | #2)" };
+    let Expr::Binary(binary) = expr else {
+        return Vec::new();
+    };
+    let (Expr::Path(path), BinOp::Eq(_) | BinOp::Ne(_)) = (&*binary.right, binary.op) else {
+        return Vec::new();
+    };
+    let Some((of, index)) = context.types.variant(&path.path) else {
+        return Vec::new();
+    };
+    let text = if matches!(binary.op, BinOp::Eq(_)) {
+        "matches!(#0, #1 | #2)"
+    } else {
+        "!matches!(#0, #1 | #2)"
+    };
     let added = |(name, case): (String, Piece)| {
         let pieces = template(text, &[kept(&binary.left), kept(path), case]);
-        Change::replace(NAME, expr, pieces).about(&binary.left, quote!()).asking(Question::Unnamed(name))
+        Change::replace(NAME, expr, pieces)
+            .about(&binary.left, quote!())
+            .asking(Question::Unnamed(name))
     };
     let is_named = |name: &str| {
         name == of.variants[index].name
             || context.text.contains(&format!("=={}::{name}", of.name))
             || context.text.contains(&format!("!={}::{name}", of.name))
     };
-    unnamed(of, &path.path, &is_named).into_iter().map(added).collect()
+    unnamed(of, &path.path, &is_named)
+        .into_iter()
+        .map(added)
+        .collect()
 }
 
 /// An arm before `other =>`, which the `arm` family leaves.
 pub fn arm_change(arms: &[Arm], index: usize) -> Option<Change> {
-    let last = arms.last().filter(|last| last.guard.is_none() && index + 1 < arms.len())?;
-    let is_catch_all =
-        matches!(&last.pat, Pat::Ident(name) if name.subpat.is_none()) && !bound_names(&last.pat).is_empty();
+    let last = arms
+        .last()
+        .filter(|last| last.guard.is_none() && index + 1 < arms.len())?;
+    let is_catch_all = matches!(&last.pat, Pat::Ident(name) if name.subpat.is_none())
+        && !bound_names(&last.pat).is_empty();
     let fallback = Some(text(&last.body)).filter(|body| is_catch_all && !is_impossible(body))?;
-    let change = Change { operator: NAME, ..super::arm::changes(&arms[index], &fallback)? };
-    Some(change.about(&arms[index].pat, quote!()).asking(Question::Alternative))
+    let change = Change {
+        operator: NAME,
+        ..super::arm::changes(&arms[index], &fallback)?
+    };
+    Some(
+        change
+            .about(&arms[index].pat, quote!())
+            .asking(Question::Alternative),
+    )
 }
 
 /// Visits a pattern and each one inside it, in order.
@@ -240,7 +331,10 @@ impl<F: FnMut(&mut Pat, bool)> VisitMut for Parts<F> {
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
         let is_inner = self.1;
         (self.0)(pattern, is_inner);
-        self.1 = matches!(pattern, Pat::Tuple(_) | Pat::TupleStruct(_) | Pat::Struct(_) | Pat::Slice(_));
+        self.1 = matches!(
+            pattern,
+            Pat::Tuple(_) | Pat::TupleStruct(_) | Pat::Struct(_) | Pat::Slice(_)
+        );
         visit_mut::visit_pat_mut(self, pattern);
         self.1 = is_inner;
     }
@@ -249,7 +343,11 @@ impl<F: FnMut(&mut Pat, bool)> VisitMut for Parts<F> {
 /// Each with whether it is a field of the one around it.
 fn parts(pattern: &Pat) -> Vec<(Pat, bool)> {
     let mut all = Vec::new();
-    Parts(|part: &mut Pat, is_inner| all.push((part.clone(), is_inner)), false).visit_pat_mut(&mut pattern.clone());
+    Parts(
+        |part: &mut Pat, is_inner| all.push((part.clone(), is_inner)),
+        false,
+    )
+    .visit_pat_mut(&mut pattern.clone());
     all
 }
 

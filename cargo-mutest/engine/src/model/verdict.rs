@@ -1,0 +1,144 @@
+//! What came of trying one mutant.
+
+use super::mutant::{Mutant, Obstacle};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// A test's name, unique within a report, where it also serves as its id.
+pub type TestName = Arc<str>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Verdict {
+    pub status: Status,
+    pub reason: Option<String>,
+    pub killer: Option<TestName>,
+    pub tests_completed: usize,
+    /// How many of its tests were known to need a turn alone when it was tried.
+    pub lone_tests: usize,
+    /// No switch can reach it, so only `--constants` tries it.
+    pub needs_rebuild: bool,
+    #[serde(skip)]
+    pub covered_by: Vec<TestName>,
+    /// For an undetected mutant.
+    #[serde(skip)]
+    pub explanation: Option<Explanation>,
+}
+
+impl Verdict {
+    pub fn new(status: Status, reason: impl Into<String>) -> Verdict {
+        Verdict {
+            status,
+            reason: Some(reason.into()),
+            ..Verdict::default()
+        }
+    }
+
+    /// `how` completes "the test ..".
+    pub fn detected(status: Status, killer: TestName, how: &str) -> Verdict {
+        let verdict = Verdict::new(status, format!("`{killer}` {how}"));
+        Verdict {
+            killer: Some(killer),
+            ..verdict
+        }
+    }
+
+    /// What the build alone says of a mutant.
+    pub fn from_build(mutant: &Mutant) -> Verdict {
+        match mutant.obstacle {
+            None => Verdict::default(),
+            Some(Obstacle::DoesNotCompile) => {
+                Verdict::new(Status::CompileError, "the compiler rejects it")
+            }
+            Some(Obstacle::AsWritten) => Verdict::left_to_rebuild(
+                "mutest cannot rewrite its function, which runs as written",
+            ),
+            Some(Obstacle::NeedsRebuild(reason)) => Verdict::left_to_rebuild(reason),
+        }
+    }
+
+    pub fn left_to_rebuild(reason: &str) -> Verdict {
+        let verdict = Verdict::new(
+            Status::Ignored,
+            format!("{reason}; `--constants` tries it, by a rebuild"),
+        );
+        Verdict {
+            needs_rebuild: true,
+            ..verdict
+        }
+    }
+
+    pub fn never_connected(test: &str) -> Verdict {
+        let advice = "if it starts through a runner, let that pass on the variable MUTEST_ORDERS and the temporary folder";
+        Verdict::new(
+            Status::RuntimeError,
+            format!("`{test}` links the mutants but never reported to mutest; {advice}"),
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    pub diagnosis: Diagnosis,
+    pub reason: String,
+    pub gap: Gap,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Status {
+    Killed,
+    Timeout,
+    Survived,
+    NoCoverage,
+    CompileError,
+    Ignored,
+    RuntimeError,
+    #[default]
+    Pending,
+}
+
+impl Status {
+    pub fn is_detected(self) -> bool {
+        matches!(self, Status::Killed | Status::Timeout)
+    }
+
+    pub fn is_undetected(self) -> bool {
+        matches!(self, Status::Survived | Status::NoCoverage)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Diagnosis {
+    Unreached,
+    SameValue,
+    Unchecked,
+}
+
+/// What an undetected mutant says of the tests.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Gap {
+    /// Mutants of one file with the same cause are one finding.
+    pub cause: String,
+    /// The test to add, as a sentence.
+    pub advice: String,
+    /// From 0 to 100: how surely this is a real gap. It orders findings, and is no probability.
+    pub rank: u8,
+    pub likely_equivalent: bool,
+    /// The diagnosis names a value that a test produced here.
+    pub concrete: bool,
+    /// Present where the diagnosis is `unchecked`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub propagation: Option<Propagation>,
+}
+
+/// How far a mutant's difference got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Propagation {
+    /// To the test, which did not look.
+    Reached,
+    /// The test got the same result all the same.
+    Masked,
+    Unknown,
+}

@@ -1,0 +1,5 @@
+//! Decides whether the tests detect each mutant.
+
+pub mod schedule;
+pub mod trace;
+pub mod trial;

@@ -1,0 +1,52 @@
+//! Passes each event of a run to the report's assembly and to the observer.
+
+use crate::report::assemble::Assembly;
+use crate::report::{Report, Run};
+use anyhow::{Result, ensure};
+use mutest_engine::model::event::Event;
+use mutest_engine::model::exit::Stop;
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+pub struct Events<'a> {
+    assembly: Assembly,
+    observer: &'a mut dyn FnMut(&Event<'_>) -> ControlFlow<()>,
+    should_stop: bool,
+}
+
+impl<'a> Events<'a> {
+    pub fn new(
+        heading: Run,
+        started: Instant,
+        observer: &'a mut dyn FnMut(&Event<'_>) -> ControlFlow<()>,
+    ) -> Events<'a> {
+        Events {
+            assembly: Assembly::new(heading, started),
+            observer,
+            should_stop: false,
+        }
+    }
+
+    pub fn emit(&mut self, event: Event<'_>) {
+        self.should_stop |= (self.observer)(&event).is_break();
+        self.assembly.take(event);
+    }
+
+    /// An error once the observer wants no more verdicts.
+    pub fn go_on(&self) -> Result<()> {
+        ensure!(!self.should_stop, Stop::Enough);
+        Ok(())
+    }
+
+    pub fn heading(&self) -> &Run {
+        &self.assembly.report.mutest
+    }
+
+    pub fn has_mutants(&self) -> bool {
+        !self.assembly.report.files.is_empty()
+    }
+
+    pub fn finish(self) -> Report {
+        self.assembly.finish()
+    }
+}
