@@ -9,38 +9,13 @@
 #![cfg_attr(feature = "instrument", allow(clippy::incompatible_msrv))]
 
 #[cfg(feature = "instrument")]
-mod cfg;
-#[cfg(feature = "instrument")]
-mod change;
-#[cfg(feature = "instrument")]
-mod identity;
-#[cfg(feature = "instrument")]
-mod inspect;
-#[cfg(feature = "instrument")]
-mod items;
-#[cfg(feature = "instrument")]
-mod layout;
-#[cfg(feature = "instrument")]
-mod listing;
-#[cfg(feature = "instrument")]
-mod nesting;
-#[cfg(feature = "instrument")]
-mod operators;
+mod instrument;
 mod ordinary;
-#[cfg(feature = "instrument")]
-mod render;
-#[cfg(feature = "instrument")]
-mod session;
-#[cfg(feature = "instrument")]
-mod syntax;
-#[cfg(feature = "instrument")]
-mod types;
-#[cfg(feature = "instrument")]
-mod walk;
 
+#[cfg(feature = "instrument")]
+use instrument::expand as expand_for_runner;
 use mutest_protocol::ATTRIBUTE;
 use proc_macro::TokenStream;
-use proc_macro2::{Ident, Span};
 
 /// Opts a function, `impl`, `trait` or inline `mod` in to mutation testing, with all inside it.
 ///
@@ -56,15 +31,18 @@ pub fn mutate(arguments: TokenStream, item: TokenStream) -> TokenStream {
     if !std::env::args_os().any(|argument| argument == *flag) {
         return ordinary::expand(arguments, item).into();
     }
-    #[cfg(feature = "instrument")]
-    if let Some(session) = session::Session::current() {
-        return items::expand(&session, arguments, item).into();
-    }
-    if cfg!(feature = "instrument") {
-        return ordinary::expand(arguments, item).into();
-    }
-    let runners_copy = Ident::new(ATTRIBUTE, Span::mixed_site());
-    quote::quote_spanned!(Span::mixed_site()=> #[::#runners_copy::mutate(#arguments)] #item).into()
+    expand_for_runner(arguments, item).into()
+}
+
+/// Forwards the item to the copy of this macro that `cargo mutest` has compiled.
+#[cfg(not(feature = "instrument"))]
+fn expand_for_runner(
+    arguments: proc_macro2::TokenStream,
+    item: proc_macro2::TokenStream,
+) -> proc_macro2::TokenStream {
+    let span = proc_macro2::Span::mixed_site();
+    let runners_copy = proc_macro2::Ident::new(ATTRIBUTE, span);
+    quote::quote_spanned!(span=> #[::#runners_copy::mutate(#arguments)] #item)
 }
 
 /// This crate's sources as an `include_dir::Dir`, for the runner.

@@ -1,0 +1,184 @@
+//! Runs the attribute on source text in a unit test, with no compiler.
+//!
+//! `edits("arithmetic", "fn f(a: u8) -> u8 { a + 1 }")` gives `["a + 1 => a - 1"]`. The text may
+//! hold several items. The enums, structs, constants and signatures among them are the
+//! declarations that the operators see.
+
+mod declarations;
+
+use crate::instrument::cfg::Cfg;
+use crate::instrument::items;
+use crate::instrument::session::Session;
+use mutest_protocol::listing::{Extent, Fate, Line, ListedMutant, Point, Text};
+use mutest_protocol::operators::OPERATORS;
+use mutest_protocol::plan::{Compilation, Plan};
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// Some source text, and the settings under which it is instrumented.
+pub struct Example {
+    source: String,
+    /// It selects every operator and takes every mutant to compile, until a test changes it.
+    pub plan: Plan,
+    pub compilation: Compilation,
+}
+
+/// What the attribute made of an [`Example`].
+pub struct Expanded {
+    /// The selected mutants of all functions, in the order of the listing.
+    pub mutants: Vec<Mutant>,
+    /// The generated code.
+    pub code: TokenStream,
+}
+
+/// A mutant with the text of its edit.
+#[derive(Debug)]
+pub struct Mutant {
+    /// The text that the edit replaces, such as `+`.
+    pub original: String,
+    /// The text that takes its place, such as `-`.
+    pub replacement: String,
+    /// The edit within its expression, such as `a + 1 => a - 1`.
+    pub description: String,
+    /// All that the runner learns of the mutant: its operator, question, probe and so on.
+    pub listed: ListedMutant,
+}
+
+/// The mutants that one operator makes of `source`.
+pub fn mutants(operator: &str, source: &str) -> Vec<Mutant> {
+    Example::new(source).only(operator).expand().mutants
+}
+
+/// The descriptions of the mutants that one operator makes of `source`.
+pub fn edits(operator: &str, source: &str) -> Vec<String> {
+    let mutants = mutants(operator, source).into_iter();
+    mutants.map(|mutant| mutant.description).collect()
+}
+
+impl Example {
+    pub fn new(source: &str) -> Example {
+        let file = syn::parse_file(source).expect("the example should be valid Rust");
+        let plan = Plan {
+            file: "example.rs".to_owned(),
+            assumes: true,
+            operators: OPERATORS.map(str::to_owned).to_vec(),
+            declarations: declarations::of(&file),
+            ..Plan::default()
+        };
+        let compilation = Compilation {
+            cfg: String::new(),
+            is_optimised: false,
+            root: PathBuf::new(),
+            plans: PathBuf::new(),
+            listing: PathBuf::new(),
+            unreachable_log: PathBuf::from("unreachable.log"),
+        };
+        Example {
+            source: source.to_owned(),
+            plan,
+            compilation,
+        }
+    }
+
+    /// Selects the mutants of one operator alone.
+    pub fn only(mut self, operator: &str) -> Example {
+        assert!(
+            OPERATORS.contains(&operator),
+            "no operator is called {operator}"
+        );
+        self.plan.operators = vec![operator.to_owned()];
+        self
+    }
+
+    /// Expands each item as if it had `#[mutate]` on it.
+    pub fn expand(self) -> Expanded {
+        let session = Session {
+            cfg: Cfg(self.compilation.cfg.clone()),
+            compilation: self.compilation,
+            fixed_plan: Some(Arc::new(self.plan)),
+        };
+        let file = syn::parse_file(&self.source).expect("the example should be valid Rust");
+        let mut code = TokenStream::new();
+        let mut lines = Vec::new();
+        for item in file.items {
+            let item = item.into_token_stream();
+            code.extend(items::expand(
+                &session,
+                TokenStream::new(),
+                item,
+                &mut lines,
+            ));
+        }
+        let mut mutants = Vec::new();
+        for line in lines {
+            let Line::Function(function) = line else {
+                continue;
+            };
+            for listed in function.mutants {
+                if listed.fate != Fate::Unselected {
+                    mutants.push(Mutant::new(&self.source, listed));
+                }
+            }
+        }
+        Expanded { mutants, code }
+    }
+}
+
+impl Mutant {
+    fn new(source: &str, listed: ListedMutant) -> Mutant {
+        let mut replacement = String::new();
+        for part in &listed.replacement {
+            match part {
+                Text::New(text) => replacement += text,
+                Text::Kept(extent) => replacement += text_at(source, *extent),
+            }
+        }
+        let edit = listed.extent;
+        let subject = listed.subject[0].filter(|subject| subject.contains(edit));
+        let whole = subject.unwrap_or(edit);
+        let before = text_at(source, Extent(whole.0, edit.0));
+        let after = text_at(source, Extent(edit.1, whole.1));
+        Mutant {
+            original: text_at(source, edit).to_owned(),
+            description: format!("{} => {before}{replacement}{after}", text_at(source, whole)),
+            replacement,
+            listed,
+        }
+    }
+}
+
+fn text_at(source: &str, extent: Extent) -> &str {
+    &source[offset(source, extent.0)..offset(source, extent.1)]
+}
+
+/// The index of the byte at `point`.
+fn offset(source: &str, point: Point) -> usize {
+    let (line, column) = point;
+    let earlier_lines = source.split_inclusive('\n').take(line - 1);
+    let line_start: usize = earlier_lines.map(str::len).sum();
+    let earlier_characters = source[line_start..].chars().take(column - 1);
+    line_start + earlier_characters.map(char::len_utf8).sum::<usize>()
+}
+
+#[test]
+fn a_mutant_comes_with_its_text_and_its_switch() {
+    let source = "fn f(é: u8) -> u8 {\n    é + 1\n}";
+    assert_eq!(edits("arithmetic", source), ["é + 1 => é - 1"]);
+
+    let expanded = Example::new(source).only("arithmetic").expand();
+    assert_eq!(expanded.mutants[0].original, "+");
+    assert_eq!(expanded.mutants[0].replacement, "-");
+    assert_eq!(expanded.mutants[0].listed.operator, "arithmetic");
+    assert!(expanded
+        .code
+        .to_string()
+        .contains("__mutest_left - __mutest_right"));
+}
+
+#[test]
+fn the_items_of_an_example_are_its_declarations() {
+    let source = "enum Side { Left, Right } fn f() -> Side { Side::Left }";
+    assert_eq!(edits("variant", source), ["Side::Left => Side::Right"]);
+}
