@@ -11,6 +11,7 @@ use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::verdict::TestName;
 use mutest_engine::os::locks::lock;
 use mutest_engine::testing::{Executor, Isolation, Job, Outcome};
+use mutest_engine::verdict::schedule::Pool;
 use mutest_engine::verdict::schedule::test_set::TestSet;
 use mutest_engine::verdict::trace::effect::Effect;
 use mutest_engine::verdict::trace::facts::Coverage;
@@ -50,7 +51,7 @@ struct Inspector<'a> {
 
 /// By id.
 pub fn run(
-    (executor, workers): (&dyn Executor, usize),
+    pool: Pool<'_>,
     test_set: &TestSet,
     coverage: &Coverage,
     survivors: &[&Mutant],
@@ -69,7 +70,7 @@ pub fn run(
         let mut found = Vec::new();
         for mutants in std::iter::from_fn(|| lock(&queue).next()) {
             let mut inspector = Inspector {
-                executor,
+                executor: pool.executor,
                 worker,
                 test_set,
                 too_slow,
@@ -82,7 +83,7 @@ pub fn run(
         anyhow::Ok(found)
     };
     std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..workers)
+        let threads: Vec<_> = (0..pool.jobs)
             .map(|worker| scope.spawn(move || work(worker)))
             .collect();
         let found = threads

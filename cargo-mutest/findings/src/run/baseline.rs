@@ -13,8 +13,9 @@ use mutest_engine::testing::environment::Environment;
 use mutest_engine::testing::suite::{Kind, Suite};
 use mutest_engine::testing::whole::{Commands, Whole};
 use mutest_engine::testing::{Executor, Isolation, Job, Outcome};
+use mutest_engine::verdict::schedule::Pool;
 use mutest_engine::verdict::schedule::test_set::TestSet;
-use mutest_engine::verdict::trace::Trace;
+use mutest_engine::verdict::trace::{Trace, TraceOutcome};
 use mutest_engine::workspace::Workspace;
 use mutest_protocol::instructions::Mode;
 use std::sync::Mutex;
@@ -64,13 +65,16 @@ impl Baseline {
         place: Place<'_>,
         more: Vec<Suite>,
         optimise_after: Option<Duration>,
-    ) -> Result<()> {
+    ) -> Result<TraceOutcome> {
         let added = self.suites.len()..self.suites.len() + more.len();
         self.test_set.extend(&more);
         self.suites.extend(more);
         let executor = place.executor(&self.suites, None);
         self.trace.extend(
-            (&*executor, place.context.project.jobs()),
+            Pool {
+                executor: &*executor,
+                jobs: place.context.project.jobs(),
+            },
             &mut self.test_set,
             added,
             optimise_after,
@@ -88,10 +92,10 @@ impl Baseline {
             },
             options,
         ) = (self, place.context.project.test_options());
-        let failing: Vec<usize> = trace.failures.iter().map(|&(test, _)| test).collect();
-        let failures = trace.failures.drain(..).map(|(test, attempt)| Failure {
-            suite: test_set.tests[test].name.to_string(),
-            attempt,
+        let failing: Vec<usize> = trace.failures.iter().map(|failure| failure.test).collect();
+        let failures = trace.failures.drain(..).map(|failure| Failure {
+            suite: test_set.tests[failure.test].name.to_string(),
+            attempt: failure.attempt,
         });
         let failure =
             failures.min_by_key(|failure| !matches!(failure.attempt.outcome, Outcome::Runaway(..)));

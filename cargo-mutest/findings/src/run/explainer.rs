@@ -53,7 +53,7 @@ impl<'a> Explainer<'a> {
         let (coverage, mut verdict) = (&self.trace.coverage, verdict.clone());
         let candidates = reach::candidates(coverage, test_set, mutant);
         if verdict.status.is_undetected() {
-            if let Some(test) = &self.trace.silent {
+            if let Some(test) = &self.trace.silent_test {
                 verdict = Verdict::never_connected(test);
             } else if mutant
                 .instances

@@ -22,7 +22,7 @@ use mutest_engine::source;
 use mutest_engine::testing::environment::Environment;
 use mutest_engine::testing::plain::PlainCopy;
 use mutest_engine::testing::suite::Suite;
-use mutest_engine::verdict::trace::WorthOptimising;
+use mutest_engine::verdict::trace::TraceOutcome;
 use mutest_engine::workspace::Workspace;
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -171,14 +171,16 @@ impl Passes<'_> {
         progress::step("Running", "the tests with no mutant on");
         loop {
             let optimise_after = self.optimiser.threshold(build, mutants.chosen.len());
-            match baseline.extend(place, suites, optimise_after) {
-                Err(error) if error.is::<WorthOptimising>() => {
+            match baseline.extend(place, suites, optimise_after)? {
+                TraceOutcome::WorthOptimising => {
                     return Ok(Next::Optimise(baseline.suites));
                 }
-                traced => traced?,
+                TraceOutcome::Complete => {}
             }
             if self.optimiser.would_pay(build, &baseline.suites, || {
-                baseline.trace.work(&baseline.test_set, mutants.chosen)
+                baseline
+                    .trace
+                    .estimate_cpu_time(&baseline.test_set, mutants.chosen)
             }) {
                 return Ok(Next::Optimise(baseline.suites));
             }

@@ -13,6 +13,7 @@ use mutest_engine::model::mutant::{Instance, Mutant};
 use mutest_engine::model::text::count;
 use mutest_engine::model::verdict::{Status, Verdict};
 use mutest_engine::progress::{self, Progress};
+use mutest_engine::verdict::schedule::Pool;
 use mutest_engine::verdict::schedule::test_set::TestSet;
 use mutest_engine::verdict::trace::{Trace, reach};
 use mutest_engine::verdict::trial::journal::Journal;
@@ -162,7 +163,15 @@ pub fn get(
                 hints: &hints,
                 verdicts: known.clone(),
             };
-            trials.run((&*executor, project.jobs()), test_set, &linked, tell)
+            trials.run(
+                Pool {
+                    executor: &*executor,
+                    jobs: project.jobs(),
+                },
+                test_set,
+                &linked,
+                tell,
+            )
         }
     };
     drop(progress);
@@ -186,7 +195,10 @@ pub fn get(
     let ended = ended.and_then(|()| {
         if whole.is_none() && !survivors.is_empty() {
             let inspections = inspect::run(
-                (&*executor, project.jobs()),
+                Pool {
+                    executor: &*executor,
+                    jobs: project.jobs(),
+                },
                 test_set,
                 &trace.coverage,
                 &survivors,

@@ -82,11 +82,11 @@ impl Task for Control {
                 });
             }
         }
-        Step::Run(
-            self.tests.clone(),
-            Mode::Unmutated,
-            test_set.undisturbed(&self.tests),
-        )
+        Step::Run {
+            tests: self.tests.clone(),
+            mode: Mode::Unmutated,
+            isolation: test_set.undisturbed_isolation(&self.tests),
+        }
     }
 }
 
@@ -104,14 +104,20 @@ impl Task for Investigation {
 
     fn step(&mut self, test_set: &mut TestSet, last: Option<Attempt>) -> Step<Health> {
         let health = match self.0.step(test_set, last) {
-            Step::Run(tests, mode, _) => return Step::Run(tests, mode, Isolation::Alone),
+            Step::Run { tests, mode, .. } => {
+                return Step::Run {
+                    tests,
+                    mode,
+                    isolation: Isolation::Alone,
+                };
+            }
             Step::Done(health) => health,
         };
         match health {
             Health::Passes if test_set.waits(self.0.tests[0]) => {
-                test_set.learn(&self.0.tests, Evidence::NeedsQuiet)
+                test_set.learn(&self.0.tests, Evidence::NeedsIdleMachine)
             }
-            Health::Passes => test_set.learn(&self.0.tests, Evidence::FailedInCompany),
+            Health::Passes => test_set.learn(&self.0.tests, Evidence::FailedBesideOthers),
             Health::Flaky => test_set.learn(&self.0.tests, Evidence::Unsteady),
             Health::Fails => {}
         }
@@ -128,7 +134,7 @@ mod tests {
     use super::*;
     use crate::testing::Isolation::{Alone, Apart, Sandboxed, Shared};
     use crate::verdict::schedule::scripted::{
-        computing, drive, in_turn, kinds, test_set, test_set_with,
+        Driven, Workload, computing, drive, from_letters, job_kinds, test_set, test_set_with,
     };
     use crate::verdict::schedule::trust::Trust::{Flaky, Trusted, Unproven};
 
@@ -137,8 +143,14 @@ mod tests {
         for (milliseconds, runs) in [(1, 12), (300, 8), (400, 6), (9000, 4)] {
             let mut test_set = test_set(1, 1);
             test_set.measure(1, computing(milliseconds));
-            let (health, jobs) = drive(&mut test_set, Control::new(&[1], 12), in_turn("p"));
-            assert_eq!((health, kinds(&jobs)), (Health::Passes, "c".repeat(runs)));
+            let Driven {
+                output: health,
+                jobs,
+            } = drive(&mut test_set, Control::new(&[1], 12), from_letters("p"));
+            assert_eq!(
+                (health, job_kinds(&jobs)),
+                (Health::Passes, "c".repeat(runs))
+            );
         }
     }
 
@@ -152,10 +164,13 @@ mod tests {
             ("pf", Health::Flaky, 2),
             ("ffp", Health::Flaky, 3),
         ] {
-            let (health, jobs) = drive(
+            let Driven {
+                output: health,
+                jobs,
+            } = drive(
                 &mut test_set(1, 1),
                 Control::new(&[1], 12),
-                in_turn(letters),
+                from_letters(letters),
             );
             assert_eq!((health, jobs.len()), (expected, runs), "{letters}");
         }
@@ -164,10 +179,10 @@ mod tests {
     #[test]
     fn nothing_that_could_sway_it_runs_beside_it() {
         for (needs, gets) in [(Sandboxed, Sandboxed), (Shared, Apart), (Alone, Alone)] {
-            let (_, jobs) = drive(
-                &mut test_set_with(Trusted(needs), false),
+            let Driven { jobs, .. } = drive(
+                &mut test_set_with(Trusted(needs), Workload::Computes),
                 Control::new(&[1], 1),
-                in_turn("p"),
+                from_letters("p"),
             );
             assert_eq!(jobs[0].isolation, gets);
         }
@@ -181,7 +196,10 @@ mod tests {
             ("aborts", (Health::Flaky, 4)),
         ] {
             let (mut test_set, mut fails) = (test_set(1, 2), true);
-            let (health, jobs) = drive(&mut test_set, Control::new(&[0], 12), |_| {
+            let Driven {
+                output: health,
+                jobs,
+            } = drive(&mut test_set, Control::new(&[0], 12), |_| {
                 fails = !fails;
                 let outcome = if fails {
                     Outcome::Failed(vec!["t2".into()], how.to_owned())
@@ -224,8 +242,18 @@ mod tests {
                 (Health::Fails, Trusted(Shared), 12),
             ),
         ] {
-            let mut test_set = test_set_with(before, waits);
-            let (health, jobs) = drive(&mut test_set, Investigation::new(1), in_turn(letters));
+            let mut test_set = test_set_with(
+                before,
+                if waits {
+                    Workload::Waits
+                } else {
+                    Workload::Computes
+                },
+            );
+            let Driven {
+                output: health,
+                jobs,
+            } = drive(&mut test_set, Investigation::new(1), from_letters(letters));
             assert_eq!(
                 (health, test_set.tests[1].trust, jobs.len()),
                 expected,

@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
 use std::collections::{HashMap, VecDeque};
+use std::ops::ControlFlow;
 use std::sync::mpsc;
 use std::time::Duration;
 use test_set::TestSet;
@@ -20,7 +21,17 @@ use test_set::TestSet;
 const LOOK_FOR_WAITING: Duration = Duration::from_millis(10);
 
 /// An executor, and how many jobs it may keep busy.
-pub type Pool<'a> = (&'a dyn Executor, usize);
+#[derive(Clone, Copy)]
+pub struct Pool<'a> {
+    pub executor: &'a dyn Executor,
+    pub jobs: usize,
+}
+
+/// A job that is to start on a worker.
+pub struct Assignment {
+    pub worker: usize,
+    pub job: Job,
+}
 
 pub trait Task {
     type Output;
@@ -37,7 +48,11 @@ pub trait Task {
 pub enum Step<T> {
     /// A task keeps its turn for as long as each of its jobs is `Apart` or `Alone`. So no other
     /// mutant can leave something behind between a control and the run that it vouches for.
-    Run(Vec<usize>, Mode, Isolation),
+    Run {
+        tests: Vec<usize>,
+        mode: Mode,
+        isolation: Isolation,
+    },
     Done(T),
 }
 
@@ -45,7 +60,17 @@ pub enum Step<T> {
 macro_rules! finish {
     ($step:expr) => {
         match $step {
-            Step::Run(tests, mode, isolation) => return Step::Run(tests, mode, isolation),
+            Step::Run {
+                tests,
+                mode,
+                isolation,
+            } => {
+                return Step::Run {
+                    tests,
+                    mode,
+                    isolation,
+                }
+            }
             Step::Done(output) => output,
         }
     };
@@ -88,15 +113,11 @@ impl<T: Task> Scheduler<T> {
     }
 
     /// Takes a worker's attempt, if one has ended, and returns the jobs that may start now.
-    pub fn next(
+    pub fn start_jobs(
         &mut self,
         test_set: &mut TestSet,
-        ended: Option<(usize, Attempt)>,
         is_waiting: impl Fn(usize) -> bool,
-    ) -> Vec<(usize, Job)> {
-        if let Some((worker, attempt)) = ended {
-            self.take(test_set, worker, attempt);
-        }
+    ) -> Vec<Assignment> {
         let mut free = self.jobs.saturating_sub(
             self.busy()
                 .filter(|&(worker, _)| !is_waiting(worker))
@@ -107,7 +128,10 @@ impl<T: Task> Scheduler<T> {
             if let Some((index, worker)) = self.startable()
                 && let Some(slot) = self.ready.remove(index)
             {
-                starting.push((worker, slot.job.clone()));
+                starting.push(Assignment {
+                    worker,
+                    job: slot.job.clone(),
+                });
                 (self.running[worker], free) = (Some(slot), free - 1);
             // A task that begins early cannot learn from the kills before it.
             } else if self.ready.len() < 4 * self.jobs
@@ -160,7 +184,7 @@ impl<T: Task> Scheduler<T> {
     }
 
     /// An attempt that the sandbox stopped, or that another may have swayed, is made again with more isolation.
-    fn take(&mut self, test_set: &mut TestSet, worker: usize, mut attempt: Attempt) {
+    pub fn end_job(&mut self, test_set: &mut TestSet, worker: usize, mut attempt: Attempt) {
         let Some(Slot { task, tests, job }) = self.running[worker].take() else {
             return;
         };
@@ -205,7 +229,11 @@ impl<T: Task> Scheduler<T> {
                 self.finished.push(output);
                 None
             }
-            Step::Run(tests, mode, isolation) => {
+            Step::Run {
+                tests,
+                mode,
+                isolation,
+            } => {
                 let job = Job {
                     timeout: task.timeout(),
                     ..test_set.job(&tests, mode, isolation)
@@ -216,13 +244,14 @@ impl<T: Task> Scheduler<T> {
     }
 }
 
-/// Runs the tasks, and hands each output to `done` as it comes. The first error ends it.
+/// Runs the tasks, and hands each output to `done` as it comes. An error or a `Break` ends it.
 pub fn run<T: Task>(
-    (executor, jobs): Pool<'_>,
+    pool: Pool<'_>,
     test_set: &mut TestSet,
     tasks: impl IntoIterator<Item = T>,
-    mut done: impl FnMut(&mut TestSet, T::Output) -> Result<()>,
-) -> Result<()> {
+    mut done: impl FnMut(&mut TestSet, T::Output) -> Result<ControlFlow<()>>,
+) -> Result<ControlFlow<()>> {
+    let Pool { executor, jobs } = pool;
     let mut scheduler = Scheduler::new(jobs, tasks);
     std::thread::scope(|scope| {
         let (results, attempts) = mpsc::channel();
@@ -241,27 +270,27 @@ pub fn run<T: Task>(
             });
             inbox
         };
-        let (mut inboxes, mut ended) = (HashMap::new(), None);
+        let mut inboxes = HashMap::new();
         loop {
-            for (worker, job) in
-                scheduler.next(test_set, ended, |worker| executor.is_waiting(worker))
+            for Assignment { worker, job } in
+                scheduler.start_jobs(test_set, |worker| executor.is_waiting(worker))
             {
                 inboxes
                     .entry(worker)
                     .or_insert_with(|| hire(worker))
                     .send(job)?;
             }
-            scheduler
-                .finished
-                .drain(..)
-                .try_for_each(|output| done(test_set, output))?;
-            if scheduler.busy().next().is_none() {
-                return Ok(());
+            for output in scheduler.finished.drain(..) {
+                if done(test_set, output)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
             }
-            ended = match attempts.recv_timeout(LOOK_FOR_WAITING) {
-                Ok((worker, attempt)) => Some((worker, attempt.context("a worker has failed")??)),
-                Err(_) => None,
-            };
+            if scheduler.busy().next().is_none() {
+                return Ok(ControlFlow::Continue(()));
+            }
+            if let Ok((worker, attempt)) = attempts.recv_timeout(LOOK_FOR_WAITING) {
+                scheduler.end_job(test_set, worker, attempt.context("a worker has failed")??);
+            }
         }
     })
 }

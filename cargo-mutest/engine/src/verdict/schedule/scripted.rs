@@ -2,7 +2,7 @@
 
 use super::test_set::TestSet;
 use super::trust::Trust;
-use super::{Step, Task};
+use super::{Pool, Step, Task};
 use crate::model::cost::{Cost, Runaway};
 use crate::model::mutant::{Instance, Mutant};
 use crate::model::verdict::TestName;
@@ -35,14 +35,20 @@ pub fn test_set(suites: usize, members: usize) -> TestSet {
     test_set
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Workload {
+    Computes,
+    Waits,
+}
+
 /// Two members, of which the first has this trust and either waits or does not.
-pub fn test_set_with(trust: Trust, waits: bool) -> TestSet {
+pub fn test_set_with(trust: Trust, workload: Workload) -> TestSet {
     let mut test_set = test_set(1, 2);
     test_set.tests[1].trust = trust;
     test_set.measure(
         1,
         Cost {
-            idle: Duration::from_millis(waits.into()),
+            idle: Duration::from_millis((workload == Workload::Waits).into()),
             ..Cost::default()
         },
     );
@@ -105,7 +111,7 @@ pub fn attempt(job: &Job, mut fails: impl FnMut(&str) -> bool) -> Attempt {
 }
 
 /// A letter for each job, and the last for all further ones: it *p*asses, *f*ails, *h*angs, is *b*roken or does *n*ot run.
-pub fn in_turn(letters: &str) -> impl FnMut(&Job) -> Attempt + use<> {
+pub fn from_letters(letters: &str) -> impl FnMut(&Job) -> Attempt + use<> {
     let mut letters = Vec::from_iter(letters.chars().rev());
     move |job| {
         let letter = if letters.len() > 1 {
@@ -132,19 +138,26 @@ pub fn in_turn(letters: &str) -> impl FnMut(&Job) -> Attempt + use<> {
     }
 }
 
+pub struct Driven<T> {
+    pub output: T,
+    pub jobs: Vec<Job>,
+}
+
 /// Runs one task to its end, and also gives the jobs that it asked for.
 pub fn drive<T: Task>(
     test_set: &mut TestSet,
     mut task: T,
     mut script: impl FnMut(&Job) -> Attempt,
-) -> (T::Output, Vec<Job>) {
+) -> Driven<T::Output> {
     let (mut jobs, mut last) = (Vec::new(), None);
     loop {
         let (tests, job) = match task.step(test_set, last.take()) {
-            Step::Done(output) => return (output, jobs),
-            Step::Run(tests, mode, isolation) => {
-                (tests.clone(), test_set.job(&tests, mode, isolation))
-            }
+            Step::Done(output) => return Driven { output, jobs },
+            Step::Run {
+                tests,
+                mode,
+                isolation,
+            } => (tests.clone(), test_set.job(&tests, mode, isolation)),
         };
         test_set.record(&tests, &job, last.insert(script(&job)));
         jobs.push(job);
@@ -152,7 +165,7 @@ pub fn drive<T: Task>(
 }
 
 /// A letter for each job: a *c*ontrol, or one with a *m*utant on.
-pub fn kinds(jobs: &[Job]) -> String {
+pub fn job_kinds(jobs: &[Job]) -> String {
     jobs.iter()
         .map(|job| {
             if job.mode == Mode::Unmutated {
@@ -165,7 +178,21 @@ pub fn kinds(jobs: &[Job]) -> String {
 }
 
 /// Answers each job from a function of it.
-pub struct Scripted<F>(pub Mutex<F>);
+pub struct Scripted<F>(Mutex<F>);
+
+impl<F: FnMut(&Job) -> Result<Attempt> + Send> Scripted<F> {
+    pub fn new(script: F) -> Scripted<F> {
+        Scripted(Mutex::new(script))
+    }
+
+    /// A pool that runs one job at a time.
+    pub fn pool(&self) -> Pool<'_> {
+        Pool {
+            executor: self,
+            jobs: 1,
+        }
+    }
+}
 
 impl<F: FnMut(&Job) -> Result<Attempt> + Send> Executor for Scripted<F> {
     fn run(&self, _: usize, job: &Job) -> Result<Attempt> {

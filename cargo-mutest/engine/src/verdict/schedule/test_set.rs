@@ -32,7 +32,7 @@ pub struct Test {
     /// By function key, the lines on which it has killed.
     pub kills: HashMap<u64, Vec<usize>>,
     /// It has not passed since its last kill.
-    pub has_killed_last: bool,
+    pub has_killed_since_pass: bool,
     pub reached: usize,
     pub passed: usize,
     pub spent: Duration,
@@ -157,7 +157,7 @@ impl TestSet {
     }
 
     /// The isolation in which no other job can sway them.
-    pub fn undisturbed(&self, tests: &[usize]) -> Isolation {
+    pub fn undisturbed_isolation(&self, tests: &[usize]) -> Isolation {
         if self.isolation(tests) == Isolation::Shared {
             Isolation::Apart
         } else {
@@ -212,7 +212,7 @@ impl TestSet {
         if attempt.outcome == Outcome::Passed && !attempt.events.contains(&Event::Breached) {
             tests
                 .iter()
-                .for_each(|&test| self.tests[test].has_killed_last = false);
+                .for_each(|&test| self.tests[test].has_killed_since_pass = false);
             // The trace's probes have slowed the run that the limits first came from.
             if let (&[test], Mode::Unmutated, Some(traced)) = (tests, &job.mode, job.expected) {
                 self.tests[test].cost = Some(Cost {

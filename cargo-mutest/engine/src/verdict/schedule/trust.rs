@@ -21,11 +21,11 @@ pub enum Evidence {
     /// It has passed and failed under the same conditions.
     Unsteady,
     /// It failed with no mutant on, and then passed every time by itself.
-    FailedInCompany,
+    FailedBesideOthers,
     /// It changed the workspace's copy, or failed under a mutant only beside other tests.
     MayCollide,
     /// It waits, and passed every time with the machine to itself.
-    NeedsQuiet,
+    NeedsIdleMachine,
     DidNotRun,
 }
 
@@ -45,14 +45,14 @@ impl Trust {
             (_, Evidence::Unsteady) => Flaky,
             (Unproven(Shared), Evidence::PassedInSandbox) => Unproven(Sandboxed),
             (_, Evidence::PassedInSandbox) => self,
-            (_, Evidence::NeedsQuiet) => Unproven(Alone),
+            (_, Evidence::NeedsIdleMachine) => Unproven(Alone),
             (_, Evidence::Steady) => Trusted(self.isolation()),
             // Company cannot explain the failure of a test that shares nothing.
-            (Unproven(Sandboxed) | Trusted(Sandboxed), Evidence::FailedInCompany) => Flaky,
+            (Unproven(Sandboxed) | Trusted(Sandboxed), Evidence::FailedBesideOthers) => Flaky,
             // Only a mutant can make it write, and then the sandbox stops it.
             (Unproven(Sandboxed) | Trusted(Sandboxed), Evidence::MayCollide) => self,
-            (Unproven(_), Evidence::FailedInCompany | Evidence::MayCollide) => Unproven(Alone),
-            (Trusted(_), Evidence::FailedInCompany | Evidence::MayCollide) => Trusted(Alone),
+            (Unproven(_), Evidence::FailedBesideOthers | Evidence::MayCollide) => Unproven(Alone),
+            (Trusted(_), Evidence::FailedBesideOthers | Evidence::MayCollide) => Trusted(Alone),
         }
     }
 
@@ -86,7 +86,7 @@ mod tests {
     #[test]
     fn a_test_that_collides_runs_alone_for_good() {
         assert_eq!(
-            after(&[FailedInCompany, PassedInSandbox, Steady]),
+            after(&[FailedBesideOthers, PassedInSandbox, Steady]),
             Trusted(Alone)
         );
         assert_eq!(after(&[Steady, MayCollide]), Trusted(Alone));
@@ -98,23 +98,23 @@ mod tests {
             after(&[PassedInSandbox, MayCollide, Steady]),
             Trusted(Sandboxed)
         );
-        assert_eq!(after(&[PassedInSandbox, Steady, FailedInCompany]), Flaky);
+        assert_eq!(after(&[PassedInSandbox, Steady, FailedBesideOthers]), Flaky);
     }
 
     #[test]
     fn being_proven_changes_nothing_about_what_company_explains() {
-        assert_eq!(after(&[PassedInSandbox, FailedInCompany]), Flaky);
+        assert_eq!(after(&[PassedInSandbox, FailedBesideOthers]), Flaky);
         assert_eq!(
             after(&[PassedInSandbox, Steady, MayCollide]),
             Trusted(Sandboxed)
         );
-        assert_eq!(after(&[Steady, FailedInCompany]), Trusted(Alone));
+        assert_eq!(after(&[Steady, FailedBesideOthers]), Trusted(Alone));
     }
 
     #[test]
     fn a_test_that_needs_quiet_is_proven_anew() {
         assert_eq!(
-            after(&[PassedInSandbox, Steady, NeedsQuiet]),
+            after(&[PassedInSandbox, Steady, NeedsIdleMachine]),
             Unproven(Alone)
         );
     }

@@ -34,7 +34,11 @@ impl Task for Together {
 
     fn step(&mut self, test_set: &mut TestSet, last: Option<Attempt>) -> Step<(usize, Attempt)> {
         let (whole, suite) = (self.whole, test_set.tests[self.whole].suite);
-        let again = Step::Run(vec![whole], Mode::Trace, Isolation::Alone);
+        let again = Step::Run {
+            tests: vec![whole],
+            mode: Mode::Trace,
+            isolation: Isolation::Alone,
+        };
         let Some(mut attempt) = last else {
             return again;
         };
@@ -133,9 +137,17 @@ impl Task for Single {
                     return Step::Done((test, std::mem::take(failure)));
                 }
                 self.phase = Phase::Alone;
-                Step::Run(vec![test], Mode::Trace, Isolation::Alone)
+                Step::Run {
+                    tests: vec![test],
+                    mode: Mode::Trace,
+                    isolation: Isolation::Alone,
+                }
             }
-            (_, None) => Step::Run(vec![test], Mode::Trace, Isolation::Sandboxed),
+            (_, None) => Step::Run {
+                tests: vec![test],
+                mode: Mode::Trace,
+                isolation: Isolation::Sandboxed,
+            },
             (Phase::Alone, Some(attempt)) => Step::Done((test, attempt)),
             (Phase::First, Some(attempt)) => {
                 if attempt

@@ -15,12 +15,11 @@ use crate::testing::{Attempt, Outcome};
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::schedule::trust::Evidence;
 use crate::verdict::schedule::{self, Pool};
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use baseline::{Single, Together};
 use facts::Coverage;
 use std::collections::{BTreeSet, HashMap};
-use std::fmt;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::time::Duration;
 
 /// A suite that takes longer is not run whole before its tests are run one by one.
@@ -36,19 +35,25 @@ const MUTANTS_FOR_A_SURVIVOR: u32 = 12;
 pub struct Trace {
     pub coverage: Coverage,
     /// The suites that fail when they run by themselves, each as its whole test and its last attempt.
-    pub failures: Vec<(usize, Attempt)>,
+    pub failures: Vec<SuiteFailure>,
     /// A test whose process never greeted us, so that it may have reached anything.
-    pub silent: Option<TestName>,
+    pub silent_test: Option<TestName>,
 }
 
-/// The error that ends a trace whose tests are worth optimising.
-#[derive(Debug)]
-pub struct WorthOptimising;
+/// A suite that fails with no mutant on.
+pub struct SuiteFailure {
+    /// The test that stands for the whole suite.
+    pub test: usize,
+    pub attempt: Attempt,
+}
 
-impl fmt::Display for WorthOptimising {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the tests are slow")
-    }
+/// How [`Trace::extend`] ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub enum TraceOutcome {
+    Complete,
+    /// The trace stopped early, because an optimised build will save time.
+    WorthOptimising,
 }
 
 impl Trace {
@@ -59,7 +64,7 @@ impl Trace {
         test_set: &mut TestSet,
         suites: Range<usize>,
         optimise_after: Option<Duration>,
-    ) -> Result<()> {
+    ) -> Result<TraceOutcome> {
         // Rustdoc runs these side by side too.
         let (doctests, others): (Vec<usize>, _) =
             suites.partition(|&suite| matches!(test_set.suites[suite].kind, Kind::Doctest { .. }));
@@ -83,7 +88,9 @@ impl Trace {
                 },
             )
         });
-        let (reaching, cut_short) = self.together(pool, test_set, wholes.collect())?;
+        let Some((reaching, cut_short)) = self.together(pool, test_set, wholes.collect())? else {
+            return Ok(TraceOutcome::WorthOptimising);
+        };
         singles.extend(
             reaching
                 .iter()
@@ -106,30 +113,33 @@ impl Trace {
                 },
             )
         }));
-        schedule::run(pool, test_set, tasks, |test_set, (test, attempt)| {
+        let flow = schedule::run(pool, test_set, tasks, |test_set, (test, attempt)| {
             let suite = test_set.tests[test].suite;
             let spent = spent.entry(suite).or_default();
             *spent += attempt.cost.cpu.saturating_sub(START);
             let is_slow =
                 optimise_after.is_some_and(|most| cut_short.contains(&suite) && *spent > most);
-            ensure!(
-                !is_slow
-                    && !matches!(
-                        attempt.outcome,
-                        Outcome::Runaway(_, Runaway::Slow(Slowness::Computes))
-                    ),
-                WorthOptimising
-            );
+            if is_slow
+                || matches!(
+                    attempt.outcome,
+                    Outcome::Runaway(_, Runaway::Slow(Slowness::Computes))
+                )
+            {
+                return Ok(ControlFlow::Break(()));
+            }
             match attempt.outcome {
                 Outcome::NotRun => test_set.learn(&[test], Evidence::DidNotRun),
                 _ if attempt.outcome == Outcome::Passed || test_set.is_flaky(test) => {
                     self.record(test_set, test, &attempt)
                 }
-                _ if test_set.is_whole(test) => self.failures.push((test, attempt)),
+                _ if test_set.is_whole(test) => self.failures.push(SuiteFailure { test, attempt }),
                 _ => drop(inseparable.insert(suite)),
             }
-            Ok(())
+            Ok(ControlFlow::Continue(()))
         })?;
+        if flow.is_break() {
+            return Ok(TraceOutcome::WorthOptimising);
+        }
         // Where one test passes only with the others, mutants meet them all together.
         let unfinished = cut_short.iter().filter(|suite| inseparable.contains(suite));
         self.together(
@@ -142,7 +152,7 @@ impl Trace {
         self.coverage.retain(|test| {
             test_set.is_whole(test) || !inseparable.contains(&test_set.tests[test].suite)
         });
-        Ok(())
+        Ok(TraceOutcome::Complete)
     }
 
     /// Runs each suite whole. Returns those whose tests are to be traced one by one: the ones that
@@ -152,22 +162,22 @@ impl Trace {
         pool: Pool<'_>,
         test_set: &mut TestSet,
         suites: Vec<(usize, BaselineTimeout)>,
-    ) -> Result<(Vec<usize>, Vec<usize>)> {
+    ) -> Result<Option<(Vec<usize>, Vec<usize>)>> {
         let (mut reaching, mut cut_short) = (Vec::new(), Vec::new());
         let tasks = Vec::from_iter(
             suites
                 .into_iter()
                 .map(|(suite, timeout)| Together::new(test_set.suites[suite].whole, timeout)),
         );
-        schedule::run(
-            (pool.0, 1),
+        let flow = schedule::run(
+            Pool { jobs: 1, ..pool },
             test_set,
             tasks,
             |test_set, (whole, attempt)| {
                 let suite = test_set.tests[whole].suite;
                 match attempt.outcome {
                     Outcome::Runaway(_, Runaway::Slow(Slowness::Computes)) => {
-                        bail!(WorthOptimising)
+                        return Ok(ControlFlow::Break(()));
                     }
                     Outcome::Runaway(_, Runaway::Slow(Slowness::Lasts)) => cut_short.push(suite),
                     Outcome::Passed | Outcome::NotRun => {
@@ -181,16 +191,19 @@ impl Trace {
                         );
                         self.record(test_set, whole, &attempt);
                     }
-                    _ => self.failures.push((whole, attempt)),
+                    _ => self.failures.push(SuiteFailure {
+                        test: whole,
+                        attempt,
+                    }),
                 }
-                Ok(())
+                Ok(ControlFlow::Continue(()))
             },
         )?;
-        Ok((reaching, cut_short))
+        Ok(flow.is_continue().then_some((reaching, cut_short)))
     }
 
     /// The processor time that trying these mutants may take, beyond starting processes.
-    pub fn work(&self, test_set: &TestSet, mutants: &[&Mutant]) -> Duration {
+    pub fn estimate_cpu_time(&self, test_set: &TestSet, mutants: &[&Mutant]) -> Duration {
         let tests = mutants.iter().flat_map(|&mutant| {
             reach::candidates(&self.coverage, test_set, mutant)
                 .into_iter()
@@ -207,7 +220,7 @@ impl Trace {
         test_set.measure(test, attempt.cost);
         self.coverage.add(test, &attempt.events);
         if attempt.is_silent {
-            self.silent
+            self.silent_test
                 .get_or_insert_with(|| test_set.tests[test].name.clone());
         }
     }

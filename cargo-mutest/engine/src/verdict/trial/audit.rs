@@ -9,6 +9,7 @@ use crate::verdict::schedule::trust::{Evidence, Trust};
 use crate::verdict::schedule::{self, Pool, Step, Task, finish};
 use anyhow::Result;
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 /// The killers of a suite run together this often, as far as the time allows.
@@ -20,7 +21,8 @@ pub fn audit(pool: Pool<'_>, test_set: &mut TestSet) -> Result<()> {
     for (index, test) in test_set.tests.iter().enumerate() {
         // A slow test goes by itself, and not at all if it has passed since its last kill.
         let is_slow = batch::time(test_set, index) > AUDIT_TIME;
-        if test.trust == Trust::Trusted(Isolation::Sandboxed) && (test.has_killed_last || !is_slow)
+        if test.trust == Trust::Trusted(Isolation::Sandboxed)
+            && (test.has_killed_since_pass || !is_slow)
         {
             batches
                 .entry((test.suite, is_slow.then_some(index)))
@@ -30,13 +32,15 @@ pub fn audit(pool: Pool<'_>, test_set: &mut TestSet) -> Result<()> {
     }
     let batches = batches
         .values()
-        .flat_map(|tests| tests.chunks(tests.len().div_ceil(pool.1).min(batch::LARGEST_BATCH)));
-    schedule::run(
+        .flat_map(|tests| tests.chunks(tests.len().div_ceil(pool.jobs).min(batch::LARGEST_BATCH)));
+    let flow = schedule::run(
         pool,
         test_set,
         batches.map(|tests| Audit::new(tests.to_vec())),
-        |_, ()| Ok(()),
-    )
+        |_, ()| Ok(ControlFlow::Continue(())),
+    )?;
+    debug_assert!(flow.is_continue());
+    Ok(())
 }
 
 struct Audit {
@@ -107,7 +111,6 @@ mod tests {
     use super::*;
     use crate::testing::Job;
     use crate::verdict::schedule::scripted::{Scripted, attempt, computing, drive, test_set};
-    use std::sync::Mutex;
 
     #[test]
     fn quick_killers_go_together_by_suite_and_a_slow_one_only_if_it_has_not_passed_since() {
@@ -116,13 +119,13 @@ mod tests {
         test_set.learn(&[1, 2, 3, 4, 5, 6, 8], Evidence::Steady);
         for test in [3, 4, 5] {
             test_set.measure(test, computing(1000));
-            test_set.tests[test].has_killed_last = test != 5;
+            test_set.tests[test].has_killed_since_pass = test != 5;
         }
         let script = |job: &Job| {
             *runs.entry(job.filters.join(" ")).or_insert(0) += 1;
             Ok(attempt(job, |_| false))
         };
-        audit((&Scripted(Mutex::new(script)), 1), &mut test_set).unwrap();
+        audit(Scripted::new(script).pool(), &mut test_set).unwrap();
         assert_eq!(
             format!("{runs:?}"),
             r#"{"t1 t2": 12, "t3": 1, "t4": 1, "t8": 12}"#

@@ -95,7 +95,7 @@ impl Task for Confirmation {
                     Health::Passes if *has_passed => test_set.learn(tests, Evidence::MayCollide),
                     Health::Passes => {}
                     _ if test_set.waits(first) && test_set.isolation(tests) < Isolation::Alone => {
-                        test_set.learn(tests, Evidence::NeedsQuiet)
+                        test_set.learn(tests, Evidence::NeedsIdleMachine)
                     }
                     _ => test_set.learn(tests, Evidence::Unsteady),
                 }
@@ -103,11 +103,11 @@ impl Task for Confirmation {
             }
             (Phase::Repeat | Phase::LastRepeat, None) => {
                 test_set.learn(tests, Evidence::Steady);
-                return Step::Run(
-                    tests.clone(),
-                    self.mode.clone(),
-                    test_set.undisturbed(tests),
-                );
+                return Step::Run {
+                    tests: tests.clone(),
+                    mode: self.mode.clone(),
+                    isolation: test_set.undisturbed_isolation(tests),
+                };
             }
             (_, Some(attempt)) if attempt.is_detection() => {
                 return Step::Done(Ruling::Confirmed(attempt));
@@ -133,22 +133,32 @@ impl Task for Confirmation {
 mod tests {
     use super::*;
     use crate::testing::Isolation::{Alone, Sandboxed, Shared};
-    use crate::verdict::schedule::scripted::{drive, in_turn, kinds, mutant, test_set_with};
+    use crate::verdict::schedule::scripted::{
+        Driven, Workload, drive, from_letters, job_kinds, mutant, test_set_with,
+    };
     use crate::verdict::schedule::trust::Trust::{Flaky, Trusted, Unproven};
 
     /// The jobs and the ruling, in one line.
     fn confirm(test_set: &mut TestSet, tests: &[usize], is_untimed: bool, letters: &str) -> String {
         let confirmation = Confirmation::new(tests.to_vec(), mutant(1).mode(), is_untimed);
-        match drive(test_set, confirmation, in_turn(letters)) {
-            (Ruling::Confirmed(_), jobs) => kinds(&jobs) + " confirmed",
-            (Ruling::Dismissed, jobs) => kinds(&jobs) + " dismissed",
-            (Ruling::Broken(reason), jobs) => kinds(&jobs) + " " + &reason,
+        let Driven { output, jobs } = drive(test_set, confirmation, from_letters(letters));
+        match output {
+            Ruling::Confirmed(_) => job_kinds(&jobs) + " confirmed",
+            Ruling::Dismissed => job_kinds(&jobs) + " dismissed",
+            Ruling::Broken(reason) => job_kinds(&jobs) + " " + &reason,
         }
     }
 
     /// Of one test, with the trust in it afterwards.
     fn of_one(trust: Trust, waits: bool, letters: &str) -> (String, Trust) {
-        let mut test_set = test_set_with(trust, waits);
+        let mut test_set = test_set_with(
+            trust,
+            if waits {
+                Workload::Waits
+            } else {
+                Workload::Computes
+            },
+        );
         (
             confirm(&mut test_set, &[1], false, letters),
             test_set.tests[1].trust,
@@ -159,7 +169,7 @@ mod tests {
     fn only_a_trusted_sandboxed_test_that_load_cannot_sway_needs_no_control() {
         assert_eq!(
             confirm(
-                &mut test_set_with(Trusted(Sandboxed), false),
+                &mut test_set_with(Trusted(Sandboxed), Workload::Computes),
                 &[1],
                 true,
                 "f"
@@ -168,7 +178,7 @@ mod tests {
         );
         assert_eq!(
             confirm(
-                &mut test_set_with(Unproven(Sandboxed), false),
+                &mut test_set_with(Unproven(Sandboxed), Workload::Computes),
                 &[1],
                 true,
                 "pf"
@@ -176,7 +186,12 @@ mod tests {
             "cm confirmed"
         );
         assert_eq!(
-            confirm(&mut test_set_with(Trusted(Shared), false), &[1], true, "pf"),
+            confirm(
+                &mut test_set_with(Trusted(Shared), Workload::Computes),
+                &[1],
+                true,
+                "pf"
+            ),
             "cm confirmed"
         );
         assert_eq!(of_one(Trusted(Sandboxed), false, "pf").0, "cm confirmed");
@@ -248,7 +263,12 @@ mod tests {
     #[test]
     fn a_batch_always_gets_twelve_controls_and_one_chance() {
         let batch = |trust, letters: &str| {
-            confirm(&mut test_set_with(trust, false), &[2, 1], true, letters)
+            confirm(
+                &mut test_set_with(trust, Workload::Computes),
+                &[2, 1],
+                true,
+                letters,
+            )
         };
         assert_eq!(
             batch(Trusted(Sandboxed), &("p".repeat(12) + "f")),
@@ -259,7 +279,7 @@ mod tests {
             "c".repeat(12) + "m dismissed"
         );
         assert_eq!(batch(Flaky, "p"), " dismissed");
-        let mut test_set = test_set_with(Trusted(Sandboxed), false);
+        let mut test_set = test_set_with(Trusted(Sandboxed), Workload::Computes);
         assert_eq!(
             confirm(&mut test_set, &[1, 2], true, "p"),
             "c".repeat(12) + "m dismissed"

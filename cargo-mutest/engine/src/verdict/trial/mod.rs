@@ -18,6 +18,7 @@ use crate::verdict::trace::reach;
 use anyhow::Result;
 use search::Trial;
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 
 pub struct Trials<'a> {
     pub coverage: &'a Coverage,
@@ -63,8 +64,9 @@ impl Trials<'_> {
                     mutant,
                     self.verdicts.entry(mutant.id.clone()).or_insert(verdict),
                 )
-            });
-            ended = ended.and_then(|()| audit::audit(pool, test_set));
+                .map(ControlFlow::Continue)
+            })
+            .and_then(|_| audit::audit(pool, test_set));
         }
     }
 

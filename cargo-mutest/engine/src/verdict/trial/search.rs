@@ -123,7 +123,7 @@ impl<'a> Trial<'a> {
             .into_iter()
             .find(|&test| !test_set.is_flaky(test));
         let killer = &mut test_set.tests[culprit.unwrap_or(tests[0])];
-        killer.has_killed_last = true;
+        killer.has_killed_since_pass = true;
         for instance in &self.mutant.instances {
             killer
                 .kills
@@ -150,7 +150,11 @@ impl<'a> Task for Trial<'a> {
                 Some(Action::Try(tests))
                     if last.is_none() && !tests.iter().any(|&test| test_set.is_flaky(test)) =>
                 {
-                    return Step::Run(tests.clone(), self.mutant.mode(), test_set.isolation(tests));
+                    return Step::Run {
+                        tests: tests.clone(),
+                        mode: self.mutant.mode(),
+                        isolation: test_set.isolation(tests),
+                    };
                 }
                 Some(Action::Confirm(tests, confirmation)) => {
                     match finish!(confirmation.step(test_set, last.take())) {
@@ -238,7 +242,8 @@ mod tests {
     use crate::testing::Isolation::{Sandboxed, Shared};
     use crate::testing::Job;
     use crate::verdict::schedule::scripted::{
-        attempt, computing, drive, in_turn, kinds, mutant, test_set, test_set_with, variant,
+        Driven, Workload, attempt, computing, drive, from_letters, job_kinds, mutant, test_set,
+        test_set_with, variant,
     };
     use crate::verdict::schedule::trust::Trust::{Flaky, Trusted, Unproven};
     use crate::verdict::trial::tests::coverage;
@@ -249,7 +254,10 @@ mod tests {
         script: impl FnMut(&Job) -> Attempt,
     ) -> (Verdict, Vec<Job>) {
         let (mutant, coverage) = (mutant(1), coverage(test_set));
-        let ((_, verdict), jobs) = drive(
+        let Driven {
+            output: (_, verdict),
+            jobs,
+        } = drive(
             test_set,
             Trial::new(&mutant, &coverage, hint.map(Into::into)),
             script,
@@ -263,14 +271,15 @@ mod tests {
 
     #[test]
     fn a_mutant_that_no_test_reaches_is_not_run() {
-        let (verdict, jobs) = trial(&mut test_set(1, 0), None, in_turn("f"));
+        let (verdict, jobs) = trial(&mut test_set(1, 0), None, from_letters("f"));
         assert_eq!((verdict.status, jobs.len()), (Status::NoCoverage, 0));
     }
 
     #[test]
     fn a_mutant_does_not_survive_a_test_that_never_ran() {
         for letter in ["b", "n"] {
-            let script = |job: &Job| in_turn(if variant(job) == 1 { letter } else { "p" })(job);
+            let script =
+                |job: &Job| from_letters(if variant(job) == 1 { letter } else { "p" })(job);
             assert_eq!(
                 trial(&mut test_set(1, 1), None, script).0.status,
                 Status::RuntimeError
@@ -288,7 +297,7 @@ mod tests {
                 ..killed_by("t2")(job)
             });
             assert_eq!(verdict.killer.as_deref(), Some("t2"));
-            kinds(&jobs)
+            job_kinds(&jobs)
         };
         assert_eq!(jobs(Trusted(Sandboxed), Some("t2"), computing(1)), "m");
         assert_eq!(jobs(Trusted(Sandboxed), None, computing(1)), "mmm");
@@ -302,9 +311,9 @@ mod tests {
         for letter in ["f", "h"] {
             let script = |job: &Job| Attempt {
                 events: Vec::new(),
-                ..in_turn(if variant(job) == 1 { letter } else { "p" })(job)
+                ..from_letters(if variant(job) == 1 { letter } else { "p" })(job)
             };
-            let mut test_set = test_set_with(Trusted(Sandboxed), false);
+            let mut test_set = test_set_with(Trusted(Sandboxed), Workload::Computes);
             assert_eq!(
                 trial(&mut test_set, Some("t1"), script).0.status,
                 Status::RuntimeError
@@ -316,7 +325,14 @@ mod tests {
     #[test]
     fn load_may_explain_a_failure_that_is_late_or_that_follows_a_wait() {
         let untimed = |waits, milliseconds| {
-            let mut test_set = test_set_with(Trusted(Sandboxed), waits);
+            let mut test_set = test_set_with(
+                Trusted(Sandboxed),
+                if waits {
+                    Workload::Waits
+                } else {
+                    Workload::Computes
+                },
+            );
             test_set.measure(2, computing(100));
             is_untimed(
                 &test_set,
@@ -375,7 +391,9 @@ mod tests {
     fn each_test_keeps_the_record_that_orders_later_trials() {
         let mut test_set = test_set(1, 2);
         assert_eq!(
-            trial(&mut test_set, None, in_turn("p")).0.tests_completed,
+            trial(&mut test_set, None, from_letters("p"))
+                .0
+                .tests_completed,
             2
         );
         assert_eq!(

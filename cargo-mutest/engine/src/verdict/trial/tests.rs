@@ -11,7 +11,6 @@ use crate::verdict::schedule::trust::{Evidence, Trust};
 use fastrand::Rng;
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Site;
-use std::sync::Mutex;
 use std::time::Duration;
 
 /// The verdicts of mutants 1 to `count` as they were last told, whether or not the run ended well.
@@ -34,7 +33,7 @@ fn judge(
         Ok(())
     };
     drop(trials.run(
-        (&Scripted(Mutex::new(script)), 1),
+        Scripted::new(script).pool(),
         test_set,
         &Vec::from_iter(&mutants),
         tell,
@@ -144,14 +143,14 @@ fn of_known_verdicts_only_those_that_still_stand_are_kept() {
         hints: &HashMap::new(),
         verdicts,
     };
-    let passing = Scripted(Mutex::new(|job: &Job| Ok(attempt(job, |_| false))));
+    let passing = Scripted::new(|job: &Job| Ok(attempt(job, |_| false)));
     let tell = |_: &TestSet, mutant: &Mutant, verdict: &Verdict| {
         told.push(format!("{} {:?}", mutant.id, verdict.status));
         Ok(())
     };
     trials
         .run(
-            (&passing, 1),
+            passing.pool(),
             &mut test_set,
             &Vec::from_iter(&mutants),
             tell,
@@ -261,7 +260,7 @@ fn collisions_and_interrupts_never_kill_and_hide_no_kill() {
             rng.usize(1..5),
             mutants.iter().map(|it| Trial::new(it, &coverage, None)),
         );
-        let (mut running, mut ended): (Vec<(usize, Job, bool)>, _) = (Vec::new(), None);
+        let mut running: Vec<(usize, Job, bool)> = Vec::new();
         let is_interrupted = rng.bool();
         for _ in 0..if is_interrupted {
             rng.usize(..200)
@@ -270,11 +269,11 @@ fn collisions_and_interrupts_never_kill_and_hide_no_kill() {
         } {
             running.extend(
                 scheduler
-                    .next(&mut test_set, ended, |worker| {
+                    .start_jobs(&mut test_set, |worker| {
                         (seed as usize + worker).is_multiple_of(3)
                     })
                     .into_iter()
-                    .map(|(worker, job)| (worker, job, false)),
+                    .map(|start| (start.worker, start.job, false)),
             );
             let Some(index) = rng.choice(0..running.len()) else {
                 break;
@@ -293,10 +292,11 @@ fn collisions_and_interrupts_never_kill_and_hide_no_kill() {
                 "seed {seed}"
             );
             let detects = variant(&job) > 0 && variant(&job).is_multiple_of(2);
-            ended = Some((
+            scheduler.end_job(
+                &mut test_set,
                 worker,
                 attempt(&job, |test| has_collided || (test == "t1" && detects)),
-            ));
+            );
         }
         assert!(
             is_interrupted || scheduler.finished.len() == mutants.len(),
@@ -384,7 +384,7 @@ fn waiting_jobs_leave_their_cores_to_more_but_only_in_the_sandbox() {
             Scheduler::new(2, mutants.iter().map(|it| Trial::new(it, &coverage, None)));
         assert_eq!(
             (0..8)
-                .map(|_| scheduler.next(&mut test_set, None, |_| is_waiting).len())
+                .map(|_| scheduler.start_jobs(&mut test_set, |_| is_waiting).len())
                 .sum::<usize>(),
             expected
         );
