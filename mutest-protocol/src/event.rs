@@ -94,7 +94,7 @@ fn value(text: &str) -> Option<Value> {
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Event::Connected { is_sandboxed } => write!(f, "greeted {is_sandboxed}"),
+            Event::Connected { is_sandboxed } => write!(f, "connected {is_sandboxed}"),
             Event::Breached => f.write_str("breached"),
             Event::Registered(address) => write!(f, "registered {address}"),
             Event::Reached(site) => write!(f, "reached {site}"),

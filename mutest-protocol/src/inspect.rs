@@ -19,11 +19,19 @@ pub struct Call {
     /// Nothing if it has no `Debug`, is too long, or left by a way that no probe sees.
     pub result: Option<String>,
     /// The rest is told only of the inspected function: the names and values of its arguments,
-    pub arguments: Vec<[String; 2]>,
+    pub arguments: Vec<Argument>,
     /// the sites that ran, each once and in order of their numbers,
     pub sites: Vec<usize>,
     /// and its comparisons of values that are not primitives.
     pub comparisons: Vec<Comparison>,
+}
+
+/// One argument of a call.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Argument {
+    pub name: String,
+    /// The `Debug` text of its value.
+    pub value: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +65,9 @@ impl Call {
             is_outermost: number(words)?,
             may_change: number(words)?,
             result: list(words, text)?.pop(),
-            arguments: list(words, pair)?,
+            arguments: list(words, |words| {
+                pair(words).map(|[name, value]| Argument { name, value })
+            })?,
             sites: list(words, number)?,
             comparisons: list(words, comparison)?,
         })
@@ -73,7 +83,14 @@ impl fmt::Display for Call {
             self.function, self.is_outermost, self.may_change
         )?;
         write_list(f, &Vec::from_iter(self.result.as_deref().map(word)))?;
-        write_list(f, &self.arguments.iter().map(pair).collect::<Vec<_>>())?;
+        write_list(
+            f,
+            &self
+                .arguments
+                .iter()
+                .map(|argument| format!("{} {}", word(&argument.name), word(&argument.value)))
+                .collect::<Vec<_>>(),
+        )?;
         write_list(f, &self.sites)?;
         let comparison =
             |it: &Comparison| format!("{} {} {}", it.site, it.is_equal, pair(&it.operands));
@@ -100,7 +117,10 @@ mod tests {
         let full = Call {
             function: u64::MAX,
             result,
-            arguments: vec![pair()],
+            arguments: vec![Argument {
+                name: "a b".to_owned(),
+                value: String::new(),
+            }],
             sites: vec![2, 3],
             comparisons,
             ..Call::default()

@@ -76,10 +76,24 @@ pub struct Reply {
     /// By how much some comparisons missed equality.
     pub misses: Vec<f64>,
     /// The file and the line of a panic.
-    pub place: (String, u32),
+    pub place: Place,
     /// With [`Request::Detail`]: the name of the value's type, or the panic's message.
     pub detail: String,
-    pub views: Vec<(View, String)>,
+    pub views: Vec<Viewed>,
+}
+
+/// A line of a source file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+}
+
+/// The text that one view of a value gives.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Viewed {
+    pub view: View,
+    pub text: String,
 }
 
 const ENDS: [End; 4] = [End::Returned, End::Panicked, End::Endless, End::Invalid];
@@ -207,10 +221,16 @@ impl Reply {
             features: list(words, number)?,
             reached: list(words, number)?,
             misses: list(words, number)?,
-            place: (text(words)?, number(words)?),
+            place: Place {
+                file: text(words)?,
+                line: number(words)?,
+            },
             detail: text(words)?,
             views: list(words, |words| {
-                Some((*VIEWS.get(number::<usize>(words)?)?, text(words)?))
+                Some(Viewed {
+                    view: *VIEWS.get(number::<usize>(words)?)?,
+                    text: text(words)?,
+                })
             })?,
         })
     }
@@ -222,7 +242,7 @@ impl fmt::Display for Reply {
         write_list(f, &self.features)?;
         write_list(f, &self.reached)?;
         write_list(f, &self.misses)?;
-        let (file, line) = &self.place;
+        let Place { file, line } = &self.place;
         write!(
             f,
             " {} {line} {} {}",
@@ -230,9 +250,9 @@ impl fmt::Display for Reply {
             Word(self.detail.as_bytes()),
             self.views.len()
         )?;
-        self.views
-            .iter()
-            .try_for_each(|(view, text)| write!(f, " {} {}", *view as u8, Word(text.as_bytes())))
+        self.views.iter().try_for_each(|Viewed { view, text }| {
+            write!(f, " {} {}", *view as u8, Word(text.as_bytes()))
+        })
     }
 }
 
@@ -272,8 +292,16 @@ mod tests {
             end: End::Panicked,
             features: vec![7],
             misses: vec![0.5, -3.0],
-            place: ("a b.rs".to_owned(), 9),
-            views: VIEWS.map(|view| (view, "x y".to_owned())).into(),
+            place: Place {
+                file: "a b.rs".to_owned(),
+                line: 9,
+            },
+            views: VIEWS
+                .map(|view| Viewed {
+                    view,
+                    text: "x y".to_owned(),
+                })
+                .into(),
             ..Reply::default()
         };
         let line = reply.to_string();

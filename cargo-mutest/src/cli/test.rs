@@ -3,7 +3,7 @@
 use super::last_run::{as_in, at};
 use crate::console;
 use anyhow::{Context, Result, bail};
-use mutest_engine::build::discover;
+use mutest_engine::build::discover::{self, Doctests};
 use mutest_engine::build::{Builder, catalog};
 use mutest_engine::cargo::Cargo;
 use mutest_engine::cargo::hooks::launcher::Task;
@@ -53,7 +53,8 @@ pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Resu
         .iter()
         .any(|function| function.is_const_fn)
     {
-        let Err(output) = discover::doctests(&project, &cargo, &lock(&builder.workspace), &build)?
+        let Doctests::DoNotCompile(output) =
+            discover::doctests(&project, &cargo, &lock(&builder.workspace), &build)?
         else {
             break;
         };

@@ -6,7 +6,7 @@ use super::template::Hole;
 use anyhow::Result;
 use mutest_engine::model::mutant::Mutant;
 use mutest_protocol::instructions::Mode;
-use mutest_protocol::search::{End, Input, Reply, Request, View};
+use mutest_protocol::search::{End, Input, Reply, Request, View, Viewed};
 use std::borrow::Borrow;
 
 const DAY: i64 = 86_400;
@@ -88,7 +88,7 @@ impl Case {
 
     /// The views in which a test would see that a mutant's reply is not the original's.
     pub fn telling_views(&self, mutated: &Reply) -> Vec<View> {
-        let tells = |view: &&(View, String)| match mutated.end {
+        let tells = |view: &&Viewed| match mutated.end {
             End::Returned => !mutated.views.contains(view),
             end => end == End::Panicked,
         };
@@ -96,8 +96,8 @@ impl Case {
             .views
             .iter()
             .filter(tells)
-            .filter(|(_, text)| text.len() <= LONGEST_VIEW)
-            .map(|(view, _)| *view)
+            .filter(|viewed| viewed.text.len() <= LONGEST_VIEW)
+            .map(|viewed| viewed.view)
             .collect()
     }
 }

@@ -8,7 +8,7 @@ use super::stored::Place;
 use super::wording;
 use anyhow::Result;
 use mutest_engine::model::mutant::Mutant;
-use mutest_protocol::search::View;
+use mutest_protocol::search::{View, Viewed};
 use std::collections::BTreeSet;
 
 /// A `Debug` text longer than this shows more of a value's insides than a test should pin.
@@ -38,11 +38,11 @@ pub fn proposals<'a>(
         .iter()
         .enumerate()
         .flat_map(|(at, case)| case.reply.views.iter().map(move |view| (at, view)));
-    let mut options: Vec<(usize, &(View, String), BTreeSet<usize>)> =
+    let mut options: Vec<(usize, &Viewed, BTreeSet<usize>)> =
         views.map(|(at, view)| (at, view, [].into())).collect();
     for (number, mutant) in mutants.iter().enumerate() {
         let replies = comparer.details(&mutant.mode(), witnesses)?;
-        for (at, (view, _), told) in &mut options {
+        for (at, Viewed { view, .. }, told) in &mut options {
             told.extend(
                 witnesses[*at]
                     .telling_views(&replies[*at])
@@ -51,7 +51,7 @@ pub fn proposals<'a>(
             );
         }
     }
-    let score = |(at, (view, text), told): &(usize, &(View, String), BTreeSet<usize>)| {
+    let score = |(at, Viewed { view, text }, told): &(usize, &Viewed, BTreeSet<usize>)| {
         let is_natural = *view != View::Test && (*view != View::Debug || text.len() <= SHORT_DEBUG);
         let scenario = &comparer.built[witnesses[*at].scenario].scenario;
         told.len()
@@ -89,7 +89,7 @@ fn propose<'a>(
     comparer: &Comparer<'a>,
     index: &Index<'_>,
     case: &Case,
-    (view, text): &(View, String),
+    Viewed { view, text }: &Viewed,
     mutants: Vec<&'a Mutant>,
 ) -> Proposal<'a> {
     let built = &comparer.built[case.scenario];

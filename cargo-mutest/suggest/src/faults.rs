@@ -8,7 +8,7 @@ use super::sources::File;
 use super::wording::one_line;
 use anyhow::Result;
 use mutest_protocol::instructions::Mode;
-use mutest_protocol::search::End;
+use mutest_protocol::search::{End, Place};
 
 const MOST_PANICS: usize = 10;
 const MOST_HANGS: usize = 3;
@@ -20,10 +20,10 @@ pub fn notes(comparer: &Comparer<'_>, search: &Search<'_>, files: &[File]) -> Re
         one_line(&(steps.replace(PRELUDE, "") + &subject))
     };
     // A panic in a test is its own `unwrap` or assertion, which the new input does not suit.
-    let is_product = |(path, line): &(String, u32)| {
-        files
-            .iter()
-            .any(|file| is_file(path, &file.path) && file.is_product_line(*line as usize))
+    let is_product = |place: &Place| {
+        files.iter().any(|file| {
+            is_file(&place.file, &file.path) && file.is_product_line(place.line as usize)
+        })
     };
     let mut notes = Vec::new();
     for (place, case) in search
@@ -44,8 +44,8 @@ pub fn notes(comparer: &Comparer<'_>, search: &Search<'_>, files: &[File]) -> Re
             notes.push(format!(
                 "`{}` panics at {}:{}: {message}",
                 code(&case),
-                place.0,
-                place.1
+                place.file,
+                place.line
             ));
         }
     }

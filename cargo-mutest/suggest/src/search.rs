@@ -10,7 +10,7 @@ use super::vary::{Varier, flatten};
 use anyhow::Result;
 use mutest_engine::model::mutant::Mutant;
 use mutest_protocol::instructions::Mode;
-use mutest_protocol::search::{End, Input, Request};
+use mutest_protocol::search::{End, Input, Place, Request};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 use std::time::Instant;
@@ -65,7 +65,7 @@ pub struct Search<'a> {
     /// Inputs that tell some mutant apart.
     pub witnesses: Vec<Case>,
     /// The simplest input for each place at which the original panicked.
-    pub panics: BTreeMap<(String, u32), Case>,
+    pub panics: BTreeMap<Place, Case>,
     /// Likewise for each scenario that used up its fuel.
     pub endless: BTreeMap<usize, Case>,
     /// The scenarios that did what the sandbox forbids with their own example.

@@ -8,7 +8,7 @@ pub mod views;
 pub use inputs::{invalid, Inputs};
 
 use crate::switch::guide::{Map, FUEL, ITERATIONS};
-use mutest_protocol::search::{End, Input, Reply, Request, MARK, VARIABLE};
+use mutest_protocol::search::{End, Input, Place, Reply, Request, Viewed, MARK, VARIABLE};
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
@@ -18,7 +18,7 @@ use std::sync::Mutex;
 use views::Sight;
 
 /// The place and the message of a trial's first panic.
-static PANIC: Mutex<Option<((String, u32), String)>> = Mutex::new(None);
+static PANIC: Mutex<Option<(Place, String)>> = Mutex::new(None);
 
 /// A piece of a test, with its literals behind switches.
 pub struct Scenario(pub usize, pub fn(Inputs) -> Sight);
@@ -44,7 +44,10 @@ pub fn serve() {
     panic::set_hook(Box::new(|info| {
         let place = info
             .location()
-            .map(|at| (at.file().to_owned(), at.line()))
+            .map(|at| Place {
+                file: at.file().to_owned(),
+                line: at.line(),
+            })
             .unwrap_or_default();
         let message = info.payload().downcast_ref::<String>().map(String::as_str);
         let message = message
@@ -92,7 +95,7 @@ fn run(scenario: fn(Inputs) -> Sight, inputs: Inputs) -> Reply {
             let mut hasher = DefaultHasher::new();
             views
                 .iter()
-                .for_each(|(view, text)| (*view as u8, text).hash(&mut hasher));
+                .for_each(|Viewed { view, text }| (*view as u8, text).hash(&mut hasher));
             (reply.end, reply.digest, reply.detail, reply.views) =
                 (End::Returned, hasher.finish(), kind.into(), views);
         }

@@ -3,13 +3,13 @@
 //! Each view is a method of two traits. The one on `Look` has a bound; where that fails, the call
 //! borrows once more and finds the one on `&Look`, which sees nothing.
 
-use mutest_protocol::search::View;
+use mutest_protocol::search::{View, Viewed};
 use std::fmt::{self, Debug, Display, Write};
 
 type Seen = Option<(View, String)>;
 
 /// The name of a value's type, and its views.
-pub struct Sight(pub &'static str, pub Vec<(View, String)>);
+pub struct Sight(pub &'static str, pub Vec<Viewed>);
 
 pub struct Look<'a, T: ?Sized>(pub &'a T);
 
@@ -35,7 +35,11 @@ impl<T: ?Sized> Look<'_, T> {
     pub fn __mutest_sight(&self, views: [Seen; 5]) -> Sight {
         Sight(
             std::any::type_name::<T>(),
-            views.into_iter().flatten().collect(),
+            views
+                .into_iter()
+                .flatten()
+                .map(|(view, text)| Viewed { view, text })
+                .collect(),
         )
     }
 }

@@ -2,7 +2,7 @@
 //! runs the user's `Debug` and allocates, so no verdict rests on it.
 
 use super::Function;
-use mutest_protocol::inspect::{Call, Comparison, MARK, MOST_CALLS};
+use mutest_protocol::inspect::{Argument, Call, Comparison, MARK, MOST_CALLS};
 use std::cell::RefCell;
 use std::fmt::{self, Debug, Write as _};
 use std::io::Write;
@@ -103,7 +103,12 @@ pub fn enter(function: &Function, may_change: bool, arguments: &[(&str, Seen<'_>
         let has_room = |kind: usize| COUNTS[kind].fetch_add(1, Relaxed) < MOST_CALLS;
         let is_outermost = stack.is_empty() && has_room(0);
         let is_inspected = function.key == FUNCTION.load(Relaxed) && has_room(1);
-        let named = |(name, value): &(&str, Seen<'_>)| Some([(*name).to_owned(), shown(*value)?]);
+        let named = |(name, value): &(&str, Seen<'_>)| {
+            Some(Argument {
+                name: (*name).to_owned(),
+                value: shown(*value)?,
+            })
+        };
         let arguments = arguments
             .iter()
             .filter(|_| is_inspected)

@@ -25,15 +25,24 @@ pub struct Catalog {
     bodies: BTreeMap<String, BTreeMap<usize, usize>>,
 }
 
+/// What an earlier run stored about a mutant, by which a later run looks for it.
+#[derive(Clone, Copy)]
+pub struct StoredMutant<'a> {
+    pub file: &'a str,
+    pub function: &'a str,
+    pub id: &'a str,
+    pub context: Option<&'a Context>,
+}
+
 impl Catalog {
     /// Whether a mutant is surely no more. A narrowed run, or one with other features, lacks some that still exist.
-    pub fn is_gone(
-        &self,
-        project: &Project,
-        sources: &Sources,
-        [file, function, id]: [&str; 3],
-        context: Option<&Context>,
-    ) -> bool {
+    pub fn is_gone(&self, project: &Project, sources: &Sources, mutant: StoredMutant<'_>) -> bool {
+        let StoredMutant {
+            file,
+            function,
+            id,
+            context,
+        } = mutant;
         let Some(source) = sources.files.get(file) else {
             return !project.root.join(file).exists();
         };

@@ -141,7 +141,11 @@ impl Evidence<'_> {
         let value = |call: &Call| {
             let mut names = path.split('.');
             let argument = names.next()?;
-            let [_, text] = call.arguments.iter().find(|[name, _]| name == argument)?;
+            let text = &call
+                .arguments
+                .iter()
+                .find(|given| given.name == argument)?
+                .value;
             names.try_fold(text.clone(), |text, name| field(&text, name))
         };
         self.calls
@@ -188,7 +192,10 @@ mod tests {
             ..Mutant::default()
         };
         let call = |order: &&str| Call {
-            arguments: vec![["order".to_owned(), (*order).to_owned()]],
+            arguments: vec![mutest_protocol::inspect::Argument {
+                name: "order".to_owned(),
+                value: (*order).to_owned(),
+            }],
             ..Call::default()
         };
         Evidence {

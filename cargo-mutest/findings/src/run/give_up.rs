@@ -3,7 +3,7 @@
 
 use super::Context;
 use anyhow::{Error, Result, anyhow};
-use mutest_engine::build::discover;
+use mutest_engine::build::discover::{self, Doctests};
 use mutest_engine::build::{Build, Builder};
 use mutest_engine::cargo::Cargo;
 use mutest_engine::model::verdict::TestName;
@@ -133,8 +133,10 @@ fn passes(
     let build = builder.build_without(plain)?;
     let mut suites = discover::binaries(project, cargo, &lock(&builder.workspace), &build)?;
     if suites.iter().all(|suite| suite.name != failure.suite) {
-        suites = discover::doctests(project, cargo, &lock(&builder.workspace), &build)?
-            .unwrap_or_default();
+        suites = match discover::doctests(project, cargo, &lock(&builder.workspace), &build)? {
+            Doctests::Built(doctests) => doctests,
+            Doctests::DoNotCompile(_) => return Ok(false),
+        };
     }
     let Some(suite) = suites.iter().position(|suite| suite.name == failure.suite) else {
         return Ok(false);

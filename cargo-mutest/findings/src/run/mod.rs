@@ -15,7 +15,7 @@ use crate::report::accepted::Accepted;
 use crate::report::{Report, Run};
 use anyhow::Result;
 use events::Events;
-use mutest_engine::build::catalog::Catalog;
+use mutest_engine::build::catalog::{Catalog, StoredMutant};
 use mutest_engine::cargo::Cargo;
 use mutest_engine::model::event::Event;
 use mutest_engine::model::exit::{Exit, Stop};
@@ -95,8 +95,12 @@ pub fn run(project: &Project, request: &Request, observer: Observer<'_>) -> Resu
         catalog.is_gone(
             project,
             &sources,
-            [&it.file, &it.function, &it.id],
-            it.context.as_ref(),
+            StoredMutant {
+                file: &it.file,
+                function: &it.function,
+                id: &it.id,
+                context: it.context.as_ref(),
+            },
         )
     });
     Ok(report)

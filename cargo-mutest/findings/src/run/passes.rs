@@ -8,7 +8,7 @@ use super::verdicts::{self, Mutants, NeedsDoctests};
 use super::{Context, Request, narrow};
 use anyhow::Result;
 use mutest_engine::build::catalog::{self, Catalog};
-use mutest_engine::build::discover;
+use mutest_engine::build::discover::{self, Doctests};
 use mutest_engine::build::optimise::Optimiser;
 use mutest_engine::build::{Build, Builder};
 use mutest_engine::cargo::Cargo;
@@ -210,8 +210,8 @@ impl Passes<'_> {
                 events.emit(Event::Phase("mutants"));
             }
             suites = match discover::doctests(project, cargo, &lock(workspace), build)? {
-                Ok(doctests) => doctests,
-                Err(output) => return Ok(Next::MendDoctests(output)),
+                Doctests::Built(doctests) => doctests,
+                Doctests::DoNotCompile(output) => return Ok(Next::MendDoctests(output)),
             };
             with_doctests = true;
             events.emit(Event::Phase("doctests"));

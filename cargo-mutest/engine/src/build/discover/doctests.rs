@@ -1,5 +1,6 @@
 //! Has rustdoc compile the doctests once, and keeps the binaries.
 
+use super::Doctests;
 use crate::cargo::Cargo;
 use crate::cargo::hooks::launcher::{self, Launch, TOKEN, Task};
 use crate::os::files;
@@ -34,7 +35,7 @@ pub fn collect(
     file: &str,
     state: &str,
     fresh: bool,
-) -> Result<Result<Vec<Suite>, String>> {
+) -> Result<Doctests> {
     if cargo.toolchain.minor < RUNNER_SINCE {
         return by_rustdoc(cargo, rustdoc, file);
     }
@@ -68,7 +69,7 @@ pub fn collect(
             let doctests = name(&finished.output, launches)
                 .filter(|found| finished.succeeded() || !found.is_empty());
             let Some(doctests) = doctests else {
-                return Ok(Err(finished.output));
+                return Ok(Doctests::DoNotCompile(finished.output));
             };
             files::store(&folder.join("list.json"), &(key, &doctests))?;
             doctests
@@ -109,7 +110,7 @@ pub fn collect(
             launch,
         }
     };
-    Ok(Ok(doctests.into_iter().map(suite).collect()))
+    Ok(Doctests::Built(doctests.into_iter().map(suite).collect()))
 }
 
 /// Whether collecting them will be quick: they are kept for this state, or last time there were none.
@@ -131,7 +132,7 @@ pub fn are_at_hand(workspace: &Workspace, state: &str) -> bool {
 }
 
 /// Rustdoc itself as the suite, which compiles the doctests anew for each job.
-fn by_rustdoc(cargo: &Cargo, rustdoc: &Launch, file: &str) -> Result<Result<Vec<Suite>, String>> {
+fn by_rustdoc(cargo: &Cargo, rustdoc: &Launch, file: &str) -> Result<Doctests> {
     let mut launch = Launch {
         arguments: plain_arguments(&rustdoc.arguments),
         ..rustdoc.clone()
@@ -144,7 +145,7 @@ fn by_rustdoc(cargo: &Cargo, rustdoc: &Launch, file: &str) -> Result<Result<Vec<
     ))?;
     let output = cargo.capture(&mut command, None)?.output;
     if output.contains("Couldn't compile the test") {
-        return Ok(Err(output));
+        return Ok(Doctests::DoNotCompile(output));
     }
     let (name, kind) = (format!("the doctests of {file}"), Kind::MergedDoctests);
     let suite = Suite {
@@ -154,7 +155,7 @@ fn by_rustdoc(cargo: &Cargo, rustdoc: &Launch, file: &str) -> Result<Result<Vec<
         tests: Vec::new(),
         launch,
     };
-    Ok(Ok(Vec::from_iter(
+    Ok(Doctests::Built(Vec::from_iter(
         libtest::results(&output).next().map(|_| suite),
     )))
 }

@@ -16,6 +16,13 @@ use anyhow::{Result, ensure};
 use mutest_protocol::instructions;
 use std::path::Path;
 
+/// What came of compiling doctests.
+pub enum Doctests {
+    Built(Vec<Suite>),
+    /// A doctest does not compile as it should. This is rustdoc's output.
+    DoNotCompile(String),
+}
+
 /// The test binaries.
 pub fn binaries(
     project: &Project,
@@ -77,7 +84,7 @@ pub fn doctests(
     cargo: &Cargo,
     workspace: &Workspace,
     build: &Build,
-) -> Result<Result<Vec<Suite>, String>> {
+) -> Result<Doctests> {
     let mut suites = Vec::new();
     for launch in build.launches.iter().filter(|launch| launch.is_rustdoc) {
         let root = launch
@@ -94,11 +101,11 @@ pub fn doctests(
             &build.doctest_state,
             project.options.running.fresh,
         )? {
-            Ok(doctests) => suites.extend(doctests),
+            Doctests::Built(doctests) => suites.extend(doctests),
             output => return Ok(output),
         }
     }
-    Ok(Ok(suites))
+    Ok(Doctests::Built(suites))
 }
 
 fn relative(workspace: &Workspace, path: &Path) -> String {
