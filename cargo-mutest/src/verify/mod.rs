@@ -9,7 +9,7 @@ use mutest_engine::model::verdict::Status;
 use mutest_engine::progress::Progress;
 use mutest_engine::project::Project;
 use mutest_engine::testing::plain::PlainCopy;
-use mutest_engine::testing::whole::Commands;
+use mutest_engine::testing::whole::TestCommands;
 use mutest_findings::escape;
 use mutest_findings::report::{MutantResult, Report, narrow};
 
@@ -31,7 +31,7 @@ pub fn verify(
         );
     }
     let cargo = Cargo::new(project)?;
-    let commands = Commands::new(
+    let commands = TestCommands::new(
         &project.test_options(),
         project.has_doctests(),
         report.flaky_tests(),

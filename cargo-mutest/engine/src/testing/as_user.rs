@@ -1,7 +1,7 @@
 //! Before we tell users that their project does not build or that their tests fail, we see it
 //! happen as they would run it. If it does not, the fault is ours.
 
-use super::whole::Commands;
+use super::whole::TestCommands;
 use super::{Outcome, libtest};
 use crate::cargo::Cargo;
 use crate::os::locks::lock;
@@ -17,7 +17,7 @@ pub fn confirm_failure(
     project: &Project,
     cargo: &Cargo,
     copy: &mut Workspace,
-    commands: &Commands,
+    commands: &TestCommands,
     output: &str,
 ) -> Result<()> {
     let is_protected = lock(&cargo.protection).is_some();

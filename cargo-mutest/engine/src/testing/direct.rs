@@ -2,7 +2,7 @@
 
 use super::environment::{self, Environment};
 use super::suite::{Kind, Suite};
-use super::{Attempt, Executor, Isolation, Job, Outcome, WAITING_JOBS, libtest};
+use super::{Attempt, Executor, FailureKind, Isolation, Job, Outcome, WAITING_JOBS, libtest};
 use crate::cargo::Cargo;
 use crate::os::locks::lock;
 use crate::os::platform::{self, Signal, Subreaper};
@@ -14,7 +14,7 @@ use mutest_protocol::instructions;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
-pub struct Direct<'a> {
+pub struct DirectExecutor<'a> {
     cargo: &'a Cargo,
     environment: &'a Environment,
     workspace: &'a Mutex<Workspace>,
@@ -26,13 +26,13 @@ pub struct Direct<'a> {
     _subreaper: Subreaper,
 }
 
-impl<'a> Direct<'a> {
+impl<'a> DirectExecutor<'a> {
     pub fn new(
         cargo: &'a Cargo,
         environment: &'a Environment,
         workspace: &'a Mutex<Workspace>,
         suites: &'a [Suite],
-    ) -> Direct<'a> {
+    ) -> DirectExecutor<'a> {
         // A runner may be an emulator or a profiler, which needs more than the sandbox allows.
         let sandbox = if cargo.toolchain.runner.is_empty() {
             platform::sandbox()
@@ -46,7 +46,7 @@ impl<'a> Direct<'a> {
             .iter()
             .map(|suite| (suite, OnceLock::new()))
             .collect();
-        Direct {
+        DirectExecutor {
             cargo,
             environment,
             workspace,
@@ -145,7 +145,7 @@ impl<'a> Direct<'a> {
     }
 }
 
-impl Executor for Direct<'_> {
+impl Executor for DirectExecutor<'_> {
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt> {
         // Without a sandbox it may write, which the scheduler must know as it does of a breach. It is the switch that
         // enters the sandbox, so a test that only starts the crate's binary would stay outside it.
@@ -201,7 +201,10 @@ fn outcome(
     let signal = platform::signal(*status);
     let should_fail = kind == Kind::Doctest { should_panic: true };
     if let Some(runaway) = runaway {
-        return Outcome::Runaway(unfinished, *runaway);
+        return Outcome::Runaway {
+            test: unfinished,
+            cause: *runaway,
+        };
     } else if signal == Some(Signal::Outside) {
         return Outcome::Broken(format!("the test was stopped from outside ({status})"));
     } else if output.contains(CANNOT_LOG) {
@@ -215,26 +218,22 @@ fn outcome(
         };
     }
     let how = match () {
-        () if should_fail => "no longer panics".to_owned(),
-        () if output.contains("has overflowed its stack") => {
-            "overflows its stack in endless recursion".to_owned()
-        }
-        () if output.contains("memory allocation of") => {
-            "aborts, as it asks for more memory than there is".to_owned()
-        }
-        () if signal.is_some() => format!("aborts with {status}"),
-        () => "fails".to_owned(),
+        () if should_fail => FailureKind::NoPanic,
+        () if output.contains("has overflowed its stack") => FailureKind::StackOverflow,
+        () if output.contains("memory allocation of") => FailureKind::OutOfMemory,
+        () if signal.is_some() => FailureKind::Signal(status.to_string()),
+        () => FailureKind::Ordinary,
     };
     let failed: Vec<_> = libtest::failures(output)
         .into_iter()
         .map(Into::into)
         .collect();
-    Outcome::Failed(
-        if failed.is_empty() {
+    Outcome::Failed {
+        tests: if failed.is_empty() {
             unfinished.into_iter().collect()
         } else {
             failed
         },
-        how,
-    )
+        kind: how,
+    }
 }

@@ -1,4 +1,8 @@
-//! The ways to run tests. An executor decides nothing: it runs one job, and says what happened.
+//! The ways to run tests.
+//!
+//! An [`Executor`] decides nothing. It runs one [`Job`], and describes what happened in an
+//! [`Attempt`]. There are two executors: [`direct`] starts a test binary, and [`whole`] starts
+//! cargo. The module [`plain`] runs the tests of a copy that has no switches in it.
 
 mod as_user;
 pub mod direct;
@@ -13,107 +17,170 @@ use crate::model::verdict::{Status, TestName, Verdict};
 use anyhow::Result;
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
+use std::fmt;
 
-/// For each job that the user allows, this many more may run while they only wait.
+/// For each job that the user allows, this many more may run as long as they only wait.
 pub const WAITING_JOBS: usize = 16;
 
-/// An executor gives each process its `Environment::instructions` and returns the events of `read_log`, without which no failure
-/// counts as a kill. It answers a `Sandboxed` job that it cannot sandbox with `Event::Breached`, and restores the
-/// workspace's copy around each job that is `Apart` or `Alone`.
+/// Runs jobs. Every executor has three duties:
+///
+/// - It gives each process its instructions, and returns the events that the process logged.
+///   Without those events, no failure counts as a kill.
+/// - It answers a [`Isolation::Sandboxed`] job that it cannot sandbox with [`Event::Breached`].
+/// - It restores the workspace's copy before and after each job that is [`Isolation::Apart`] or
+///   [`Isolation::Alone`].
 pub trait Executor: Sync {
-    /// No two jobs at once have the same worker. An error ends the run.
+    /// Runs one job to its end. Jobs that run at the same time must have different workers. An
+    /// error ends the whole run.
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt>;
 
-    /// Whether the worker's job only waits just now, and leaves its core to another.
+    /// Whether the worker's job is only waiting just now, so that another job can use its core.
     fn is_waiting(&self, _worker: usize) -> bool {
         false
     }
 }
 
+/// A request to run some tests of one suite in one process.
 #[derive(Clone, Debug, Default)]
 pub struct Job {
+    /// The index of the suite.
     pub suite: usize,
     /// libtest's names for the tests to run. With none, the suite runs as cargo would run it.
     pub filters: Vec<TestName>,
-    /// Each of them gets a thread, since they mostly wait.
+    /// Whether each of those tests gets a thread of its own, which suits tests that mostly wait.
     pub is_parallel: bool,
+    /// What the switch does in the process, such as turning on a mutant.
     pub mode: Mode,
     pub isolation: Isolation,
-    /// What it cost with no mutant on, from which its limits follow.
+    /// What the job cost with no mutant on. Its limits follow from this cost.
     pub expected: Option<Cost>,
-    /// Likewise, the most that one of its tests cost.
+    /// The most that any one of its tests cost with no mutant on.
     pub longest: Option<Cost>,
-    /// When to stop it as too slow to be worth its end.
+    /// The times after which the job is too slow to be worth waiting for.
     pub timeout: Option<BaselineTimeout>,
 }
 
-/// What may run beside a job.
+/// What may run beside a job, from the least strict to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Isolation {
-    /// Anything, since it is kept from changing anything outside its process.
+    /// Any job may, since this one is kept from changing anything outside its process.
     Sandboxed,
+    /// Jobs that are sandboxed or shared may.
     #[default]
     Shared,
-    /// Only sandboxed jobs. It finds the workspace's copy as the build left it, and so does the next job.
+    /// Only sandboxed jobs may. The job finds the workspace's copy as the build left it, and so
+    /// does the next job.
     Apart,
-    /// Likewise, with nothing beside it.
+    /// No job may. The workspace's copy is restored as for `Apart`.
     Alone,
 }
 
+/// What happened when a job ran.
 #[derive(Clone, Debug, Default)]
 pub struct Attempt {
     pub outcome: Outcome,
     /// What the switch logged.
     pub events: Vec<Event>,
+    /// What the process printed, on both streams.
     pub output: String,
     pub cost: Cost,
-    /// The workspace's copy changed while it ran.
+    /// Whether the workspace's copy changed while the job ran.
     pub is_disturbed: bool,
-    /// It links the switch, which never greeted us, so the events say nothing.
+    /// Whether the binary links the switch and yet logged nothing, not even that it had started.
+    /// The lack of events then proves nothing.
     pub is_silent: bool,
 }
 
+/// How the tests of a job ended.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Outcome {
     #[default]
     Passed,
-    /// The tests that are known to have failed, and how: "fails", "overflows its stack".
-    Failed(Vec<TestName>, String),
-    Runaway(Option<TestName>, Runaway),
+    Failed {
+        /// The tests that are known to have failed. A crash may leave this list empty.
+        tests: Vec<TestName>,
+        kind: FailureKind,
+    },
+    /// The process passed one of its limits, and mutest stopped it.
+    Runaway {
+        /// The test that was running, if that is known.
+        test: Option<TestName>,
+        cause: Runaway,
+    },
     /// libtest found nothing to run.
     NotRun,
-    /// It has nothing to say of the mutant, for this reason.
+    /// The attempt says nothing about the mutant, for the reason given.
     Broken(String),
 }
 
+/// The way in which a test failed. It is displayed as the words that follow the test's name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FailureKind {
+    /// The test panicked or returned an error, or its program exited with an error code.
+    Ordinary,
+    /// A `should_panic` doctest ran to its end.
+    NoPanic,
+    StackOverflow,
+    OutOfMemory,
+    /// The process died of a signal. The text is its exit status, as the system words it.
+    Signal(String),
+}
+
 impl Attempt {
+    /// Whether the process ran any mutated code.
     pub fn has_reached(&self) -> bool {
         self.events
             .iter()
             .any(|event| matches!(event, Event::Reached(_)))
     }
 
+    /// Whether a test failed or had to be stopped.
     pub fn has_failed(&self) -> bool {
-        matches!(self.outcome, Outcome::Failed(..) | Outcome::Runaway(..))
+        matches!(
+            self.outcome,
+            Outcome::Failed { .. } | Outcome::Runaway { .. }
+        )
     }
 
-    /// A failure in a process that never ran the mutant is not the mutant's doing.
+    /// Whether the mutant may have caused a failure. A failure in a process that never ran the
+    /// mutant is not the mutant's doing.
     pub fn is_detection(&self) -> bool {
         self.has_failed() && self.has_reached()
     }
 }
 
 impl Outcome {
-    /// What it would mean for a whole `cargo test`. `Survived` stands for `NoCoverage` too.
+    /// The verdict that this outcome would mean for a whole `cargo test`. An outcome does not say
+    /// whether the mutant was reached, so `Survived` stands for `NoCoverage` too.
     pub fn verdict(self) -> Verdict {
-        let (status, test, how) = match self {
+        let unnamed = || TestName::from("cargo test");
+        match self {
             Outcome::Passed | Outcome::NotRun => {
-                return Verdict::new(Status::Survived, "every test passes");
+                Verdict::new(Status::Survived, "every test passes")
             }
-            Outcome::Broken(reason) => return Verdict::new(Status::RuntimeError, reason),
-            Outcome::Failed(tests, how) => (Status::Killed, tests.into_iter().next(), how),
-            Outcome::Runaway(test, how) => (Status::Timeout, test, how.to_string()),
-        };
-        Verdict::detected(status, test.unwrap_or("cargo test".into()), &how)
+            Outcome::Broken(reason) => Verdict::new(Status::RuntimeError, reason),
+            Outcome::Failed { tests, kind } => {
+                let killer = tests.into_iter().next().unwrap_or_else(unnamed);
+                Verdict::detected(Status::Killed, killer, &kind.to_string())
+            }
+            Outcome::Runaway { test, cause } => {
+                let killer = test.unwrap_or_else(unnamed);
+                Verdict::detected(Status::Timeout, killer, &cause.to_string())
+            }
+        }
+    }
+}
+
+impl fmt::Display for FailureKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            FailureKind::Ordinary => write!(f, "fails"),
+            FailureKind::NoPanic => write!(f, "no longer panics"),
+            FailureKind::StackOverflow => write!(f, "overflows its stack in endless recursion"),
+            FailureKind::OutOfMemory => {
+                write!(f, "aborts, as it asks for more memory than there is")
+            }
+            FailureKind::Signal(status) => write!(f, "aborts with {status}"),
+        }
     }
 }

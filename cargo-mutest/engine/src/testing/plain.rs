@@ -1,7 +1,7 @@
 //! The definition of a verdict: make the edit in a copy, and run `cargo test`. It uses neither the
 //! macro nor the switch.
 
-use super::whole::Commands;
+use super::whole::TestCommands;
 use super::{Attempt, Outcome, as_user, environment, libtest};
 use crate::cargo::hooks::launcher::Task;
 use crate::cargo::{Cargo, Messages};
@@ -40,11 +40,11 @@ impl<'a> PlainCopy<'a> {
         cargo: &'a Cargo,
         arguments: Vec<String>,
     ) -> Result<PlainCopy<'a>> {
-        PlainCopy::of(PlainCopy::snapshot(project)?, project, cargo, arguments)
+        PlainCopy::from_snapshot(PlainCopy::snapshot(project)?, project, cargo, arguments)
     }
 
     /// Builds the unedited copy, or stops with the compiler's errors.
-    pub fn of(
+    pub fn from_snapshot(
         workspace: Workspace,
         project: &'a Project,
         cargo: &'a Cargo,
@@ -66,7 +66,7 @@ impl<'a> PlainCopy<'a> {
             let Messages { text, errors, .. } = Messages::parse(&built.output);
             let (text, building) = (
                 plain.workspace.unmask(&text),
-                Commands::building(&plain.arguments),
+                TestCommands::building(&plain.arguments),
             );
             as_user::confirm_failure(project, cargo, &mut plain.workspace, &building, &text)?;
             let text = format!("the project does not build\n{text}");
@@ -78,7 +78,7 @@ impl<'a> PlainCopy<'a> {
     }
 
     /// Runs the unedited tests, or stops with their output.
-    pub fn check_tests(&mut self, commands: &Commands) -> Result<()> {
+    pub fn check_tests(&mut self, commands: &TestCommands) -> Result<()> {
         // The limit is for one test process, and here there are many, with rustdoc's builds among them.
         let tested = self.test(
             commands,
@@ -87,7 +87,7 @@ impl<'a> PlainCopy<'a> {
         self.test_cost = tested.cost;
         let end = match tested.outcome {
             Outcome::Passed => return Ok(()),
-            Outcome::Runaway(_, runaway) => format!("\nthe last test {runaway}"),
+            Outcome::Runaway { cause: runaway, .. } => format!("\nthe last test {runaway}"),
             _ => String::new(),
         };
         let output = self.workspace.unmask(libtest::last_binary(&tested.output));
@@ -109,7 +109,7 @@ impl<'a> PlainCopy<'a> {
     /// Tries the file with `edited` in place of its `source`. A failure counts once it has happened `times` times.
     pub fn judge(
         &mut self,
-        commands: &Commands,
+        commands: &TestCommands,
         path: &str,
         [source, edited]: [&str; 2],
         times: u32,
@@ -189,7 +189,7 @@ impl<'a> PlainCopy<'a> {
         Ok(built)
     }
 
-    pub fn test(&mut self, commands: &Commands, limits: Option<Limits<'_>>) -> Result<Attempt> {
+    pub fn test(&mut self, commands: &TestCommands, limits: Option<Limits<'_>>) -> Result<Attempt> {
         let (_subreaper, temporary) = (Subreaper::begin(0), self.cargo.scratch().join("plain"));
         files::clear_dir(&temporary)?;
         let tested = commands.attempt(|words, arguments| {

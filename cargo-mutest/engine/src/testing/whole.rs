@@ -1,7 +1,7 @@
 //! The executor that runs a whole `cargo test`, or `cargo nextest run` and the doctests, for each job.
 
 use super::environment::{self, Environment};
-use super::{Attempt, Executor, Job, Outcome, libtest};
+use super::{Attempt, Executor, FailureKind, Job, Outcome, libtest};
 use crate::cargo::Cargo;
 use crate::cargo::hooks::launcher::Task;
 use crate::model::verdict::TestName;
@@ -13,24 +13,24 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use std::sync::Mutex;
 
-pub struct Whole<'a> {
+pub struct CargoExecutor<'a> {
     pub cargo: &'a Cargo,
     pub environment: &'a Environment,
     pub workspace: &'a Mutex<Workspace>,
-    pub commands: Commands,
+    pub commands: TestCommands,
 }
 
 /// The cargo commands that together run the user's tests.
 #[derive(Clone)]
-pub struct Commands {
+pub struct TestCommands {
     /// Each command's first words, and the rest.
     each: Vec<(Vec<&'static str>, Vec<String>)>,
     /// Their failures do not count. Skipping them would need `--exact`, which changes the user's own filters.
     flaky: Vec<TestName>,
 }
 
-impl Commands {
-    pub fn new(options: &CargoOptions, has_doctests: bool, flaky: Vec<TestName>) -> Commands {
+impl TestCommands {
+    pub fn new(options: &CargoOptions, has_doctests: bool, flaky: Vec<TestName>) -> TestCommands {
         let mut each = vec![(vec!["test"], options.for_test())];
         if options.tool() == TestTool::Nextest && !options.doc {
             each = vec![(
@@ -48,15 +48,15 @@ impl Commands {
         }
         each.iter_mut()
             .for_each(|(words, _)| words.extend((!flaky.is_empty()).then_some("--no-fail-fast")));
-        Commands { each, flaky }
+        TestCommands { each, flaky }
     }
 
     /// The build alone, which `--doc` has no flag for.
-    pub fn building(arguments: &[String]) -> Commands {
+    pub fn building(arguments: &[String]) -> TestCommands {
         let arguments = arguments
             .iter()
             .map(|word| if word == "--doc" { "--lib" } else { word }.to_owned());
-        Commands {
+        TestCommands {
             each: vec![(vec!["test", "--no-run"], arguments.collect())],
             flaky: Vec::new(),
         }
@@ -93,9 +93,10 @@ impl Commands {
             .find(|name| !is_flaky(name))
             .map(|name| TestName::from(&**name));
         match finished.runaway {
-            Some(runaway) => {
-                Outcome::Runaway(libtest::running(&finished.output).map(Into::into), runaway)
-            }
+            Some(runaway) => Outcome::Runaway {
+                test: libtest::running(&finished.output).map(Into::into),
+                cause: runaway,
+            },
             None if finished.succeeded() || (culprit.is_none() && !culprits.is_empty()) => {
                 Outcome::Passed
             }
@@ -105,12 +106,15 @@ impl Commands {
                     culprit.as_deref().unwrap_or("cargo test")
                 ))
             }
-            None => Outcome::Failed(culprit.into_iter().collect(), "fails".to_owned()),
+            None => Outcome::Failed {
+                tests: culprit.into_iter().collect(),
+                kind: FailureKind::Ordinary,
+            },
         }
     }
 }
 
-impl Executor for Whole<'_> {
+impl Executor for CargoExecutor<'_> {
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt> {
         let (_subreaper, mut workspace) = (
             Subreaper::begin(environment::MAIN_STACK),

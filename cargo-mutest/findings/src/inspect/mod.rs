@@ -203,7 +203,8 @@ impl Inspector<'_> {
             total: None,
         });
         let attempt = self.executor.run(self.worker, &Job { timeout, ..job })?;
-        lock(self.too_slow).extend(matches!(attempt.outcome, Outcome::Runaway(..)).then_some(test));
+        lock(self.too_slow)
+            .extend(matches!(attempt.outcome, Outcome::Runaway { .. }).then_some(test));
         let calls = attempt
             .output
             .split(MARK)

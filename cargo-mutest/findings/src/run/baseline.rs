@@ -8,10 +8,10 @@ use mutest_engine::model::cost::Cost;
 use mutest_engine::model::event::Event;
 use mutest_engine::model::exit::Stop;
 use mutest_engine::project::options::TestTool;
-use mutest_engine::testing::direct::Direct;
+use mutest_engine::testing::direct::DirectExecutor;
 use mutest_engine::testing::environment::Environment;
 use mutest_engine::testing::suite::{Kind, Suite};
-use mutest_engine::testing::whole::{Commands, Whole};
+use mutest_engine::testing::whole::{CargoExecutor, TestCommands};
 use mutest_engine::testing::{Executor, Isolation, Job, Outcome};
 use mutest_engine::verdict::schedule::Pool;
 use mutest_engine::verdict::schedule::test_set::TestSet;
@@ -28,7 +28,7 @@ pub struct Baseline {
     pub test_set: TestSet,
     pub trace: Trace,
     /// Where each job runs all the tests: the commands for that, and what they cost.
-    pub whole: Option<(Commands, Cost)>,
+    pub whole: Option<(TestCommands, Cost)>,
 }
 
 /// What an executor works with.
@@ -40,20 +40,24 @@ pub struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    pub fn executor(self, suites: &'a [Suite], whole: Option<&Commands>) -> Box<dyn Executor + 'a> {
+    pub fn executor(
+        self,
+        suites: &'a [Suite],
+        whole: Option<&TestCommands>,
+    ) -> Box<dyn Executor + 'a> {
         let Place {
             context: Context { cargo, .. },
             environment,
             workspace,
         } = self;
         match whole.cloned() {
-            Some(commands) => Box::new(Whole {
+            Some(commands) => Box::new(CargoExecutor {
                 cargo,
                 environment,
                 workspace,
                 commands,
             }),
-            None => Box::new(Direct::new(cargo, environment, workspace, suites)),
+            None => Box::new(DirectExecutor::new(cargo, environment, workspace, suites)),
         }
     }
 }
@@ -97,10 +101,10 @@ impl Baseline {
             suite: test_set.tests[failure.test].name.to_string(),
             attempt: failure.attempt,
         });
-        let failure =
-            failures.min_by_key(|failure| !matches!(failure.attempt.outcome, Outcome::Runaway(..)));
+        let failure = failures
+            .min_by_key(|failure| !matches!(failure.attempt.outcome, Outcome::Runaway { .. }));
         if let Some(failure @ Failure { attempt, .. }) = &failure
-            && matches!(attempt.outcome, Outcome::Runaway(..))
+            && matches!(attempt.outcome, Outcome::Runaway { .. })
         {
             bail!(Stop::Baseline(format!(
                 "the tests do not end within --timeout with no mutant on\n{}",
@@ -113,7 +117,7 @@ impl Baseline {
         let has_doctests = suites
             .iter()
             .any(|suite| matches!(suite.kind, Kind::Doctest { .. } | Kind::MergedDoctests));
-        let commands = Commands::new(&options, has_doctests, test_set.flaky_names());
+        let commands = TestCommands::new(&options, has_doctests, test_set.flaky_names());
         let job = Job {
             mode: Mode::Trace,
             isolation: Isolation::Alone,

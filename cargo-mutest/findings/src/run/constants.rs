@@ -11,7 +11,7 @@ use mutest_engine::model::text::{count, edited};
 use mutest_engine::model::verdict::{Status, TestName, Verdict};
 use mutest_engine::progress::{self, Progress};
 use mutest_engine::testing::plain::PlainCopy;
-use mutest_engine::testing::whole::Commands;
+use mutest_engine::testing::whole::TestCommands;
 use mutest_engine::verdict::trial::journal::Journal;
 use mutest_engine::workspace::Workspace;
 use std::collections::HashMap;
@@ -39,8 +39,8 @@ pub fn get(
         ))
     });
     let options = project.test_options();
-    let commands = Commands::new(&options, project.has_doctests(), flaky);
-    let ready = PlainCopy::of(snapshot, project, cargo, options.for_test());
+    let commands = TestCommands::new(&options, project.has_doctests(), flaky);
+    let ready = PlainCopy::from_snapshot(snapshot, project, cargo, options.for_test());
     let mut plain = match ready.and_then(|mut plain| plain.check_tests(&commands).map(|()| plain)) {
         Ok(plain) => plain,
         Err(error) if Exit::of(&error) == Exit::Interrupted => return Err(error),

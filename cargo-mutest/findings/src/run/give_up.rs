@@ -11,10 +11,10 @@ use mutest_engine::os::files;
 use mutest_engine::os::locks::lock;
 use mutest_engine::progress;
 use mutest_engine::project::Project;
-use mutest_engine::testing::direct::Direct;
+use mutest_engine::testing::direct::DirectExecutor;
 use mutest_engine::testing::environment::Environment;
 use mutest_engine::testing::plain::PlainCopy;
-use mutest_engine::testing::whole::Commands;
+use mutest_engine::testing::whole::TestCommands;
 use mutest_engine::testing::{Attempt, Executor, Isolation, Job, Outcome};
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
@@ -30,7 +30,7 @@ pub struct Failure {
 impl Failure {
     pub fn describe(&self) -> String {
         let end = match &self.attempt.outcome {
-            Outcome::Runaway(_, runaway) => format!("it {runaway}"),
+            Outcome::Runaway { cause: runaway, .. } => format!("it {runaway}"),
             Outcome::Broken(reason) => reason.clone(),
             _ => String::new(),
         };
@@ -38,7 +38,7 @@ impl Failure {
     }
 
     fn test(&self) -> TestName {
-        let named = if let Outcome::Failed(names, _) = &self.attempt.outcome {
+        let named = if let Outcome::Failed { tests: names, .. } = &self.attempt.outcome {
             names.first()
         } else {
             None
@@ -50,7 +50,7 @@ impl Failure {
 /// An error unless the tests pass as plain source.
 pub fn check_plain_tests(project: &Project, cargo: &Cargo) -> Result<()> {
     let options = project.test_options();
-    PlainCopy::new(project, cargo, options.for_test())?.check_tests(&Commands::new(
+    PlainCopy::new(project, cargo, options.for_test())?.check_tests(&TestCommands::new(
         &options,
         project.has_doctests(),
         Vec::new(),
@@ -149,7 +149,7 @@ fn passes(
         ..Job::default()
     };
     Ok(
-        Direct::new(cargo, &environment, &builder.workspace, &suites)
+        DirectExecutor::new(cargo, &environment, &builder.workspace, &suites)
             .run(0, &job)?
             .outcome
             == Outcome::Passed,

@@ -132,6 +132,7 @@ impl Task for Investigation {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::FailureKind;
     use crate::testing::Isolation::{Alone, Apart, Sandboxed, Shared};
     use crate::verdict::schedule::scripted::{
         Driven, Workload, computing, drive, from_letters, job_kinds, test_set, test_set_with,
@@ -192,8 +193,8 @@ mod tests {
     fn a_suite_is_judged_anew_without_its_flaky_member() {
         // One that aborts takes the suite with it, however flaky it is known to be.
         for (how, expected) in [
-            ("fails", (Health::Passes, 14)),
-            ("aborts", (Health::Flaky, 4)),
+            (FailureKind::Ordinary, (Health::Passes, 14)),
+            (FailureKind::StackOverflow, (Health::Flaky, 4)),
         ] {
             let (mut test_set, mut fails) = (test_set(1, 2), true);
             let Driven {
@@ -202,7 +203,10 @@ mod tests {
             } = drive(&mut test_set, Control::new(&[0], 12), |_| {
                 fails = !fails;
                 let outcome = if fails {
-                    Outcome::Failed(vec!["t2".into()], how.to_owned())
+                    Outcome::Failed {
+                        tests: vec!["t2".into()],
+                        kind: how.clone(),
+                    }
                 } else {
                     Outcome::Passed
                 };

@@ -7,7 +7,7 @@ use crate::model::cost::{Cost, Runaway};
 use crate::model::mutant::{Instance, Mutant};
 use crate::model::verdict::TestName;
 use crate::testing::suite::Kind;
-use crate::testing::{Attempt, Executor, Job, Outcome};
+use crate::testing::{Attempt, Executor, FailureKind, Job, Outcome};
 use anyhow::Result;
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::{Mode, Site};
@@ -99,7 +99,10 @@ pub fn attempt(job: &Job, mut fails: impl FnMut(&str) -> bool) -> Attempt {
     let outcome = if failed.is_empty() {
         Outcome::Passed
     } else {
-        Outcome::Failed(failed, "fails".to_owned())
+        Outcome::Failed {
+            tests: failed,
+            kind: FailureKind::Ordinary,
+        }
     };
     let events = Vec::from_iter((variant(job) > 0).then_some(Event::Reached(Site::default())));
     Attempt {
@@ -122,7 +125,10 @@ pub fn from_letters(letters: &str) -> impl FnMut(&Job) -> Attempt + use<> {
         let usual = attempt(job, |_| letter == Some('f'));
         match letter {
             Some('h') => Attempt {
-                outcome: Outcome::Runaway(None, Runaway::Deadlock),
+                outcome: Outcome::Runaway {
+                    test: None,
+                    cause: Runaway::Deadlock,
+                },
                 ..usual
             },
             Some('b') => Attempt {

@@ -4,7 +4,7 @@ use super::trust::{Evidence, Trust};
 use crate::model::cost::Cost;
 use crate::model::verdict::TestName;
 use crate::testing::suite::{Kind, Suite};
-use crate::testing::{Attempt, Isolation, Job, Outcome};
+use crate::testing::{Attempt, FailureKind, Isolation, Job, Outcome};
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
 use std::collections::HashMap;
@@ -190,8 +190,8 @@ impl TestSet {
     /// The tests that an attempt of `tests` names as having failed.
     pub fn culprits(&self, tests: &[usize], outcome: &Outcome) -> Vec<usize> {
         let names = match outcome {
-            Outcome::Failed(names, _) => names.as_slice(),
-            Outcome::Runaway(name, _) => name.as_slice(),
+            Outcome::Failed { tests: names, .. } => names.as_slice(),
+            Outcome::Runaway { test: name, .. } => name.as_slice(),
             _ => &[],
         };
         let suite = self.tests[tests[0]].suite;
@@ -227,14 +227,18 @@ impl TestSet {
             .into_iter()
             .filter(is_excused)
             .collect();
-        if let Outcome::Failed(names, how) = &mut attempt.outcome {
+        if let Outcome::Failed {
+            tests: names,
+            kind: how,
+        } = &mut attempt.outcome
+        {
             names.retain(|name| {
                 excused
                     .iter()
                     .all(|&test| self.tests[test].filter.as_ref() != Some(name))
             });
             // One that ends the process keeps the others from having their say.
-            if names.is_empty() && !excused.is_empty() && how == "fails" {
+            if names.is_empty() && !excused.is_empty() && *how == FailureKind::Ordinary {
                 attempt.outcome = Outcome::Passed;
             }
         }

@@ -58,7 +58,13 @@ impl Task for Together {
         ) {
             (Outcome::Passed | Outcome::NotRun, _) => Vec::new(),
             // Its tests need no trace of their own unless they reach a mutant, so it may as well go on.
-            (Outcome::Runaway(_, Runaway::Slow(slowness)), _) if !attempt.has_reached() => {
+            (
+                Outcome::Runaway {
+                    cause: Runaway::Slow(slowness),
+                    ..
+                },
+                _,
+            ) if !attempt.has_reached() => {
                 *(if *slowness == Slowness::Lasts {
                     &mut self.timeout.total
                 } else {
@@ -66,7 +72,7 @@ impl Task for Together {
                 }) = None;
                 return again;
             }
-            (Outcome::Runaway(..), _) => return Step::Done((whole, attempt)),
+            (Outcome::Runaway { .. }, _) => return Step::Done((whole, attempt)),
             (_, culprits) if culprits.is_empty() => vec![whole],
             (_, culprits) => culprits,
         };
@@ -159,7 +165,7 @@ impl Task for Single {
                 // One that hangs alone is waiting for another test, and would cost its time limit again.
                 if matches!(
                     attempt.outcome,
-                    Outcome::Passed | Outcome::NotRun | Outcome::Runaway(..)
+                    Outcome::Passed | Outcome::NotRun | Outcome::Runaway { .. }
                 ) {
                     return Step::Done((test, attempt));
                 }

@@ -122,7 +122,10 @@ impl Trace {
             if is_slow
                 || matches!(
                     attempt.outcome,
-                    Outcome::Runaway(_, Runaway::Slow(Slowness::Computes))
+                    Outcome::Runaway {
+                        cause: Runaway::Slow(Slowness::Computes),
+                        ..
+                    }
                 )
             {
                 return Ok(ControlFlow::Break(()));
@@ -176,10 +179,16 @@ impl Trace {
             |test_set, (whole, attempt)| {
                 let suite = test_set.tests[whole].suite;
                 match attempt.outcome {
-                    Outcome::Runaway(_, Runaway::Slow(Slowness::Computes)) => {
+                    Outcome::Runaway {
+                        cause: Runaway::Slow(Slowness::Computes),
+                        ..
+                    } => {
                         return Ok(ControlFlow::Break(()));
                     }
-                    Outcome::Runaway(_, Runaway::Slow(Slowness::Lasts)) => cut_short.push(suite),
+                    Outcome::Runaway {
+                        cause: Runaway::Slow(Slowness::Lasts),
+                        ..
+                    } => cut_short.push(suite),
                     Outcome::Passed | Outcome::NotRun => {
                         test_set
                             .members(suite)

@@ -48,7 +48,7 @@ pub fn run(
     for mutant in mutants {
         let mut attempt = test(mutant.mode())?;
         // A failure counts if the tests pass without the mutant, and then fail with it again.
-        if matches!(attempt.outcome, Outcome::Failed(..)) {
+        if matches!(attempt.outcome, Outcome::Failed { .. }) {
             if test(Mode::Unmutated)?.has_failed() && test(Mode::Unmutated)?.has_failed() {
                 tell(
                     mutant,

@@ -78,7 +78,7 @@ impl<'a> Trial<'a> {
     /// Whether a failure counts without being repeated.
     fn is_certain(&self, test_set: &TestSet, tests: &[usize], attempt: &Attempt) -> bool {
         // Neither load nor another test makes a process compute or allocate without end.
-        let is_endless = matches!(attempt.outcome, Outcome::Runaway(_, how) if !matches!(how, Runaway::Blocked(_) | Runaway::Deadlock));
+        let is_endless = matches!(attempt.outcome, Outcome::Runaway { cause: how, .. } if !matches!(how, Runaway::Blocked(_) | Runaway::Deadlock));
         // A failure that the last run saw too has happened twice already.
         let is_repeated = |test: usize| {
             let is_trusted = test_set.tests[test].trust == Trust::Trusted(Isolation::Sandboxed);
@@ -132,10 +132,12 @@ impl<'a> Trial<'a> {
                 .push(self.mutant.location.start.line);
         }
         match attempt.outcome {
-            Outcome::Runaway(_, how) => {
+            Outcome::Runaway { cause: how, .. } => {
                 Verdict::detected(Status::Timeout, killer.name.clone(), &how.to_string())
             }
-            Outcome::Failed(_, how) => Verdict::detected(Status::Killed, killer.name.clone(), &how),
+            Outcome::Failed { kind: how, .. } => {
+                Verdict::detected(Status::Killed, killer.name.clone(), &how.to_string())
+            }
             other => other.verdict(),
         }
     }
@@ -240,7 +242,7 @@ mod tests {
     use super::*;
     use crate::model::cost::Cost;
     use crate::testing::Isolation::{Sandboxed, Shared};
-    use crate::testing::Job;
+    use crate::testing::{FailureKind, Job};
     use crate::verdict::schedule::scripted::{
         Driven, Workload, attempt, computing, drive, from_letters, job_kinds, mutant, test_set,
         test_set_with, variant,
@@ -375,7 +377,10 @@ mod tests {
         let (verdict, _) = trial(&mut test_set, None, |job| {
             match job.filters.is_empty() && variant(job) == 1 {
                 true => Attempt {
-                    outcome: Outcome::Failed(vec!["t2".into()], "fails".into()),
+                    outcome: Outcome::Failed {
+                        tests: vec!["t2".into()],
+                        kind: FailureKind::Ordinary,
+                    },
                     ..attempt(job, |_| false)
                 },
                 false => attempt(job, |_| false),

@@ -216,7 +216,10 @@ fn an_endless_loop_is_run_once_but_a_wait_is_confirmed() {
         let verdicts = judge(&mut sandboxed(1), 1, |job| {
             mutated += variant(job);
             let outcome = if variant(job) > 0 {
-                Outcome::Runaway(None, runaway)
+                Outcome::Runaway {
+                    test: None,
+                    cause: runaway,
+                }
             } else {
                 Outcome::Passed
             };
