@@ -2,7 +2,7 @@
 //!
 //! | From | To | Module |
 //! |---|---|---|
-//! | the user's source | the macro and the runner | `markers` |
+//! | the user's source | the macro and the runner | `markers`, `test_code` |
 //! | the runner | the macro | `plan`, `declarations` |
 //! | the macro | the runner | `listing`, `question` |
 //! | the runner | a test process | `instructions` |
@@ -30,6 +30,8 @@ pub mod plan;
 pub mod question;
 #[cfg(feature = "run-time")]
 pub mod search;
+#[cfg(feature = "markers")]
+pub mod test_code;
 #[cfg(any(feature = "run-time", feature = "compile-time"))]
 pub mod value;
 

@@ -1,166 +1,210 @@
-//! Reads `#[mutate(..)]` and the other attributes that take code out.
+//! Reads markers: `#[mutate(..)]` and the other attributes that opt code in or leave it out.
 
 use crate::operators::{self, CLASSIC, OPERATORS};
-use proc_macro2::TokenStream;
-use syn::parse::Parser;
+use crate::test_code;
+use proc_macro2::{TokenStream, TokenTree};
+use syn::meta::ParseNestedMeta;
+use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, LitStr, Meta, Path, Result, Token};
-
-#[derive(Debug, PartialEq)]
-pub enum Marker {
-    OptIn,
-    Skip,
-    SkipOperators(Vec<String>),
-}
+use syn::{Attribute, Error, Ident, LitStr, Meta, Path, Result, Token};
 
 const USAGE: &str = "write `#[mutate]`, `#[mutate(skip)]` or `#[mutate(skip(OPERATOR, ..))]`";
 
+/// What one `#[mutate]` attribute asks for.
+#[derive(Debug, PartialEq)]
+pub enum Marker {
+    /// `#[mutate]`: mutate this item.
+    OptIn,
+    /// `#[mutate(skip)]`: do not mutate this code.
+    Skip,
+    /// `#[mutate(skip(literal, range))]`: do not apply these operator families here.
+    SkipOperators(Vec<String>),
+}
+
 impl Marker {
+    /// Parses what stands between the parentheses of `#[mutate(..)]`.
     pub fn parse(arguments: TokenStream) -> Result<Marker> {
         let mut marker = Marker::OptIn;
-        let mut reason: Option<Path> = None;
-        let parser = syn::meta::parser(|meta| {
-            if meta.path.is_ident("reason") && reason.is_none() {
-                let text = meta.value().and_then(|value| value.parse::<LitStr>());
-                text.map_err(|_| meta.error("write the reason as text: `reason = \"..\"`"))?;
-                reason = Some(meta.path);
-            } else if !meta.path.is_ident("skip") || marker != Marker::OptIn {
-                return Err(meta.error(format!("unexpected argument; {USAGE}")));
-            } else if meta.input.peek(syn::token::Paren) {
-                marker = Marker::SkipOperators(operators(meta.input)?);
+        let mut reason_key: Option<Path> = None;
+        let parser = syn::meta::parser(|argument| {
+            if argument.path.is_ident("reason") && reason_key.is_none() {
+                parse_reason(&argument)?;
+                reason_key = Some(argument.path);
+            } else if argument.path.is_ident("skip") && marker == Marker::OptIn {
+                marker = parse_skip(argument.input)?;
             } else {
-                marker = Marker::Skip;
+                return Err(argument.error(format!("unexpected argument; {USAGE}")));
             }
             Ok(())
         });
         parser.parse2(arguments)?;
-        match reason {
-            Some(path) if marker == Marker::OptIn => Err(Error::new_spanned(
-                path,
+
+        match reason_key {
+            Some(key) if marker == Marker::OptIn => Err(Error::new_spanned(
+                key,
                 "a reason explains a skip; write `#[mutate(skip, reason = \"..\")]`",
             )),
             _ => Ok(marker),
         }
     }
 
-    /// Nothing, unless `meta` is our attribute.
-    pub fn of(meta: &Meta) -> Option<Result<Marker>> {
-        ends_with(meta.path(), "mutate").then(|| match meta {
+    /// Parses one attribute. The result is `None` if the attribute is not `mutate`.
+    pub fn of(attribute: &Meta) -> Option<Result<Marker>> {
+        if !ends_with(attribute.path(), "mutate") {
+            return None;
+        }
+        Some(match attribute {
             Meta::Path(_) => Ok(Marker::OptIn),
             Meta::List(list) => Marker::parse(list.tokens.clone()),
-            Meta::NameValue(_) => Err(Error::new_spanned(meta, USAGE)),
+            Meta::NameValue(_) => Err(Error::new_spanned(attribute, USAGE)),
         })
+    }
+
+    /// The valid markers among an item's attributes, including those inside `cfg_attr`.
+    pub fn all_of(attributes: &[Attribute]) -> Vec<Marker> {
+        unconditional(attributes)
+            .iter()
+            .filter_map(|attribute| Marker::of(attribute)?.ok())
+            .collect()
     }
 }
 
-fn operators(input: syn::parse::ParseStream<'_>) -> Result<Vec<String>> {
+/// Checks the `= ".."` after `reason`. The text itself is only for the reader of the source.
+fn parse_reason(argument: &ParseNestedMeta<'_>) -> Result<()> {
+    match argument.value().and_then(|value| value.parse::<LitStr>()) {
+        Ok(_) => Ok(()),
+        Err(_) => Err(argument.error("write the reason as text: `reason = \"..\"`")),
+    }
+}
+
+/// Parses what follows `skip`: nothing, or a list of operator families in parentheses.
+fn parse_skip(input: ParseStream<'_>) -> Result<Marker> {
+    if !input.peek(syn::token::Paren) {
+        return Ok(Marker::Skip);
+    }
     let content;
     let parentheses = syn::parenthesized!(content in input);
-    let names = Punctuated::<syn::Ident, Token![,]>::parse_terminated(&content)?;
+    let names = Punctuated::<Ident, Token![,]>::parse_terminated(&content)?;
     let known = format!("{}, {CLASSIC}", OPERATORS.join(", "));
     if names.is_empty() {
         let message =
             format!("name the operators to skip, or write `skip` alone; they are: {known}");
         return Err(Error::new(parentheses.span.join(), message));
     }
-    match names
-        .iter()
-        .find(|name| operators::named(&name.to_string()).is_empty())
-    {
-        Some(name) => Err(Error::new_spanned(
-            name,
-            format!("no operator is called `{name}`; try one of: {known}"),
-        )),
-        None => Ok(names
-            .iter()
-            .flat_map(|name| operators::named(&name.to_string()))
-            .map(|&name| name.to_owned())
-            .collect()),
+
+    let mut skipped = Vec::new();
+    for name in &names {
+        let families = operators::named(&name.to_string());
+        if families.is_empty() {
+            let message = format!("no operator is called `{name}`; try one of: {known}");
+            return Err(Error::new_spanned(name, message));
+        }
+        skipped.extend(families.iter().map(ToString::to_string));
     }
+    Ok(Marker::SkipOperators(skipped))
 }
 
+/// Whether code with these attributes is never mutated, because it is test code or is skipped.
+pub fn leaves_out(attributes: &[Attribute]) -> bool {
+    test_code::is_test_code(attributes) || unconditional(attributes).iter().any(is_skip)
+}
+
+/// Whether the attribute is `#[mutate(skip)]`, or the `#[mutants::skip]` of cargo-mutants.
+fn is_skip(attribute: &Meta) -> bool {
+    let path = attribute.path();
+    let is_mutants_skip = ends_with(path, "skip") && path.segments[0].ident == "mutants";
+    is_mutants_skip || matches!(Marker::of(attribute), Some(Ok(Marker::Skip)))
+}
+
+/// Whether the attribute is an opt-in that depends on `cfg(test)`, as `#[cfg_attr(test, mutate)]`
+/// does. Integration tests and doctests do not see the mutants of such an item.
+pub fn is_opt_in_under_test(attribute: &Attribute) -> bool {
+    if !attribute.path().is_ident("cfg_attr") {
+        return false;
+    }
+    let arguments = nested(&attribute.meta);
+    let Some((condition, applied)) = arguments.split_first() else {
+        return false;
+    };
+    let is_opt_in = |inner: &Meta| matches!(Marker::of(inner), Some(Ok(Marker::OptIn)));
+    test_code::depends_on_test(condition) && applied.iter().any(is_opt_in)
+}
+
+/// Whether the last segment of a path is `name`, as `test` is of `tokio::test`.
 pub fn ends_with(path: &Path, name: &str) -> bool {
     path.segments.last().is_some_and(|last| last.ident == name)
 }
 
-/// The parts of `all(..)`, `cfg_attr(..)` and the like.
+/// The arguments of `all(..)`, `cfg_attr(..)` and the like. Anything else has none.
 pub fn nested(meta: &Meta) -> Vec<Meta> {
-    let list = meta.require_list();
-    let parts =
-        list.and_then(|l| l.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
-    parts
-        .map(|parts| parts.into_iter().collect())
-        .unwrap_or_default()
+    let Meta::List(list) = meta else {
+        return Vec::new();
+    };
+    match list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated) {
+        Ok(arguments) => arguments.into_iter().collect(),
+        Err(_) => Vec::new(),
+    }
 }
 
-/// The attributes, with those inside `cfg_attr` unwrapped whatever its condition.
+/// The attributes that an item would have if the condition of every `cfg_attr` held, without its
+/// doc comments.
 pub fn unconditional(attributes: &[Attribute]) -> Vec<Meta> {
-    let unwrap = |meta: &Meta| match meta.path().is_ident("cfg_attr") {
-        true => nested(meta).into_iter().skip(1).collect(),
-        false => vec![meta.clone()],
-    };
-    let attributes = attributes.iter().filter(|a| !a.path().is_ident("doc"));
+    let mut found = Vec::new();
+    for attribute in attributes {
+        if attribute.path().is_ident("cfg_attr") {
+            let after_condition = nested(&attribute.meta).into_iter().skip(1);
+            found.extend(after_condition);
+        } else if !attribute.path().is_ident("doc") {
+            found.push(attribute.meta.clone());
+        }
+    }
+    found
+}
+
+/// The outer attributes that stand directly among unparsed tokens. One that does not parse, such
+/// as a template's `#[$meta]`, is passed over.
+pub fn attributes_among(tokens: &[TokenTree]) -> Vec<Attribute> {
+    let mut attributes = Vec::new();
+    for pair in tokens.windows(2) {
+        if matches!(&pair[0], TokenTree::Punct(sign) if sign.as_char() == '#') {
+            let parsed = Attribute::parse_outer.parse2(pair.iter().cloned().collect());
+            attributes.extend(parsed.unwrap_or_default());
+        }
+    }
     attributes
-        .flat_map(|attribute| unwrap(&attribute.meta))
-        .collect()
 }
 
-/// Whether the attributes make this test code, or skip it whole.
-pub fn leaves_out(attributes: &[Attribute]) -> bool {
-    let skips = |meta: &Meta| {
-        (ends_with(meta.path(), "skip") && meta.path().segments[0].ident == "mutants")
-            || matches!(Marker::of(meta), Some(Ok(Marker::Skip)))
-    };
-    is_test_code(attributes) || unconditional(attributes).iter().any(skips)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub fn is_test_code(attributes: &[Attribute]) -> bool {
-    const TESTS: [&str; 8] = [
-        "test",
-        "bench",
-        "rstest",
-        "test_case",
-        "proptest",
-        "quickcheck",
-        "fixture",
-        "wasm_bindgen_test",
-    ];
-    unconditional(attributes).iter().any(|meta| {
-        let path = meta.path();
-        TESTS.iter().any(|name| ends_with(path, name))
-            || (path.is_ident("cfg") && nested(meta).iter().any(needs_test))
-    })
-}
+    fn attributes(code: &str) -> Vec<Attribute> {
+        Attribute::parse_outer.parse_str(code).unwrap()
+    }
 
-fn needs_test(condition: &Meta) -> bool {
-    let path = condition.path();
-    let parts = nested(condition);
-    path.is_ident("test")
-        || path.is_ident("doctest")
-        || (path.is_ident("all") && parts.iter().any(needs_test))
-        || (path.is_ident("any") && parts.iter().any(needs_test) && parts.iter().all(serves_tests))
-}
+    #[test]
+    fn markers_are_read_also_inside_cfg_attr() {
+        let code = "#[mutate] #[inline] #[cfg_attr(unix, mutate(skip(range), reason = \"why\"))]";
+        let skip_range = Marker::SkipOperators(vec!["range".to_owned()]);
+        assert_eq!(
+            Marker::all_of(&attributes(code)),
+            [Marker::OptIn, skip_range]
+        );
+    }
 
-/// As `feature = "test-util"` and `fuzzing` do.
-fn serves_tests(condition: &Meta) -> bool {
-    let name = match condition {
-        Meta::NameValue(syn::MetaNameValue {
-            value:
-                syn::Expr::Lit(syn::ExprLit {
-                    lit: syn::Lit::Str(name),
-                    ..
-                }),
-            ..
-        }) => name.value(),
-        Meta::Path(path) => path
-            .get_ident()
-            .map(ToString::to_string)
-            .unwrap_or_default(),
-        _ => return needs_test(condition),
-    };
-    let words = [
-        "test", "doctest", "mock", "fake", "fixture", "fuzz", "bench",
-    ];
-    name.split(['-', '_'])
-        .any(|part| words.iter().any(|word| part.starts_with(word)))
+    #[test]
+    fn only_a_whole_skip_leaves_code_out() {
+        assert!(leaves_out(&attributes("#[mutate(skip)]")));
+        assert!(leaves_out(&attributes("#[mutants::skip]")));
+        assert!(!leaves_out(&attributes("#[mutate(skip(range))]")));
+        assert!(!leaves_out(&attributes("#[rustfmt::skip]")));
+    }
+
+    #[test]
+    fn an_opt_in_under_test_is_recognised_by_its_condition() {
+        let is_under_test = |code: &str| is_opt_in_under_test(&attributes(code)[0]);
+        assert!(is_under_test("#[cfg_attr(all(test, unix), mutate)]"));
+        assert!(!is_under_test("#[cfg_attr(unix, mutest_runtime::mutate)]"));
+        assert!(!is_under_test("#[cfg_attr(test, derive(Debug))]"));
+    }
 }

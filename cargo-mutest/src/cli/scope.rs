@@ -4,7 +4,6 @@ use mutest_engine::project::options::Options;
 use mutest_engine::project::{Project, git, globs};
 use mutest_findings::latest::{Snapshot, last_report};
 use mutest_findings::report::scope::Scope;
-use std::path::Path;
 use std::time::SystemTime;
 
 /// `given` chooses mutants as the user did, before the standing picture filled in their files.
@@ -114,11 +113,7 @@ fn names_every_file(project: &Project, patterns: &[String], now: &Snapshot) -> b
         .filter_map(|target| target.src_path.parent())
         .collect();
     let is_product = |path: &str, text: &str| {
-        let is_test = Path::new(path)
-            .with_extension("")
-            .iter()
-            .any(|part| part == "tests");
-        !is_test
+        !mutest_protocol::test_code::is_test_path(path)
             && text.contains("fn ")
             && folders
                 .iter()

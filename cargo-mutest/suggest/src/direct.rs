@@ -3,10 +3,11 @@
 use super::holes::{Cutter, Freedom};
 use super::index::{Function, Index};
 use super::scenario::{Draft, Scenario};
-use super::sources::{self, File, words};
+use super::sources::{File, words};
 use super::stored::Place;
 use super::template::{Brackets, Template};
 use super::values::{self, Maker};
+use mutest_protocol::test_code;
 use std::collections::BTreeMap;
 use syn::visit::{self, Visit};
 use syn::{Expr, Item, ItemMod, ReturnType};
@@ -88,7 +89,7 @@ fn home<'a>(function: &Function<'a>) -> (Place, Option<&'a ItemMod>) {
     let inline = || {
         modules
             .iter()
-            .filter(|module| sources::is_test_module(module) && module.content.is_some())
+            .filter(|module| test_code::is_test_code(&module.attrs) && module.content.is_some())
     };
     let module = inline().find(is_plain).copied();
     let new = if modules.iter().any(|module| module.ident == "tests") {
@@ -329,7 +330,7 @@ mod tests {
     use super::*;
 
     fn calls_of_last(text: &str) -> Vec<String> {
-        let files = [sources::sample(text)];
+        let files = [crate::sources::sample(text)];
         let index = Index::of(&files);
         let drafts = drafts(&index, index.functions.last().unwrap());
         drafts

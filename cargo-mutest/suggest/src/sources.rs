@@ -1,6 +1,8 @@
 //! The project's files as the search reads them: their tests, types, functions and literals.
 
 use super::stored::Place;
+use mutest_engine::source::syntax::{self, Parsed};
+use mutest_protocol::test_code;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::BTreeSet;
@@ -25,7 +27,7 @@ pub struct File {
     pub text: String,
     /// With spaces for its comments, so that any piece of it can stand on one line.
     bare: String,
-    pub syntax: syn::File,
+    pub syntax: Parsed<syn::File>,
     pub target: Target,
     /// Its module path, each part followed by `::`.
     pub module: String,
@@ -46,7 +48,7 @@ impl File {
         module: String,
         is_test_code: bool,
     ) -> Option<File> {
-        let tokens: TokenStream = text.parse().ok()?;
+        let tokens = syntax::tokenize(&text).ok()?;
         let mut bare: Vec<u8> = text
             .bytes()
             .map(|byte| if byte == b'\n' { byte } else { b' ' })
@@ -60,7 +62,8 @@ impl File {
                 bare[range.clone()].copy_from_slice(&text.as_bytes()[range]);
             }
         });
-        let (bare, syntax) = (String::from_utf8(bare).ok()?, syn::parse2(tokens).ok()?);
+        let bare = String::from_utf8(bare).ok()?;
+        let syntax = tokens.parse().ok()?;
         Some(File {
             path,
             text,
@@ -129,22 +132,22 @@ impl File {
 
 impl<'a> Nested<'a> {
     pub fn is_for_tests(&self) -> bool {
-        self.test().is_some()
-            || matches!(self.item, Item::Mod(module) if is_test_module(module))
-            || self.modules.iter().any(|module| is_test_module(module))
+        let is_test_item = match self.item {
+            Item::Fn(function) => test_code::is_test_code(&function.attrs),
+            Item::Mod(module) => test_code::is_test_code(&module.attrs),
+            _ => false,
+        };
+        is_test_item
+            || self
+                .modules
+                .iter()
+                .any(|module| test_code::is_test_code(&module.attrs))
     }
 
     /// Under `#[test]`, `#[tokio::test]` or the like.
     pub fn test(&self) -> Option<&'a ItemFn> {
-        let is_test = |attribute: &Attribute| {
-            attribute
-                .path()
-                .segments
-                .last()
-                .is_some_and(|last| last.ident == "test")
-        };
         match self.item {
-            Item::Fn(function) if function.attrs.iter().any(is_test) => Some(function),
+            Item::Fn(function) if test_code::is_plain_test(&function.attrs) => Some(function),
             _ => None,
         }
     }
@@ -159,16 +162,6 @@ impl<'a> Nested<'a> {
             after,
         }
     }
-}
-
-pub fn is_test_module(module: &ItemMod) -> bool {
-    let conditions = module
-        .attrs
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("cfg"));
-    conditions
-        .map(words)
-        .any(|words| words.contains("test") && !words.contains("not") && !words.contains("any"))
 }
 
 /// Every token that holds no others, and each bracket, with its place.

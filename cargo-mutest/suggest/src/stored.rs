@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use mutest_engine::model::text;
 use mutest_engine::os::files;
+use mutest_engine::source::syntax;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -145,7 +146,7 @@ pub struct Spot {
 impl Place {
     pub fn find(&self, whole: &str) -> Result<Spot> {
         let text = text::without_mark(whole);
-        let file: syn::File = syn::parse_str(text).context("the file does not parse")?;
+        let file = syntax::parse_file(text).context("the file does not parse")?;
         let step = if text.contains("\n\t") { "\t" } else { "    " };
         let (mut items, mut end, mut new_module, mut depth) = (&file.items, text.len(), None, 0);
         for (level, name) in self.modules.iter().enumerate() {

@@ -238,7 +238,7 @@ impl<'ast> Visit<'ast> for Reader<'_> {
             syn::Item::Mod(syn::ItemMod { attrs, .. })
             | syn::Item::Fn(syn::ItemFn { attrs, .. })
             | syn::Item::Impl(syn::ItemImpl { attrs, .. })
-                if markers::is_test_code(attrs) => {}
+                if mutest_protocol::test_code::is_test_code(attrs) => {}
             _ => {
                 self.declare(item);
                 visit::visit_item(self, item);

@@ -4,9 +4,11 @@ pub mod changes;
 mod declarations;
 pub mod diff;
 mod macros;
+pub mod marks;
 pub mod modules;
 mod names;
 pub mod outline;
+pub mod syntax;
 
 pub use names::{FunctionNames, function_names};
 

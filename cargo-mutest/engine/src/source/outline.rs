@@ -60,6 +60,24 @@ pub struct Definition {
     pub is_left_out: bool,
 }
 
+impl Definition {
+    /// What tells it from the other definitions of its file. Mutant ids are computed from this.
+    pub fn identity(&self) -> String {
+        format!("{}{} {}", self.modules, self.name, self.implements)
+    }
+
+    /// Its name as Rust would write it, such as `<Version as Debug>::fmt`.
+    pub fn qualified_name(&self) -> String {
+        let modules = &self.modules;
+        match (self.implements.split_once(' '), self.name.split_once("::")) {
+            (Some((implemented, owner)), Some((_, method))) if !implemented.is_empty() => {
+                format!("{modules}<{owner} as {implemented}>::{method}")
+            }
+            _ => format!("{modules}{}", self.name),
+        }
+    }
+}
+
 /// An item that the attribute can stand on.
 pub struct Candidate {
     pub range: Range<usize>,

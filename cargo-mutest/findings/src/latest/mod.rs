@@ -2,7 +2,6 @@
 
 mod functions;
 pub mod last_report;
-mod opt_in;
 pub mod order;
 mod picture;
 mod store;
@@ -13,9 +12,9 @@ pub use picture::LatestResults;
 use crate::report::{MutantResult, Report};
 use crate::run::Request;
 use anyhow::Result;
-use mutest_engine::model::text;
-use mutest_engine::os::files::{self, Stamp};
+use mutest_engine::os::files::Stamp;
 use mutest_engine::project::Project;
+use mutest_engine::source::syntax;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -31,8 +30,8 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn of(project: &Project) -> Snapshot {
         let read = |path: String| {
-            let content = files::read(&project.root.join(&path)).ok()?;
-            Some((path, text::without_mark(&content).to_owned()))
+            let text = syntax::read(&project.root.join(&path)).ok()?;
+            Some((path, text))
         };
         let paths = project
             .rust_files()

@@ -2,7 +2,6 @@
 
 use super::Snapshot;
 use super::functions::Functions;
-use super::opt_in::Marks;
 use super::store::{Record, Store, StoredFile};
 use crate::report::accepted::Accepted;
 use crate::report::{Changed, File, MutantResult, Report, Run};
@@ -11,6 +10,7 @@ use mutest_engine::model::text::count;
 use mutest_engine::model::verdict::Gap;
 use mutest_engine::project::options::{CargoOptions, Choice, Options};
 use mutest_engine::project::{Project, globs};
+use mutest_engine::source::marks::Marks;
 use mutest_engine::source::outline::Candidate;
 use mutest_engine::source::{self, Sources};
 use std::collections::{BTreeSet, HashMap, HashSet};

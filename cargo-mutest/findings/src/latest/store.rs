@@ -1,6 +1,6 @@
 //! Each mutant's latest verdict, with digests of the code and the tests that gave it.
 
-use super::functions::Functions;
+use super::functions::{Functions, Replaced};
 use super::test_code::TestCode;
 use crate::report::{File, MutantResult, Report, Run};
 use anyhow::{Result, ensure};
@@ -197,7 +197,7 @@ impl StoredFile {
                 .for_each(|gap| gap.cause += &version);
             let versions = before.as_ref().zip(now);
             let moved = versions.and_then(|(old, new)| {
-                old.follow(mutant.location, new, mutant.mutator_name == "body")
+                old.follow(mutant.location, new, Replaced::by(&mutant.mutator_name))
             });
             moved.map(|location| mutant.location = location).is_some()
         });

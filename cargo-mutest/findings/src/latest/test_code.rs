@@ -1,200 +1,145 @@
-//! Digests of the project's tests, which tell whether those behind a verdict have changed.
+//! Digests of the project's tests, which show whether the tests behind a verdict have changed.
+//!
+//! The digests are stored in `verdicts.json`. Computing them in another way would make every
+//! stored verdict stale.
 
-use super::functions::digest;
+mod file;
+
 use crate::report::MutantResult;
+use file::FileContents;
 use mutest_engine::model::verdict::Status;
 use mutest_engine::os::files;
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
-use syn::{Attribute, Item};
+use mutest_protocol::test_code;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+/// The digests of all test code in the project at one moment.
 #[derive(Default)]
 pub struct TestCode {
-    /// By the function's own name, with namesakes as one. Each covers the helpers that it may use.
+    /// The digest of each test and of the helpers that it may use, by the name of its function.
+    /// Tests of the same name in different modules share one entry.
     tests: BTreeMap<String, String>,
-    /// For each word, the tests that hold it.
+    /// For each identifier, the names of the tests that contain it.
     mentions: BTreeMap<String, BTreeSet<String>>,
+    /// The digest of all doctests together.
     doctests: String,
-    /// Changes when a test or a doctest is added.
+    /// A digest that changes when a test is added or removed, or a doctest changes.
     test_set: String,
+    /// A digest that changes with any test, helper or doctest.
     everything: String,
 }
 
-#[derive(Default)]
-struct Parts {
-    tests: Vec<(String, TokenStream)>,
-    helpers: String,
-}
-
 impl TestCode {
-    /// `sources` are the project's Rust files, by their paths from its root.
+    /// Digests the tests in `sources`, which holds each Rust file by its path from the root.
     pub fn of(sources: &BTreeMap<String, String>) -> TestCode {
-        let (mut code, mut shared) = (TestCode::default(), String::new());
-        let mut test_modules = HashSet::from(["tests".to_owned()]);
-        test_modules.extend(sources.values().flat_map(|text| test_modules_in(text)));
+        // A file can mark code as test code only if it has the word, so most files need no parsing.
+        let mut contents: HashMap<&String, FileContents> = sources
+            .iter()
+            .filter(|(_, text)| text.contains("test"))
+            .map(|(path, text)| (path, FileContents::of(text)))
+            .collect();
+        let test_modules: HashSet<String> = contents
+            .values()
+            .flat_map(|file| file.test_modules.clone())
+            .collect();
+
+        let mut code = TestCode::default();
+        let mut doctests = String::new();
+        // A test file without tests holds helpers that any test may use.
+        let mut shared_helpers = String::new();
         for (path, text) in sources {
-            code.doctests += &fenced(text);
-            let stem = Path::new(path).with_extension("");
-            let is_test = stem
-                .iter()
-                .any(|part| test_modules.contains(&*part.to_string_lossy()));
-            if !is_test && !text.contains("test") {
-                continue;
+            doctests += &file::doctests(text);
+            let mut file = contents.remove(path);
+            if is_test_file(path, &test_modules) {
+                let file = file.get_or_insert_with(|| FileContents::of(text));
+                file.treat_all_items_as_helpers();
             }
-            let mut parts = Parts::default();
-            match syn::parse_file(text) {
-                Ok(file) => parts.read(file.items, is_test || is_for_tests(&file.attrs)),
-                Err(_) => parts.helpers.clone_from(text),
-            }
-            let helpers = digest(&parts.helpers);
-            if parts.tests.is_empty() && !parts.helpers.is_empty() {
-                shared += &helpers;
-            }
-            for (name, tokens) in parts.tests {
-                *code.tests.entry(name.clone()).or_default() +=
-                    &(digest(&tokens.to_string()) + &helpers);
-                each_word(tokens, &mut |word| {
-                    code.mentions
-                        .entry(word)
-                        .or_default()
-                        .extend([name.clone()])
-                });
+            match file {
+                Some(file) if !file.tests.is_empty() => code.add_tests(&file),
+                Some(file) if file.has_helpers() => shared_helpers += &file.helper_digest(),
+                _ => {}
             }
         }
-        code.tests
-            .values_mut()
-            .for_each(|test| *test = files::digest(format!("{test}{shared}")));
-        code.doctests = files::digest(&code.doctests);
-        code.test_set = files::digest(format!("{:?}{}", code.tests.keys(), code.doctests));
-        code.everything = files::digest(format!("{:?}{}{shared}", code.tests, code.doctests));
+        code.finish(&doctests, &shared_helpers);
         code
     }
 
-    /// Of the tests on which a verdict rests. A kill rests on its killer. A survivor rests on the tests that
-    /// reach it or name its function, and on there being no new test. Any test might come to reach the rest.
+    fn add_tests(&mut self, file: &FileContents) {
+        let helpers = file.helper_digest();
+        for test in &file.tests {
+            let digest = self.tests.entry(test.name.clone()).or_default();
+            digest.push_str(&test.digest);
+            digest.push_str(&helpers);
+            for identifier in &test.identifiers {
+                let tests = self.mentions.entry(identifier.clone()).or_default();
+                tests.insert(test.name.clone());
+            }
+        }
+    }
+
+    /// Computes the digests that depend on all files.
+    fn finish(&mut self, doctests: &str, shared_helpers: &str) {
+        for digest in self.tests.values_mut() {
+            *digest = files::digest(format!("{digest}{shared_helpers}"));
+        }
+        self.doctests = files::digest(doctests);
+        self.test_set = files::digest(format!("{:?}{}", self.tests.keys(), self.doctests));
+        let everything = format!("{:?}{}{shared_helpers}", self.tests, self.doctests);
+        self.everything = files::digest(everything);
+    }
+
+    /// The digest of the tests on which a mutant's verdict rests.
+    ///
+    /// A kill rests on the tests that killed the mutant. A survivor rests on the tests that reach
+    /// it or name its function, and on there being no new test. A mutant that no test reaches rests
+    /// on all test code, since any edit of it might make a test reach the mutant.
     pub fn behind(&self, mutant: &MutantResult) -> String {
-        let mut digests = BTreeSet::new();
+        let killing = mutant.killed_by.iter().map(|name| self.of_test(name));
+        let covering = mutant.covered_by.iter().map(|name| self.of_test(name));
+        let mut digests: BTreeSet<&str> = BTreeSet::new();
         match mutant.own_status() {
-            Status::Killed if !mutant.killed_by.is_empty() => {
-                digests.extend(mutant.killed_by.iter().map(|name| self.named(name)));
-            }
-            Status::Timeout | Status::Killed => {
-                digests.extend(mutant.covered_by.iter().map(|name| self.named(name)))
-            }
+            Status::Killed if !mutant.killed_by.is_empty() => digests.extend(killing),
+            Status::Timeout | Status::Killed => digests.extend(covering),
             Status::Survived if !mutant.covered_by.is_empty() => {
-                let function = mutant.function.rsplit("::").next().unwrap_or_default();
-                let naming = self
-                    .mentions
-                    .get(function)
-                    .into_iter()
-                    .flatten()
-                    .map(|name| &self.tests[name]);
-                digests.extend(
-                    mutant
-                        .covered_by
-                        .iter()
-                        .map(|name| self.named(name))
-                        .chain(naming),
-                );
+                digests.extend(covering);
+                digests.extend(self.of_tests_naming(&mutant.function));
                 digests.insert(&self.test_set);
             }
-            Status::Survived | Status::NoCoverage => digests.extend([&self.everything]),
+            Status::Survived | Status::NoCoverage => {
+                digests.insert(&self.everything);
+            }
             _ => {}
         }
-        files::digest(digests.into_iter().map(String::as_str).collect::<String>())
+        files::digest(digests.into_iter().collect::<String>())
     }
 
-    /// A test that a macro writes has no function to find, so it may be anywhere.
-    fn named(&self, name: &str) -> &String {
-        if name.contains("(line ") {
+    /// The digests of the tests that contain the name of a function such as `Cart::total`.
+    fn of_tests_naming(&self, function: &str) -> impl Iterator<Item = &str> {
+        let own_name = function.rsplit("::").next().unwrap_or_default();
+        let names = self.mentions.get(own_name).into_iter().flatten();
+        names.map(|name| self.tests[name].as_str())
+    }
+
+    /// The digest of a test, given the name that the test has in reports.
+    fn of_test(&self, reported_name: &str) -> &str {
+        let is_doctest = reported_name.contains("(line ");
+        if is_doctest {
             return &self.doctests;
         }
-        let words =
-            name.split(|letter: char| !letter.is_alphanumeric() && letter != '_' && letter != ':');
-        let mut paths = words.map(|path| path.rsplit("::").find_map(|word| self.tests.get(word)));
-        paths.find_map(|found| found).unwrap_or(&self.everything)
+        let is_in_path = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == ':';
+        let digest = reported_name
+            .split(|letter| !is_in_path(letter))
+            .flat_map(|path| path.rsplit("::"))
+            .find_map(|segment| self.tests.get(segment));
+        // A test that a macro writes has no function to find, so its code may be anywhere.
+        digest.unwrap_or(&self.everything)
     }
 }
 
-impl Parts {
-    fn read(&mut self, items: Vec<Item>, is_test: bool) {
-        for item in items {
-            match item {
-                Item::Fn(function) if function.attrs.iter().any(makes_test) => {
-                    self.tests
-                        .push((function.sig.ident.to_string(), function.into_token_stream()));
-                }
-                Item::Mod(module) => {
-                    let items = module.content.map(|content| content.1).unwrap_or_default();
-                    self.read(items, is_test || is_for_tests(&module.attrs));
-                }
-                // Most new tests bring an import, which changes no old one.
-                Item::Use(_) => {}
-                item => {
-                    let text = item.to_token_stream().to_string();
-                    let makes_tests = matches!(item, Item::Macro(_)) && text.contains("test");
-                    if is_test || makes_tests || text.starts_with("# [cfg (test)]") {
-                        self.helpers += &text;
-                    }
-                }
-            }
-        }
-    }
-}
-
-fn makes_test(attribute: &Attribute) -> bool {
-    let name = attribute
-        .path()
-        .segments
-        .last()
-        .map(|last| last.ident.to_string())
-        .unwrap_or_default();
-    name.starts_with("test") || (name.ends_with("test") && name != "mutest") || name == "quickcheck"
-}
-
-fn is_for_tests(attributes: &[Attribute]) -> bool {
-    let mut conditions = attributes
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("cfg"));
-    conditions
-        .any(|condition| mutest_protocol::markers::leaves_out(std::slice::from_ref(condition)))
-}
-
-/// The names in `#[cfg(test)] mod name;`, whose files are test code.
-fn test_modules_in(text: &str) -> impl Iterator<Item = String> {
-    text.split("#[cfg(test)]").skip(1).filter_map(|rest| {
-        let name = rest.split_once(';')?.0.split_once("mod ")?.1.trim();
-        name.chars()
-            .all(|letter| letter.is_alphanumeric() || letter == '_')
-            .then(|| name.to_owned())
-    })
-}
-
-/// The code blocks of a file's doc comments.
-fn fenced(text: &str) -> String {
-    let lines = text
-        .lines()
-        .map(str::trim)
-        .filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
-    lines
-        .collect::<Vec<_>>()
-        .join("\n")
-        .split("```")
-        .skip(1)
-        .step_by(2)
-        .collect()
-}
-
-fn each_word(tokens: TokenStream, take: &mut impl FnMut(String)) {
-    for token in tokens {
-        match token {
-            TokenTree::Ident(word) => take(word.to_string()),
-            TokenTree::Group(group) => each_word(group.stream(), take),
-            _ => {}
-        }
-    }
+/// Whether a file is test code as a whole: by convention, or because the file or a folder above it
+/// has the name of a module that some file declares for tests only.
+fn is_test_file(path: &str, test_modules: &HashSet<String>) -> bool {
+    let mut modules = path.strip_suffix(".rs").unwrap_or(path).split('/');
+    test_code::is_test_path(path) || modules.any(|module| test_modules.contains(module))
 }
 
 #[cfg(test)]
@@ -203,66 +148,66 @@ mod tests {
 
     const LIBRARY: &str =
         "/// ```\n/// adult(40);\n/// ```\nfn adult(age: u8) -> bool { age >= 18 }
-        #[cfg(test)] mod support;
+        #[latest] fn newest() -> u8 { 3 }
+        attestation! { contest(4) }
+        macro_rules! case { ($name:ident, $age:expr) => { #[test] fn $name() { adult($age); } } }
+        case!(child, 5);
+        #[cfg(all(test, unix))] mod support;
         #[cfg(test)] mod tests {
             fn helper() -> u8 { 1 }
             #[test] fn reaches() { adult(25); }
             #[tokio::test] async fn elsewhere() { other(2); }
         }";
+    const SUPPORT: &str = "pub const SEED: u8 = 7;";
 
-    /// Which of a kill, a survivor and an unreached mutant the edit makes stale.
-    fn stale_after(old: &str, new: &str) -> [bool; 3] {
-        let files = [
-            ("src/lib.rs", LIBRARY),
-            ("src/support.rs", "pub const SEED: u8 = 7;"),
-        ];
-        let before = TestCode::of(
-            &files
-                .map(|(path, text)| (path.to_owned(), text.to_owned()))
-                .into(),
-        );
-        let after = TestCode::of(
-            &files
-                .map(|(path, text)| (path.to_owned(), text.replace(old, new)))
-                .into(),
-        );
-        [Status::Killed, Status::Survived, Status::NoCoverage].map(|status| {
-            let (function, tests) = ("adult".to_owned(), vec!["tests::reaches".into()]);
+    const ALL: [Status; 3] = [Status::Killed, Status::Survived, Status::NoCoverage];
+    const UNDETECTED: [Status; 2] = [Status::Survived, Status::NoCoverage];
+
+    fn test_code_after(edit: impl Fn(&str) -> String) -> TestCode {
+        TestCode::of(&BTreeMap::from([
+            ("src/lib.rs".to_owned(), edit(LIBRARY)),
+            ("src/support.rs".to_owned(), edit(SUPPORT)),
+        ]))
+    }
+
+    /// The verdicts on a mutant of `adult` that are stale once `old` is replaced with `new`.
+    fn stale_after(old: &str, new: &str) -> Vec<Status> {
+        let before = test_code_after(str::to_owned);
+        let after = test_code_after(|text| text.replace(old, new));
+        let is_stale = |status: &Status| {
             let mutant = MutantResult {
-                status,
-                function,
-                killed_by: tests.clone(),
-                covered_by: tests,
+                status: *status,
+                function: "adult".to_owned(),
+                killed_by: vec!["tests::reaches".into()],
+                covered_by: vec!["tests::reaches".into()],
                 ..Default::default()
             };
             before.behind(&mutant) != after.behind(&mutant)
-        })
+        };
+        ALL.into_iter().filter(is_stale).collect()
     }
 
     #[test]
     fn a_verdict_is_stale_when_the_tests_behind_it_change() {
-        assert_eq!(stale_after("adult(25)", "adult(18)"), [true; 3]);
-        assert_eq!(stale_after("u8 { 1 }", "u8 { 2 }"), [true; 3]);
-        assert_eq!(stale_after("= 7", "= 8"), [true; 3]);
-        assert_eq!(stale_after("other(2)", "adult(18)"), [false, true, true]);
+        assert_eq!(stale_after("adult(25)", "adult(18)"), ALL);
+        assert_eq!(stale_after("u8 { 1 }", "u8 { 2 }"), ALL);
+        assert_eq!(stale_after("= 7", "= 8"), ALL);
+        assert_eq!(stale_after("child, 5", "child, 6"), ALL);
+        assert_eq!(stale_after("other(2)", "adult(18)"), UNDETECTED);
         assert_eq!(
-            stale_after("#[test]", "#[test] fn new() {} #[test]"),
-            [false, true, true]
+            stale_after("#[tokio::test]", "#[test] fn new() {} #[tokio::test]"),
+            UNDETECTED
         );
-        assert_eq!(stale_after("adult(40)", "adult(18)"), [false, true, true]);
-        assert_eq!(stale_after("other(2)", "other(3)"), [false, false, true]);
+        assert_eq!(stale_after("adult(40)", "adult(18)"), UNDETECTED);
+        assert_eq!(stale_after("other(2)", "other(3)"), [Status::NoCoverage]);
     }
 
     #[test]
     fn product_code_comments_and_imports_are_no_change_to_the_tests() {
-        assert_eq!(stale_after(">= 18", ">= 21"), [false; 3]);
-        assert_eq!(
-            stale_after("adult(25);", "\n// Why.\nadult( 25 );"),
-            [false; 3]
-        );
-        assert_eq!(
-            stale_after("fn helper", "use super::*; fn helper"),
-            [false; 3]
-        );
+        assert_eq!(stale_after(">= 18", ">= 21"), []);
+        assert_eq!(stale_after("u8 { 3 }", "u8 { 4 }"), []);
+        assert_eq!(stale_after("contest(4)", "contest(5)"), []);
+        assert_eq!(stale_after("adult(25);", "\n// Why.\nadult( 25 );"), []);
+        assert_eq!(stale_after("fn helper", "use super::*; fn helper"), []);
     }
 }

@@ -151,7 +151,7 @@ impl<'a> Data<'a> {
     fn of(report: &'a Report) -> Self {
         let mut lists = Table::default();
         let files = report.files.iter().map(|(path, file)| {
-            let (names, indexes) = functions::of(file);
+            let functions::FileFunctions { names, indexes } = functions::of(file);
             let mutants = file.mutants.iter().zip(indexes);
             FileData {
                 path,
