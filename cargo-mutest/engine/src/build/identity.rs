@@ -30,14 +30,11 @@ impl Identities {
     /// Once all the edits of its file are in.
     pub fn context(&self, id: &str) -> Context {
         let digests = &self.known[id];
-        let (equals, [edit, statement]) = (
-            [self.counts[&digests[0]], self.counts[&digests.concat()]],
-            digests.clone(),
-        );
         Context {
-            edit,
-            statement,
-            equals,
+            edit: digests[0].clone(),
+            statement: digests[1].clone(),
+            equal_edits: self.counts[&digests[0]],
+            equal_statements: self.counts[&digests.concat()],
         }
     }
 
@@ -52,7 +49,7 @@ impl Identities {
                     || self
                         .counts
                         .get(&then.edit)
-                        .is_some_and(|&count| count >= then.equals[0])
+                        .is_some_and(|&count| count >= then.equal_edits)
             }
         }
     }

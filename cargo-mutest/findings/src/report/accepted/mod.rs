@@ -7,7 +7,7 @@ pub use file::{Acceptance, FILE_NAME};
 use super::{MutantResult, Report, Stale};
 use anyhow::Result;
 use file::File;
-use mutest_engine::model::context::Context;
+use mutest_engine::model::context::{Context, Identity};
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::verdict::Status;
 use std::path::Path;
@@ -17,12 +17,11 @@ pub struct Accepted(File);
 impl Acceptance {
     /// An entry of version 1, and a mutant of that release's report, have only their id.
     pub fn holds_for(&self, id: &str, context: Option<&Context>) -> bool {
-        self.context
-            .as_ref()
-            .zip(context)
-            .map_or(self.id == id, |(then, now)| {
-                then.is_still(now, self.id == id)
-            })
+        let accepted = Identity {
+            id: &self.id,
+            context: self.context.as_ref(),
+        };
+        accepted.is_still(Identity { id, context })
     }
 
     fn of(file: &str, mutant: &MutantResult, reason: &str) -> Acceptance {
