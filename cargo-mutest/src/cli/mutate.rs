@@ -25,7 +25,7 @@ pub fn command(options: &Options, results: Results) -> Result<Exit> {
     if results.fail_fast || results.budget.is_some() {
         prepared.put_first(Urgencies::of(&prepared.latest_results()?));
     }
-    match prepared.run(results, &mut |_| ControlFlow::Continue(())) {
+    match prepared.run(results, &mut |_, _| ControlFlow::Continue(())) {
         Ok(report) => {
             let exit = publish::run(
                 &report,
@@ -46,7 +46,7 @@ pub fn command(options: &Options, results: Results) -> Result<Exit> {
 pub fn list(options: &Options, json: bool) -> Result<Exit> {
     let mut prepared = PreparedRun::new(Project::load(options)?, options)?;
     prepared.request.is_listing = true;
-    let mut report = run::run(&prepared.project, &prepared.request, &mut |_| {
+    let mut report = run::run(&prepared.project, &prepared.request, &mut |_, _| {
         ControlFlow::Continue(())
     })?;
     report.mutest.scope = Some(prepared.scope);
@@ -155,8 +155,8 @@ impl PreparedRun {
         files::make_dir(&project.output)?;
         let mut stop = EarlyStop::new(project, results, self.started)?;
         html::mark_superseded(&to.page())?;
-        let ended = run::run(project, &self.request, &mut |event| {
-            observer(event)
+        let ended = run::run(project, &self.request, &mut |event, explanation| {
+            observer(event, explanation)
                 .continue_value()
                 .map_or(ControlFlow::Break(()), |()| stop.on_event(event))
         });

@@ -9,6 +9,7 @@ use mutest_engine::model::event::Event;
 use mutest_engine::model::exit::{Exit, Stop};
 use mutest_engine::project::Project;
 use mutest_engine::project::options::Options;
+use mutest_findings::explanation::Explanation;
 use mutest_findings::latest::order::Urgencies;
 use mutest_findings::report::terminal;
 use std::ops::ControlFlow;
@@ -48,8 +49,8 @@ fn once(mut prepared: PreparedRun, results: Results, is_first: bool) -> Result<(
     prepared.put_first(urgencies.clone());
     let mut news = News::new(&prepared.project, &before, urgencies, is_first)?;
     let mut said = Ok(());
-    let mut tell = |event: &Event<'_>| {
-        said = publish::summary(&news.on_event(event), format);
+    let mut tell = |event: &Event<'_>, explanation: Option<&Explanation>| {
+        said = publish::summary(&news.on_event(event, explanation), format);
         if said.is_ok() {
             ControlFlow::Continue(())
         } else {

@@ -47,13 +47,25 @@ pub fn verify(
     for &(path, mutant) in &mutants {
         let (reported, source) = (mutant.own_status(), &report.files[path].source);
         let edited = text::edited(source, mutant.location, &mutant.replacement);
-        let mut verdicts = vec![plain.judge(&commands, path, [source, &edited], 1)?];
+        let mut verdicts = vec![mutest_engine::verdict::plain_edit::judge(
+            &mut plain,
+            &commands,
+            path,
+            [source, &edited],
+            1,
+        )?];
         while verdicts.len() < TRIES
             && !verdicts
                 .iter()
                 .any(|verdict| agree(reported, verdict.status))
         {
-            verdicts.push(plain.judge(&commands, path, [source, &edited], 1)?);
+            verdicts.push(mutest_engine::verdict::plain_edit::judge(
+                &mut plain,
+                &commands,
+                path,
+                [source, &edited],
+                1,
+            )?);
         }
         let (first, start) = (&verdicts[0], mutant.location.start);
         progress.advance(first.status);

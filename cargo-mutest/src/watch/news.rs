@@ -1,11 +1,12 @@
 //! Words for each verdict that differs from the standing picture, as it comes.
 
 use anyhow::Result;
-use mutest_engine::model::event::Event;
+use mutest_engine::model::event::{Event, Listed};
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::text::count;
 use mutest_engine::model::verdict::{Status, Verdict};
 use mutest_engine::project::Project;
+use mutest_findings::explanation::Explanation;
 use mutest_findings::latest::order::{Urgencies, Urgency};
 use mutest_findings::report::accepted::Accepted;
 use mutest_findings::report::findings::Finding;
@@ -65,11 +66,11 @@ impl News {
     }
 
     /// Styled lines, which may be none.
-    pub fn on_event(&mut self, event: &Event<'_>) -> String {
+    pub fn on_event(&mut self, event: &Event<'_>, explanation: Option<&Explanation>) -> String {
         match event {
             Event::Listed(mutants) => {
                 self.edited.clear();
-                for &(mutant, source) in mutants {
+                for &Listed { mutant, source } in mutants {
                     self.sources
                         .entry(mutant.file.clone())
                         .or_insert_with(|| source.to_owned());
@@ -87,7 +88,8 @@ impl News {
                 String::new()
             }
             Event::Judged(mutant, verdict) => {
-                self.difference(mutant, verdict) + &self.progress(mutant, verdict.status)
+                self.difference(mutant, verdict, explanation)
+                    + &self.progress(mutant, verdict.status)
             }
             _ => String::new(),
         }
@@ -102,7 +104,12 @@ impl News {
         }
     }
 
-    fn difference(&mut self, mutant: &Mutant, verdict: &Verdict) -> String {
+    fn difference(
+        &mut self,
+        mutant: &Mutant,
+        verdict: &Verdict,
+        explanation: Option<&Explanation>,
+    ) -> String {
         // A verdict may replace an earlier one of this run.
         let was_killed = self.killed.remove(&mutant.id);
         self.new.remove(&mutant.id);
@@ -113,7 +120,7 @@ impl News {
             return String::new();
         }
         let (result, source) = (
-            assemble::result(mutant, verdict),
+            assemble::result(mutant, verdict, explanation),
             Source::new(&self.root.join(&mutant.file), &self.sources[&mutant.file]),
         );
         let line = |label: &str| {

@@ -4,7 +4,7 @@ use super::identity::Identities;
 use super::{Build, untried};
 use crate::model::context::Context;
 use crate::model::event::Untried;
-use crate::model::mutant::{Instance, Mutant, Obstacle};
+use crate::model::mutant::{Expression, Instance, Mutant, Obstacle};
 use crate::model::text::{Lines, brief, quoted};
 use crate::project::Project;
 use crate::source::{FunctionNames, Source, Sources};
@@ -344,6 +344,7 @@ impl Text<'_> {
             .flatten();
         let comparison =
             innermost.map_or_else(|| subject.clone(), |other| other.subject.map(quote));
+        let expression = |[whole, left, right]: [String; 3]| Expression { whole, left, right };
         let location = self.lines.location(&range);
         Mutant {
             description: describe(
@@ -365,8 +366,8 @@ impl Text<'_> {
             location,
             id,
             replacement,
-            subject,
-            comparison,
+            subject: expression(subject),
+            comparison: expression(comparison),
             ..Mutant::default()
         }
     }

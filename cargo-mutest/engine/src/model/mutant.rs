@@ -31,14 +31,23 @@ pub struct Mutant {
     /// What it asks of the tests, if it is a guess from names and written types.
     pub question: Option<Question>,
     /// The expression that it changes, and the two sides of that, shortened for sentences.
-    pub subject: [String; 3],
+    pub subject: Expression,
     /// Likewise, the comparison in which a literal is a bound.
-    pub comparison: [String; 3],
+    pub comparison: Expression,
     /// Where the subject stands.
     pub place: Location,
     pub branch: Option<Location>,
     /// Only builds with `cfg(test)` have it.
     pub is_test_only: bool,
+}
+
+/// The source text of an expression and of its operands, shortened for use in sentences.
+/// An operand that the expression does not have is empty.
+#[derive(Clone, Default)]
+pub struct Expression {
+    pub whole: String,
+    pub left: String,
+    pub right: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -19,9 +19,6 @@ pub struct Verdict {
     pub needs_rebuild: bool,
     #[serde(skip)]
     pub covered_by: Vec<TestName>,
-    /// For an undetected mutant.
-    #[serde(skip)]
-    pub explanation: Option<Explanation>,
 }
 
 impl Verdict {
@@ -76,13 +73,6 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Explanation {
-    pub diagnosis: Diagnosis,
-    pub reason: String,
-    pub gap: Gap,
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
     Killed,
@@ -104,41 +94,4 @@ impl Status {
     pub fn is_undetected(self) -> bool {
         matches!(self, Status::Survived | Status::NoCoverage)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Diagnosis {
-    Unreached,
-    SameValue,
-    Unchecked,
-}
-
-/// What an undetected mutant says of the tests.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Gap {
-    /// Mutants of one file with the same cause are one finding.
-    pub cause: String,
-    /// The test to add, as a sentence.
-    pub advice: String,
-    /// From 0 to 100: how surely this is a real gap. It orders findings, and is no probability.
-    pub rank: u8,
-    pub likely_equivalent: bool,
-    /// The diagnosis names a value that a test produced here.
-    pub concrete: bool,
-    /// Present where the diagnosis is `unchecked`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub propagation: Option<Propagation>,
-}
-
-/// How far a mutant's difference got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Propagation {
-    /// To the test, which did not look.
-    Reached,
-    /// The test got the same result all the same.
-    Masked,
-    Unknown,
 }

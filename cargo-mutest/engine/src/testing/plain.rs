@@ -7,7 +7,6 @@ use crate::cargo::hooks::launcher::Task;
 use crate::cargo::{Cargo, Messages};
 use crate::model::cost::Cost;
 use crate::model::exit::Stop;
-use crate::model::verdict::{Status, Verdict};
 use crate::os::files;
 use crate::os::platform::Subreaper;
 use crate::os::process::{Finished, Limits};
@@ -106,53 +105,24 @@ impl<'a> PlainCopy<'a> {
         .into())
     }
 
-    /// Tries the file with `edited` in place of its `source`. A failure counts once it has happened `times` times.
-    pub fn judge(
-        &mut self,
-        commands: &TestCommands,
-        path: &str,
-        [source, edited]: [&str; 2],
-        times: u32,
-    ) -> Result<Verdict> {
-        self.workspace.put(path, edited.to_owned())?;
-        // With lints capped, rustc evaluates an endless constant for ever. Another build may hold cargo's lock.
+    /// Gives a file of the copy this text, and builds the tests.
+    pub fn build_edit(&mut self, path: &str, text: &str) -> Result<Finished> {
+        self.workspace.put(path, text.to_owned())?;
+        // With lints capped, rustc evaluates an endless constant for ever. Another build may hold
+        // cargo's lock, so waiting has no limit.
         let limits = Limits::around(self.build_cost, None, None).with_compilers();
-        let built = self.build(Some(Limits {
+        self.build(Some(Limits {
             cpu: 2 * limits.cpu,
             blocked: Duration::MAX,
             ..limits
-        }))?;
-        let verdict = if let Some(runaway) = built.runaway {
-            Verdict::new(Status::Timeout, format!("the compiler {runaway}"))
-        } else if !built.succeeded() {
-            let messages = Messages::parse(&built.output);
-            let error = messages
-                .errors
-                .first()
-                .map_or(messages.text.trim(), |error| &error.message);
-            Verdict::new(
-                Status::CompileError,
-                format!("the compiler rejects it: {error}"),
-            )
-        } else {
-            let limits = Limits::around(
-                self.test_cost,
-                self.project.settings.timeout,
-                self.project.settings.memory,
-            )
-            .with_compilers();
-            let mut tested = self.test(commands, Some(limits))?;
-            for _ in 1..times {
-                tested = if tested.has_failed() {
-                    self.test(commands, Some(limits))?
-                } else {
-                    tested
-                };
-            }
-            tested.outcome.verdict()
-        };
-        self.workspace.put(path, source.to_owned())?;
-        Ok(verdict)
+        }))
+    }
+
+    /// Runs the tests of an edited copy, within limits that follow from the unedited run.
+    pub fn test_edit(&mut self, commands: &TestCommands) -> Result<Attempt> {
+        let settings = &self.project.settings;
+        let limits = Limits::around(self.test_cost, settings.timeout, settings.memory);
+        self.test(commands, Some(limits.with_compilers()))
     }
 
     pub fn command(&self) -> Result<Command> {

@@ -1,5 +1,6 @@
 //! What all the calls that ran a mutant had in common, which is often why it lived.
 
+use mutest_engine::model::mutant::Expression;
 use mutest_engine::model::mutant::Mutant;
 use mutest_protocol::inspect::Call;
 use mutest_protocol::question::Question;
@@ -20,7 +21,7 @@ impl Evidence<'_> {
     /// A clause for the note.
     pub fn coincidence(&self) -> Option<String> {
         let Some(pair @ [one, other]) = &self.pair() else {
-            return paths(&self.mutant.subject[0]).find_map(|path| self.sameness(path));
+            return paths(&self.mutant.subject.whole).find_map(|path| self.sameness(path));
         };
         let times = if self.calls.len() == 1 {
             "the only call".to_owned()
@@ -33,7 +34,7 @@ impl Evidence<'_> {
 
     /// The two variables that the mutant takes for each other, if it does.
     pub fn pair(&self) -> Option<[String; 2]> {
-        let [whole, left, right] = &self.mutant.subject;
+        let Expression { whole, left, right } = &self.mutant.subject;
         let [one, other] = match &self.mutant.question {
             Some(Question::Sibling(other)) => [whole, other],
             Some(Question::Swap) => [left, right],
@@ -94,7 +95,7 @@ impl Evidence<'_> {
             .collect();
         let side = |at: usize| {
             let (code, values) = (
-                &self.mutant.comparison[at + 1],
+                [&self.mutant.comparison.left, &self.mutant.comparison.right][at],
                 self.few(all.iter().map(|it| &it.operands[at]), " and ")?,
             );
             // A constant stands for itself.
@@ -187,7 +188,10 @@ mod tests {
 
     fn coincidence(subject: &str, question: Option<Question>, orders: &[&str]) -> Option<String> {
         let mutant = Mutant {
-            subject: [subject.to_owned(), String::new(), String::new()],
+            subject: Expression {
+                whole: subject.to_owned(),
+                ..Expression::default()
+            },
             question,
             ..Mutant::default()
         };

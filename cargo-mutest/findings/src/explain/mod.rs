@@ -9,9 +9,11 @@ mod same_value;
 
 pub use refine::Refiner;
 
+use crate::explanation::{Diagnosis, Explanation, Gap, Propagation};
+use mutest_engine::model::mutant::Expression;
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::text::{Location, brief, count};
-use mutest_engine::model::verdict::{Diagnosis, Explanation, Gap, Propagation, Status};
+use mutest_engine::model::verdict::Status;
 use mutest_engine::verdict::schedule::test_set::TestSet;
 use mutest_engine::verdict::trace::effect::{self, Effect};
 use mutest_engine::verdict::trace::facts::{Coverage, Facts};
@@ -226,7 +228,7 @@ fn any_input(mutant: &Mutant) -> String {
 fn telling_input(mutant: &Mutant) -> String {
     let (name, whole, new) = (
         &mutant.function,
-        &mutant.subject[0],
+        &mutant.subject.whole,
         brief(mutant.replacement.trim()),
     );
     match mutant.operator.as_str() {
@@ -239,7 +241,9 @@ fn telling_input(mutant: &Mutant) -> String {
 
 /// The call in a deleted `call(..)?;`, unless it is there for what it writes.
 fn checked_call(mutant: &Mutant) -> Option<&str> {
-    let call = mutant.subject[0]
+    let call = mutant
+        .subject
+        .whole
         .trim_end_matches(';')
         .strip_suffix('?')
         .filter(|_| mutant.operator == "statement")?;
@@ -283,13 +287,13 @@ fn unchecked(case: &Case<'_>) -> Explanation {
         let subject = if operator == "body" {
             format!("from `{name}`")
         } else {
-            format!("for `{}`", case.mutant.subject[0])
+            format!("for `{}`", case.mutant.subject.whole)
         };
         let reason =
             format!("`{test}` got {got} instead of {original} {subject}{with} and still passed");
         let advice = match original.parse::<bool>() {
             Ok(outcome) if operator != "body" => {
-                let [whole, ..] = if matches!(probe, Probe::Bound { .. }) {
+                let Expression { whole, .. } = if matches!(probe, Probe::Bound { .. }) {
                     &mutant.comparison
                 } else {
                     &mutant.subject
@@ -306,7 +310,7 @@ fn unchecked(case: &Case<'_>) -> Explanation {
         };
         case.explanation(Diagnosis::Unchecked, reason, advice, 70, true)
     } else if let Some(question) = &case.mutant.question {
-        let [whole, left, right] = &case.mutant.subject;
+        let Expression { whole, left, right } = &case.mutant.subject;
         let (missed, advice) = questions::answer(
             question,
             questions::Subject {
@@ -370,7 +374,7 @@ fn unchecked(case: &Case<'_>) -> Explanation {
 
 /// What little is known where the mutant's own value is not, and advice that fits the operator.
 fn unknown(case: &Case<'_>) -> (String, Option<String>) {
-    let [whole, left, right] = &case.mutant.subject;
+    let Expression { whole, left, right } = &case.mutant.subject;
     let name = &case.mutant.function;
     let gave = |wanted: bool| {
         case.facts

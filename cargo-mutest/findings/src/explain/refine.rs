@@ -2,9 +2,10 @@
 
 use super::coincidence::Evidence;
 use super::redact;
+use crate::explanation::{Diagnosis, Explanation, Propagation};
 use crate::inspect::{Inspection, Spread};
+use mutest_engine::model::mutant::Expression;
 use mutest_engine::model::mutant::Mutant;
-use mutest_engine::model::verdict::{Diagnosis, Explanation, Propagation};
 use mutest_engine::os::files;
 use mutest_engine::project::Project;
 use mutest_protocol::listing::Probe;
@@ -155,7 +156,7 @@ fn compared(explanation: &mut Explanation, evidence: &Evidence<'_>) -> Option<St
         return None;
     };
     let (was_equal, values) = evidence.operands().filter(|_| !gap.concrete)?;
-    let ([whole, left, right], name) = (&mutant.subject, &mutant.function);
+    let (Expression { whole, left, right }, name) = (&mutant.subject, &mutant.function);
     let is_boundary = from.is_boundary_of(to);
     if is_boundary && was_equal {
         *reason += &format!("; `{left}` has been equal to `{right}`");

@@ -1,15 +1,16 @@
 //! Mutants that gave the original's value at every hit: the tests lack an input, not an assertion.
 
 use super::Case;
+use crate::explanation::{Diagnosis, Explanation};
+use mutest_engine::model::mutant::Expression;
 use mutest_engine::model::mutant::Mutant;
-use mutest_engine::model::verdict::{Diagnosis, Explanation};
 use mutest_protocol::event::Computation;
 use mutest_protocol::listing::{Probe, Sides};
 use mutest_protocol::value::{Order, Relation, Value};
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 pub(super) fn explain(case: &Case<'_>) -> Explanation {
-    let [whole, left, right] = &case.mutant.subject;
+    let Expression { whole, left, right } = &case.mutant.subject;
     let name = &case.mutant.function;
     let facts = || case.facts.iter().map(|(_, facts)| facts);
     let same = |reason: String, advice: String, rank: u8, concrete: bool| {
@@ -101,7 +102,7 @@ pub(super) fn explain(case: &Case<'_>) -> Explanation {
 }
 
 fn comparison(case: &Case<'_>, from: Relation, to: Relation) -> Explanation {
-    let [whole, left, right] = &case.mutant.subject;
+    let Expression { whole, left, right } = &case.mutant.subject;
     let name = &case.mutant.function;
     let near = nearest(case);
     // A literal stands for itself, so the sentence is about the other side.
@@ -193,7 +194,7 @@ fn bound(case: &Case<'_>, relation: Relation, is_left: bool, literal: &str) -> E
         .collect::<Vec<_>>()
         .join(" and ");
     let were = if near.len() == 1 { "was" } else { "were" };
-    let [whole, left, right] = &case.mutant.comparison;
+    let Expression { whole, left, right } = &case.mutant.comparison;
     let moving = if is_left { right } else { left };
     let reason = format!(
         "`{whole}` was never tried with `{moving}` equal to {telling}; the nearest {were} {seen}"

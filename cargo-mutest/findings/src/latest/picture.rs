@@ -3,11 +3,11 @@
 use super::Snapshot;
 use super::functions::Functions;
 use super::store::{Record, Store, StoredFile};
+use crate::explanation::Gap;
 use crate::report::accepted::Accepted;
 use crate::report::{Changed, File, MutantResult, Report, Run};
 use anyhow::Result;
 use mutest_engine::model::text::count;
-use mutest_engine::model::verdict::Gap;
 use mutest_engine::project::options::{CargoOptions, Choice, Options};
 use mutest_engine::project::{Project, globs};
 use mutest_engine::source::marks::Marks;

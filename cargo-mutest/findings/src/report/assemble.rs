@@ -1,7 +1,8 @@
 //! Puts a report together from the events of a run.
 
 use super::{File, MutantResult, Report, Run};
-use mutest_engine::model::event::{Event, TestSummary};
+use crate::explanation::Explanation;
+use mutest_engine::model::event::{Event, Listed, TestSummary};
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::verdict::{Status, Verdict};
 use std::collections::HashMap;
@@ -24,7 +25,7 @@ impl Assembly {
         }
     }
 
-    pub fn take(&mut self, event: Event<'_>) {
+    pub fn take(&mut self, event: Event<'_>, explanation: Option<&Explanation>) {
         let Report {
             mutest: run,
             files,
@@ -35,7 +36,8 @@ impl Assembly {
             Event::Note(note) if run.notes.contains(&note) => {}
             Event::Note(note) => run.notes.push(note),
             Event::Untried(untried) => run.untried = untried,
-            Event::Phase(name) => {
+            Event::PhaseEnded(ended) => {
+                let name = ended.name();
                 let before: f64 = run.phases.iter().map(|phase| phase.1).sum();
                 let seconds = self.started.elapsed().as_secs_f64() - before;
                 match run.phases.iter_mut().find(|phase| phase.0 == name) {
@@ -45,7 +47,7 @@ impl Assembly {
             }
             Event::Listed(mutants) => {
                 files.clear();
-                for (mutant, source) in mutants {
+                for Listed { mutant, source } in mutants {
                     let empty = || File {
                         language: "rust".to_owned(),
                         source: source.to_owned(),
@@ -56,7 +58,7 @@ impl Assembly {
                         .or_insert_with(empty)
                         .mutants;
                     self.places.insert(mutant.id.clone(), results.len());
-                    results.push(result(mutant, &Verdict::from_build(mutant)));
+                    results.push(result(mutant, &Verdict::from_build(mutant), None));
                 }
             }
             Event::Judged(mutant, verdict) => {
@@ -68,7 +70,7 @@ impl Assembly {
                 {
                     file.mutants[place] = MutantResult {
                         tests_completed,
-                        ..result(mutant, verdict)
+                        ..result(mutant, verdict, explanation)
                     };
                 }
             }
@@ -94,14 +96,17 @@ impl Assembly {
         });
         for (file, name) in killers.collect::<Vec<_>>() {
             if self.report.tests().all(|test| test.id != name) {
-                self.take(Event::Tested(
-                    &file,
-                    TestSummary {
-                        id: name.clone(),
-                        name,
-                        ..TestSummary::default()
-                    },
-                ));
+                self.take(
+                    Event::Tested(
+                        &file,
+                        TestSummary {
+                            id: name.clone(),
+                            name,
+                            ..TestSummary::default()
+                        },
+                    ),
+                    None,
+                );
             }
         }
         self.report.mutest.seconds = self.started.elapsed().as_secs_f64();
@@ -109,8 +114,11 @@ impl Assembly {
     }
 }
 
-pub fn result(mutant: &Mutant, verdict: &Verdict) -> MutantResult {
-    let explanation = verdict.explanation.as_ref();
+pub fn result(
+    mutant: &Mutant,
+    verdict: &Verdict,
+    explanation: Option<&Explanation>,
+) -> MutantResult {
     MutantResult {
         id: mutant.id.clone(),
         context: Some(mutant.context.clone()),

@@ -1,7 +1,8 @@
 //! Undetected mutants, grouped by their cause.
 
 use super::{MutantResult, Report};
-use mutest_engine::model::verdict::{Diagnosis, Gap, Status};
+use crate::explanation::{Diagnosis, Gap};
+use mutest_engine::model::verdict::Status;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 

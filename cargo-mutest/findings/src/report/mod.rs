@@ -15,10 +15,11 @@ pub mod sarif;
 pub mod scope;
 pub mod terminal;
 
+use crate::explanation::{Diagnosis, Gap};
 use anyhow::{Context, Result, ensure};
 use mutest_engine::model::event::{TestSummary, Untried};
 use mutest_engine::model::text::Location;
-use mutest_engine::model::verdict::{Diagnosis, Gap, Status, TestName};
+use mutest_engine::model::verdict::{Status, TestName};
 use mutest_engine::os::files;
 use mutest_engine::project::options::{CargoOptions, Shard};
 use scope::Scope;

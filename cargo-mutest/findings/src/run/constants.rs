@@ -4,7 +4,7 @@ use super::Context;
 use super::events::Events;
 use crate::explain;
 use anyhow::Result;
-use mutest_engine::model::event::Event;
+use mutest_engine::model::event::{Event, Phase};
 use mutest_engine::model::exit::Exit;
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::text::{count, edited};
@@ -75,7 +75,8 @@ pub fn get(
         );
         let verdict = match known.get(&key) {
             Some(verdict) => verdict.clone(),
-            None => plain.judge(
+            None => mutest_engine::verdict::plain_edit::judge(
+                &mut plain,
                 &commands,
                 &mutant.file,
                 [
@@ -88,16 +89,18 @@ pub fn get(
         journal.add(&key, &verdict)?;
         progress.advance(verdict.status);
         let explanation = (verdict.status == Status::Survived).then(|| explain::rebuilt(mutant));
-        events.emit(Event::Judged(
-            mutant,
-            &Verdict {
-                explanation,
-                needs_rebuild: true,
-                ..verdict
-            },
-        ));
+        events.emit_explained(
+            Event::Judged(
+                mutant,
+                &Verdict {
+                    needs_rebuild: true,
+                    ..verdict
+                },
+            ),
+            explanation.as_ref(),
+        );
         events.go_on()?;
     }
-    events.emit(Event::Phase("constants"));
+    events.emit(Event::PhaseEnded(Phase::Constants));
     Ok(())
 }

@@ -1,25 +1,21 @@
 //! Passes each event of a run to the report's assembly and to the observer.
 
+use crate::explanation::Explanation;
 use crate::report::assemble::Assembly;
 use crate::report::{Report, Run};
 use anyhow::{Result, ensure};
 use mutest_engine::model::event::Event;
 use mutest_engine::model::exit::Stop;
-use std::ops::ControlFlow;
 use std::time::Instant;
 
 pub struct Events<'a> {
     assembly: Assembly,
-    observer: &'a mut dyn FnMut(&Event<'_>) -> ControlFlow<()>,
+    observer: super::Observer<'a>,
     should_stop: bool,
 }
 
 impl<'a> Events<'a> {
-    pub fn new(
-        heading: Run,
-        started: Instant,
-        observer: &'a mut dyn FnMut(&Event<'_>) -> ControlFlow<()>,
-    ) -> Events<'a> {
+    pub fn new(heading: Run, started: Instant, observer: super::Observer<'a>) -> Events<'a> {
         Events {
             assembly: Assembly::new(heading, started),
             observer,
@@ -28,8 +24,12 @@ impl<'a> Events<'a> {
     }
 
     pub fn emit(&mut self, event: Event<'_>) {
-        self.should_stop |= (self.observer)(&event).is_break();
-        self.assembly.take(event);
+        self.emit_explained(event, None);
+    }
+
+    pub fn emit_explained(&mut self, event: Event<'_>, explanation: Option<&Explanation>) {
+        self.should_stop |= (self.observer)(&event, explanation).is_break();
+        self.assembly.take(event, explanation);
     }
 
     /// An error once the observer wants no more verdicts.

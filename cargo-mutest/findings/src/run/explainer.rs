@@ -52,6 +52,7 @@ impl<'a> Explainer<'a> {
     ) {
         let (coverage, mut verdict) = (&self.trace.coverage, verdict.clone());
         let candidates = reach::candidates(coverage, test_set, mutant);
+        let mut explained = None;
         if verdict.status.is_undetected() {
             if let Some(test) = &self.trace.silent_test {
                 verdict = Verdict::never_connected(test);
@@ -74,7 +75,7 @@ impl<'a> Explainer<'a> {
                 {
                     refiner.refine(&mut explanation, mutant, inspection);
                 }
-                verdict.explanation = Some(explanation);
+                explained = Some(explanation);
             }
         }
         let names = candidates
@@ -83,7 +84,7 @@ impl<'a> Explainer<'a> {
         verdict.covered_by = names
             .filter(|_| verdict.status != Status::Pending)
             .collect();
-        events.emit(Event::Judged(mutant, &verdict));
+        events.emit_explained(Event::Judged(mutant, &verdict), explained.as_ref());
         self.named
             .extend(candidates.iter().map(|candidate| candidate.test));
         verdict.covered_by = Vec::new();

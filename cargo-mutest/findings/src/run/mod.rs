@@ -11,13 +11,14 @@ mod verdicts;
 
 pub use passes::mend_doctests;
 
+use crate::explanation::Explanation;
 use crate::report::accepted::Accepted;
 use crate::report::{Report, Run};
 use anyhow::Result;
 use events::Events;
 use mutest_engine::build::catalog::{Catalog, StoredMutant};
 use mutest_engine::cargo::Cargo;
-use mutest_engine::model::event::Event;
+use mutest_engine::model::event::{Event, Phase};
 use mutest_engine::model::exit::{Exit, Stop};
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::os::files;
@@ -40,7 +41,7 @@ pub struct Request {
 pub type Order = Box<dyn Fn(&mut [&Mutant])>;
 
 /// Hears each event. After a `Break`, no more mutants are tried, and the rest stay `Pending`.
-pub type Observer<'a> = &'a mut dyn FnMut(&Event<'_>) -> ControlFlow<()>;
+pub type Observer<'a> = &'a mut dyn FnMut(&Event<'_>, Option<&Explanation>) -> ControlFlow<()>;
 
 /// What every step of one run may read.
 #[derive(Clone, Copy)]
@@ -64,7 +65,7 @@ pub fn run(project: &Project, request: &Request, observer: Observer<'_>) -> Resu
         narrow::ensure_some(&project.options.choice, &sources, &catalog)?;
     } else {
         let cargo = Cargo::new(project)?;
-        events.emit(Event::Phase("prepare"));
+        events.emit(Event::PhaseEnded(Phase::Prepare));
         match passes::run(
             Context {
                 project,

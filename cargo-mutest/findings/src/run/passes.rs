@@ -12,7 +12,7 @@ use mutest_engine::build::discover::{self, Doctests};
 use mutest_engine::build::optimise::Optimiser;
 use mutest_engine::build::{Build, Builder};
 use mutest_engine::cargo::Cargo;
-use mutest_engine::model::event::Event;
+use mutest_engine::model::event::{Event, Phase};
 use mutest_engine::model::text;
 use mutest_engine::os::locks::lock;
 use mutest_engine::progress;
@@ -87,7 +87,7 @@ impl Passes<'_> {
         } = self.context;
         self.builder.optimise(&self.optimiser.packages());
         let build = self.builder.build()?;
-        events.emit(Event::Phase("build"));
+        events.emit(Event::PhaseEnded(Phase::Build));
 
         *catalog = catalog::catalog(sources, &build, &source::function_names(project)?);
         narrow::ensure_some(&project.options.choice, sources, catalog)?;
@@ -104,7 +104,10 @@ impl Passes<'_> {
         events.emit(Event::Listed(
             chosen
                 .iter()
-                .map(|&it| (it, &*sources.files[&it.file].text))
+                .map(|&it| mutest_engine::model::event::Listed {
+                    mutant: it,
+                    source: &sources.files[&it.file].text,
+                })
                 .collect(),
         ));
         if request.is_listing || chosen.is_empty() {
@@ -167,7 +170,7 @@ impl Passes<'_> {
             !has_rustdoc,
             self.may_doctests_wait(build, mutants, request),
         );
-        events.emit(Event::Phase("doctests"));
+        events.emit(Event::PhaseEnded(Phase::Doctests));
         progress::step("Running", "the tests with no mutant on");
         loop {
             let optimise_after = self.optimiser.threshold(build, mutants.chosen.len());
@@ -187,7 +190,7 @@ impl Passes<'_> {
             if with_doctests && let Some(failure) = baseline.settle(place, events)? {
                 return Ok(Next::Recover(failure));
             }
-            events.emit(Event::Phase("trace"));
+            events.emit(Event::PhaseEnded(Phase::Trace));
             if with_doctests || (may_wait && baseline.trace.failures.is_empty()) {
                 let built = (build, self.builder.unreachable()?, &mut self.snapshot);
                 let ended = verdicts::get(
@@ -207,14 +210,14 @@ impl Passes<'_> {
                     tell_writes(context, &lock(workspace), events);
                     return ended.map(|()| Next::End);
                 }
-                events.emit(Event::Phase("mutants"));
+                events.emit(Event::PhaseEnded(Phase::Mutants));
             }
             suites = match discover::doctests(project, cargo, &lock(workspace), build)? {
                 Doctests::Built(doctests) => doctests,
                 Doctests::DoNotCompile(output) => return Ok(Next::MendDoctests(output)),
             };
             with_doctests = true;
-            events.emit(Event::Phase("doctests"));
+            events.emit(Event::PhaseEnded(Phase::Doctests));
         }
     }
 

@@ -8,7 +8,7 @@ use crate::explain::Refiner;
 use crate::inspect;
 use anyhow::{Result, ensure};
 use mutest_engine::build::Build;
-use mutest_engine::model::event::Event;
+use mutest_engine::model::event::{Event, Phase};
 use mutest_engine::model::mutant::{Instance, Mutant};
 use mutest_engine::model::text::count;
 use mutest_engine::model::verdict::{Status, Verdict};
@@ -214,7 +214,7 @@ pub fn get(
         explainer.tell(test_set, mutant, &verdict, events);
     }
     explainer.tell_tests(suites, test_set, events);
-    events.emit(Event::Phase("mutants"));
+    events.emit(Event::PhaseEnded(Phase::Mutants));
     ended?;
     let needs_rebuild = |mutant: &&Mutant| {
         explainer
