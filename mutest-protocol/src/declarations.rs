@@ -29,7 +29,14 @@ pub struct Enum {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub name: String,
-    pub fields: Vec<(String, Type)>,
+    pub fields: Vec<Field>,
+}
+
+/// A field of a struct or a variant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    pub ty: Type,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

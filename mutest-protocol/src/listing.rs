@@ -1,26 +1,49 @@
-//! What the macro made in one run of the compiler, as lines of JSON.
+//! The listing: the functions and mutants that the macro made in one run of the compiler.
+//!
+//! The macro appends each [`Line`] to a file as JSON, and the runner reads it after the build.
 
 use crate::question::Question;
 use crate::value::Relation;
 use serde::{Deserialize, Serialize};
 
-/// The name of the macro around an unchecked mutant begins so, then has its function and variant.
+/// The start of the name of the macro that is wrapped around an unchecked mutant.
+///
+/// The function's key and the mutant's variant follow, as in `__mutest_mutant_00ab…_3`. A compiler
+/// error inside the macro carries that name, and so says which mutant does not compile.
 pub const UNCHECKED: &str = "__mutest_mutant_";
-/// The type whose deliberate error ends a build with unchecked mutants before it makes code.
+
+/// The type in the deliberate error that stops a build with unchecked mutants before it makes code.
 pub const HALT: &str = "__mutest_halt";
 
-/// A line and a column in characters, both from 1, in the file as the compiler reads it.
-pub type Point = (usize, usize);
+/// The missing file whose inclusion ends a deferred build of unit tests at once.
+pub const DEFERRED: &str = "__mutest_deferred";
 
+/// A position in a file as the compiler reads it. The column counts characters, and both numbers
+/// start at 1.
+///
+/// A listing holds many thousands of points, so JSON has each as a bare pair of numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "(usize, usize)", into = "(usize, usize)")]
+pub struct Point {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// A stretch of a file. The end is the position after its last character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Extent(pub Point, pub Point);
+pub struct Extent {
+    pub start: Point,
+    pub end: Point,
+}
 
+/// One line of a listing.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Line {
     Function(ListedFunction),
     Note(Note),
 }
 
+/// A remark of the macro for the user, about one line of their source.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Note {
     pub file: String,
@@ -28,62 +51,79 @@ pub struct Note {
     pub text: String,
 }
 
+/// A function, or the value of a constant, that the macro has looked for mutants in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ListedFunction {
+    /// The number by which plans, instructions and events refer to this function.
     pub key: u64,
+    /// The path from the workspace root.
     pub file: String,
     pub name: String,
+    /// Where its body is.
     pub extent: Option<Extent>,
     pub is_const_fn: bool,
-    /// It returns `impl Trait`.
+    /// Whether it returns `impl Trait`.
     pub is_opaque: bool,
     pub mutants: Vec<ListedMutant>,
 }
 
+/// One edit that the macro has found, whether or not it was built.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ListedMutant {
     pub operator: String,
+    /// The text that the edit replaces.
     pub extent: Extent,
     pub replacement: Vec<Text>,
-    /// The expression that it changes, and the two sides of that.
-    pub subject: [Option<Extent>; 3],
-    /// The innermost branch around it.
+    pub subject: Subject,
+    /// The innermost branch around the edit.
     pub branch: Option<Extent>,
-    /// The expression before and after, without spaces.
+    /// The expression before and after the edit, without spaces. The mutant's id derives from it.
     pub print: String,
     pub probe: Probe,
-    /// Where it gives the original's value, it also has the original's effects.
+    /// Whether the mutant has the original's effects wherever it gives the original's value.
     pub inert: bool,
     pub likely_equivalent: bool,
-    /// It adds a path, so the borrow checker may object far from the edit.
+    /// Whether the mutant adds a path, so that the borrow checker may object far from the edit.
     pub alters_flow: bool,
-    /// A guess has one. It is left out of the report unless it compiles.
+    /// Only a speculative mutant has a question. Such a mutant is reported only if it compiles.
     pub question: Option<Question>,
     pub fate: Fate,
 }
 
+/// The expression that a mutant changes. For `<` in `a < b`, the parts are `a < b`, `a` and `b`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    pub whole: Option<Extent>,
+    pub left: Option<Extent>,
+    pub right: Option<Extent>,
+}
+
+/// One piece of a mutant's replacement.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Text {
+    /// Text that the mutant brings in.
     New(String),
+    /// The user's own text from this place.
     Kept(Extent),
 }
 
 /// How the mutant's value follows from the values that the original had.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Probe {
+    /// The original's values say nothing of the mutant's.
     #[default]
     None,
+    /// The mutant applies another operator to the same operands.
     Arithmetic,
+    /// The mutant negates a condition.
     Flip,
-    /// A literal, whose type only the values will show.
+    /// The mutant is this literal, whose type only the values will show.
     Constant(String),
-    /// The original's relation, and the mutant's.
+    /// The mutant replaces the first relation with the second.
     Comparison(Relation, Relation),
-    Logic {
-        is_and: bool,
-        kept: Sides,
-    },
-    /// A literal that is one side of the comparison at `site`.
+    /// The mutant changes an `&&` or an `||`.
+    Logic { is_and: bool, kept: Sides },
+    /// The mutant is a literal that is one side of the comparison at `site`.
     Bound {
         site: usize,
         relation: Relation,
@@ -92,7 +132,7 @@ pub enum Probe {
     },
 }
 
-/// Of `&&` or `||`.
+/// The operands of `&&` or `||` that a mutant keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Sides {
     Both,
@@ -100,52 +140,92 @@ pub enum Sides {
     Right,
 }
 
+/// What the macro did with an edit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fate {
-    /// Not asked for, or the same edit as another.
+    /// The plan did not ask for it, or it is the same edit as another.
     Unselected,
-    /// For the reason that the plan gave.
+    /// The plan's history says that it cannot be built.
     Withdrawn,
-    /// Only a plain edit can make it.
+    /// It lies in the value of a constant, so only a plain edit can make it.
     Constant,
+    /// Its function is too large for another switch or copy.
     TooLarge,
+    /// It was built behind this switch.
     Switched(Switch),
 }
 
-/// The numbers are those of the function's sites; 0 is its whole body.
+/// Where a built mutant is among its function's sites. Site 0 is the function's whole body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Switch {
-    /// The site whose switch turns it on.
+    /// The site whose switch turns the mutant on.
     pub anchor: usize,
+    /// The position of that switch, which is the mutant's index plus one. The original is 0.
     pub variant: u32,
     /// The site that reports whether a test reaches the mutant.
     pub reach: usize,
-    /// The site whose values tell what the mutant would give.
+    /// The site whose values show what the mutant would give.
     pub probe: Option<usize>,
-    /// It has not compiled yet, so errors in it must name it.
+    /// Whether the mutant has yet to compile, so that errors in it must name it.
     pub is_unchecked: bool,
+}
+
+/// A mutant that was built behind a switch.
+#[derive(Clone, Copy)]
+pub struct SwitchedMutant<'a> {
+    /// Its place in [`ListedFunction::mutants`].
+    pub index: usize,
+    pub mutant: &'a ListedMutant,
+    pub switch: Switch,
+}
+
+impl From<(usize, usize)> for Point {
+    fn from(pair: (usize, usize)) -> Point {
+        let (line, column) = pair;
+        Point { line, column }
+    }
+}
+
+impl From<Point> for (usize, usize) {
+    fn from(point: Point) -> (usize, usize) {
+        (point.line, point.column)
+    }
 }
 
 impl Extent {
     pub fn contains(self, other: Extent) -> bool {
-        self.0 <= other.0 && other.1 <= self.1
+        self.start <= other.start && other.end <= self.end
     }
 
     pub fn overlaps(self, other: Extent) -> bool {
-        self.0 < other.1 && other.0 < self.1
+        self.start < other.end && other.start < self.end
+    }
+}
+
+impl Switch {
+    /// Whether the mutant is built as a copy of its function's whole body.
+    pub fn is_copy(self) -> bool {
+        self.anchor == 0
     }
 }
 
 impl ListedFunction {
-    /// The mutants that were built, each with its index.
-    pub fn switches(&self) -> impl Iterator<Item = (usize, &ListedMutant, Switch)> {
-        self.mutants
-            .iter()
-            .enumerate()
-            .filter_map(|(index, mutant)| match mutant.fate {
-                Fate::Switched(switch) => Some((index, mutant, switch)),
-                _ => None,
-            })
+    /// The mutants that were built.
+    pub fn switches(&self) -> impl Iterator<Item = SwitchedMutant<'_>> {
+        let mutants = self.mutants.iter().enumerate();
+        mutants.filter_map(|(index, mutant)| match mutant.fate {
+            Fate::Switched(switch) => Some(SwitchedMutant {
+                index,
+                mutant,
+                switch,
+            }),
+            _ => None,
+        })
+    }
+
+    /// Whether any mutant was built into the function.
+    pub fn is_instrumented(&self) -> bool {
+        self.switches().next().is_some()
     }
 }
 
@@ -155,12 +235,18 @@ mod tests {
 
     #[test]
     fn a_function_comes_back_as_it_was_sent_on_one_line() {
-        let extent = Extent((1, 2), (3, 4));
+        let extent = Extent {
+            start: Point { line: 1, column: 2 },
+            end: Point { line: 3, column: 4 },
+        };
         let mutant = ListedMutant {
             operator: "literal".to_owned(),
             extent,
             replacement: vec![Text::New("\"\\\n\"".to_owned()), Text::Kept(extent)],
-            subject: [Some(extent), None, None],
+            subject: Subject {
+                whole: Some(extent),
+                ..Subject::default()
+            },
             branch: None,
             print: "a→b".to_owned(),
             probe: Probe::Bound {
@@ -186,10 +272,10 @@ mod tests {
             mutants: vec![mutant],
             ..Default::default()
         });
+
         let text = serde_json::to_string(&line).unwrap();
-        assert_eq!(
-            (text.lines().count(), serde_json::from_str(&text).ok()),
-            (1, Some(line))
-        );
+
+        assert_eq!(text.lines().count(), 1);
+        assert_eq!(serde_json::from_str::<Line>(&text).unwrap(), line);
     }
 }

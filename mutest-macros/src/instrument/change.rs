@@ -179,8 +179,11 @@ pub fn extent(tokens: &TokenStream) -> Option<Extent> {
     let mut tokens = tokens.clone().into_iter();
     let first = tokens.next()?;
     let last = tokens.last().unwrap_or_else(|| first.clone());
-    let extent = Extent(start(first.span()), end(last.span()));
-    (is_written(&first) && is_written(&last) && extent.0 < extent.1).then_some(extent)
+    let extent = Extent {
+        start: start(first.span()),
+        end: end(last.span()),
+    };
+    (is_written(&first) && is_written(&last) && extent.start < extent.end).then_some(extent)
 }
 
 fn is_written(token: &TokenTree) -> bool {

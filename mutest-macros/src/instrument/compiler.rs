@@ -17,7 +17,10 @@ mod in_rustc {
     /// The position of the span's first character.
     pub fn start(span: Span) -> Point {
         let span = span.unwrap();
-        (span.line(), span.column())
+        Point {
+            line: span.line(),
+            column: span.column(),
+        }
     }
 
     /// The position just after the span's last character.
@@ -55,6 +58,9 @@ mod in_tests {
 
     /// proc-macro2 counts columns from 0, and rustc counts them from 1.
     fn point(position: LineColumn) -> Point {
-        (position.line, position.column + 1)
+        Point {
+            line: position.line,
+            column: position.column + 1,
+        }
     }
 }

@@ -51,7 +51,7 @@ fn definitions(file: &Path) -> Definitions {
                 found
                     .entry(if word.starts_with('$') { "$" } else { word }.to_owned())
                     .or_default()
-                    .push(at);
+                    .push(Point::from(at));
             }
         }
     }

@@ -131,7 +131,7 @@ impl Layout {
 }
 
 fn is_asked_for(mutant: &Proposal, plan: &Plan) -> bool {
-    let (first, last) = (mutant.extent.0 .0, mutant.extent.1 .0);
+    let (first, last) = (mutant.extent.start.line, mutant.extent.end.line);
     let is_changed = plan
         .lines
         .iter()

@@ -67,7 +67,7 @@ pub fn function(file: &str, unit: &Unit, layout: &Layout) -> Line {
 pub fn note(file: &str, span: Span, text: &str) -> Line {
     Line::Note(Note {
         file: file.to_owned(),
-        line: start(span).0,
+        line: start(span).line,
         text: text.to_owned(),
     })
 }

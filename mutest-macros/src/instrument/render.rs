@@ -158,7 +158,7 @@ impl Writer<'_> {
 
     fn turn(&self, span: Span) -> TokenStream {
         let gate = self.gate(ITERATIONS, span);
-        quote_spanned!(span=> if #gate { __mutest_switch::turn(&__MUTEST); })
+        quote_spanned!(span=> if #gate { __mutest_switch::iterate(&__MUTEST); })
     }
 
     fn switched(&self, tokens: &TokenStream) -> TokenStream {

@@ -105,7 +105,7 @@ pub fn call(function: &Function) {
 }
 
 /// A loop turns.
-pub fn turn(function: &Function) {
+pub fn iterate(function: &Function) {
     if guide::is_on() {
         guide::turn();
     } else if !function.counts.loops.add(

@@ -14,7 +14,7 @@ mod probes;
 mod registry;
 
 pub use inventory::submit;
-pub use iterations::{call, enter, turn};
+pub use iterations::{call, enter, iterate};
 pub use mutest_protocol::value::Operator;
 pub use probes::{arithmetic, compared, decided, valued};
 pub use registry::{is_open, Gates, Registered};

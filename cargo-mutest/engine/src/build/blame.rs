@@ -8,7 +8,7 @@ use super::listing::Listing;
 use crate::model::text::Lines;
 use crate::source::Sources;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
-use mutest_protocol::listing::{Extent, HALT, ListedFunction, UNCHECKED};
+use mutest_protocol::listing::{Extent, HALT, ListedFunction, Point, UNCHECKED};
 use mutest_protocol::plan::BuildState;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -129,7 +129,7 @@ impl<'a> Blame<'a> {
         for (place, function) in listing.functions.iter().enumerate() {
             let switches: HashMap<usize, _> = function
                 .switches()
-                .map(|(index, _, switch)| (index, switch))
+                .map(|built| (built.index, built.switch))
                 .collect();
             let named = self.named.get(&place);
             lesson.has_learned |= if self.compile_time.contains(&place) {
@@ -206,9 +206,9 @@ fn withdraw_guesses(
     let spans: Vec<Extent> = spans.map(extent).collect();
     history.update(function, |index, old| {
         let mutant = &function.mutants[index];
-        let is_pointed_at = spans
-            .iter()
-            .any(|span| span.overlaps(mutant.extent) && span.0.0 == mutant.extent.0.0);
+        let is_pointed_at = spans.iter().any(|span| {
+            span.overlaps(mutant.extent) && span.start.line == mutant.extent.start.line
+        });
         if mutant.question.is_some() && old.is_built() && is_pointed_at {
             BuildState::Invalid
         } else {
@@ -218,10 +218,16 @@ fn withdraw_guesses(
 }
 
 fn extent(span: &DiagnosticSpan) -> Extent {
-    Extent(
-        (span.line_start, span.column_start),
-        (span.line_end, span.column_end),
-    )
+    Extent {
+        start: Point {
+            line: span.line_start,
+            column: span.column_start,
+        },
+        end: Point {
+            line: span.line_end,
+            column: span.column_end,
+        },
+    }
 }
 
 /// Tries ever plainer forms: each mutant named again, the likely ones as copies, all as copies, none.
@@ -244,8 +250,8 @@ fn step_down(
     // A copy that returns another type sets the hidden type, and the original is blamed for differing.
     let copies: Vec<usize> = function
         .switches()
-        .filter(|found| found.2.anchor == 0)
-        .map(|found| found.0)
+        .filter(|found| found.switch.is_copy())
+        .map(|found| found.index)
         .collect();
     if function.is_opaque && !copies.is_empty() {
         return history.update(function, |index, old| {
@@ -256,21 +262,16 @@ fn step_down(
             }
         });
     }
-    let inner = || {
-        function
-            .switches()
-            .filter(|(_, _, switch)| switch.anchor != 0)
-    };
-    let was_named = function
-        .switches()
-        .all(|(_, _, switch)| switch.is_unchecked);
+    let inner = || function.switches().filter(|built| built.switch.anchor != 0);
+    let was_named = function.switches().all(|built| built.switch.is_unchecked);
     let is_near = |at: Extent| errors.iter().any(|(error, _)| error.overlaps(at));
-    let near = inner().filter(|(_, mutant, _)| {
-        mutant.alters_flow || is_near(mutant.subject[0].unwrap_or(mutant.extent))
+    let near = inner().filter(|built| {
+        let mutant = built.mutant;
+        mutant.alters_flow || is_near(mutant.subject.whole.unwrap_or(mutant.extent))
     });
-    let mut suspects: Vec<usize> = near.map(|(index, ..)| index).collect();
+    let mut suspects: Vec<usize> = near.map(|built| built.index).collect();
     if was_named && (suspects.is_empty() || strikes > 2) {
-        suspects = inner().map(|(index, ..)| index).collect();
+        suspects = inner().map(|built| built.index).collect();
     }
     history.update(function, |index, old| match old {
         _ if !old.is_built() => old,
@@ -356,7 +357,8 @@ fn enclosing<'a>(
     sources: &'a Sources,
 ) -> Option<&'a crate::source::outline::Definition> {
     let source = sources.files.get(file)?;
-    let start = source.original(Lines::new(&source.annotated).offset_of_char(at.0.0, at.0.1));
+    let start = source
+        .original(Lines::new(&source.annotated).offset_of_char(at.start.line, at.start.column));
     source.outline.function_at(&(start..start + 1))
 }
 
@@ -409,8 +411,8 @@ fn around(
     // Failing a body around it, it may lie in the signature before one.
     let after = || {
         let next = bodies()
-            .filter(|body| body.0 >= at.0)
-            .min_by_key(|body| body.0)?;
+            .filter(|body| body.start >= at.start)
+            .min_by_key(|body| body.start)?;
         std::ptr::eq(
             enclosing(&file, next, sources)?,
             enclosing(&file, at, sources)?,
@@ -419,7 +421,7 @@ fn around(
     };
     let body = bodies()
         .filter(|body| body.contains(at))
-        .max_by_key(|body| body.0)
+        .max_by_key(|body| body.start)
         .or_else(after)?;
     Some((
         candidates()

@@ -286,8 +286,8 @@ struct Text<'a> {
 }
 
 impl Text<'_> {
-    fn range(&self, Extent(start, end): Extent) -> Range<usize> {
-        let offset = |(line, column): listing::Point| {
+    fn range(&self, Extent { start, end }: Extent) -> Range<usize> {
+        let offset = |listing::Point { line, column }: listing::Point| {
             self.source
                 .original(self.annotated.offset_of_char(line, column))
         };
@@ -327,9 +327,14 @@ impl Text<'_> {
                 .map(|at| quoted(&self.source.text[self.range(at)]))
                 .unwrap_or_default()
         };
-        let subject = listed.subject.map(quote);
+        let subject = [
+            listed.subject.whole,
+            listed.subject.left,
+            listed.subject.right,
+        ]
+        .map(quote);
         let side = |other: &&ListedMutant| {
-            other.subject[1..]
+            [other.subject.left, other.subject.right]
                 .iter()
                 .flatten()
                 .any(|side| side.contains(listed.extent))
@@ -342,8 +347,10 @@ impl Text<'_> {
         let innermost = matches!(listed.probe, Probe::Bound { .. })
             .then(|| comparisons.find(side))
             .flatten();
-        let comparison =
-            innermost.map_or_else(|| subject.clone(), |other| other.subject.map(quote));
+        let comparison = innermost.map_or_else(
+            || subject.clone(),
+            |other| [other.subject.whole, other.subject.left, other.subject.right].map(quote),
+        );
         let expression = |[whole, left, right]: [String; 3]| Expression { whole, left, right };
         let location = self.lines.location(&range);
         Mutant {
@@ -356,7 +363,10 @@ impl Text<'_> {
             operator: listed.operator.clone(),
             function: function.map_or(seen[0].0.name.clone(), |function| function.name.clone()),
             file: path.to_owned(),
-            place: listed.subject[0].map_or(location, |at| self.lines.location(&self.range(at))),
+            place: listed
+                .subject
+                .whole
+                .map_or(location, |at| self.lines.location(&self.range(at))),
             branch: listed.branch.map(|at| self.lines.location(&self.range(at))),
             function_start: function.map_or(0, |function| function.range.start),
             probe: listed.probe.clone(),
@@ -397,7 +407,7 @@ fn describe(listed: &ListedMutant, old: &str, new: &str, [_, left, right]: &[Str
     match (listed.operator.as_str(), new) {
         ("body", "") => "empty the body".to_owned(),
         ("body", _) => format!("replace the body with `{new}`"),
-        ("order", _) if listed.subject[0] == Some(listed.extent) => {
+        ("order", _) if listed.subject.whole == Some(listed.extent) => {
             format!("swap `{left}` and `{right}`")
         }
         ("arm", _) | ("pattern", "") if old.contains("=>") || listed.operator == "arm" => {

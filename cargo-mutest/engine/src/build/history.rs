@@ -86,7 +86,7 @@ impl History {
                 .collect();
             function
                 .switches()
-                .for_each(|(index, ..)| states[index] = states[index].compiled());
+                .for_each(|built| states[built.index] = states[built.index].compiled());
             self.files
                 .entry(function.file.clone())
                 .or_default()

@@ -1,6 +1,6 @@
 //! Reads the enums, fields, signatures and constants of the workspace, from which the macro guesses siblings.
 
-use mutest_protocol::declarations::{Constant, Declarations, Enum, Record, Signature, Type};
+use mutest_protocol::declarations::{Constant, Declarations, Enum, Field, Record, Signature, Type};
 use mutest_protocol::markers;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use syn::visit::{self, Visit};
@@ -73,7 +73,7 @@ impl Workspace {
                     .cloned(),
             );
             let is_wanted = |of: &&Record| {
-                is_named(&of.name) || of.fields.iter().any(|field| is_named(&field.0))
+                is_named(&of.name) || of.fields.iter().any(|field| is_named(&field.name))
             };
             all.structs.extend(
                 file.structs
@@ -163,7 +163,7 @@ fn resolve(all: &mut Declarations) {
         .chain(&mut all.structs);
     let fields = records
         .flat_map(|record| &mut record.fields)
-        .map(|field| &mut field.1);
+        .map(|field| &mut field.ty);
     let signatures = all
         .functions
         .iter_mut()
@@ -185,14 +185,12 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn record(&self, name: &syn::Ident, fields: &syn::Fields) -> Record {
-        let field = |(index, field): (usize, &syn::Field)| {
-            (
-                field
-                    .ident
-                    .as_ref()
-                    .map_or(index.to_string(), ToString::to_string),
-                Type::of(&field.ty, &self.owner),
-            )
+        let field = |(index, field): (usize, &syn::Field)| Field {
+            name: field
+                .ident
+                .as_ref()
+                .map_or(index.to_string(), ToString::to_string),
+            ty: Type::of(&field.ty, &self.owner),
         };
         Record {
             name: name.to_string(),

@@ -2,7 +2,7 @@
 //!
 //! Only the items at the top of the example count, and aliases are not resolved.
 
-use mutest_protocol::declarations::{Constant, Declarations, Enum, Record, Signature, Type};
+use mutest_protocol::declarations::{Constant, Declarations, Enum, Field, Record, Signature, Type};
 use mutest_protocol::markers;
 use quote::ToTokens;
 use syn::{Attribute, Expr, Fields, FnArg, Ident, ImplItem, Item};
@@ -82,7 +82,10 @@ fn record(name: &Ident, fields: &Fields, owner: &Type) -> Record {
             .ident
             .as_ref()
             .map_or(index.to_string(), Ident::to_string);
-        record.fields.push((name, Type::of(&field.ty, owner)));
+        record.fields.push(Field {
+            name,
+            ty: Type::of(&field.ty, owner),
+        });
     }
     record
 }

@@ -136,10 +136,25 @@ impl Mutant {
             }
         }
         let edit = listed.extent;
-        let subject = listed.subject[0].filter(|subject| subject.contains(edit));
+        let subject = listed
+            .subject
+            .whole
+            .filter(|subject| subject.contains(edit));
         let whole = subject.unwrap_or(edit);
-        let before = text_at(source, Extent(whole.0, edit.0));
-        let after = text_at(source, Extent(edit.1, whole.1));
+        let before = text_at(
+            source,
+            Extent {
+                start: whole.start,
+                end: edit.start,
+            },
+        );
+        let after = text_at(
+            source,
+            Extent {
+                start: edit.end,
+                end: whole.end,
+            },
+        );
         Mutant {
             original: text_at(source, edit).to_owned(),
             description: format!("{} => {before}{replacement}{after}", text_at(source, whole)),
@@ -150,12 +165,12 @@ impl Mutant {
 }
 
 fn text_at(source: &str, extent: Extent) -> &str {
-    &source[offset(source, extent.0)..offset(source, extent.1)]
+    &source[offset(source, extent.start)..offset(source, extent.end)]
 }
 
 /// The index of the byte at `point`.
 fn offset(source: &str, point: Point) -> usize {
-    let (line, column) = point;
+    let Point { line, column } = point;
     let earlier_lines = source.split_inclusive('\n').take(line - 1);
     let line_start: usize = earlier_lines.map(str::len).sum();
     let earlier_characters = source[line_start..].chars().take(column - 1);

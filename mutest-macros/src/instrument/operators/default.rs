@@ -4,7 +4,7 @@ use super::edit::Context;
 use crate::instrument::change::{kept, new, Change};
 use crate::instrument::syntax::{self, text};
 use crate::instrument::walk::Role;
-use mutest_protocol::declarations::Type;
+use mutest_protocol::declarations::{Field, Type};
 use mutest_protocol::question::Question;
 use quote::quote;
 use syn::{Expr, ExprStruct};
@@ -66,7 +66,8 @@ fn inherited(literal: &ExprStruct, context: &Context<'_>) -> Vec<Change> {
             .any(|field| text(&field.member) == name)
     };
     let fields = fields.into_iter().flat_map(|record| &record.fields);
-    let lost = |(name, _): &(String, Type)| {
+    let lost = |lost: &Field| {
+        let name = &lost.name;
         let mut change = Change::replace(
             NAME,
             quote!(#dots #base),
@@ -82,7 +83,7 @@ fn inherited(literal: &ExprStruct, context: &Context<'_>) -> Vec<Change> {
             .asking(Question::Inherited(name.clone()))
     };
     fields
-        .filter(|(name, of)| !is_given(name) && context.types.has_default(of))
+        .filter(|field| !is_given(&field.name) && context.types.has_default(&field.ty))
         .map(lost)
         .collect()
 }

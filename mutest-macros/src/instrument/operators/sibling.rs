@@ -131,18 +131,19 @@ fn field(access: &ExprField, context: &Context<'_>) -> Option<(Change, String)> 
     if !context.place.is_value && !syntax::is_fixed_place(base) {
         return None;
     }
-    let at = holder.fields.iter().position(|field| field.0 == name)?;
+    let at = holder.fields.iter().position(|field| field.name == name)?;
     let written = |other: &str| format!("{}.{other}", text(base));
     let others = holder.fields.iter().enumerate();
     let others = others.filter(|(index, other)| {
-        *index != at && other.1 == own && !is_fellow(&written(&other.0), context)
+        *index != at && other.ty == own && !is_fellow(&written(&other.name), context)
     });
-    let (_, (other, _)) = others.max_by_key(|(index, other)| {
+    let (_, other) = others.max_by_key(|(index, other)| {
         (
-            shared_words(&name, &other.0),
+            shared_words(&name, &other.name),
             std::cmp::Reverse(index.abs_diff(at)),
         )
     })?;
+    let other = &other.name;
     let change = Change::within(NAME, (quote!(#base #dot), &access.member, quote!()), other)
         .wide(Width::Value);
     Some((

@@ -241,7 +241,7 @@ impl<'a> Types<'a> {
             .declared
             .structs
             .iter()
-            .filter(|record| record.fields.iter().any(|its| its.0 == field));
+            .filter(|record| record.fields.iter().any(|its| its.name == field));
         match name.is_empty() {
             true => only(holders).filter(|_| field.parse::<usize>().is_err()),
             false => holders.into_iter().find(|record| record.name == *name),
@@ -344,8 +344,8 @@ impl<'a> Types<'a> {
 }
 
 pub fn field_type(record: Option<&Record>, name: &str) -> Type {
-    let field = record.and_then(|record| record.fields.iter().find(|field| field.0 == name));
-    field.map(|field| field.1.clone()).unwrap_or_default()
+    let field = record.and_then(|record| record.fields.iter().find(|field| field.name == name));
+    field.map(|field| field.ty.clone()).unwrap_or_default()
 }
 
 /// Nothing where the block has variables of its own, which may hide those in scope.

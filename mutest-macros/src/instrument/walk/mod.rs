@@ -17,6 +17,7 @@ use crate::instrument::session::Session;
 use crate::instrument::types::Types;
 use crate::instrument::{operators, syntax};
 use mutest_protocol::declarations::Type;
+use mutest_protocol::listing::Subject;
 use mutest_protocol::markers::{self, Marker};
 use mutest_protocol::plan::Plan;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -94,7 +95,7 @@ pub struct Proposal {
     /// The nearest marker around it.
     pub marker: usize,
     /// The expression that it changes, then the two sides of that.
-    pub subject: [Option<Extent>; 3],
+    pub subject: Subject,
     /// The innermost branch around it.
     pub branch: Option<Extent>,
     /// Its node as written, to tell it from others wherever the function moves.
@@ -190,7 +191,10 @@ pub fn function(
             Type::returned_by(&signature.output, &scope.owner).resolved(&plan.declarations.aliases);
         let unit = &mut walker.unit;
         unit.name = signature.ident.to_string();
-        unit.extent = Some(Extent(change::start(first), change::end(last)));
+        unit.extent = Some(Extent {
+            start: change::start(first),
+            end: change::end(last),
+        });
         unit.shown = crate::instrument::inspect::Shown::of(signature, &written);
         unit.is_const_fn = signature.constness.is_some();
         unit.is_opaque =
@@ -391,7 +395,11 @@ impl<'a> Walker<'a> {
         if changes.is_empty() {
             return;
         }
-        let subject = written.each_ref().map(|tokens| self.locate(tokens));
+        let subject = Subject {
+            whole: self.locate(&written[0]),
+            left: self.locate(&written[1]),
+            right: self.locate(&written[2]),
+        };
         let print = self.around.macros.clone() + &syntax::text(&written[0]);
         for change in changes {
             let is_skipped = self
@@ -419,7 +427,11 @@ impl<'a> Walker<'a> {
                 }
             };
             let subject = match &change.sides {
-                Some([left, right]) => [subject[0], self.locate(left), self.locate(right)],
+                Some([left, right]) => Subject {
+                    whole: subject.whole,
+                    left: self.locate(left),
+                    right: self.locate(right),
+                },
                 None => subject,
             };
             self.unit.mutants.push(Proposal {

@@ -161,7 +161,7 @@ impl Walker<'_> {
                 .record(&path.path)
                 .iter()
                 .flat_map(|its| &its.fields)
-                .map(|its| its.1.clone())
+                .map(|its| its.ty.clone())
                 .collect(),
             _ => Vec::new(),
         };

@@ -58,7 +58,7 @@ impl Walker<'_> {
             let is_near = |part: &Extent| {
                 Some(*part) == whole || constant.is_some_and(|all| all.contains(*part))
             };
-            let Some(part) = mutant.subject[0].filter(is_near) else {
+            let Some(part) = mutant.subject.whole.filter(is_near) else {
                 continue;
             };
             if let Ok(by) = syn::parse2(mutant.change.edited.clone()) {

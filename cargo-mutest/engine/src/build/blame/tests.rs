@@ -13,7 +13,7 @@ fn listing(anchors: &[usize]) -> Listing {
             ..Switch::default()
         });
         let fields = json!({
-            "operator": "", "extent": Extent((line, 1), (line, 9)), "replacement": [], "subject": [null, null, null],
+            "operator": "", "extent": Extent { start: (line, 1).into(), end: (line, 9).into() }, "replacement": [], "subject": {},
             "print": "", "probe": "None", "inert": false, "likely_equivalent": false, "alters_flow": false, "fate": fate,
         });
         serde_json::from_value(fields).unwrap()
@@ -92,7 +92,13 @@ fn an_error_that_names_no_mutant_steps_down_those_near_it_then_all_then_the_func
         let mut history = History::default();
         step_down(
             &listing.functions[0],
-            &[(Extent((2, 3), (2, 4)), &unnamed)],
+            &[(
+                Extent {
+                    start: (2, 3).into(),
+                    end: (2, 4).into(),
+                },
+                &unnamed,
+            )],
             strikes,
             &mut history,
         );

@@ -75,7 +75,7 @@ impl Shape {
                 made(
                     &record.path,
                     declared
-                        .map(|field| given(&field.0).map_or(Shape::Any, |its| inner(&its.pat)))
+                        .map(|field| given(&field.name).map_or(Shape::Any, |its| inner(&its.pat)))
                         .collect(),
                 )
             }

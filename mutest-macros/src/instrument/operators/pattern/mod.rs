@@ -234,7 +234,7 @@ fn unnamed(of: &Enum, like: &Path, is_named: &dyn Fn(&str) -> bool) -> Vec<(Stri
     let case = |variant: &Record| {
         let rest = match variant.fields.first() {
             None => "",
-            Some((first, _)) if first == "0" => "(..)",
+            Some(first) if first.name == "0" => "(..)",
             Some(_) => " { .. }",
         };
         // A lone name that is not imported would bind everything.
