@@ -115,8 +115,8 @@ impl Finder<'_> {
         let outer = self.scope.path.clone();
         self.scope.path += &signature.to_token_stream().to_string();
         self.visit_block_mut(body);
-        let is_noise = syntax::is_hint(&signature.ident)
-            || syntax::words_an_error(&self.scope.owner.name, signature);
+        let is_noise = syntax::is_capacity_hint(&signature.ident)
+            || syntax::gives_error_message(&self.scope.owner.name, signature);
         if let Some((plan, home)) = self.home(body).filter(|_| !is_noise) {
             let unit = walk::function(
                 self.session,
@@ -182,7 +182,7 @@ impl Finder<'_> {
         let guesses = unit
             .mutants
             .iter()
-            .filter(|mutant| mutant.change.question.is_some());
+            .filter(|mutant| mutant.change.is_speculative());
         let guesses: Vec<_> = guesses
             .map(|mutant| (mutant.node, listing::new_text(&mutant.change.pieces)))
             .collect();

@@ -40,7 +40,7 @@ impl Layout {
                 true => BODY,
                 false => mutant.anchor,
             };
-            let is_guess = mutant.change.question.is_some();
+            let is_guess = mutant.change.is_speculative();
             let budget = &mut budgets[usize::from(is_guess)];
             let cost = match anchor {
                 BODY if mutant.node != BODY => unit.size,

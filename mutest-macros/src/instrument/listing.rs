@@ -39,7 +39,7 @@ fn mutant((mutant, &fate): (&Proposal, &Fate)) -> ListedMutant {
             "{}→{}",
             mutant.print,
             change
-                .print
+                .id_text
                 .clone()
                 .unwrap_or_else(|| syntax::text(&change.edited))
         ),

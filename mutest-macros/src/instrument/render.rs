@@ -415,7 +415,7 @@ impl Writer<'_> {
             self.switched(&operands.right),
         );
         let from = text(operands.operator);
-        let to = counterpart(&from).map_or("", |(_, to)| to);
+        let to = counterpart(&from).unwrap_or_default();
         let signs = [from.as_str(), to]
             .into_iter()
             .filter_map(Operator::of)

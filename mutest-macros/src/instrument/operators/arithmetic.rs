@@ -1,42 +1,80 @@
-//! `arithmetic` and `bitwise`: each operator replaced by its counterpart, and a dropped minus.
+//! `arithmetic` and `bitwise` replace an operator by its counterpart, and drop a minus.
+//!
+//! ```text
+//! a + b     →  a - b
+//! a |= b    →  a &= b
+//! -a        →  a
+//! ```
 
+use super::edit::{replace_by_part, replace_sign};
+use super::{Context, Place};
 use crate::instrument::change::{Change, Probe};
 use crate::instrument::syntax::{number, text};
-use crate::instrument::walk::Place;
-use syn::{ExprBinary, ExprUnary};
+use syn::{Expr, ExprBinary, ExprUnary, UnOp};
 
-/// The family and the counterpart of an operator or of its assigning form.
-pub fn counterpart(operator: &str) -> Option<(&'static str, &'static str)> {
-    Some(match operator.trim_end_matches('=') {
-        "+" => ("arithmetic", "-"),
-        "-" => ("arithmetic", "+"),
-        "*" | "%" => ("arithmetic", "/"),
-        "/" => ("arithmetic", "*"),
-        "&" | "^" => ("bitwise", "|"),
-        "|" => ("bitwise", "&"),
-        "<<" => ("bitwise", ">>"),
-        ">>" => ("bitwise", "<<"),
-        _ => return None,
-    })
+const ARITHMETIC: &str = "arithmetic";
+const BITWISE: &str = "bitwise";
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    let change = match expr {
+        Expr::Binary(binary) => use_counterpart(binary, context.place),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => drop_minus(unary),
+        _ => None,
+    };
+    Vec::from_iter(change)
 }
 
-pub fn changes(binary: &ExprBinary, place: &Place) -> Option<Change> {
-    let from = text(binary.op);
-    let (family, to) = counterpart(&from)?;
-    let right = number(&binary.right);
-    let is_equivalent = match from.trim_end_matches('=') {
-        "+" | "-" | "<<" | ">>" | "^" => right == Some(0.0),
-        "*" | "/" => right.map(f64::abs) == Some(1.0),
-        _ => false,
-    };
+/// The sign that replaces this one: `-` for both `+` and `+=`.
+pub fn counterpart(sign: &str) -> Option<&'static str> {
+    match sign.trim_end_matches('=') {
+        "+" => Some("-"),
+        "-" => Some("+"),
+        "*" | "%" => Some("/"),
+        "/" => Some("*"),
+        "&" | "^" => Some("|"),
+        "|" => Some("&"),
+        "<<" => Some(">>"),
+        ">>" => Some("<<"),
+        _ => None,
+    }
+}
+
+fn use_counterpart(binary: &ExprBinary, place: &Place) -> Option<Change> {
+    let sign = text(binary.op);
+    let mut other = counterpart(&sign)?.to_owned();
     // Text can be joined but not subtracted.
     let joins_text = text(&binary.right).starts_with('"');
-    let to = format!("{to}{}", if from.ends_with('=') { "=" } else { "" });
-    (!is_equivalent && !joins_text)
-        .then(|| super::with_operator(family, binary, &to, place).probed(Probe::Arithmetic, true))
+    if joins_text || is_neutral(&sign, &binary.right) {
+        return None;
+    }
+    let operator = match other.as_str() {
+        "+" | "-" | "*" | "/" => ARITHMETIC,
+        _ => BITWISE,
+    };
+    if sign.ends_with('=') {
+        other.push('=');
+    }
+    let change = replace_sign(operator, binary, &other, place);
+    Some(change.probed(Probe::Arithmetic).inert_if(true))
 }
 
-pub fn minus(unary: &ExprUnary) -> Option<Change> {
-    let change = Change::replace("arithmetic", unary, super::promoted(&unary.expr));
-    (number(&unary.expr) != Some(0.0)).then(|| change.probed(Probe::Constant("0".into()), false))
+/// Whether the sign and its counterpart give the same with this right operand, as in `a + 0`.
+fn is_neutral(sign: &str, right: &Expr) -> bool {
+    let Some(right) = number(right) else {
+        return false;
+    };
+    match sign.trim_end_matches('=') {
+        "+" | "-" | "<<" | ">>" | "^" => right == 0.0,
+        "*" | "/" => right.abs() == 1.0,
+        _ => false,
+    }
+}
+
+fn drop_minus(negation: &ExprUnary) -> Option<Change> {
+    if number(&negation.expr) == Some(0.0) {
+        return None;
+    }
+    let change = replace_by_part(ARITHMETIC, negation, &negation.expr);
+    // The mutant gives the original's value only where that value is zero.
+    Some(change.probed(Probe::Constant("0".to_owned())))
 }

@@ -1,22 +1,35 @@
-//! `arm`: a deleted match arm, which `_` takes over.
+//! `arm` deletes an arm of a `match`, so that the `_` arm takes its values.
+//!
+//! ```text
+//! match n { 0 => a, _ => b }  →  match n { _ => b }
+//! ```
 
-use crate::instrument::change::{new, Change};
+use crate::instrument::change::Change;
 use crate::instrument::syntax::text;
+use quote::quote;
 use syn::{Arm, Pat};
 
-/// The text of the body of the `_` arm, if deleting another arm could go unnoticed.
+const NAME: &str = "arm";
+
+/// The text of the `_` arm's body, if there is such an arm and its use could go unnoticed.
 pub fn fallback(arms: &[Arm]) -> Option<String> {
-    let last = arms
-        .last()
-        .filter(|arm| matches!(arm.pat, Pat::Wild(_)) && arm.guard.is_none())?;
-    Some(text(&last.body)).filter(|body| !body.starts_with("unreachable!"))
+    let last = arms.last()?;
+    if !matches!(last.pat, Pat::Wild(_)) || last.guard.is_some() {
+        return None;
+    }
+    let body = text(&last.body);
+    if body.starts_with("unreachable!") {
+        return None;
+    }
+    Some(body)
 }
 
-/// An arm with a guard is left to `condition`, since forcing the guard to `false` deletes it.
-pub fn changes(arm: &Arm, fallback: &str) -> Option<Change> {
-    (arm.guard.is_none() && text(&arm.body) != fallback).then(|| {
-        let mut change = Change::replace("arm", arm, vec![new("")]);
-        change.edited = quote::quote!(if false);
-        change
-    })
+/// Deletes the arm, unless its body is the same as the fallback's.
+pub fn deletion(arm: &Arm, fallback: &str) -> Option<Change> {
+    // An arm with a guard is left to `condition`, since forcing the guard to `false` deletes it.
+    if arm.guard.is_some() || text(&arm.body) == fallback {
+        return None;
+    }
+    // The node is the empty place where the arm could have a guard.
+    Some(Change::replace_with_text(NAME, arm, "").giving(quote!(if false)))
 }

@@ -1,26 +1,41 @@
-//! `assignment`: `+=` and its like become `=`.
+//! `assignment` makes an assignment that accumulates overwrite its target.
+//!
+//! ```text
+//! total += price  →  total = price
+//! ```
 
-use super::edit::Context;
+use super::Context;
 use crate::instrument::change::Change;
-use crate::instrument::syntax::{self, text};
+use crate::instrument::syntax::number;
 use mutest_protocol::question::Question;
-use quote::quote;
-use syn::Expr;
+use syn::{BinOp, Expr};
 
-pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
-    let Expr::Binary(binary) = expr else {
-        return None;
+const NAME: &str = "assignment";
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    let Expr::Binary(assignment) = expr else {
+        return Vec::new();
     };
-    // A step that is set and not added would only keep its loop from ending.
-    let is_step = context.may_hang
-        && (syntax::number(&binary.right).is_some()
-            || context.types.of(&binary.left).name == "usize");
-    let accumulates = ["+=", "|=", "*=", "&="].contains(&&*text(binary.op))
-        && !context.types.of(&binary.left).is_text();
-    (accumulates && !is_step).then(|| {
-        let change = Change::within("assignment", (&binary.left, binary.op, &binary.right), "=");
-        change
-            .about(&binary.left, quote!())
-            .asking(Question::Accumulation)
-    })
+    if !accumulates(assignment.op) {
+        return Vec::new();
+    }
+    let target = context.types.of(&assignment.left);
+    // A loop's counter that is set, and not advanced, would only keep the loop from ending.
+    let looks_like_counter = number(&assignment.right).is_some() || target.name == "usize";
+    if target.is_text() || (context.may_hang && looks_like_counter) {
+        return Vec::new();
+    }
+    let change = Change::replace_with_text(NAME, assignment.op, "=")
+        .preceded_by(&assignment.left)
+        .followed_by(&assignment.right)
+        .about(&assignment.left)
+        .asking(Question::Accumulation);
+    vec![change]
+}
+
+fn accumulates(operator: BinOp) -> bool {
+    matches!(
+        operator,
+        BinOp::AddAssign(_) | BinOp::MulAssign(_) | BinOp::BitOrAssign(_) | BinOp::BitAndAssign(_)
+    )
 }

@@ -1,133 +1,140 @@
-//! `call`: a call, or arithmetic on a type of the user's, becomes its receiver or its argument.
+//! `call` leaves out a call whose result has the type of its receiver or of an argument. Arithmetic
+//! on a struct of the workspace, or on a point in time, counts as such a call.
+//!
+//! ```text
+//! normalise(name)   →  name
+//! price.max(floor)  →  price,  floor
+//! start + timeout   →  start
+//! ```
 
-use super::edit::{call_tail, operand, Context};
+use super::edit::{operand, replace_call};
+use super::{Context, Role};
 use crate::instrument::change::{Change, Width};
-use crate::instrument::syntax::{self, last_name};
-use crate::instrument::walk::Role;
-use mutest_protocol::declarations::Type;
+use crate::instrument::syntax::{callee, last_name, looks_constant, number};
 use mutest_protocol::question::Question;
-use quote::quote;
-use syn::{BinOp, Expr, ExprCall, ExprMethodCall};
+use syn::{BinOp, Expr, ExprBinary, ExprCall, ExprMethodCall};
 
 const NAME: &str = "call";
 
+/// A conversion changes a lifetime or who owns the value, and nothing that a test could see.
+const CONVERSION_PREFIXES: &[&str] = &["clone", "into_", "to_", "as_"];
+
+const POINTS_IN_TIME: &[&str] = &["Instant", "SystemTime", "DateTime"];
+
 pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
-    let types = context.types;
-    let kept: Vec<&Expr> = match expr {
-        _ if context.place.role == Role::Discarded => Vec::new(),
-        Expr::MethodCall(call) => return method(expr, call, context),
-        Expr::Call(call) => arguments(call, &types.of(expr), context),
+    // `statement` deletes a call that is made only for its effect.
+    if context.place.role == Role::Discarded {
+        return Vec::new();
+    }
+    let inputs: Vec<&Expr> = match expr {
+        Expr::MethodCall(call) => return method_changes(expr, call, context),
+        Expr::Call(call) => arguments_like_result(expr, call, context),
         Expr::Try(tried) => match &*tried.expr {
-            Expr::Call(call) => arguments(call, &types.of(expr), context),
-            Expr::MethodCall(call) if gives_its_like(call, &types.of(expr), context) => {
+            Expr::Call(call) => arguments_like_result(expr, call, context),
+            Expr::MethodCall(call) if is_receiver_like_result(expr, call, context) => {
                 vec![&call.receiver]
             }
             _ => Vec::new(),
         },
-        // Such a type may lack the opposite operator, which `arithmetic` needs.
-        Expr::Binary(binary)
-            if matches!(
-                binary.op,
-                BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_)
-            ) =>
-        {
-            let left = types.of(&binary.left);
-            let is_own = types.structure(&left).is_some()
-                || left.is_one_of(&["Instant", "SystemTime", "DateTime"]);
-            is_own.then_some(&*binary.left).into_iter().collect()
-        }
+        Expr::Binary(binary) if is_overloaded_arithmetic(binary, context) => vec![&binary.left],
         _ => Vec::new(),
     };
-    kept.into_iter()
-        .map(|part| becomes(expr, part, context))
-        .collect()
+    let replace = |input| replace_by_input(expr, input, context);
+    inputs.into_iter().map(replace).collect()
 }
 
-fn becomes(expr: &Expr, part: &Expr, context: &Context<'_>) -> Change {
-    let change = Change::replace(NAME, expr, vec![operand(part, context.place.precedence)]);
-    // A place that stands for a value is moved by the switch, and by the plain edit only where a value is wanted.
-    change
+fn replace_by_input(expr: &Expr, input: &Expr, context: &Context<'_>) -> Change {
+    // If the input names a place, a switch right around it would move out of that place, while the
+    // plain edit does so only where a value is wanted. So the switch goes around the nearest value.
+    Change::replace(NAME, expr, vec![operand(input, context.place.precedence)])
         .wide(Width::Value)
         .dropping(expr)
-        .about(part, quote!())
+        .about(input)
         .asking(Question::Unchanged)
 }
 
-fn arguments<'a>(call: &'a ExprCall, gives: &Type, context: &Context<'_>) -> Vec<&'a Expr> {
-    let Expr::Path(function) = &*call.func else {
+/// Such a type may lack the opposite operator, which `arithmetic` needs.
+fn is_overloaded_arithmetic(binary: &ExprBinary, context: &Context<'_>) -> bool {
+    if !matches!(
+        binary.op,
+        BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_)
+    ) {
+        return false;
+    }
+    let left = context.types.of(&binary.left);
+    context.types.struct_of(&left).is_some() || left.is_one_of(POINTS_IN_TIME)
+}
+
+/// The arguments that can stand for `result`, which is the call with or without a `?` after it.
+fn arguments_like_result<'a>(
+    result: &Expr,
+    call: &'a ExprCall,
+    context: &Context<'_>,
+) -> Vec<&'a Expr> {
+    let Some(function) = callee(call) else {
         return Vec::new();
     };
-    let varying = call
-        .args
-        .iter()
-        .filter(|argument| !syntax::looks_constant(argument));
-    match (
-        context.types.function(call),
-        last_name(&function.path).as_str(),
-    ) {
-        (Some(signature), _) => {
-            let alike = call
-                .args
-                .iter()
-                .zip(&signature.parameters)
-                .filter(|(_, its)| its.is_known() && *its == gives);
-            alike.map(|found| found.0).take(1).collect()
-        }
-        (None, "min" | "max") if call.args.len() == 2 => varying.collect(),
-        _ => Vec::new(),
+    let arguments = call.args.iter();
+    if let Some(signature) = context.types.function(call) {
+        let result = context.types.of(result);
+        let mut typed_arguments = arguments.zip(&signature.parameters);
+        let first = typed_arguments.find(|(_, ty)| ty.is_known() && **ty == result);
+        return Vec::from_iter(first.map(|(argument, _)| argument));
     }
+    if call.args.len() == 2 && matches!(last_name(function).as_str(), "min" | "max") {
+        return arguments
+            .filter(|argument| !looks_constant(argument))
+            .collect();
+    }
+    Vec::new()
 }
 
-fn gives_its_like(call: &ExprMethodCall, gives: &Type, context: &Context<'_>) -> bool {
-    let is_own = context
-        .types
-        .method(call)
-        .is_some_and(|signature| signature.owner == gives.name);
-    // A conversion changes a lifetime or who owns the value, and nothing that a test could see.
-    let converts = ["clone", "into_", "to_", "as_"]
+/// Whether a method of the workspace gives another value of its own type.
+fn is_receiver_like_result(result: &Expr, call: &ExprMethodCall, context: &Context<'_>) -> bool {
+    let types = context.types;
+    let Some(method) = types.method(call) else {
+        return false;
+    };
+    let converts = CONVERSION_PREFIXES
         .iter()
-        .any(|start| call.method.to_string().starts_with(start));
-    is_own && !converts && !context.types.of(&call.receiver).name.starts_with('&')
+        .any(|prefix| method.name.starts_with(prefix));
+    let is_borrowed = types.of(&call.receiver).name.starts_with('&');
+    !converts && !is_borrowed && method.owner == types.of(result).name
 }
 
-fn method(expr: &Expr, call: &ExprMethodCall, context: &Context<'_>) -> Vec<Change> {
-    let shortened = |text: &str, width: Width| {
-        let change = call_tail(NAME, call, text).dropping(&call.args).wide(width);
-        change
-            .about(&call.receiver, quote!())
+fn method_changes(expr: &Expr, call: &ExprMethodCall, context: &Context<'_>) -> Vec<Change> {
+    let replace = |text: &str, width: Width| {
+        replace_call(NAME, call, text)
+            .dropping(&call.args)
+            .wide(width)
+            .about(&call.receiver)
             .asking(Question::Unchanged)
     };
-    let first = call.args.first();
+    let leave_out = |width: Width| vec![replace("", width)];
     match (call.method.to_string().as_str(), call.args.len()) {
         ("min" | "max", 1) => {
-            let other = first
-                .filter(|other| syntax::number(other).is_none())
-                .map(|other| becomes(expr, other, context));
-            let own = syntax::number(&call.receiver)
-                .is_none()
-                .then(|| shortened("", Width::Value));
-            own.into_iter().chain(other).collect()
+            let mut changes = Vec::new();
+            if number(&call.receiver).is_none() {
+                changes.push(replace("", Width::Value));
+            }
+            if number(&call.args[0]).is_none() {
+                changes.push(replace_by_input(expr, &call.args[0], context));
+            }
+            changes
         }
-        ("clamp", 2) => [".max(#0)", ".min(#1)"]
-            .map(|text| shortened(text, Width::Node))
-            .into(),
-        (
-            "or" | "or_else" | "then_with" | "trim_matches" | "trim_start_matches"
-            | "trim_end_matches",
-            1,
-        ) => {
-            vec![shortened("", Width::Value)]
+        ("clamp", 2) => vec![
+            replace(".max(#0)", Width::Node),
+            replace(".min(#1)", Width::Node),
+        ],
+        ("or" | "or_else" | "then_with", 1) | ("reverse", 0) => leave_out(Width::Value),
+        ("trim_matches" | "trim_start_matches" | "trim_end_matches", 1) => leave_out(Width::Value),
+        // The `then` of an `Ordering` breaks a tie. That of a `bool` takes a function.
+        ("then", 1) if !matches!(call.args[0], Expr::Closure(_) | Expr::Path(_)) => {
+            leave_out(Width::Value)
         }
-        // The `then` of an `Ordering` breaks a tie. That of a `bool` takes a closure.
-        ("then", 1) if !matches!(first, Some(Expr::Closure(_) | Expr::Path(_))) => {
-            vec![shortened("", Width::Value)]
-        }
-        ("reverse", 0) => vec![shortened("", Width::Value)],
-        ("chain" | "skip_while" | "take_while" | "step_by", 1) => vec![shortened("", Width::Chain)],
-        ("replace", 2) => vec![shortened(".to_string()", Width::Node)],
-        _ if gives_its_like(call, &context.types.of(expr), context) => {
-            vec![shortened("", Width::Value)]
-        }
+        ("chain" | "skip_while" | "take_while" | "step_by", 1) => leave_out(Width::Chain),
+        ("replace", 2) => vec![replace(".to_string()", Width::Node)],
+        _ if is_receiver_like_result(expr, call, context) => leave_out(Width::Value),
         _ => Vec::new(),
     }
 }

@@ -1,63 +1,84 @@
-//! `cast`: arithmetic that was widened is done in the narrower type.
+//! `cast` takes arithmetic whose operands were converted to a wider type, and gives it the
+//! precision of the narrower one.
+//!
+//! ```text
+//! a as f64 / b as f64  →  (a / b) as f64
+//! a as u64 * b as u64  →  (a as u64 * b as u64) as u32 as u64
+//! ```
 
-use super::edit::{operand, placed, template, Context};
+use super::edit::{fit_loose, operand, template};
+use super::Context;
 use crate::instrument::change::{kept, Change};
-use crate::instrument::syntax::{bare, last_name};
+use crate::instrument::syntax::{bare, callee, last_name, Precedence};
 use mutest_protocol::declarations::Type;
 use mutest_protocol::question::Question;
-use syn::{BinOp, Expr};
+use syn::{BinOp, Expr, ExprBinary};
 
 const NAME: &str = "cast";
 
-pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
     let Expr::Binary(binary) = expr else {
-        return None;
+        return Vec::new();
     };
-    let (left, right) = (
-        converted(&binary.left, context),
-        converted(&binary.right, context),
-    );
-    let (pieces, question) = match (binary.op, left, right) {
-        (BinOp::Div(_), Some((left, from, to)), Some((right, other, _)))
-            if to.is_float() && from.bits().is_some() && from == other =>
-        {
-            (
-                template(
-                    &format!("(#0 / #1) as {}", to.name),
-                    &[operand(left, 9), operand(right, 10)],
-                ),
-                Question::Remainder,
-            )
-        }
-        (BinOp::Mul(_) | BinOp::Add(_), left, right) => {
-            let widened = left
-                .into_iter()
-                .chain(right)
-                .filter(|(_, from, to)| from.bits() < to.bits() && from.bits().is_some());
-            let (_, from, to) = widened.max_by_key(|(_, from, _)| from.bits())?;
-            let pieces = template(
-                &format!("(#0) as {} as {}", from.name, to.name),
-                &[kept(expr)],
-            );
-            (pieces, Question::Width(from.name))
-        }
-        _ => return None,
+    let change = match binary.op {
+        BinOp::Div(_) => divide_as_integers(binary, context),
+        BinOp::Mul(_) | BinOp::Add(_) => truncate_result(binary, context),
+        _ => None,
     };
-    Some(Change::replace(NAME, expr, placed(pieces, 0, context.place)).asking(question))
+    Vec::from_iter(change)
 }
 
-/// The number that `as` or `from` converts, its type, and the type that it gets.
-fn converted<'a>(expr: &'a Expr, context: &Context<'_>) -> Option<(&'a Expr, Type, Type)> {
-    let inner = match bare(expr) {
-        Expr::Cast(cast) => &*cast.expr,
-        Expr::Call(call) if matches!(&*call.func, Expr::Path(path) if last_name(&path.path) == "from") => {
-            call.args.first()?
-        }
-        _ => return None,
-    };
-    Some((
-        inner,
-        context.types.of(inner).target().clone(),
-        context.types.of(expr),
-    ))
+fn divide_as_integers(division: &ExprBinary, context: &Context<'_>) -> Option<Change> {
+    let left = Conversion::of(&division.left, context)?;
+    let right = Conversion::of(&division.right, context)?;
+    if !left.to.is_float() || left.from.bits().is_none() || left.from != right.from {
+        return None;
+    }
+    let operands = [
+        operand(left.value, Precedence::Product),
+        operand(right.value, Precedence::Tight),
+    ];
+    let pieces = template(&format!("(#0 / #1) as {}", left.to.name), &operands);
+    let change = Change::replace(NAME, division, fit_loose(pieces, context.place));
+    Some(change.asking(Question::Remainder))
+}
+
+fn truncate_result(binary: &ExprBinary, context: &Context<'_>) -> Option<Change> {
+    let left = Conversion::of(&binary.left, context);
+    let right = Conversion::of(&binary.right, context);
+    let widenings = left
+        .into_iter()
+        .chain(right)
+        .filter(Conversion::widens_integer);
+    let widest = widenings.max_by_key(|conversion| conversion.from.bits())?;
+    let text = format!("(#0) as {} as {}", widest.from.name, widest.to.name);
+    let pieces = template(&text, &[kept(binary)]);
+    let change = Change::replace(NAME, binary, fit_loose(pieces, context.place));
+    Some(change.asking(Question::Width(widest.from.name)))
+}
+
+/// A `value as To` or a `To::from(value)`.
+struct Conversion<'a> {
+    value: &'a Expr,
+    from: Type,
+    to: Type,
+}
+
+impl<'a> Conversion<'a> {
+    fn of(expr: &'a Expr, context: &Context<'_>) -> Option<Conversion<'a>> {
+        let value = match bare(expr) {
+            Expr::Cast(cast) => &*cast.expr,
+            Expr::Call(call) if last_name(callee(call)?) == "from" => call.args.first()?,
+            _ => return None,
+        };
+        Some(Conversion {
+            value,
+            from: context.types.of(value).target().clone(),
+            to: context.types.of(expr),
+        })
+    }
+
+    fn widens_integer(&self) -> bool {
+        matches!((self.from.bits(), self.to.bits()), (Some(from), Some(to)) if from < to)
+    }
 }

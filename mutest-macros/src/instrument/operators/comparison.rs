@@ -1,87 +1,143 @@
-//! `comparison`: the boundary neighbour, the opposite, `true` and `false`; `==` and `!=` swapped.
+//! `comparison` moves the boundary of a comparison, negates it, and forces its outcome.
+//!
+//! ```text
+//! a < b   →  a <= b,  a >= b,  true,  false
+//! a == b  →  a != b
+//! ```
 
-use crate::instrument::change::{new, Change, Probe};
-use crate::instrument::syntax::{bare, is_plain, number, text};
-use crate::instrument::walk::Place;
+use super::edit::replace_sign;
+use super::Context;
+use crate::instrument::change::{Change, Probe};
+use crate::instrument::syntax::{bare, number, runs_no_code, text};
 use mutest_protocol::value::Relation;
-use syn::{Block, Expr, ExprBinary, ExprIf, Stmt};
+use syn::{BinOp, Block, Expr, ExprBinary, ExprIf, Stmt};
 
-pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
-    let from = text(binary.op);
-    let replacements: &[&'static str] = match from.as_str() {
-        "<" => &["<=", ">=", "true", "false"],
-        "<=" => &["<", ">", "true", "false"],
-        ">" => &[">=", "<=", "true", "false"],
-        ">=" => &[">", "<", "true", "false"],
-        "==" => &["!="],
-        _ => &["=="],
+const NAME: &str = "comparison";
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    let Expr::Binary(binary) = expr else {
+        return Vec::new();
     };
-    let is_length = matches!(&*binary.left, Expr::MethodCall(call) if call.method == "len");
-    let is_about_empty = is_length && number(&binary.right) == Some(0.0);
-    let change = |(index, &to): (usize, &&'static str)| {
-        let probe = Relation::of(&from)
-            .zip(Relation::of(to))
-            .map_or(Probe::None, |(from, to)| Probe::Comparison(from, to));
-        if index >= 2 {
-            let inert = is_plain(&binary.left) && is_plain(&binary.right);
-            let change = Change::replace("comparison", binary, vec![new(to)]);
-            return change.dropping(binary).probed(probe, inert);
+    let replacements: &[&str] = match binary.op {
+        BinOp::Lt(_) => &["<=", ">=", "true", "false"],
+        BinOp::Le(_) => &["<", ">", "true", "false"],
+        BinOp::Gt(_) => &[">=", "<=", "true", "false"],
+        BinOp::Ge(_) => &[">", "<", "true", "false"],
+        BinOp::Eq(_) => &["!="],
+        BinOp::Ne(_) => &["=="],
+        _ => &[],
+    };
+    let mut changes = Vec::new();
+    for replacement in replacements {
+        if !is_redundant(binary, replacement) {
+            changes.push(replace(binary, replacement, context));
         }
-        let mut change = super::with_operator("comparison", binary, to, place).probed(probe, true);
-        change.likely_equivalent = index == 0 && place.tie_is_harmless;
-        change
-    };
-    // No length is below zero, so these always give what the original or a constant gives.
-    let adds_nothing = |to: &str| {
-        is_about_empty
-            && matches!(
-                (from.as_str(), to),
-                (">", ">=") | (">=", "true") | ("<", "false")
-            )
-    };
-    let replacements = replacements.iter().enumerate();
-    replacements
-        .filter(|(_, to)| !adds_nothing(to))
-        .map(change)
-        .collect()
+    }
+    changes
 }
 
-/// The text of both operands, whichever comes first.
-pub fn sides(binary: &ExprBinary) -> [String; 2] {
-    let mut sides = [text(&binary.left), text(&binary.right)];
-    sides.sort();
-    sides
+/// Replaces the sign by another, or the whole comparison by `true` or `false`.
+fn replace(binary: &ExprBinary, replacement: &str, context: &Context<'_>) -> Change {
+    let sign = text(binary.op);
+    let probe = match (Relation::of(&sign), Relation::of(replacement)) {
+        (Some(original), Some(mutated)) => Probe::Comparison(original, mutated),
+        _ => Probe::None,
+    };
+    if matches!(replacement, "true" | "false") {
+        return Change::replace_with_text(NAME, binary, replacement)
+            .dropping(binary)
+            .probed(probe)
+            .inert_if(runs_no_code(&binary.left) && runs_no_code(&binary.right));
+    }
+    let mut change = replace_sign(NAME, binary, replacement, context.place);
+    let moves_boundary = sign.trim_end_matches('=') == replacement.trim_end_matches('=');
+    change.likely_equivalent = moves_boundary && tie_does_not_matter(binary, context);
+    change.probed(probe).inert_if(true)
 }
 
-/// Whether both branches come to the same when the operands are equal, as in a minimum or a clamp.
-pub fn tie_is_harmless(branch: &ExprIf) -> bool {
-    let Expr::Binary(binary) = bare(&branch.cond) else {
-        return false;
-    };
-    if !matches!(text(binary.op).as_str(), "<" | "<=" | ">" | ">=") {
+/// No length is below zero, so some mutants of `len() > 0` and its like always give what the
+/// original gives, or what another mutant gives.
+fn is_redundant(binary: &ExprBinary, replacement: &str) -> bool {
+    let is_length = matches!(&*binary.left, Expr::MethodCall(call) if call.method == "len");
+    if !is_length || number(&binary.right) != Some(0.0) {
         return false;
     }
-    let (left, right) = (text(&binary.left), text(&binary.right));
-    let at_tie = |code: String| match code {
-        _ if code == left || code == right => "tie".to_owned(),
-        _ if code == format!("-{left}") && number(&binary.right) == Some(0.0) => "tie".to_owned(),
-        _ if code == format!("{left}-{right}") || code == format!("{right}-{left}") => {
-            "0".to_owned()
-        }
-        _ if code == format!("{left}={right}") || code == format!("{right}={left}") => {
-            String::new()
-        }
-        _ if code == "0.0" => "0".to_owned(),
-        _ => code,
+    matches!(
+        (binary.op, replacement),
+        (BinOp::Gt(_), ">=") | (BinOp::Ge(_), "true") | (BinOp::Lt(_), "false")
+    )
+}
+
+/// Whether the operands cannot be equal, or the outcome makes no difference when they are.
+fn tie_does_not_matter(binary: &ExprBinary, context: &Context<'_>) -> bool {
+    let cannot_tie = context
+        .unequal
+        .is_some_and(|unequal| *unequal == OperandPair::of(binary));
+    cannot_tie || context.place.tie_is_harmless
+}
+
+/// The text of two operands, in no particular order: `a != b` and `b < a` have the same pair.
+#[derive(Clone, PartialEq)]
+pub struct OperandPair([String; 2]);
+
+impl OperandPair {
+    pub fn of(binary: &ExprBinary) -> OperandPair {
+        let mut operands = [text(&binary.left), text(&binary.right)];
+        operands.sort();
+        OperandPair(operands)
+    }
+}
+
+/// Whether both branches come to the same when the operands of the condition are equal, as in
+/// `if a < b { a } else { b }`.
+pub fn tie_is_harmless(branch: &ExprIf) -> bool {
+    let Expr::Binary(condition) = bare(&branch.cond) else {
+        return false;
     };
-    let value = |block: &Block| match block.stmts.as_slice() {
-        [Stmt::Expr(only, _)] => Some(at_tie(text(only))),
-        _ => None,
-    };
+    if !matches!(
+        condition.op,
+        BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
+    ) {
+        return false;
+    }
     let otherwise = match branch.else_branch.as_ref().map(|(_, other)| &**other) {
-        Some(Expr::Block(other)) => value(&other.block),
+        Some(Expr::Block(other)) => result_at_tie(&other.block, condition),
         Some(_) => None,
-        None => Some(String::new()),
+        None => Some(AtTie::Nothing),
     };
-    otherwise.is_some() && value(&branch.then_branch) == otherwise
+    otherwise.is_some() && result_at_tie(&branch.then_branch, condition) == otherwise
+}
+
+/// What a branch comes to when the operands of its condition are equal.
+#[derive(PartialEq)]
+enum AtTie {
+    /// The value that both operands have.
+    Operand,
+    Zero,
+    /// The branch has no effect, as when it assigns one operand to the other.
+    Nothing,
+    Code(String),
+}
+
+/// Gives `None` unless the block is a single expression.
+fn result_at_tie(block: &Block, condition: &ExprBinary) -> Option<AtTie> {
+    let [Stmt::Expr(only, _)] = block.stmts.as_slice() else {
+        return None;
+    };
+    let code = text(only);
+    let left = text(&condition.left);
+    let right = text(&condition.right);
+    let joins_operands_by = |sign: char| {
+        code == format!("{left}{sign}{right}") || code == format!("{right}{sign}{left}")
+    };
+    let negates_zero = code == format!("-{left}") && number(&condition.right) == Some(0.0);
+    if code == left || code == right || negates_zero {
+        Some(AtTie::Operand)
+    } else if joins_operands_by('-') || code == "0" || code == "0.0" {
+        Some(AtTie::Zero)
+    } else if joins_operands_by('=') {
+        Some(AtTie::Nothing)
+    } else {
+        Some(AtTie::Code(code))
+    }
 }

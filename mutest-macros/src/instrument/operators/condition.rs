@@ -1,18 +1,26 @@
-//! `condition`: the condition of an `if`, a `while` or a guard forced to `true` and to `false`.
+//! `condition` forces the condition of an `if`, a `while` or a guard to each outcome.
+//!
+//! ```text
+//! if ready { .. }  →  if true { .. },  if false { .. }
+//! ```
 
-use crate::instrument::change::{new, Change, Probe};
-use crate::instrument::syntax::{bare, is_plain};
+use crate::instrument::change::{Change, Probe};
+use crate::instrument::syntax::{bare, runs_no_code};
 use syn::Expr;
+
+const NAME: &str = "condition";
 
 pub fn changes(condition: &Expr) -> Vec<Change> {
     let condition = bare(condition);
     if matches!(condition, Expr::Lit(_)) {
         return Vec::new();
     }
-    let forced = |value: &str| {
-        Change::replace("condition", condition, vec![new(value)])
-            .dropping(condition)
-            .probed(Probe::Constant(value.to_owned()), is_plain(condition))
-    };
-    vec![forced("true"), forced("false")]
+    vec![force(condition, "true"), force(condition, "false")]
+}
+
+fn force(condition: &Expr, outcome: &str) -> Change {
+    Change::replace_with_text(NAME, condition, outcome)
+        .dropping(condition)
+        .probed(Probe::Constant(outcome.to_owned()))
+        .inert_if(runs_no_code(condition))
 }

@@ -1,10 +1,15 @@
-//! `default`: a field of a struct literal, or an element of a tuple, is left at its default.
+//! `default` leaves a field of a struct literal, or an element of a key, at its default value.
+//!
+//! ```text
+//! Order { total: sum }    →  Order { total: Default::default() }
+//! Order { id, ..old }     →  Order { id, total: Default::default(), ..old }
+//! seen.insert((a, b))     →  seen.insert((u32::default(), b))
+//! ```
 
-use super::edit::Context;
+use super::{Context, Role};
 use crate::instrument::change::{kept, new, Change};
-use crate::instrument::syntax::{self, text};
-use crate::instrument::walk::Role;
-use mutest_protocol::declarations::{Field, Type};
+use crate::instrument::syntax::{leaves_type_open, looks_constant, text};
+use mutest_protocol::declarations::Type;
 use mutest_protocol::question::Question;
 use quote::quote;
 use syn::{Expr, ExprStruct};
@@ -12,78 +17,75 @@ use syn::{Expr, ExprStruct};
 const NAME: &str = "default";
 
 pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
-    let (place, code) = (context.place, || text(expr));
-    // Constants and `Some(..)` have their own mutants, and a call without arguments may be the default.
-    let has_own = || {
-        syntax::looks_constant(expr)
-            || code().starts_with("Some(")
-            || syntax::leaves_type_open(expr)
-            || matches!(expr, Expr::Call(call) if call.args.is_empty())
-    };
-    let value = match place.role {
-        Role::Field => context
-            .types
-            .has_default(&place.expected)
-            .then(|| "Default::default()".to_owned()),
-        Role::Key => typed(&context.types.of(expr)),
-        _ => None,
-    };
-    let own = value
-        .filter(|_| !has_own())
-        .map(|value| Change::replace(NAME, expr, vec![new(value)]).dropping(expr));
-    let inherited = match expr {
-        Expr::Struct(literal) => inherited(literal, context),
-        _ => Vec::new(),
-    };
-    own.map(|change| change.asking(Question::Value))
-        .into_iter()
-        .chain(inherited)
-        .collect()
+    let mut changes = Vec::from_iter(reset_value(expr, context));
+    if let Expr::Struct(literal) = expr {
+        changes.extend(reset_inherited_fields(literal, context));
+    }
+    changes
 }
 
-/// The default of a type, for where nothing else says which type is meant.
-fn typed(of: &Type) -> Option<String> {
-    match of.name.as_str() {
-        "&" if of.argument(0).name == "str" => Some("\"\"".to_owned()),
+fn reset_value(expr: &Expr, context: &Context<'_>) -> Option<Change> {
+    let types = context.types;
+    let default = match context.place.role {
+        Role::Field if types.has_default(&context.place.expected) => {
+            "Default::default()".to_owned()
+        }
+        Role::KeyElement => typed_default(&types.of(expr))?,
+        _ => return None,
+    };
+    let has_own_mutants = looks_constant(expr) || text(expr).starts_with("Some(");
+    let may_be_default =
+        leaves_type_open(expr) || matches!(expr, Expr::Call(call) if call.args.is_empty());
+    if has_own_mutants || may_be_default {
+        return None;
+    }
+    let change = Change::replace_with_text(NAME, expr, default);
+    Some(change.dropping(expr).asking(Question::Value))
+}
+
+/// The code of a default value that names its type, for where nothing else does.
+fn typed_default(ty: &Type) -> Option<String> {
+    match ty.name.as_str() {
+        "&" if ty.argument(0).name == "str" => Some("\"\"".to_owned()),
         "String" => Some("String::new()".to_owned()),
-        name => (of.is_number() || name == "bool").then(|| format!("{name}::default()")),
+        name if ty.is_number() || name == "bool" => Some(format!("{name}::default()")),
+        _ => None,
     }
 }
 
-/// The fields that `..base` supplies are lost.
-fn inherited(literal: &ExprStruct, context: &Context<'_>) -> Vec<Change> {
-    let (Some(dots), Some(base)) = (&literal.dot2_token, &literal.rest) else {
+/// Gives its default to each field that `..base` supplies, one at a time.
+fn reset_inherited_fields(literal: &ExprStruct, context: &Context<'_>) -> Vec<Change> {
+    let ExprStruct {
+        path,
+        fields: given,
+        dot2_token: Some(dots),
+        rest: Some(base),
+        ..
+    } = literal
+    else {
         return Vec::new();
     };
-    let fields = context
-        .types
-        .record(&literal.path)
-        .filter(|_| !text(base).ends_with("()") || text(base).ends_with(".clone()"));
-    let is_given = |name: &str| {
-        literal
-            .fields
-            .iter()
-            .any(|field| text(&field.member) == name)
+    let Some(declared) = context.types.record(path) else {
+        return Vec::new();
     };
-    let fields = fields.into_iter().flat_map(|record| &record.fields);
-    let lost = |lost: &Field| {
-        let name = &lost.name;
-        let mut change = Change::replace(
-            NAME,
-            quote!(#dots #base),
-            vec![
-                new(format!("{name}: Default::default(), ")),
-                kept(quote!(#dots #base)),
-            ],
-        );
-        let (path, given, rest) = (&literal.path, &literal.fields, &change.edited);
-        change.edited = quote!(#path { #given #rest });
-        change
-            .about(base, quote!())
-            .asking(Question::Inherited(name.clone()))
-    };
-    fields
-        .filter(|field| !is_given(&field.name) && context.types.has_default(&field.ty))
-        .map(lost)
-        .collect()
+    // A call without arguments probably makes the default values already.
+    let base_text = text(base);
+    if base_text.ends_with("()") && !base_text.ends_with(".clone()") {
+        return Vec::new();
+    }
+    let mut changes = Vec::new();
+    for field in &declared.fields {
+        let is_given = given.iter().any(|value| text(&value.member) == field.name);
+        if is_given || !context.types.has_default(&field.ty) {
+            continue;
+        }
+        let rest = quote!(#dots #base);
+        let reset = new(format!("{}: Default::default(), ", field.name));
+        let change = Change::replace(NAME, &rest, vec![reset, kept(&rest)]);
+        let new_rest = &change.edited;
+        let edited = quote!(#path { #given #new_rest });
+        let question = Question::Inherited(field.name.clone());
+        changes.push(change.giving(edited).about(base).asking(question));
+    }
+    changes
 }

@@ -1,220 +1,218 @@
-//! `failure`: an error is swallowed, or taken never to happen. Such a mutant lives if no test makes the code fail.
+//! `failure` swallows an error, or assumes that it never happens. Such a mutant survives if no test
+//! makes the code fail.
+//!
+//! ```text
+//! check(order)?;        →  _ = check(order);
+//! found.unwrap_or(base) →  found.unwrap()
+//! a.checked_add(b)      →  Some(a + b)
+//! None => fallback(),   →  None => unreachable!(),
+//! ```
 
-use super::edit::{call_tail, operand, preceded, template, Context, TIGHT};
-use crate::instrument::change::{kept, new, Change};
-use crate::instrument::syntax::{self, last_name, text};
-use crate::instrument::walk::Role;
+use super::edit::{insert_call, operand, receiver, replace_call, template};
+use super::{Context, Role};
+use crate::instrument::change::{kept, Change};
+use crate::instrument::syntax::{
+    bare, callee, last_name, leaves_type_open, mentions, text, Precedence,
+};
 use mutest_protocol::question::Question;
-use quote::quote;
+use quote::ToTokens;
 use syn::{Arm, Expr, ExprMethodCall, ExprTry, Pat};
 
 const NAME: &str = "failure";
 
-pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
-    let special = match expr {
-        Expr::Try(tried) => return question_mark(tried, context),
-        Expr::MethodCall(call) => method(expr, call, context),
+/// Calls that begin like this fail only when a writer does, which tests do not arrange.
+const WRITING_PREFIXES: &[&str] = &["write", "serialize", "flush"];
+
+/// Calls of which the same holds, or whose outcome is fixed.
+const PREDICTABLE_CALLS: &[&str] = &["fmt", "end", "lock", "finish", "Ok", "Err", "Some"];
+
+/// These methods deal with a `None` at once, and have mutants of their own for that.
+const HANDLERS: &[&str] = &[
+    "unwrap",
+    "expect",
+    "ok_or",
+    "ok_or_else",
+    "unwrap_or",
+    "unwrap_or_default",
+];
+
+const PANICS: &[&str] = &[
+    "panic",
+    "unreachable",
+    "todo",
+    "unimplemented",
+    "abort",
+    "exit",
+];
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    let change = match expr {
+        Expr::Try(tried) => drop_question_mark(tried, context),
+        Expr::MethodCall(call) => {
+            method_change(expr, call, context).or_else(|| unwrap_returned(expr, context))
+        }
+        Expr::Call(_) | Expr::Await(_) => unwrap_returned(expr, context),
         _ => None,
     };
-    special.or_else(|| returned(expr, context))
+    Vec::from_iter(change)
 }
 
-fn question_mark(tried: &ExprTry, context: &Context<'_>) -> Option<Change> {
-    let inner = &*tried.expr;
-    if is_sure(inner) || context.types.is_formatting() {
+/// Makes the `else` block of a `let` unreachable.
+pub fn let_else(block: &Expr) -> Option<Change> {
+    if panics(block) {
         return None;
     }
-    let change = if context.place.role == Role::Discarded {
-        Change::replace(NAME, tried, template("_ = #0", &[kept(inner)]))
-    } else {
-        let has_default = context
-            .types
-            .has_default(&context.types.of(inner).argument(0))
-            && !context.may_hang;
-        let text = if has_default {
-            ".unwrap_or_default()"
-        } else {
-            ".unwrap()"
-        };
-        Change::between(
-            NAME,
-            (inner, tried.question_token, quote!()),
-            template(text, &[]),
-        )
-    };
-    Some(change.about(inner, quote!()).asking(Question::Failure))
+    let change = Change::replace_with_text(NAME, block, "{ unreachable!() }");
+    Some(change.asking(Question::Branch))
 }
 
-/// It always fails or never does, or fails only when a writer does, which tests do not arrange.
-fn is_sure(expr: &Expr) -> bool {
-    let is_plumbing = |name: &str| {
-        ["write", "serialize", "flush"]
-            .iter()
-            .any(|word| name.starts_with(word))
-            || ["fmt", "end", "lock", "finish", "Ok", "Err", "Some"].contains(&name)
-    };
-    match syntax::bare(expr) {
-        Expr::Macro(call) => is_plumbing(&last_name(&call.mac.path)),
-        Expr::Call(call) => {
-            matches!(&*call.func, Expr::Path(path) if is_plumbing(&last_name(&path.path)))
-        }
-        Expr::MethodCall(call) if call.method == "map_err" => is_sure(&call.receiver),
-        Expr::MethodCall(call) => is_plumbing(&call.method.to_string()),
-        Expr::Await(inner) => is_sure(&inner.base),
-        _ => false,
-    }
-}
-
-fn method(expr: &Expr, call: &ExprMethodCall, context: &Context<'_>) -> Option<Change> {
-    let (name, place) = (call.method.to_string(), context.place);
-    let fails = |change: Change| {
-        change
-            .about(&call.receiver, quote!())
-            .asking(Question::Failure)
-    };
-    match (name.as_str(), call.args.first()) {
-        // The mutants of a literal ask already whether it is ever used.
-        ("unwrap_or" | "map_or", Some(Expr::Lit(_))) => None,
-        ("unwrap_or_else", Some(fallback)) if is_panic(fallback) => None,
-        ("unwrap_or" | "unwrap_or_else" | "unwrap_or_default", _) => Some(fails(
-            call_tail(NAME, call, ".unwrap()").dropping(&call.args),
-        )),
-        ("map_or" | "map_or_else", Some(fallback)) => Some(fails(
-            call_tail(NAME, call, ".map(#1).unwrap()").dropping(fallback),
-        )),
-        ("collect" | "sum", None) => {
-            let made = if call.turbofish.is_some() {
-                context.types.of(expr)
-            } else {
-                place.expected.clone()
-            };
-            let test = match () {
-                () if made.is_result() => "Result::is_ok",
-                () if made.name == "Option" => "Option::is_some",
-                () => return None,
-            };
-            let change = preceded(NAME, call, &format!(".filter({test})"));
-            Some(
-                change
-                    .about(&call.receiver, quote!())
-                    .asking(Question::FailedItem),
-            )
-        }
-        // Under a `?`, that has the mutant.
-        (_, Some(right))
-            if place.role != Role::Tried
-                && !place.is_receiver_of(&[
-                    "unwrap",
-                    "expect",
-                    "ok_or",
-                    "ok_or_else",
-                    "unwrap_or",
-                    "unwrap_or_default",
-                ]) =>
-        {
-            let (sign, level) = match name.strip_prefix("checked_")? {
-                "add" => ('+', 8),
-                "sub" => ('-', 8),
-                "mul" => ('*', 9),
-                "div" => ('/', 9),
-                _ => return None,
-            };
-            // Any other type's operator is a trait's method, which is not `const`.
-            if context.in_const_fn && !context.types.of(&call.receiver).is_number() {
-                return None;
-            }
-            let pieces = template(
-                &format!("Some(#0 {sign} #1)"),
-                &[operand(&call.receiver, level), operand(right, level + 1)],
-            );
-            Some(
-                Change::replace(NAME, expr, pieces)
-                    .about(expr, quote!())
-                    .asking(Question::Failure),
-            )
-        }
-        _ => None,
-    }
-}
-
-/// A `Result` that a function hands on as it gets it.
-fn returned(expr: &Expr, context: &Context<'_>) -> Option<Change> {
-    let is_call = matches!(expr, Expr::Call(_) | Expr::MethodCall(_) | Expr::Await(_));
-    let (place, is_silenced) = (
-        context.place,
-        matches!(expr, Expr::MethodCall(call) if call.method == "ok"),
-    );
-    let is_handed_on =
-        is_call && place.role == Role::Returned && (place.expected.is_result() || is_silenced);
-    if !is_handed_on
-        || is_sure(expr)
-        || context.types.is_formatting()
-        || syntax::leaves_type_open(expr)
-    {
-        return None;
-    }
-    // The error's conversion has nothing to go by once the error is not returned.
-    let source = match expr {
-        Expr::MethodCall(call) if call.method == "map_err" && text(&call.args).contains("into") => {
-            &*call.receiver
-        }
-        _ => expr,
-    };
-    let change = Change::replace(
-        NAME,
-        expr,
-        template(
-            if is_silenced {
-                "Some(#0.unwrap())"
-            } else {
-                "Ok(#0.unwrap())"
-            },
-            &[operand(source, TIGHT)],
-        ),
-    );
-    Some(change.about(expr, quote!()).asking(Question::Failure))
-}
-
-fn is_panic(code: &Expr) -> bool {
-    let tokens = quote!(#code);
-    syntax::mentions(&tokens, &|name| {
-        [
-            "panic",
-            "unreachable",
-            "todo",
-            "unimplemented",
-            "abort",
-            "exit",
-        ]
-        .contains(&name)
-    })
-}
-
-/// The `else` of a `let`.
-pub fn otherwise(block: &Expr) -> Option<Change> {
-    (!is_panic(block)).then(|| {
-        Change::replace(NAME, block, vec![new("{ unreachable!() }")]).asking(Question::Branch)
-    })
-}
-
-/// The body of an arm that takes an error or a missing value.
+/// Makes the body of an arm for `Err` or `None` unreachable.
 pub fn arm(arm: &Arm) -> Option<Change> {
-    let pattern = match &arm.pat {
+    let variant = match &arm.pat {
         Pat::TupleStruct(tuple) => last_name(&tuple.path),
         other => text(other),
     };
     let body = &*arm.body;
-    let is_taken =
-        (pattern == "Err" || pattern == "None") && !is_panic(body) && !matches!(body, Expr::Lit(_));
-    // A block may end its arm with no comma.
-    let text = if matches!(body, Expr::Block(_)) || arm.comma.is_none() {
+    let handles_failure = variant == "Err" || variant == "None";
+    if !handles_failure || panics(body) || matches!(body, Expr::Lit(_)) {
+        return None;
+    }
+    // Only a block may end its arm with no comma.
+    let needs_block = matches!(body, Expr::Block(_)) || arm.comma.is_none();
+    let replacement = if needs_block {
         "{ unreachable!() }"
     } else {
         "unreachable!()"
     };
-    is_taken.then(|| {
-        Change::replace(NAME, body, vec![new(text)])
-            .dropping(body)
-            .asking(Question::Branch)
-    })
+    let change = Change::replace_with_text(NAME, body, replacement);
+    Some(change.dropping(body).asking(Question::Branch))
+}
+
+fn drop_question_mark(tried: &ExprTry, context: &Context<'_>) -> Option<Change> {
+    let types = context.types;
+    let fallible = &*tried.expr;
+    if is_predictable(fallible) || types.is_formatting() {
+        return None;
+    }
+    let change = if context.place.role == Role::Discarded {
+        Change::replace(NAME, tried, template("_ = #0", &[kept(fallible)]))
+    } else {
+        let success = types.of(fallible).argument(0);
+        // A loop that goes on with a default value may never end.
+        let can_swallow = types.has_default(&success) && !context.may_hang;
+        let call = if can_swallow {
+            ".unwrap_or_default()"
+        } else {
+            ".unwrap()"
+        };
+        Change::replace(NAME, tried.question_token, template(call, &[])).preceded_by(fallible)
+    };
+    Some(change.about(fallible).asking(Question::Failure))
+}
+
+fn method_change(expr: &Expr, call: &ExprMethodCall, context: &Context<'_>) -> Option<Change> {
+    let without_fallback = match (call.method.to_string().as_str(), call.args.first()) {
+        // The mutants of a literal ask already whether it is ever used.
+        ("unwrap_or" | "map_or", Some(Expr::Lit(_))) => return None,
+        ("unwrap_or_else", Some(fallback)) if panics(fallback) => return None,
+        ("unwrap_or" | "unwrap_or_else" | "unwrap_or_default", _) => {
+            replace_call(NAME, call, ".unwrap()").dropping(&call.args)
+        }
+        ("map_or" | "map_or_else", Some(fallback)) => {
+            replace_call(NAME, call, ".map(#1).unwrap()").dropping(fallback)
+        }
+        ("collect" | "sum", None) => return skip_failed_items(expr, call, context),
+        ("checked_add", _) => return drop_overflow_check(call, "+", context),
+        ("checked_sub", _) => return drop_overflow_check(call, "-", context),
+        ("checked_mul", _) => return drop_overflow_check(call, "*", context),
+        ("checked_div", _) => return drop_overflow_check(call, "/", context),
+        _ => return None,
+    };
+    Some(
+        without_fallback
+            .about(&call.receiver)
+            .asking(Question::Failure),
+    )
+}
+
+/// Filters the failed items out before they are collected into a `Result` or an `Option`.
+fn skip_failed_items(expr: &Expr, call: &ExprMethodCall, context: &Context<'_>) -> Option<Change> {
+    let collected = match call.turbofish {
+        Some(_) => context.types.of(expr),
+        None => context.place.expected.clone(),
+    };
+    let filter = if collected.is_result() {
+        ".filter(Result::is_ok)"
+    } else if collected.name == "Option" {
+        ".filter(Option::is_some)"
+    } else {
+        return None;
+    };
+    let change = insert_call(NAME, call, filter);
+    Some(change.about(&call.receiver).asking(Question::FailedItem))
+}
+
+fn drop_overflow_check(call: &ExprMethodCall, sign: &str, context: &Context<'_>) -> Option<Change> {
+    let right = call.args.first()?;
+    if context.place.role == Role::Tried || context.place.is_receiver_of(HANDLERS) {
+        return None;
+    }
+    // The operator of any other type is a trait's method, which is not `const`.
+    if context.in_const_fn && !context.types.of(&call.receiver).is_number() {
+        return None;
+    }
+    let level = Precedence::of_sign(sign);
+    let operands = [
+        operand(&call.receiver, level),
+        operand(right, level.tighter()),
+    ];
+    let pieces = template(&format!("Some(#0 {sign} #1)"), &operands);
+    let change = Change::replace(NAME, call, pieces);
+    Some(change.about(call).asking(Question::Failure))
+}
+
+/// Unwraps the `Result` of a call that the function returns as it is, or as its `.ok()`.
+fn unwrap_returned(call: &Expr, context: &Context<'_>) -> Option<Change> {
+    if context.place.role != Role::Returned {
+        return None;
+    }
+    let replacement = match call {
+        Expr::MethodCall(last) if last.method == "ok" => "Some(#0.unwrap())",
+        _ if context.place.expected.is_result() => "Ok(#0.unwrap())",
+        _ => return None,
+    };
+    if is_predictable(call) || context.types.is_formatting() || leaves_type_open(call) {
+        return None;
+    }
+    // Once the error is not returned, nothing says which type `map_err(Into::into)` converts it to.
+    let fallible = match call {
+        Expr::MethodCall(last) if last.method == "map_err" && text(&last.args).contains("into") => {
+            &last.receiver
+        }
+        _ => call,
+    };
+    let change = Change::replace(NAME, call, template(replacement, &[receiver(fallible)]));
+    Some(change.about(call).asking(Question::Failure))
+}
+
+/// Whether the expression always fails, never fails, or fails only when a writer does.
+fn is_predictable(expr: &Expr) -> bool {
+    let name = match bare(expr) {
+        Expr::MethodCall(call) if call.method == "map_err" => {
+            return is_predictable(&call.receiver)
+        }
+        Expr::Await(future) => return is_predictable(&future.base),
+        Expr::MethodCall(call) => call.method.to_string(),
+        Expr::Macro(call) => last_name(&call.mac.path),
+        Expr::Call(call) => callee(call).map(last_name).unwrap_or_default(),
+        _ => return false,
+    };
+    PREDICTABLE_CALLS.contains(&name.as_str())
+        || WRITING_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+}
+
+fn panics(code: &Expr) -> bool {
+    mentions(&code.to_token_stream(), &|name| PANICS.contains(&name))
 }

@@ -1,33 +1,50 @@
-//! `field`: a deleted field of a struct literal, which `..base` then supplies.
+//! `field` deletes a field from a struct literal, so that `..base` supplies it.
+//!
+//! ```text
+//! Config { retries: 3, ..base }  →  Config { ..base }
+//! ```
 
-use crate::instrument::change::{new, Change};
+use super::Context;
+use crate::instrument::change::Change;
 use crate::instrument::syntax::text;
-use quote::ToTokens;
-use syn::ExprStruct;
+use syn::{Expr, ExprStruct, FieldValue};
 
-pub fn changes(literal: &ExprStruct) -> Vec<Change> {
+const NAME: &str = "field";
+
+pub fn changes(expr: &Expr, _: &Context<'_>) -> Vec<Change> {
+    let Expr::Struct(literal) = expr else {
+        return Vec::new();
+    };
     let Some(base) = literal.rest.as_ref().map(text) else {
         return Vec::new();
     };
     let mut changes = Vec::new();
-    for (index, pair) in literal.fields.pairs().enumerate() {
-        let field = *pair.value();
-        let value = text(&field.expr);
-        let is_from_base = value
-            == format!("{}.{}", base.trim_start_matches('*'), text(&field.member))
-            || (value.ends_with("::default()") && base.ends_with("::default()"));
-        if is_from_base || !field.attrs.is_empty() {
+    for (index, field_with_comma) in literal.fields.pairs().enumerate() {
+        let field = *field_with_comma.value();
+        if !field.attrs.is_empty() || is_same_as_in_base(field, &base) {
             continue;
         }
-        let mut edited = literal.clone();
-        let others = literal.fields.clone().into_pairs().enumerate();
-        edited.fields = others
-            .filter(|(other, _)| *other != index)
-            .map(|(_, pair)| pair)
-            .collect();
-        let mut change = Change::replace("field", pair, vec![new("")]).dropping(&field.expr);
-        change.edited = edited.into_token_stream();
-        changes.push(change);
+        let change = Change::replace_with_text(NAME, field_with_comma, "");
+        changes.push(
+            change
+                .dropping(&field.expr)
+                .giving(without_field(literal, index)),
+        );
     }
     changes
+}
+
+fn is_same_as_in_base(field: &FieldValue, base: &str) -> bool {
+    let value = text(&field.expr);
+    let in_base = format!("{}.{}", base.trim_start_matches('*'), text(&field.member));
+    let are_defaults = value.ends_with("::default()") && base.ends_with("::default()");
+    value == in_base || are_defaults
+}
+
+fn without_field(literal: &ExprStruct, index: usize) -> ExprStruct {
+    let mut fields: Vec<_> = literal.fields.clone().into_pairs().collect();
+    fields.remove(index);
+    let mut edited = literal.clone();
+    edited.fields = fields.into_iter().collect();
+    edited
 }

@@ -1,83 +1,100 @@
-//! `format`: a placeholder loses its width, its precision or its base, or one of several is left out.
+//! `format` takes the width, precision or base from a placeholder, or leaves out one of several
+//! values.
+//!
+//! ```text
+//! format!("{total:.2}")     →  format!("{total}")
+//! format!("{user}/{id}")    →  format!("/{id}"),  format!("{user}/")
+//! format!("{}/{}", a, b)    →  format!("{}/{}", "", b),  format!("{}/{}", a, "")
+//! ```
 
-use crate::instrument::change::{new, Change, Width};
+use crate::instrument::change::{Change, Width};
+use crate::instrument::syntax::{literal, text};
 use mutest_protocol::question::Question;
 use std::ops::Range;
 use syn::{Expr, Lit};
 
-/// `template` is the first argument of `format!` or its like. `is_kept` says that the text is a value, and not output.
-pub fn changes(template: &Expr, is_kept: bool) -> Vec<Change> {
-    let Expr::Lit(syn::ExprLit {
-        lit: Lit::Str(literal),
-        ..
-    }) = template
-    else {
+const NAME: &str = "format";
+
+/// Where formatted text goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Destination {
+    /// The program keeps the text, as with `format!`.
+    Value,
+    /// The text is written out, as with `println!` or `write!`.
+    Output,
+}
+
+/// The changes to a format string.
+pub fn changes(template: &Expr, destination: Destination) -> Vec<Change> {
+    let Some(Lit::Str(string)) = literal(template) else {
         return Vec::new();
     };
-    let written = literal.token().to_string();
-    let edited = |part: Range<usize>, question: Question| {
-        let edited = [&written[..part.start], &written[part.end..]].concat();
-        Change::replace("format", template, vec![new(edited)])
+    let source = string.token().to_string();
+    let remove = |part: Range<usize>, question: Question| {
+        let mut edited = source.clone();
+        edited.replace_range(part, "");
+        Change::replace_with_text(NAME, template, edited)
             .wide(Width::Match)
             .asking(question)
     };
-    let all = placeholders(&written);
-    let changes = all.iter().filter_map(|at| {
-        let whole = &written[at.clone()];
-        match whole.find(':') {
-            // Those for debugging are left, and those that use up an argument.
-            Some(_) if whole.contains(['?', '*', '$']) => None,
-            Some(colon) => {
-                let specification = at.start + colon..at.end - 1;
-                Some(edited(
-                    specification.clone(),
-                    Question::Format(written[specification].to_owned()),
-                ))
+    let placeholders = placeholders(&source);
+    let may_drop_values = destination == Destination::Value && placeholders.len() > 1;
+    let mut changes = Vec::new();
+    for range in placeholders {
+        let placeholder = &source[range.clone()];
+        let is_named = placeholder[1..].starts_with(char::is_alphabetic);
+        if let Some(colon) = placeholder.find(':') {
+            // `?` is for debugging, and `*` and `$` use up an argument.
+            if !placeholder.contains(['?', '*', '$']) {
+                let specification = range.start + colon..range.end - 1;
+                let question = Question::Format(source[specification.clone()].to_owned());
+                changes.push(remove(specification, question));
             }
-            None => {
-                let is_droppable =
-                    is_kept && all.len() > 1 && whole[1..].starts_with(char::is_alphabetic);
-                is_droppable.then(|| edited(at.clone(), Question::Placeholder(whole.to_owned())))
-            }
+        } else if may_drop_values && is_named {
+            changes.push(remove(range, Question::Placeholder(placeholder.to_owned())));
         }
-    });
-    changes.collect()
+    }
+    changes
 }
 
-/// Where each stands, with its braces.
-fn placeholders(written: &str) -> Vec<Range<usize>> {
-    let (mut found, mut from) = (Vec::new(), 0);
-    while let Some(open) = written[from..].find('{').map(|at| from + at) {
-        if written[open..].starts_with("{{") {
-            from = open + 2;
+/// Blanks the argument with this index, if it fills a plain `{}` and there are other placeholders.
+pub fn argument(template: &Expr, index: usize, argument: &Expr) -> Option<Change> {
+    let source = text(template);
+    let ranges = placeholders(&source).into_iter();
+    let placeholders: Vec<&str> = ranges.map(|range| &source[range]).collect();
+    // A digit may be the number of an argument, and then their order says nothing.
+    let has_digit = placeholders
+        .iter()
+        .any(|placeholder| placeholder.contains(char::is_numeric));
+    if placeholders.len() < 2 || has_digit || matches!(argument, Expr::Lit(_)) {
+        return None;
+    }
+    let is_positional = |placeholder: &&str| *placeholder == "{}" || placeholder.starts_with("{:");
+    if placeholders.into_iter().filter(is_positional).nth(index)? != "{}" {
+        return None;
+    }
+    let change = Change::replace_with_text(NAME, argument, "\"\"").dropping(argument);
+    Some(change.wide(Width::Match).asking(Question::Value))
+}
+
+/// Where each placeholder stands in the source of a format string, with its braces.
+fn placeholders(source: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let mut position = 0;
+    while let Some(distance) = source[position..].find('{') {
+        let start = position + distance;
+        if source[start..].starts_with("{{") {
+            position = start + "{{".len();
             continue;
         }
-        let Some(close) = written[open..].find('}').map(|at| open + at + 1) else {
+        let Some(length) = source[start..].find('}') else {
             break;
         };
-        found.extend((!written[..open].ends_with("\\u")).then_some(open..close));
-        from = close;
+        position = start + length + 1;
+        let is_unicode_escape = source[..start].ends_with("\\u");
+        if !is_unicode_escape {
+            found.push(start..position);
+        }
     }
     found
-}
-
-/// An argument for a plain `{}`, where there are several.
-pub fn argument(template: &Expr, index: usize, argument: &Expr) -> Option<Change> {
-    let written = crate::instrument::syntax::text(template);
-    let all = placeholders(&written);
-    let is_plain = all.len() > 1
-        && all
-            .iter()
-            .all(|at| !written[at.clone()].contains(char::is_numeric))
-        && {
-            let mut positional = all
-                .iter()
-                .map(|at| &written[at.clone()])
-                .filter(|its| its.starts_with("{}") || its.starts_with("{:"));
-            positional.nth(index) == Some("{}")
-        };
-    let change = Change::replace("format", argument, vec![new("\"\"")])
-        .dropping(argument)
-        .wide(Width::Match);
-    (is_plain && !matches!(argument, Expr::Lit(_))).then(|| change.asking(Question::Value))
 }

@@ -1,109 +1,143 @@
-//! `grouping`: parentheses that matter are lost, or stand elsewhere.
+//! `grouping` drops parentheses that matter, or groups a run of operators in another way.
+//!
+//! ```text
+//! (a + b) * c  →  a + b * c
+//! a && b || c  →  a && (b || c)
+//! ```
 
-use super::edit::{opens_a_block, template, TIGHT};
+use super::edit::{opens_a_block, template};
+use super::Context;
 use crate::instrument::change::{kept, Change};
-use crate::instrument::syntax::{precedence, precedence_of, text};
-use crate::instrument::walk::Place;
+use crate::instrument::syntax::{text, Precedence};
 use mutest_protocol::question::Question;
 use proc_macro2::TokenStream;
-use quote::{quote, ToTokens};
-use syn::{Expr, UnOp};
+use quote::quote;
+use syn::{BinOp, Expr, ExprBinary, ExprParen, UnOp};
 
-/// What is left groups anew with the whole run of operators, so the changes belong to its outermost one.
-pub fn changes(expr: &Expr, place: &Place) -> Vec<Change> {
-    let mut found = Vec::new();
-    if place.precedence == 0 && matches!(expr, Expr::Binary(_) | Expr::Unary(_)) {
-        search(expr, (0, ""), (quote!(), quote!()), &mut found);
+const NAME: &str = "grouping";
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    let mut changes = Vec::new();
+    // Without its parentheses, an operand groups anew with the whole run of operators. So those
+    // changes belong to the outermost operator of the run.
+    let is_outermost = context.place.precedence == Precedence::Assignment;
+    if is_outermost && matches!(expr, Expr::Binary(_) | Expr::Unary(_)) {
+        search_run(expr, &Position::default(), &mut changes);
     }
-    found.extend(gained(expr));
-    found
+    if let Expr::Binary(binary) = expr {
+        changes.extend(regroup(binary));
+    }
+    changes
 }
 
-/// `a && b || c` and `a || b && c` are grouped the other way, and so is `a % n + 1`, which counts from one.
-fn gained(expr: &Expr) -> Option<Change> {
-    let Expr::Binary(outer) = expr else {
-        return None;
-    };
-    let (shape, parts) = match (&*outer.left, text(outer.op).as_str(), &*outer.right) {
-        (Expr::Binary(inner), "||", last) if text(inner.op) == "&&" => {
-            ("#0 && (#1 || #2)", [&*inner.left, &inner.right, last])
-        }
-        (first, "||", Expr::Binary(inner)) if text(inner.op) == "&&" => {
-            ("(#0 || #1) && #2", [first, &inner.left, &inner.right])
-        }
-        (Expr::Binary(inner), "+", last) if text(inner.op) == "%" => {
-            ("(#0 + #2) % #1", [&*inner.left, &inner.right, last])
-        }
+/// Groups `a && b || c` and `a || b && c` the other way, and also `a % n + 1`, which counts from one.
+fn regroup(outer: &ExprBinary) -> Option<Change> {
+    let pieces = match (&*outer.left, outer.op, &*outer.right) {
+        (Expr::Binary(and), BinOp::Or(_), last) if matches!(and.op, BinOp::And(_)) => template(
+            "#0 && (#1 || #2)",
+            &[kept(&and.left), kept(&and.right), kept(last)],
+        ),
+        (first, BinOp::Or(_), Expr::Binary(and)) if matches!(and.op, BinOp::And(_)) => template(
+            "(#0 || #1) && #2",
+            &[kept(first), kept(&and.left), kept(&and.right)],
+        ),
+        (Expr::Binary(rem), BinOp::Add(_), last) if matches!(rem.op, BinOp::Rem(_)) => template(
+            "(#0 + #1) % #2",
+            &[kept(&rem.left), kept(last), kept(&rem.right)],
+        ),
         _ => return None,
     };
-    let change = Change::replace("grouping", expr, template(shape, &parts.map(kept)));
-    Some(change.about(expr, quote!()).asking(Question::Grouping))
+    let change = Change::replace(NAME, outer, pieces);
+    Some(change.about(outer).asking(Question::Grouping))
 }
 
-/// `outer` is the precedence that the operator around it needs, and that operator.
-fn search(
-    expr: &Expr,
-    outer: (u8, &str),
-    (before, after): (TokenStream, TokenStream),
-    found: &mut Vec<Change>,
-) {
-    let has_parentheses = |expr: &Expr| {
-        !matches!(
-            expr,
-            Expr::Path(_) | Expr::Lit(_) | Expr::MethodCall(_) | Expr::Field(_) | Expr::Call(_)
-        )
-    };
+/// Where an operand stands in a run of operators.
+#[derive(Default)]
+struct Position {
+    /// The sign of the operator that it is an operand of.
+    sign: String,
+    /// The precedence that this operator needs of it.
+    needed: Precedence,
+    /// The code of the run before the operand.
+    before: TokenStream,
+    /// The code of the run after the operand.
+    after: TokenStream,
+}
+
+/// Adds a change for each pair of parentheses that matters in a run of operators.
+fn search_run(expr: &Expr, position: &Position, changes: &mut Vec<Change>) {
+    let Position { before, after, .. } = position;
     match expr {
-        Expr::Binary(binary) if precedence(&binary.op) > 0 => {
-            let (left, operator, right) = (&binary.left, &binary.op, &binary.right);
-            let (level, sign) = (precedence(operator), text(operator));
-            if has_parentheses(left) {
-                search(
-                    left,
-                    (level, &sign),
-                    (before.clone(), quote!(#operator #right #after)),
-                    found,
-                );
+        Expr::Binary(binary) if Precedence::of(&binary.op) != Precedence::Assignment => {
+            let ExprBinary {
+                left, op, right, ..
+            } = binary;
+            if may_have_parentheses(left) {
+                let of_left = Position {
+                    sign: text(op),
+                    needed: Precedence::of(op),
+                    before: before.clone(),
+                    after: quote!(#op #right #after),
+                };
+                search_run(left, &of_left, changes);
             }
-            if has_parentheses(right) {
-                search(
-                    right,
-                    (level + 1, &sign),
-                    (quote!(#before #left #operator), after),
-                    found,
-                );
+            if may_have_parentheses(right) {
+                let of_right = Position {
+                    sign: text(op),
+                    needed: Precedence::of(op).tighter(),
+                    before: quote!(#before #left #op),
+                    after: after.clone(),
+                };
+                search_run(right, &of_right, changes);
             }
         }
         Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
-            let operator = &unary.op;
-            search(
-                &unary.expr,
-                (TIGHT, &text(operator)),
-                (quote!(#before #operator), after),
-                found,
-            );
-        }
-        Expr::Paren(group) => {
-            let Expr::Binary(inner) = &*group.expr else {
-                return;
+            let op = &unary.op;
+            let of_operand = Position {
+                sign: text(op),
+                needed: Precedence::Tight,
+                before: quote!(#before #op),
+                after: after.clone(),
             };
-            let (level, sign) = (precedence(&inner.op), text(inner.op));
-            // `a + (b - c)` and `a && (b && c)` are the same without them, and `!(a < b)` is no longer well typed.
-            let is_same = level == precedence_of(outer.1)
-                && outer.0 != TIGHT
-                && outer.1 != "-"
-                && (level != 9 || (outer.1, &*sign) == ("*", "*"));
-            let is_typed =
-                level > 0 && level != 3 && !(outer.1 == "-" && outer.0 == TIGHT && level == 9);
-            if level < outer.0 && !is_same && is_typed && !opens_a_block(&group.expr) {
-                let change = Change::between("grouping", (before, expr, after), vec![kept(inner)]);
-                found.push(
-                    change
-                        .about(expr.to_token_stream(), quote!())
-                        .asking(Question::Grouping),
-                );
-            }
+            search_run(&unary.expr, &of_operand, changes);
         }
+        Expr::Paren(group) => changes.extend(drop_parentheses(group, position)),
         _ => {}
     }
+}
+
+fn may_have_parentheses(operand: &Expr) -> bool {
+    matches!(operand, Expr::Binary(_) | Expr::Unary(_) | Expr::Paren(_))
+}
+
+fn drop_parentheses(group: &ExprParen, position: &Position) -> Option<Change> {
+    let Expr::Binary(inner) = &*group.expr else {
+        return None;
+    };
+    if !parentheses_matter(inner, position) || opens_a_block(&group.expr) {
+        return None;
+    }
+    let change = Change::replace(NAME, group, vec![kept(inner)])
+        .preceded_by(&position.before)
+        .followed_by(&position.after);
+    Some(change.about(group).asking(Question::Grouping))
+}
+
+/// Whether the code without the parentheses around `inner` compiles, and means something else.
+fn parentheses_matter(inner: &ExprBinary, position: &Position) -> bool {
+    let level = Precedence::of(&inner.op);
+    if level >= position.needed {
+        return false;
+    }
+    // `!(a < b)` would no longer be well typed.
+    if matches!(level, Precedence::Assignment | Precedence::Comparison) {
+        return false;
+    }
+    let follows_minus = position.sign == "-";
+    if position.needed == Precedence::Tight {
+        // `-(a * b)` is the same as `-a * b`.
+        return !(follows_minus && level == Precedence::Product);
+    }
+    // `a + (b - c)` and `a && (b && c)` are the same without them, but `a - (b - c)` is not.
+    follows_minus || level != Precedence::of_sign(&position.sign)
 }

@@ -1,14 +1,21 @@
-//! `iteration`: a loop, or a method that drains an iterator, gets only the first item.
+//! `iteration` gives only the first item to a loop, or to a method that drains an iterator.
+//!
+//! ```text
+//! for line in lines { .. }  →  for line in lines.into_iter().take(1) { .. }
+//! prices.iter().sum()       →  prices.iter().take(1).sum()
+//! ```
 
-use super::edit::{operand, preceded, template, TIGHT};
+use super::edit::{insert_call, receiver, template};
+use super::Context;
 use crate::instrument::change::Change;
-use crate::instrument::syntax::{self, bare};
+use crate::instrument::syntax::{bare, calls_one_of, is_iterator, looks_constant};
 use mutest_protocol::question::Question;
 use quote::quote;
-use syn::Expr;
+use syn::{Expr, ExprForLoop, ExprMethodCall};
 
 const NAME: &str = "iteration";
-const DRAINS: [&str; 13] = [
+
+const DRAINING_METHODS: &[&str] = &[
     "all",
     "any",
     "collect",
@@ -24,49 +31,43 @@ const DRAINS: [&str; 13] = [
     "try_for_each",
 ];
 
-pub fn is_iterator(expr: &Expr) -> bool {
-    const SOURCES: &str =
-        "bytes chars drain into_iter iter iter_mut keys lines range split split_whitespace values values_mut";
-    match expr {
-        Expr::MethodCall(call) if super::method::is_consumer(call) => false,
-        Expr::MethodCall(call) => {
-            SOURCES.split(' ').any(|name| call.method == name) || is_iterator(&call.receiver)
-        }
-        _ => false,
-    }
+pub fn changes(expr: &Expr, _: &Context<'_>) -> Vec<Change> {
+    let change = match expr {
+        Expr::MethodCall(call) => shorten_chain(call),
+        Expr::ForLoop(for_loop) => shorten_loop(for_loop),
+        _ => None,
+    };
+    Vec::from_iter(change)
 }
 
-pub fn changes(expr: &Expr) -> Option<Change> {
-    let (change, items) = match expr {
-        Expr::MethodCall(call)
-            if DRAINS.iter().any(|name| call.method == name) && is_iterator(&call.receiver) =>
-        {
-            (preceded(NAME, call, ".take(1)"), &*call.receiver)
-        }
-        // The ends of a range have their own mutants.
-        Expr::ForLoop(each)
-            if !matches!(bare(&each.expr), Expr::Range(_))
-                && !syntax::looks_constant(&each.expr) =>
-        {
-            let text = if is_iterator(&each.expr) {
-                "#0.take(1)"
-            } else {
-                "#0.into_iter().take(1)"
-            };
-            let (label, keyword, pattern, within, body) = (
-                &each.label,
-                &each.for_token,
-                &each.pat,
-                &each.in_token,
-                &each.body,
-            );
-            let parts = (quote!(#label #keyword #pattern #within), &each.expr, body);
-            (
-                Change::between(NAME, parts, template(text, &[operand(&each.expr, TIGHT)])),
-                &*each.expr,
-            )
-        }
-        _ => return None,
+fn shorten_chain(call: &ExprMethodCall) -> Option<Change> {
+    if !calls_one_of(call, DRAINING_METHODS) || !is_iterator(&call.receiver) {
+        return None;
+    }
+    let change = insert_call(NAME, call, ".take(1)");
+    Some(change.about(&call.receiver).asking(Question::Several))
+}
+
+fn shorten_loop(for_loop: &ExprForLoop) -> Option<Change> {
+    let items = &*for_loop.expr;
+    // The ends of a range have their own mutants.
+    if matches!(bare(items), Expr::Range(_)) || looks_constant(items) {
+        return None;
+    }
+    let first_item = if is_iterator(items) {
+        "#0.take(1)"
+    } else {
+        "#0.into_iter().take(1)"
     };
-    Some(change.about(items, quote!()).asking(Question::Several))
+    let ExprForLoop {
+        label,
+        for_token,
+        pat,
+        in_token,
+        ..
+    } = for_loop;
+    let change = Change::replace(NAME, items, template(first_item, &[receiver(items)]))
+        .preceded_by(quote!(#label #for_token #pat #in_token))
+        .followed_by(&for_loop.body);
+    Some(change.about(items).asking(Question::Several))
 }

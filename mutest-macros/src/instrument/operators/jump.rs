@@ -1,24 +1,26 @@
-//! `jump`: `break` and `continue` swapped.
+//! `jump` exchanges `break` and `continue`.
+//!
+//! ```text
+//! break 'outer  →  continue 'outer
+//! continue      →  break
+//! ```
 
+use super::Context;
 use crate::instrument::change::Change;
-use quote::quote;
 use syn::Expr;
 
-/// `may_end` is false inside a `loop` that has to give a value, or must never end.
-pub fn changes(jump: &Expr, may_end: bool) -> Option<Change> {
-    let mut change = match jump {
-        Expr::Break(jump) if jump.expr.is_none() => Change::within(
-            "jump",
-            (quote!(), &jump.break_token, &jump.label),
-            "continue",
-        ),
-        Expr::Continue(jump) if may_end => Change::within(
-            "jump",
-            (quote!(), &jump.continue_token, &jump.label),
-            "break",
-        ),
-        _ => return None,
+const NAME: &str = "jump";
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    let mut change = match expr {
+        Expr::Break(jump) if jump.expr.is_none() => {
+            Change::replace_with_text(NAME, jump.break_token, "continue").followed_by(&jump.label)
+        }
+        Expr::Continue(jump) if context.loop_may_end => {
+            Change::replace_with_text(NAME, jump.continue_token, "break").followed_by(&jump.label)
+        }
+        _ => return Vec::new(),
     };
     change.alters_flow = true;
-    Some(change)
+    vec![change]
 }

@@ -1,86 +1,144 @@
-//! `literal`: a number off by one or zero, a flipped `bool`, an emptied string.
+//! `literal` moves a number by one or to zero, flips a `bool`, and empties a string.
+//!
+//! ```text
+//! 5       →  6,  0
+//! n < 5   →  n < 6,  n < 4
+//! true    →  false
+//! "name"  →  ""
+//! ```
 
-use crate::instrument::change::{new, Change, Probe};
-use crate::instrument::syntax::text;
-use crate::instrument::walk::Place;
-use syn::{Expr, Lit, LitInt};
+use super::{Context, Place};
+use crate::instrument::change::{Change, Probe};
+use crate::instrument::syntax::{self, text};
+use syn::{Expr, Lit, LitInt, UnOp};
 
-/// `expr` is the literal, or its negation if `negative`.
-pub fn changes(expr: &Expr, literal: &Lit, negative: bool, place: &Place) -> Vec<Change> {
-    // In a comparison both neighbours matter, and zero says little.
-    let is_bound = place.comparison.is_some();
-    let values: Vec<(String, String)> = match literal {
-        Lit::Bool(flag) => vec![((!flag.value).to_string(), String::new())],
-        Lit::Str(string) if !string.value().is_empty() => vec![("\"\"".to_owned(), String::new())],
-        Lit::Int(int) if !int.suffix().starts_with('f') => {
-            let Ok(size) = int.base10_parse::<i128>() else {
-                return Vec::new();
-            };
-            let value = if negative { -size } else { size };
-            let other = if is_bound { step(value, -1) } else { Some(0) };
-            let values = [step(value, 1), other].into_iter().flatten();
-            let values = values.filter(|&other| other != value);
-            values
-                .map(|value| (spell(value, int), value.to_string()))
-                .collect()
-        }
-        Lit::Int(_) | Lit::Float(_) => {
-            let value = crate::instrument::syntax::number(expr).unwrap_or_default();
-            let other = if is_bound && value >= 1.0 {
-                value - 1.0
-            } else {
-                0.0
-            };
-            let values = [value + 1.0, other].into_iter();
-            let values = values.filter(|&other| other != value && other.is_finite());
-            // Adding one can leave a tail of rounding error that nobody would write.
-            let tidy = |value: f64| format!("{value:.12}").parse().unwrap_or(value);
-            let spelled = |value: f64| {
-                (
-                    format!("{value:?}{}", literal.suffix()),
-                    format!("{value:?}"),
-                )
-            };
-            values.map(tidy).map(spelled).collect()
-        }
-        _ => Vec::new(),
-    };
-    let change = |(spelling, value): (String, String)| {
-        let change = Change::replace("literal", expr, vec![new(spelling)]);
-        match place.comparison {
-            Some((site, relation, is_left)) if !value.is_empty() => change.probed(
-                Probe::Bound {
-                    site,
-                    relation,
-                    is_left,
-                    literal: value,
-                },
-                false,
-            ),
-            _ => change,
-        }
-    };
-    values.into_iter().map(change).collect()
+const NAME: &str = "literal";
+
+/// The integer types up to 64 bits end just below two to the power of one of these.
+const VALUE_BITS: [u32; 8] = [7, 8, 15, 16, 31, 32, 63, 64];
+
+/// A number that replaces another.
+struct Number {
+    /// The number in the base and with the suffix of the original.
+    code: String,
+    /// The number in plain decimal digits.
+    value: String,
 }
 
-/// The neighbour, unless it may lie outside the number's type.
-pub fn step(value: i128, by: i128) -> Option<i128> {
-    let is_edge = |bits: &u32| match by {
-        1 => value == (1 << bits) - 1,
-        _ => value == -(1 << bits) || value == 0,
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    // `-128` is one number: its digits alone would not fit the type.
+    let unsigned = match expr {
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => &unary.expr,
+        _ => expr,
     };
-    let is_edge = [7, 8, 15, 16, 31, 32, 63, 64].iter().any(is_edge);
-    value.checked_add(by).filter(|_| !is_edge)
+    let place = context.place;
+    let numbers = match syntax::literal(unsigned) {
+        Some(Lit::Bool(flag)) => {
+            let flipped = (!flag.value).to_string();
+            return vec![Change::replace_with_text(NAME, expr, flipped)];
+        }
+        Some(Lit::Str(string)) if !context.in_error && !string.value().is_empty() => {
+            return vec![Change::replace_with_text(NAME, expr, "\"\"")];
+        }
+        Some(Lit::Int(int)) if !int.suffix().starts_with('f') => other_integers(expr, int, place),
+        Some(float @ (Lit::Int(_) | Lit::Float(_))) => other_floats(expr, float.suffix(), place),
+        _ => return Vec::new(),
+    };
+    let replace = |number: Number| {
+        Change::replace_with_text(NAME, expr, number.code).probed(probe_for(number.value, place))
+    };
+    numbers.into_iter().map(replace).collect()
 }
 
-/// Writes a number in the base and with the suffix of another.
-pub fn spell(value: i128, like: &LitInt) -> String {
-    let (sign, size) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
-    let suffix = like.suffix();
-    match text(like).trim_start_matches('-').get(..2) {
-        Some("0x") if size != 0 => format!("{sign}{size:#x}{suffix}"),
-        Some("0o") if size != 0 => format!("{sign}{size:#o}{suffix}"),
-        Some("0b") if size != 0 => format!("{sign}{size:#b}{suffix}"),
-        _ => format!("{sign}{size}{suffix}"),
+/// `expr` is the literal `int`, or its negation.
+fn other_integers(expr: &Expr, int: &LitInt, place: &Place) -> Vec<Number> {
+    let Ok(mut value) = int.base10_parse::<i128>() else {
+        return Vec::new();
+    };
+    if matches!(expr, Expr::Unary(_)) {
+        value = -value;
     }
+    // In a comparison both neighbours matter, and zero says little.
+    let second = if place.comparison.is_some() {
+        step(value, Step::Down)
+    } else {
+        Some(0)
+    };
+    let mut numbers = Vec::new();
+    for other in [step(value, Step::Up), second].into_iter().flatten() {
+        if other != value {
+            numbers.push(Number {
+                code: spell(other, int),
+                value: other.to_string(),
+            });
+        }
+    }
+    numbers
+}
+
+fn other_floats(expr: &Expr, suffix: &str, place: &Place) -> Vec<Number> {
+    let value = syntax::number(expr).unwrap_or_default();
+    let second = if place.comparison.is_some() && value >= 1.0 {
+        value - 1.0
+    } else {
+        0.0
+    };
+    let mut numbers = Vec::new();
+    for other in [value + 1.0, second] {
+        if other == value || !other.is_finite() {
+            continue;
+        }
+        // Adding one can leave a tail of rounding error that nobody would write.
+        let rounded = format!("{other:.12}").parse().unwrap_or(other);
+        numbers.push(Number {
+            code: format!("{rounded:?}{suffix}"),
+            value: format!("{rounded:?}"),
+        });
+    }
+    numbers
+}
+
+/// The effect of a new bound follows from the values that its comparison had.
+fn probe_for(value: String, place: &Place) -> Probe {
+    let Some(comparison) = place.comparison else {
+        return Probe::None;
+    };
+    Probe::Bound {
+        site: comparison.node,
+        relation: comparison.relation,
+        is_left: comparison.is_left,
+        literal: value,
+    }
+}
+
+/// A move by one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Step {
+    Up = 1,
+    Down = -1,
+}
+
+/// The next integer in that direction, unless it may lie outside the type, which is not known.
+pub fn step(value: i128, direction: Step) -> Option<i128> {
+    let is_at_edge = VALUE_BITS.iter().any(|bits| match direction {
+        Step::Up => value == (1 << bits) - 1,
+        Step::Down => value == -(1 << bits) || value == 0,
+    });
+    if is_at_edge {
+        return None;
+    }
+    value.checked_add(direction as i128)
+}
+
+/// Writes an integer in the base and with the suffix of another.
+pub fn spell(value: i128, like: &LitInt) -> String {
+    let sign = if value < 0 { "-" } else { "" };
+    let magnitude = value.unsigned_abs();
+    let digits = match text(like).trim_start_matches('-').get(..2) {
+        Some("0x") if magnitude != 0 => format!("{magnitude:#x}"),
+        Some("0o") if magnitude != 0 => format!("{magnitude:#o}"),
+        Some("0b") if magnitude != 0 => format!("{magnitude:#b}"),
+        _ => magnitude.to_string(),
+    };
+    format!("{sign}{digits}{}", like.suffix())
 }

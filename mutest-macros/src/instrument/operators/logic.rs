@@ -1,44 +1,54 @@
-//! `logic`: `&&` and `||` swapped, one side dropped, and a dropped `!`.
+//! `logic` exchanges `&&` and `||`, drops either of their sides, and drops a `!`.
+//!
+//! ```text
+//! a && b  →  a || b,  a,  b
+//! !a      →  a
+//! ```
 
+use super::edit::{replace_by_part, replace_sign};
+use super::{Context, Place};
 use crate::instrument::change::{Change, Probe, Width};
-use crate::instrument::syntax::{is_plain, is_quiet, text};
-use crate::instrument::walk::Place;
+use crate::instrument::syntax::{makes_no_call, runs_no_code, text};
 use mutest_protocol::listing::Sides;
-use syn::{BinOp, Expr, ExprBinary, ExprUnary};
+use syn::{BinOp, Expr, ExprBinary, UnOp};
 
-pub fn changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
-    let is_and = matches!(binary.op, BinOp::And(_));
-    let (left, right) = (&binary.left, &binary.right);
-    if text(left) == text(right) && is_plain(left) {
+const NAME: &str = "logic";
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    match expr {
+        Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
+            binary_changes(binary, context.place)
+        }
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => {
+            vec![replace_by_part(NAME, unary, &unary.expr).probed(Probe::Flip)]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn binary_changes(binary: &ExprBinary, place: &Place) -> Vec<Change> {
+    let ExprBinary { left, right, .. } = binary;
+    // Every mutant of `a && a` is equivalent.
+    if runs_no_code(left) && text(left) == text(right) {
         return Vec::new();
     }
-    let only = |side: Sides, kept: &Expr, dropped: &Expr| {
-        // Without the operator, the temporaries of the side that stays live to the end of the statement.
-        let width = if place.is_root || is_quiet(kept) {
-            Width::Node
-        } else {
-            Width::Consumer
-        };
-        let change = Change::replace("logic", binary, super::promoted(kept)).dropping(dropped);
-        change.wide(width).probed(
-            Probe::Logic { is_and, kept: side },
-            is_plain(dropped) && width == Width::Node,
-        )
-    };
-    let swapped = super::with_operator("logic", binary, if is_and { "||" } else { "&&" }, place);
+    let is_and = matches!(binary.op, BinOp::And(_));
+    let probe = |kept: Sides| Probe::Logic { is_and, kept };
+    let other_sign = if is_and { "||" } else { "&&" };
+    let exchanged = replace_sign(NAME, binary, other_sign, place).inert_if(runs_no_code(right));
     vec![
-        swapped.probed(
-            Probe::Logic {
-                is_and,
-                kept: Sides::Both,
-            },
-            is_plain(right),
-        ),
-        only(Sides::Left, left, right),
-        only(Sides::Right, right, left),
+        exchanged.probed(probe(Sides::Both)),
+        keep_one_side(binary, left, right, place).probed(probe(Sides::Left)),
+        keep_one_side(binary, right, left, place).probed(probe(Sides::Right)),
     ]
 }
 
-pub fn negation(unary: &ExprUnary) -> Change {
-    Change::replace("logic", unary, super::promoted(&unary.expr)).probed(Probe::Flip, false)
+fn keep_one_side(binary: &ExprBinary, kept: &Expr, dropped: &Expr, place: &Place) -> Change {
+    let change = replace_by_part(NAME, binary, kept).dropping(dropped);
+    if place.is_root || makes_no_call(kept) {
+        change.inert_if(runs_no_code(dropped))
+    } else {
+        // Without the operator, the temporaries of the kept side live to the end of the statement.
+        change.wide(Width::Consumer)
+    }
 }

@@ -1,136 +1,187 @@
-//! `order`: an effect happens before the check that should prevent it, or two checks change places.
+//! `order` lets an effect happen before the check that should prevent it, or exchanges two checks.
+//!
+//! ```text
+//! check(amount)?; self.total += amount;  →  self.total += amount; check(amount)?;
+//! cached.unwrap_or_else(|| self.load())  →  cached.unwrap_or(self.load())
+//! ```
 
-use super::edit::{call_tail, Context};
+use super::edit::{template, without_receiver};
+use super::Context;
 use crate::instrument::change::{kept, new, Change};
-use crate::instrument::syntax::{self, last_name, text};
+use crate::instrument::syntax::{last_name, mentions, text, Precedence};
 use crate::instrument::types::{bound_names, Types};
+use mutest_protocol::declarations::Type;
 use mutest_protocol::question::Question;
 use quote::{quote, ToTokens};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Stmt};
+use syn::{Expr, ExprMethodCall, Stmt};
 
 const NAME: &str = "order";
 
-/// Two statements that follow each other. The walker, which holds the rest of their block, makes the edited code.
-pub fn exchanged(first: &Stmt, second: &Stmt, types: &Types<'_>) -> Option<Change> {
-    let is_effect = |statement: &Stmt| matches!(statement, Stmt::Expr(expr, Some(_)) if changes_state(expr, types));
-    let (question, left, right) = match (refusal(first), refusal(second)) {
-        (Some(one), Some(other))
-            if one != other
-                && [one.as_str(), &other]
-                    .iter()
-                    .all(|code| code.starts_with("returnErr(")) =>
-        {
-            (Question::CheckOrder, first, second)
-        }
-        (Some(_), None) if is_effect(second) => (Question::EffectOrder, second, first),
-        (None, Some(_)) if is_effect(first) => (Question::EffectOrder, first, second),
-        _ => return None,
-    };
-    let depends = |user: &Stmt, on: &Stmt| match on {
-        Stmt::Local(local) => syntax::mentions(&user.to_token_stream(), &|word| {
-            bound_names(&local.pat).iter().any(|name| name == word)
-        }),
-        _ => false,
-    };
-    let change = Change::replace(
-        NAME,
-        quote!(#first #second),
-        vec![kept(second), new(" "), kept(first)],
-    );
-    (!depends(second, first) && !depends(first, second))
-        .then(|| change.about(left, right).asking(question))
-}
-
-/// How the statement leaves the function, if it is a check.
-fn refusal(statement: &Stmt) -> Option<String> {
-    let leaves = |last: &Stmt| match last {
-        Stmt::Expr(exit @ Expr::Return(_), _) => Some(text(exit)),
-        Stmt::Macro(call) if last_name(&call.mac.path) == "bail" => Some(text(call)),
-        _ => None,
-    };
-    match statement {
-        Stmt::Expr(Expr::If(check), _) if check.else_branch.is_none() => {
-            leaves(check.then_branch.stmts.last()?)
-        }
-        Stmt::Expr(Expr::Try(_), Some(_)) => Some(String::new()),
-        Stmt::Local(local) => local
-            .init
-            .as_ref()
-            .filter(|init| init.diverge.is_some() || matches!(*init.expr, Expr::Try(_)))
-            .map(|_| String::new()),
-        _ => None,
-    }
-}
-
-/// It assigns to, or calls a method for its effect on, something that outlives the function.
-fn changes_state(expr: &Expr, types: &Types<'_>) -> bool {
-    fn is_outer(place: &Expr, types: &Types<'_>) -> bool {
-        match place {
-            Expr::Path(path) => types
-                .variable(&path.path)
-                .is_some_and(|variable| variable.written.name == "&mut"),
-            Expr::Field(inner) => is_outer(&inner.base, types),
-            Expr::Index(inner) => is_outer(&inner.expr, types),
-            Expr::Unary(inner) => is_outer(&inner.expr, types),
-            Expr::MethodCall(inner) => is_outer(&inner.receiver, types),
-            _ => false,
-        }
-    }
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
     match expr {
-        Expr::Assign(assign) => is_outer(&assign.left, types),
-        Expr::Binary(binary) => {
-            syntax::precedence(&binary.op) == 0 && is_outer(&binary.left, types)
-        }
-        Expr::MethodCall(call) => is_outer(&call.receiver, types) && !types.is_formatting(),
-        _ => false,
+        Expr::MethodCall(call) => Vec::from_iter(evaluate_eagerly(call, context.types)),
+        _ => Vec::new(),
     }
 }
 
-/// A closure with an effect is run whether or not its value is wanted.
-pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
-    let Expr::MethodCall(call) = expr else {
+/// Runs the body of a closure that has an effect, whether or not its value is wanted.
+fn evaluate_eagerly(call: &ExprMethodCall, types: &Types<'_>) -> Option<Change> {
+    let Expr::Closure(closure) = call.args.first()? else {
         return None;
     };
-    let Some(Expr::Closure(closure)) = call.args.first().filter(|_| call.args.len() == 1) else {
-        return None;
-    };
-    let eager = match call.method.to_string().as_str() {
-        "then" => "then_some",
-        "unwrap_or_else" => "unwrap_or",
-        "or_else" => "or",
-        "or_insert_with" => "or_insert",
-        "get_or_insert_with" => "get_or_insert",
+    let eager_call = match call.method.to_string().as_str() {
+        "then" => ".then_some(#0)",
+        "unwrap_or_else" => ".unwrap_or(#0)",
+        "or_else" => ".or(#0)",
+        "or_insert_with" => ".or_insert(#0)",
+        "get_or_insert_with" => ".get_or_insert(#0)",
         _ => return None,
     };
-    let mut effects = Effects(context.types, false);
-    effects.visit_expr_mut(&mut (*closure.body).clone());
-    let mut with_body = call.clone();
-    with_body.args[0] = (*closure.body).clone();
-    let change = call_tail(NAME, &with_body, &format!(".{eager}(#0)"));
-    (closure.inputs.is_empty() && effects.1).then(|| {
-        change
-            .about(&closure.body, &call.receiver)
-            .asking(Question::EffectOrder)
+    if call.args.len() != 1 || !closure.inputs.is_empty() || !has_effect(&closure.body, types) {
+        return None;
+    }
+    let pieces = template(eager_call, &[kept(&closure.body)]);
+    let change = Change::replace(NAME, without_receiver(call), pieces)
+        .preceded_by(&call.receiver)
+        .about_both(&closure.body, &call.receiver);
+    Some(change.asking(Question::EffectOrder))
+}
+
+/// Exchanges two statements that follow each other. The walker, which holds the rest of their
+/// block, makes the edited node.
+pub fn exchange(first: &Stmt, second: &Stmt, types: &Types<'_>) -> Option<Change> {
+    let is_effect = |statement: &Stmt| matches!(statement, Stmt::Expr(expr, Some(_)) if changes_state(expr, types));
+    let exchanged = |question: Question| {
+        let pieces = vec![kept(second), new(" "), kept(first)];
+        Change::replace(NAME, quote!(#first #second), pieces).asking(question)
+    };
+    // The question names the effect first.
+    let change = match (Check::of(first), Check::of(second)) {
+        (Some(Check::ReturnsError(one)), Some(Check::ReturnsError(other))) if one != other => {
+            exchanged(Question::CheckOrder).about_both(first, second)
+        }
+        (Some(_), None) if is_effect(second) => {
+            exchanged(Question::EffectOrder).about_both(second, first)
+        }
+        (None, Some(_)) if is_effect(first) => {
+            exchanged(Question::EffectOrder).about_both(first, second)
+        }
+        _ => return None,
+    };
+    if uses_variable_of(second, first) || uses_variable_of(first, second) {
+        return None;
+    }
+    Some(change)
+}
+
+fn uses_variable_of(user: &Stmt, declaration: &Stmt) -> bool {
+    let Stmt::Local(local) = declaration else {
+        return false;
+    };
+    let names = bound_names(&local.pat);
+    mentions(&user.to_token_stream(), &|word| {
+        names.iter().any(|name| name == word)
     })
 }
 
-/// Whether the code assigns, or calls something of the workspace's that may change state.
-struct Effects<'a>(&'a Types<'a>, bool);
+/// A statement that may leave the function early.
+enum Check {
+    /// An `if` that ends in `return Err(..)`, with the text of that.
+    ReturnsError(String),
+    /// An `if` with another exit, a `?`, or a `let else`.
+    Other,
+}
 
-impl VisitMut for Effects<'_> {
+impl Check {
+    fn of(statement: &Stmt) -> Option<Check> {
+        match statement {
+            Stmt::Expr(Expr::If(branch), _) if branch.else_branch.is_none() => {
+                Check::ending_in(branch.then_branch.stmts.last()?)
+            }
+            Stmt::Expr(Expr::Try(_), Some(_)) => Some(Check::Other),
+            Stmt::Local(local) => {
+                let init = local.init.as_ref()?;
+                let may_exit = init.diverge.is_some() || matches!(*init.expr, Expr::Try(_));
+                may_exit.then_some(Check::Other)
+            }
+            _ => None,
+        }
+    }
+
+    fn ending_in(last: &Stmt) -> Option<Check> {
+        match last {
+            Stmt::Expr(exit @ Expr::Return(_), _) => match text(exit) {
+                code if code.starts_with("returnErr(") => Some(Check::ReturnsError(code)),
+                _ => Some(Check::Other),
+            },
+            Stmt::Macro(call) if last_name(&call.mac.path) == "bail" => Some(Check::Other),
+            _ => None,
+        }
+    }
+}
+
+/// Whether the expression assigns to, or calls a method on, something that outlives the function.
+fn changes_state(expr: &Expr, types: &Types<'_>) -> bool {
+    let target = match expr {
+        Expr::Assign(assign) => &assign.left,
+        Expr::Binary(binary) if Precedence::of(&binary.op) == Precedence::Assignment => {
+            &binary.left
+        }
+        Expr::MethodCall(call) if !types.is_formatting() => &call.receiver,
+        _ => return false,
+    };
+    is_behind_mutable_reference(target, types)
+}
+
+fn is_behind_mutable_reference(place: &Expr, types: &Types<'_>) -> bool {
+    let base = match place {
+        Expr::Path(name) => {
+            let variable = types.variable(&name.path);
+            return variable.is_some_and(|variable| is_mutable_reference(&variable.ty));
+        }
+        Expr::Field(access) => &access.base,
+        Expr::Index(access) => &access.expr,
+        Expr::Unary(unary) => &unary.expr,
+        Expr::MethodCall(call) => &call.receiver,
+        _ => return false,
+    };
+    is_behind_mutable_reference(base, types)
+}
+
+fn is_mutable_reference(ty: &Type) -> bool {
+    ty.name == "&mut"
+}
+
+/// Whether any part of the code assigns, or calls something of the workspace's that takes a `&mut`.
+fn has_effect(code: &Expr, types: &Types<'_>) -> bool {
+    let mut search = EffectSearch {
+        types,
+        found: false,
+    };
+    // Only syn's mutable visitor is compiled, so it gets a copy.
+    search.visit_expr_mut(&mut code.clone());
+    search.found
+}
+
+struct EffectSearch<'a> {
+    types: &'a Types<'a>,
+    found: bool,
+}
+
+impl VisitMut for EffectSearch<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        self.1 |= match &*expr {
-            Expr::MethodCall(call) => self
-                .0
-                .method(call)
-                .and_then(|its| its.receiver.as_ref())
-                .is_some_and(|its| its.name == "&mut"),
-            Expr::Call(call) => self
-                .0
-                .function(call)
-                .is_some_and(|its| its.parameters.iter().any(|its| its.name == "&mut")),
-            _ => changes_state(expr, self.0),
+        self.found |= match &*expr {
+            Expr::MethodCall(call) => {
+                let method = self.types.method(call);
+                method.is_some_and(|method| method.receiver.iter().any(is_mutable_reference))
+            }
+            Expr::Call(call) => {
+                let function = self.types.function(call);
+                function
+                    .is_some_and(|function| function.parameters.iter().any(is_mutable_reference))
+            }
+            other => changes_state(other, self.types),
         };
         visit_mut::visit_expr_mut(self, expr);
     }

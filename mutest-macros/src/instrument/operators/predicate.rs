@@ -1,35 +1,45 @@
-//! `predicate`: a test that no `if` holds, such as the closure of `retain` or `any`, is forced to `true` and to `false`.
+//! `predicate` forces a test that is no condition, such as the closure of `retain`, to each outcome.
+//!
+//! ```text
+//! users.retain(|user| user.is_active())  →  users.retain(|user| true),  users.retain(|user| false)
+//! ```
 
-use super::edit::Context;
-use crate::instrument::change::{new, Change};
-use crate::instrument::syntax::{self, text};
-use crate::instrument::walk::Role;
+use super::{Context, Place, Role};
+use crate::instrument::change::Change;
+use crate::instrument::syntax::mentions;
 use mutest_protocol::question::Question;
-use syn::{Expr, UnOp};
+use quote::ToTokens;
+use syn::{BinOp, Expr, UnOp};
+
+const NAME: &str = "predicate";
 
 pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
-    let place = context.place;
-    let is_equality =
-        matches!(expr, Expr::Binary(binary) if ["==", "!="].contains(&&*text(binary.op)));
-    let is_test = match expr {
-        // `comparison` forces the others, and `logic` drops each side of `&&` and `||`.
-        Expr::Binary(_) => is_equality,
-        Expr::Unary(unary) => place.role == Role::Predicate && matches!(unary.op, UnOp::Not(_)),
-        Expr::Call(_) | Expr::MethodCall(_) | Expr::Field(_) | Expr::Macro(_) => {
-            place.role == Role::Predicate
-        }
-        _ => false,
-    };
-    // `condition` forces those that are roots, and `body` what a function returns.
-    let is_forced =
-        place.role != Role::Predicate && (place.is_root || place.role == Role::Returned);
-    if !is_test || is_forced || syntax::mentions(&quote::quote!(#expr), &|word| word == "cfg") {
+    if !is_unforced_test(expr, context.place) {
         return Vec::new();
     }
-    let forced = |value: bool| {
-        Change::replace("predicate", expr, vec![new(value.to_string())])
+    if mentions(&expr.to_token_stream(), &|word| word == "cfg") {
+        return Vec::new();
+    }
+    let force = |outcome: bool| {
+        Change::replace_with_text(NAME, expr, outcome.to_string())
             .dropping(expr)
-            .asking(Question::Outcome(!value))
+            .asking(Question::Outcome(!outcome))
     };
-    vec![forced(true), forced(false)]
+    vec![force(true), force(false)]
+}
+
+/// Whether the expression is a `bool` that no other operator forces to `true` and to `false`.
+fn is_unforced_test(expr: &Expr, place: &Place) -> bool {
+    let is_predicate = place.role == Role::Predicate;
+    match expr {
+        // `comparison` forces the other comparisons, and `logic` drops each side of `&&` and `||`.
+        Expr::Binary(binary) if matches!(binary.op, BinOp::Eq(_) | BinOp::Ne(_)) => {
+            // `condition` forces a condition, and `body` forces what a function returns.
+            let is_forced = place.is_root || place.role == Role::Returned;
+            is_predicate || !is_forced
+        }
+        Expr::Unary(unary) => is_predicate && matches!(unary.op, UnOp::Not(_)),
+        Expr::Call(_) | Expr::MethodCall(_) | Expr::Field(_) | Expr::Macro(_) => is_predicate,
+        _ => false,
+    }
 }

@@ -1,86 +1,108 @@
-//! `range`: `..` and `..=` swapped, and the ends of range patterns moved by one.
+//! `range` exchanges `..` and `..=`, and moves each end of a range pattern by one.
+//!
+//! ```text
+//! 0..n       →  0..=n
+//! 1..=9 =>   →  2..=9,  0..=9,  1..=8,  1..=10
+//! ```
 
-use super::literal::{spell, step};
+use super::literal::{spell, step, Step};
+use super::Context;
 use crate::instrument::change::{Change, Width};
-use crate::instrument::syntax::number;
+use crate::instrument::syntax::{self, number};
 use quote::quote;
 use syn::{Expr, ExprRange, Lit, Pat, RangeLimits};
 
-pub fn changes(range: &ExprRange) -> Option<Change> {
-    let to = match range.limits {
+const NAME: &str = "range";
+
+pub fn changes(expr: &Expr, _: &Context<'_>) -> Vec<Change> {
+    let Expr::Range(range @ ExprRange { end: Some(end), .. }) = expr else {
+        return Vec::new();
+    };
+    let other_limits = match range.limits {
         RangeLimits::HalfOpen(_) => "..=",
         RangeLimits::Closed(_) => "..",
     };
-    let parts = (&range.start, &range.limits, range.end.as_ref()?);
-    Some(Change::within("range", parts, to).wide(Width::Consumer))
+    let change = Change::replace_with_text(NAME, range.limits, other_limits)
+        .preceded_by(&range.start)
+        .followed_by(end);
+    vec![change.wide(Width::Consumer)]
 }
 
-/// `earlier` holds the patterns that get their turn first. A value that one of them takes is no
-/// gain to this range.
+/// The changes to a range pattern. `earlier` holds the patterns that are tried before it. The range
+/// is not widened to a value that one of those takes, since that would change nothing.
 pub fn pattern_changes(range: &ExprRange, earlier: &[Pat]) -> Vec<Change> {
-    let (start, limits, end) = (&range.start, &range.limits, &range.end);
-    let is_open = i128::from(matches!(limits, RangeLimits::HalfOpen(_)));
+    let ExprRange {
+        start, limits, end, ..
+    } = range;
+    let is_taken = |value: i128| earlier.iter().any(|pattern| takes(pattern, value as f64));
     let mut changes = Vec::new();
-    for (bound, outward) in [(start, -1), (end, 1)] {
-        let Some(bound) = bound else { continue };
-        for by in [-outward, outward] {
-            let Some((value, text)) = moved(bound, by, by == outward) else {
-                continue;
-            };
-            let gained = if outward == 1 { value - is_open } else { value };
-            if by == outward && earlier.iter().any(|pattern| takes(pattern, gained as f64)) {
-                continue;
-            }
-            changes.push(match outward {
-                1 => Change::within("range", (quote!(#start #limits), bound, quote!()), &text),
-                _ => Change::within("range", (quote!(), bound, quote!(#limits #end)), &text),
-            });
+    if let Some(start) = start {
+        for moved in moved_bounds(start, Step::Down, is_taken) {
+            let change = Change::replace_with_text(NAME, start, moved);
+            changes.push(change.followed_by(quote!(#limits #end)).wide(Width::Body));
+        }
+    }
+    if let Some(end) = end {
+        // A half-open range gains the value below its new end.
+        let gains_taken_value = |new_end: i128| match limits {
+            RangeLimits::HalfOpen(_) => is_taken(new_end - 1),
+            RangeLimits::Closed(_) => is_taken(new_end),
+        };
+        for moved in moved_bounds(end, Step::Up, gains_taken_value) {
+            let change = Change::replace_with_text(NAME, end, moved);
+            changes.push(change.preceded_by(quote!(#start #limits)).wide(Width::Body));
         }
     }
     changes
-        .into_iter()
-        .map(|change| change.wide(Width::Body))
-        .collect()
 }
 
-/// Letters only move inward: the neighbours of `'a'..='z'` are signs that no test would think of.
-fn moved(bound: &Expr, by: i128, outward: bool) -> Option<(i128, String)> {
-    let Expr::Lit(literal) = bound else {
-        return None;
+/// The code of a bound that is moved inward by one, and then of one that is moved outward.
+fn moved_bounds(bound: &Expr, outward: Step, gains_nothing: impl Fn(i128) -> bool) -> Vec<String> {
+    let inward = match outward {
+        Step::Up => Step::Down,
+        Step::Down => Step::Up,
     };
-    match &literal.lit {
-        Lit::Int(int) => {
-            let value = step(int.base10_parse().ok()?, by)?;
-            Some((value, spell(value, int)))
+    let Some(Lit::Int(int)) = syntax::literal(bound) else {
+        // Letters only move inward: no test would think of the signs next to `'a'..='z'`.
+        return Vec::from_iter(next_character(bound, inward));
+    };
+    let Ok(value) = int.base10_parse() else {
+        return Vec::new();
+    };
+    let narrower = step(value, inward);
+    let wider = step(value, outward).filter(|&moved| !gains_nothing(moved));
+    let values = narrower.into_iter().chain(wider);
+    values.map(|moved| spell(moved, int)).collect()
+}
+
+/// The code of the neighbour of a `char` or a byte literal.
+fn next_character(bound: &Expr, direction: Step) -> Option<String> {
+    match syntax::literal(bound)? {
+        Lit::Char(character) => {
+            let code = u32::from(character.value()).checked_add_signed(direction as i32)?;
+            Some(format!("{:?}", char::from_u32(code)?))
         }
-        Lit::Char(letter) if !outward => {
-            let code = u32::from(letter.value()).checked_add_signed(by as i32)?;
-            Some((code.into(), format!("{:?}", char::from_u32(code)?)))
-        }
-        Lit::Byte(byte) if !outward => {
-            let code = byte.value().checked_add_signed(by as i8)?;
-            Some((code.into(), format!("b'{}'", code.escape_ascii())))
+        Lit::Byte(byte) => {
+            let code = byte.value().checked_add_signed(direction as i8)?;
+            Some(format!("b'{}'", code.escape_ascii()))
         }
         _ => None,
     }
 }
 
+/// Whether the literals of the pattern show that it matches this number.
 fn takes(pattern: &Pat, value: f64) -> bool {
     match pattern {
         Pat::Lit(literal) => number(&Expr::Lit(literal.clone())) == Some(value),
-        Pat::Or(cases) => cases.cases.iter().any(|case| takes(case, value)),
-        Pat::Ident(name) => name.subpat.iter().any(|(_, inner)| takes(inner, value)),
+        Pat::Or(alternatives) => alternatives.cases.iter().any(|case| takes(case, value)),
+        Pat::Ident(binding) => binding.subpat.iter().any(|(_, inner)| takes(inner, value)),
         Pat::Range(range) => {
             let is_closed = matches!(range.limits, RangeLimits::Closed(_));
-            let is_within = |end: f64| value < end || (is_closed && value == end);
-            range
-                .start
-                .iter()
-                .all(|start| number(start).is_some_and(|start| start <= value))
-                && range
-                    .end
-                    .iter()
-                    .all(|end| number(end).is_some_and(is_within))
+            let is_from = |start: &Expr| number(start).is_some_and(|start| start <= value);
+            let is_up_to = |end: &Expr| {
+                number(end).is_some_and(|end| value < end || (is_closed && value == end))
+            };
+            range.start.as_deref().is_none_or(is_from) && range.end.as_deref().is_none_or(is_up_to)
         }
         _ => false,
     }

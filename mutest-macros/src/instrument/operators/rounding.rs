@@ -1,123 +1,124 @@
-//! `rounding`: another direction of rounding, and division before multiplication.
+//! `rounding` rounds in another direction, and divides before it multiplies.
+//!
+//! ```text
+//! x.round()      →  x.floor(),  x.ceil()
+//! a.div_ceil(b)  →  a / b,  a / b + 1
+//! a * b / c      →  a / c * b,  (a * b + c - 1) / c
+//! ```
 
-use super::edit::{call_tail, operand, placed, renamed, template, Context, TIGHT};
+use super::edit::{fit, operand, receiver, rename_method, replace_call, template};
+use super::Context;
 use crate::instrument::change::{kept, Change, Width};
-use crate::instrument::syntax::{self, bare, is_quiet};
+use crate::instrument::syntax::{
+    bare, calls_one_of, literal, looks_constant, makes_no_call, number, text, Precedence,
+};
 use mutest_protocol::question::Question;
-use syn::{BinOp, Expr, ExprBinary, ExprMethodCall};
+use quote::quote;
+use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprMethodCall, Lit};
 
 const NAME: &str = "rounding";
 
+const ROUNDING_METHODS: &[&str] = &["round", "floor", "ceil", "trunc"];
+
 pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
     let changes = match expr {
-        Expr::MethodCall(call) => method(call, context),
+        Expr::MethodCall(call) => method_changes(call, context),
         Expr::Binary(binary) if matches!(binary.op, BinOp::Div(_)) => {
-            division(expr, binary, context)
+            division_changes(expr, binary, context)
         }
-        Expr::Cast(cast)
-            if context.types.of(expr).bits().is_some()
-                && context.types.of(&cast.expr).is_float() =>
-        {
-            let is_whole = matches!(bare(&cast.expr), Expr::MethodCall(call) if ["round", "floor", "ceil", "trunc"].iter().any(|name| call.method == name));
-            let (keyword, target) = (&cast.as_token, &cast.ty);
-            let pieces = template("#0.round()", &[operand(&cast.expr, TIGHT)]);
-            let change = Change::between(
-                NAME,
-                (quote::quote!(), &cast.expr, quote::quote!(#keyword #target)),
-                pieces,
-            );
-            (!is_whole).then_some(change).into_iter().collect()
-        }
-        _ => Vec::new(),
+        Expr::Cast(cast) => Vec::from_iter(round_before_cast(cast, context)),
+        _ => return Vec::new(),
     };
-    changes
-        .into_iter()
-        .map(|change| change.asking(Question::Remainder))
-        .collect()
+    let ask = |change: Change| change.asking(Question::Remainder);
+    changes.into_iter().map(ask).collect()
 }
 
-fn method(call: &ExprMethodCall, context: &Context<'_>) -> Vec<Change> {
-    let written_as = |text: &str, level: u8| {
-        let parts = [operand(&call.receiver, 9), operand(&call.args[0], TIGHT)];
+/// A cast from a float to an integer truncates.
+fn round_before_cast(cast: &ExprCast, context: &Context<'_>) -> Option<Change> {
+    let ExprCast {
+        expr, as_token, ty, ..
+    } = cast;
+    if context.types.resolve(ty).bits().is_none() || !context.types.of(expr).is_float() {
+        return None;
+    }
+    if matches!(bare(expr), Expr::MethodCall(call) if calls_one_of(call, ROUNDING_METHODS)) {
+        return None;
+    }
+    let pieces = template("#0.round()", &[receiver(expr)]);
+    Some(Change::replace(NAME, expr, pieces).followed_by(quote!(#as_token #ty)))
+}
+
+fn method_changes(call: &ExprMethodCall, context: &Context<'_>) -> Vec<Change> {
+    let rename = |name: &str| rename_method(NAME, call, name);
+    let leave_out = || replace_call(NAME, call, "").wide(Width::Value);
+    let with_operators = |text: &str, outermost: Precedence| {
+        let operands = [
+            operand(&call.receiver, Precedence::Product),
+            operand(&call.args[0], Precedence::Tight),
+        ];
         Change::replace(
             NAME,
             call,
-            placed(template(text, &parts), level, context.place),
+            fit(template(text, &operands), outermost, context.place),
         )
     };
     match (call.method.to_string().as_str(), call.args.len()) {
-        ("round" | "round_ties_even", 0) => {
-            let is_float = context.types.of(&call.receiver).is_float();
-            let ties = if call.method == "round" {
-                is_float.then_some("round_ties_even")
-            } else {
-                Some("round")
-            };
-            ["floor", "ceil"]
-                .into_iter()
-                .chain(ties)
-                .map(|name| renamed(NAME, call, name))
-                .collect()
+        ("round", 0) if context.types.of(&call.receiver).is_float() => {
+            vec![rename("floor"), rename("ceil"), rename("round_ties_even")]
         }
-        ("floor" | "ceil" | "trunc", 0) => vec![renamed(NAME, call, "round")],
-        ("round_dp", 1) => vec![
-            call_tail(NAME, call, "").wide(Width::Value),
-            renamed(NAME, call, "trunc_with_scale"),
-        ],
-        ("round_dp_with_strategy", 2) => {
-            let is_default = syntax::text(&call.args[1]).ends_with("NearestEven");
-            let other = if is_default {
-                ".trunc_with_scale(#0)"
-            } else {
-                ".round_dp(#0)"
-            };
+        ("round", 0) => vec![rename("floor"), rename("ceil")],
+        ("round_ties_even", 0) => vec![rename("floor"), rename("ceil"), rename("round")],
+        ("floor" | "ceil" | "trunc", 0) => vec![rename("round")],
+        // These are methods of `rust_decimal`, whose `round_dp` rounds a tie to the even neighbour.
+        ("round_dp", 1) => vec![leave_out(), rename("trunc_with_scale")],
+        ("round_dp_with_strategy", 2) if text(&call.args[1]).ends_with("NearestEven") => {
             vec![
-                call_tail(NAME, call, other),
-                call_tail(NAME, call, "").wide(Width::Value),
+                replace_call(NAME, call, ".trunc_with_scale(#0)"),
+                leave_out(),
             ]
         }
-        ("next_multiple_of", 1) => vec![call_tail(NAME, call, "").wide(Width::Value)],
-        ("div_ceil", 1) => vec![written_as("#0 / #1", 9), written_as("#0 / #1 + 1", 8)],
-        ("div_euclid" | "div_floor", 1) => vec![written_as("#0 / #1", 9)],
-        ("rem_euclid", 1) => vec![written_as("#0 % #1", 9)],
+        ("round_dp_with_strategy", 2) => {
+            vec![replace_call(NAME, call, ".round_dp(#0)"), leave_out()]
+        }
+        ("next_multiple_of", 1) => vec![leave_out()],
+        ("div_ceil", 1) => vec![
+            with_operators("#0 / #1", Precedence::Product),
+            with_operators("#0 / #1 + 1", Precedence::Sum),
+        ],
+        ("div_euclid" | "div_floor", 1) => vec![with_operators("#0 / #1", Precedence::Product)],
+        ("rem_euclid", 1) => vec![with_operators("#0 % #1", Precedence::Product)],
         _ => Vec::new(),
     }
 }
 
-fn division(expr: &Expr, binary: &ExprBinary, context: &Context<'_>) -> Vec<Change> {
-    let (left, right, of) = (&*binary.left, &*binary.right, context.types.of(expr));
-    let has_whole_divisor =
-        matches!(bare(right), Expr::Lit(literal) if matches!(literal.lit, syn::Lit::Int(_)));
-    if (of.bits().is_none() && !has_whole_divisor)
-        || syntax::looks_constant(expr)
-        || syntax::number(right) == Some(1.0)
-    {
+fn division_changes(expr: &Expr, division: &ExprBinary, context: &Context<'_>) -> Vec<Change> {
+    let dividend = &*division.left;
+    let divisor = &*division.right;
+    let is_of_integers = matches!(literal(bare(divisor)), Some(Lit::Int(_)))
+        || context.types.of(expr).bits().is_some();
+    if !is_of_integers || looks_constant(expr) || number(divisor) == Some(1.0) {
         return Vec::new();
     }
     let mut changes = Vec::new();
-    if let Expr::Binary(
-        product @ ExprBinary {
-            op: BinOp::Mul(_), ..
-        },
-    ) = bare(left)
+    if let Expr::Binary(ExprBinary {
+        left,
+        op: BinOp::Mul(_),
+        right,
+        ..
+    }) = bare(dividend)
     {
-        let parts = [
-            operand(&product.left, 9),
-            kept(right),
-            operand(&product.right, TIGHT),
+        let operands = [
+            operand(left, Precedence::Product),
+            kept(divisor),
+            operand(right, Precedence::Tight),
         ];
-        changes.push(Change::replace(
-            NAME,
-            expr,
-            template("#0 / #1 * #2", &parts),
-        ));
+        let divided_first = template("#0 / #1 * #2", &operands);
+        changes.push(Change::replace(NAME, expr, divided_first));
     }
-    if is_quiet(right) {
-        changes.push(Change::replace(
-            NAME,
-            expr,
-            template("(#0 + #1 - 1) / #1", &[kept(left), kept(right)]),
-        ));
+    // Rounding up evaluates the divisor twice.
+    if makes_no_call(divisor) {
+        let rounded_up = template("(#0 + #1 - 1) / #1", &[kept(dividend), kept(divisor)]);
+        changes.push(Change::replace(NAME, expr, rounded_up));
     }
     changes
 }

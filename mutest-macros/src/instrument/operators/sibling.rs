@@ -1,196 +1,219 @@
-//! `sibling`: a variable, a field, a constant or a method gives way to the likest other of its type.
+//! `sibling` replaces a variable, a constant, a field or a method by the most similar other one of
+//! the same type.
+//!
+//! ```text
+//! order.billing_country  →  order.shipping_country
+//! MAX_RETRIES            →  MAX_REDIRECTS
+//! ```
 
-use super::edit::{last_renamed, renamed, Context};
-use crate::instrument::change::{new, Change, Width};
-use crate::instrument::syntax::{self, text};
-use crate::instrument::types::{field_type, Variable};
-use crate::instrument::walk::Role;
-use mutest_protocol::declarations::Type;
+use super::edit::{rename_last, rename_method};
+use super::{Context, Role};
+use crate::instrument::change::{Change, Width};
+use crate::instrument::syntax::{is_fixed_place, text, Precedence};
+use crate::instrument::types::Variable;
+use mutest_protocol::declarations::{Constant, Signature, Type};
 use mutest_protocol::question::Question;
 use quote::quote;
+use std::cmp::Reverse;
 use syn::{Expr, ExprField, ExprMethodCall, Path};
 
 const NAME: &str = "sibling";
+
 /// A sibling is looked for among this many of the latest variables.
-const NEAREST: usize = 32;
+const NEAREST_VARIABLES: usize = 32;
 
-pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
-    let (change, name) = match expr {
-        // A closure would capture the sibling too, and be the larger for it with no mutant on.
-        _ if context.in_closure && context.text.contains("size_of_val") => None,
-        _ if context.place.role == Role::Assigned || context.place.role == Role::Callee => None,
-        Expr::Path(path) => variable(&path.path, context).or_else(|| constant(&path.path, context)),
-        Expr::Field(access) => field(access, context),
-        Expr::MethodCall(call) => method(call, context),
-        _ => None,
-    }?;
-    Some(change.dropping(expr).asking(Question::Sibling(name)))
-}
+/// Two names are no more alike for sharing one of these words.
+const FILLER_WORDS: &[&str] = &["is", "has", "get", "to", "as", "of", "in"];
 
-/// Names that share a word, such as `billing_country` and `shipping_country`, are the ones that get mixed up.
-fn shared_words(one: &str, other: &str) -> usize {
-    let is_telling = |word: &&str| !["is", "has", "get", "to", "as", "of", "in"].contains(word);
-    one.split('_')
-        .filter(is_telling)
-        .filter(|word| other.split('_').any(|its| its == *word))
-        .count()
-}
+const CONVERSION_PREFIXES: &[&str] = &["as_", "to_", "into_"];
 
-/// Whether another value of this type can be used here without taking it from the code that follows.
-fn is_spare(of: &Type, context: &Context<'_>) -> bool {
-    let may_be_used_up = match &context.place.role {
-        Role::Receiver(method) => {
-            method.starts_with("into")
-                || !(of.is_text()
-                    || of.is_one_of(&["Vec", "HashMap", "HashSet", "BTreeMap", "BTreeSet"]))
+/// The methods of these types borrow their receiver, unless their name begins with `into`.
+const COLLECTIONS: &[&str] = &["Vec", "HashMap", "HashSet", "BTreeMap", "BTreeSet"];
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    if matches!(context.place.role, Role::Assigned | Role::Callee) {
+        return Vec::new();
+    }
+    // A closure would capture the sibling too, and so be larger even with no mutant switched on.
+    if context.in_closure && context.function_text.contains("size_of_val") {
+        return Vec::new();
+    }
+    let change = match expr {
+        Expr::Path(name) => {
+            other_variable(&name.path, context).or_else(|| other_constant(&name.path, context))
         }
-        _ => context.place.is_value || context.place.precedence == 0,
+        Expr::Field(access) => other_field(access, context),
+        Expr::MethodCall(call) => other_method(call, context),
+        _ => None,
     };
-    let is_lent = !may_be_used_up && !context.in_closure && of.name != "&mut";
-    of.is_known() && (context.types.is_copy(of) || is_lent)
+    Vec::from_iter(change.map(|change| change.dropping(expr)))
 }
 
-/// It stands beside this one in the same operation, where `swap` and the classic families ask about it.
-fn is_fellow(code: &str, context: &Context<'_>) -> bool {
-    context.place.fellows.iter().any(|fellow| fellow == code)
-}
-
-fn variable(path: &Path, context: &Context<'_>) -> Option<(Change, String)> {
+fn other_variable(path: &Path, context: &Context<'_>) -> Option<Change> {
     let types = context.types;
-    let own = types
-        .variable(path)
-        .filter(|own| own.name != "self" && is_spare(&own.written, context))?;
+    let own = types.variable(path)?;
+    if own.name == "self" || !can_use_another(&own.ty, context) {
+        return None;
+    }
     // What a loop changes as it goes decides when it ends.
-    if own.is_mutable && (context.may_hang || !types.is_copy(&own.written)) {
+    if own.is_mutable && (context.may_hang || !types.is_copy(&own.ty)) {
         return None;
     }
-    let is_candidate = |other: &&Variable| {
-        let is_visible = || {
-            types
-                .named(&other.name)
-                .is_some_and(|latest| std::ptr::eq(latest, *other))
-        };
-        let is_other =
-            other.name != own.name && other.name != "self" && !other.name.starts_with('_');
-        // A slice and the text that it was cut from agree on most things that are asked of them.
-        let is_cut = own.written.name == "&" && !(own.is_parameter && other.is_parameter);
-        let is_other = is_other
-            && (!is_cut || shared_words(&own.name, &other.name) > 0 || !own.written.is_text());
-        other.written == own.written
-            && is_other
-            && !other.is_gone
-            && !is_fellow(&other.name, context)
-            && is_visible()
-    };
-    let likeness = |other: &&Variable| {
-        let is_related = own.sources.contains(&other.name) || other.sources.contains(&own.name);
-        let is_source = own.sources.first() == Some(&other.name);
-        let are_parameters = own.is_parameter && other.is_parameter;
-        2 * shared_words(&own.name, &other.name)
-            + 2 * usize::from(is_related)
-            + usize::from(is_source)
-            + usize::from(are_parameters)
-    };
-    let first = types.variables.len().saturating_sub(NEAREST);
-    let other = types.variables[first..]
+    let first = types.variables.len().saturating_sub(NEAREST_VARIABLES);
+    let sibling = types.variables[first..]
         .iter()
-        .filter(is_candidate)
-        .max_by_key(likeness)?;
-    Some((
-        Change::replace(NAME, path, vec![new(&other.name)]).wide(Width::Value),
-        other.name.clone(),
-    ))
+        .filter(|other| can_stand_for(other, own, context))
+        .max_by_key(|other| similarity(own, other))?;
+    let change = Change::replace_with_text(NAME, path, &sibling.name).wide(Width::Value);
+    Some(change.asking(Question::Sibling(sibling.name.clone())))
 }
 
-fn constant(path: &Path, context: &Context<'_>) -> Option<(Change, String)> {
-    let own = context
-        .types
-        .constant(path)
-        .filter(|own| own.written.is_known())?;
-    let others = context
-        .types
-        .declared
-        .constants
-        .iter()
-        .filter(|other| other.name != own.name && !is_fellow(&other.name, context));
-    let others = others.filter(|other| {
-        (&other.home, &other.written) == (&own.home, &own.written) && other.value != own.value
-    });
-    let other = others.max_by_key(|other| shared_words(&own.name, &other.name))?;
-    Some((
-        last_renamed(NAME, path, quote!(), &other.name)?.wide(Width::Value),
-        other.name.clone(),
-    ))
+fn can_stand_for(other: &Variable, own: &Variable, context: &Context<'_>) -> bool {
+    if other.ty != own.ty || other.name == own.name {
+        return false;
+    }
+    if other.name == "self" || other.name.starts_with('_') || other.is_unavailable {
+        return false;
+    }
+    // A slice and the text that it was cut from agree on most things that are asked of them.
+    let are_parameters = own.is_parameter && other.is_parameter;
+    let may_be_slice = own.ty.name == "&" && own.ty.is_text() && !are_parameters;
+    if may_be_slice && shared_words(&own.name, &other.name) == 0 {
+        return false;
+    }
+    !is_other_operand(&other.name, context) && !context.types.is_shadowed(other)
 }
 
-fn field(access: &ExprField, context: &Context<'_>) -> Option<(Change, String)> {
-    let (base, dot, name) = (&access.base, &access.dot_token, text(&access.member));
-    let holder = context.types.holder(&context.types.of(base), &name)?;
-    let own = Some(field_type(Some(holder), &name)).filter(|own| is_spare(own, context))?;
-    // A borrow of a temporary's field keeps the temporary alive, which it would not do from inside a switch.
-    if !context.place.is_value && !syntax::is_fixed_place(base) {
+/// A score for how easily two variables are mixed up.
+fn similarity(own: &Variable, other: &Variable) -> usize {
+    let mut score = 2 * shared_words(&own.name, &other.name);
+    if own.sources.contains(&other.name) || other.sources.contains(&own.name) {
+        score += 2;
+    }
+    if own.sources.first() == Some(&other.name) {
+        score += 1;
+    }
+    if own.is_parameter && other.is_parameter {
+        score += 1;
+    }
+    score
+}
+
+fn other_constant(path: &Path, context: &Context<'_>) -> Option<Change> {
+    let own = context.types.constant(path)?;
+    if !own.written.is_known() {
         return None;
     }
-    let at = holder.fields.iter().position(|field| field.name == name)?;
-    let written = |other: &str| format!("{}.{other}", text(base));
-    let others = holder.fields.iter().enumerate();
-    let others = others.filter(|(index, other)| {
-        *index != at && other.ty == own && !is_fellow(&written(&other.name), context)
+    let is_candidate = |other: &&Constant| {
+        let is_alike = other.home == own.home && other.written == own.written;
+        let differs = other.name != own.name && other.value != own.value;
+        is_alike && differs && !is_other_operand(&other.name, context)
+    };
+    let candidates = context.types.declared.constants.iter().filter(is_candidate);
+    let sibling = candidates.max_by_key(|other| shared_words(&own.name, &other.name))?;
+    let change = rename_last(NAME, path, &sibling.name)?.wide(Width::Value);
+    Some(change.asking(Question::Sibling(sibling.name.clone())))
+}
+
+fn other_field(access: &ExprField, context: &Context<'_>) -> Option<Change> {
+    let ExprField {
+        base, dot_token, ..
+    } = access;
+    let name = text(&access.member);
+    let base_type = context.types.of(base);
+    let fields = &context.types.struct_with_field(&base_type, &name)?.fields;
+    let own_index = fields.iter().position(|field| field.name == name)?;
+    let own_type = &fields[own_index].ty;
+    // A borrow of a temporary's field keeps the temporary alive, but not from inside a switch.
+    let borrows_temporary = !context.place.is_value && !is_fixed_place(base);
+    if borrows_temporary || !can_use_another(own_type, context) {
+        return None;
+    }
+    let with_base = |field: &str| format!("{}.{field}", text(base));
+    let candidates = fields.iter().enumerate().filter(|(index, other)| {
+        *index != own_index
+            && other.ty == *own_type
+            && !is_other_operand(&with_base(&other.name), context)
     });
-    let (_, other) = others.max_by_key(|(index, other)| {
-        (
-            shared_words(&name, &other.name),
-            std::cmp::Reverse(index.abs_diff(at)),
-        )
+    // Of fields whose names are equally similar, the one that is declared nearest wins.
+    let (_, sibling) = candidates.max_by_key(|(index, other)| {
+        let distance = index.abs_diff(own_index);
+        (shared_words(&name, &other.name), Reverse(distance))
     })?;
-    let other = &other.name;
-    let change = Change::within(NAME, (quote!(#base #dot), &access.member, quote!()), other)
+    let shown = if is_fixed_place(base) {
+        with_base(&sibling.name)
+    } else {
+        sibling.name.clone()
+    };
+    let change = Change::replace_with_text(NAME, &access.member, &sibling.name)
+        .preceded_by(quote!(#base #dot_token))
         .wide(Width::Value);
-    Some((
-        change,
-        if syntax::is_fixed_place(base) {
-            written(other)
-        } else {
-            other.clone()
-        },
-    ))
+    Some(change.asking(Question::Sibling(shown)))
 }
 
-/// Conversions, and a method whose name only adds to another's, give the same thing in another form.
-fn are_distinct(one: &str, other: &str) -> bool {
+fn other_method(call: &ExprMethodCall, context: &Context<'_>) -> Option<Change> {
+    let own = context.types.method(call)?;
+    let is_query = own.receiver.as_ref()?.name == "&" && own.returned.name != "()";
+    let is_known = own.returned.is_known() && own.parameters.iter().all(Type::is_known);
+    if !is_query || !is_known {
+        return None;
+    }
+    let is_candidate = |other: &&Signature| {
+        have_same_types(own, other)
+            && other.name != context.function_name
+            && ask_different_things(&own.name, &other.name)
+    };
+    let candidates = context.types.declared.functions.iter().filter(is_candidate);
+    let sibling = candidates.max_by_key(|other| shared_words(&own.name, &other.name))?;
+    let change = rename_method(NAME, call, &sibling.name);
+    Some(change.asking(Question::Sibling(format!("{}()", sibling.name))))
+}
+
+fn have_same_types(one: &Signature, other: &Signature) -> bool {
+    one.owner == other.owner
+        && one.receiver == other.receiver
+        && one.parameters == other.parameters
+        && one.returned == other.returned
+}
+
+/// A conversion, or a method whose name only adds to another's, gives the same in another form.
+fn ask_different_things(one: &str, other: &str) -> bool {
     let converts = |name: &str| {
-        ["as_", "to_", "into_"]
+        CONVERSION_PREFIXES
             .iter()
-            .any(|start| name.starts_with(start))
+            .any(|prefix| name.starts_with(prefix))
     };
-    let extends = |long: &str, short: &str| {
-        short
-            .split('_')
-            .all(|word| long.split('_').any(|its| its == word))
-    };
+    let extends = |long: &str, short: &str| short.split('_').all(|word| has_word(long, word));
     !converts(one) && !converts(other) && !extends(one, other) && !extends(other, one)
 }
 
-fn method(call: &ExprMethodCall, context: &Context<'_>) -> Option<(Change, String)> {
-    let own = context
-        .types
-        .method(call)
-        .filter(|own| own.returned.is_known() && own.returned.name != "()")?;
-    own.receiver
-        .as_ref()
-        .filter(|receiver| receiver.name == "&" && own.parameters.iter().all(Type::is_known))?;
-    let others = context.types.declared.functions.iter().filter(|other| {
-        let is_alike = (
-            &other.owner,
-            &other.receiver,
-            &other.parameters,
-            &other.returned,
-        ) == (&own.owner, &own.receiver, &own.parameters, &own.returned);
-        is_alike && other.name != context.function && are_distinct(&own.name, &other.name)
-    });
-    let other = others.max_by_key(|other| shared_words(&own.name, &other.name))?;
-    Some((
-        renamed(NAME, call, &other.name),
-        format!("{}()", other.name),
-    ))
+/// Names that share a word, such as `net_price` and `gross_price`, are the ones that get mixed up.
+fn shared_words(one: &str, other: &str) -> usize {
+    let is_shared = |word: &&str| !FILLER_WORDS.contains(word) && has_word(other, word);
+    one.split('_').filter(is_shared).count()
+}
+
+fn has_word(name: &str, wanted: &str) -> bool {
+    name.split('_').any(|word| word == wanted)
+}
+
+/// Whether another value of this type can be used here, without being moved away from the code
+/// that follows.
+fn can_use_another(ty: &Type, context: &Context<'_>) -> bool {
+    let place = context.place;
+    let may_be_moved = match &place.role {
+        Role::Receiver(method) => {
+            let has_borrowing_methods = ty.is_text() || ty.is_one_of(COLLECTIONS);
+            method.starts_with("into") || !has_borrowing_methods
+        }
+        _ => place.is_value || place.precedence == Precedence::Assignment,
+    };
+    let is_only_borrowed = !may_be_moved && !context.in_closure && ty.name != "&mut";
+    ty.is_known() && (is_only_borrowed || context.types.is_copy(ty))
+}
+
+/// `swap` and the classic operators ask already about the other operands of the same operation.
+fn is_other_operand(code: &str, context: &Context<'_>) -> bool {
+    let mut operands = context.place.other_operands.iter();
+    operands.any(|operand| operand == code)
 }

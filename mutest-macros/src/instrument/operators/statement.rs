@@ -1,38 +1,62 @@
-//! `statement`: a deleted call, assignment, early `return` or `check()?;`.
+//! `statement` deletes a call, an assignment, an early `return` or a `check()?;`.
+//!
+//! ```text
+//! { save(order); total += 1; }  →  { total += 1; },  { save(order); }
+//! ```
 
-use crate::instrument::change::{new, Change};
-use crate::instrument::syntax::{last_name, precedence, text};
+use crate::instrument::change::Change;
+use crate::instrument::syntax::{last_name, text, Precedence};
 use proc_macro2::TokenStream;
+use quote::quote;
 use syn::Expr;
 
-/// `written` is the statement with its attributes and semicolon, and `stub` what must stand in
-/// its place. `may_finish` is false where the block has to diverge, as at the end of a `let else`.
-pub fn changes(
-    expr: &Expr,
-    written: TokenStream,
-    stub: &str,
-    may_finish: bool,
-    uninitialised: &[String],
-) -> Option<Change> {
-    let exits = match expr {
-        Expr::Macro(call) => last_name(&call.mac.path) == "bail",
-        _ => matches!(expr, Expr::Return(_)),
-    };
-    let is_deletable = match expr {
+const NAME: &str = "statement";
+
+/// A statement, or the body of an arm whose type is `()`.
+pub struct Statement<'a> {
+    pub expr: &'a Expr,
+    /// The statement with its attributes and its semicolon.
+    pub written: TokenStream,
+    /// The text that must stand in its place, such as `{}` for the body of an arm.
+    pub stub: &'a str,
+    /// Control may go on past it. That is not so where the block has to diverge, as at the end of
+    /// a `let else`.
+    pub may_finish: bool,
+    /// The variables that were declared without a value, whose assignments must stay.
+    pub uninitialised: &'a [String],
+}
+
+pub fn deletion(statement: &Statement<'_>) -> Option<Change> {
+    if !is_deletable(statement) {
+        return None;
+    }
+    let expr = statement.expr;
+    let mut change = Change::replace_with_text(NAME, &statement.written, statement.stub)
+        .dropping(expr)
+        .giving(quote!(()));
+    change.alters_flow = is_exit(expr) || matches!(expr, Expr::Assign(_) | Expr::Call(_));
+    Some(change)
+}
+
+fn is_deletable(statement: &Statement<'_>) -> bool {
+    match statement.expr {
         Expr::Assign(assign) => {
             let target = text(&assign.left);
-            target != "_" && !target.starts_with('(') && !uninitialised.contains(&target)
+            let is_pattern = target == "_" || target.starts_with('(');
+            !is_pattern && !statement.uninitialised.contains(&target)
         }
-        Expr::Binary(binary) => precedence(&binary.op) == 0,
-        // Freeing a value sooner or later is rarely a thing that a test could see.
-        Expr::Call(call) => may_finish && !text(&call.func).ends_with("drop"),
+        Expr::Binary(binary) => Precedence::of(&binary.op) == Precedence::Assignment,
+        // A function may be one that never returns. And freeing a value sooner or later is rarely
+        // a thing that a test could see.
+        Expr::Call(call) => statement.may_finish && !text(&call.func).ends_with("drop"),
         Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_) => true,
-        _ => exits && may_finish,
-    };
-    is_deletable.then(|| {
-        let mut change = Change::replace("statement", written, vec![new(stub)]).dropping(expr);
-        change.edited = quote::quote!(());
-        change.alters_flow = exits || matches!(expr, Expr::Assign(_) | Expr::Call(_));
-        change
-    })
+        other => statement.may_finish && is_exit(other),
+    }
+}
+
+fn is_exit(expr: &Expr) -> bool {
+    match expr {
+        Expr::Macro(call) => last_name(&call.mac.path) == "bail",
+        _ => matches!(expr, Expr::Return(_)),
+    }
 }

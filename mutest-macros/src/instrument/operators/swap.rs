@@ -1,18 +1,28 @@
-//! `swap`: two arguments, operands or elements of one type change places.
+//! `swap` exchanges two arguments, operands or elements of the same type.
+//!
+//! ```text
+//! transfer(from, to)  →  transfer(to, from)
+//! end - start         →  start - end
+//! a.cmp(&b)           →  b.cmp(&a)
+//! ```
 
-use super::edit::{operand, template, Context, TIGHT};
-use crate::instrument::change::{kept, new, Change, Piece};
-use crate::instrument::syntax::{self, bare, last_name, text};
-use mutest_protocol::declarations::Type;
+use super::edit::{operand, receiver, template};
+use super::Context;
+use crate::instrument::change::{kept, new, Change};
+use crate::instrument::syntax::{
+    bare, callee, calls_one_of, last_name, looks_constant, text, Precedence,
+};
+use crate::instrument::types::Types;
+use mutest_protocol::declarations::{Signature, Type};
 use mutest_protocol::question::Question;
-use quote::{quote, ToTokens};
+use quote::quote;
 use syn::punctuated::Punctuated;
-use syn::{BinOp, Expr, ExprMethodCall, Token};
+use syn::{BinOp, Expr, ExprBinary, ExprMethodCall, Token};
 
 const NAME: &str = "swap";
 
-/// Their receiver and their argument are of one type, and do not commute.
-const ONE_WAY: [&str; 13] = [
+/// The receiver and the argument of these methods have one type, and their order matters.
+const ASYMMETRIC_METHODS: &[&str] = &[
     "checked_duration_since",
     "checked_sub",
     "cmp",
@@ -28,137 +38,133 @@ const ONE_WAY: [&str; 13] = [
     "total_cmp",
 ];
 
+/// A function with one of these words in its name is taken not to mind the order of its arguments.
+const SYMMETRIC_WORDS: &[&str] = &[
+    "min", "max", "eq", "equal", "equals", "same", "swap", "gcd", "lcm", "clamp", "or", "diff",
+    "distance",
+];
+
+/// The arguments of a call, or the elements of a tuple.
+type List = Punctuated<Expr, Token![,]>;
+
 pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
     let types = context.types;
-    let of_each = |list: &Punctuated<Expr, Token![,]>| {
-        list.iter().map(|part| types.of(part)).collect::<Vec<_>>()
-    };
-    let (list, written) = match expr {
+    match expr {
         Expr::Binary(binary) if matches!(binary.op, BinOp::Sub(_) | BinOp::Div(_)) => {
-            let (left, right, level) = (
-                &*binary.left,
-                &*binary.right,
-                syntax::precedence(&binary.op),
-            );
-            let is_alike = types.of(left).is_known() && types.of(left) == types.of(right);
-            let pieces = vec![
-                operand(right, level),
-                new(format!(" {} ", text(binary.op))),
-                operand(left, level + 1),
-            ];
-            let is_wanted = is_alike
-                && can_swap(left, right)
-                && ![left, right].into_iter().any(syntax::looks_constant);
-            return is_wanted
-                .then(|| asked(Change::replace(NAME, expr, pieces), left, right))
-                .into_iter()
-                .collect();
+            Vec::from_iter(swap_operands(binary, types))
         }
-        Expr::MethodCall(call) if ONE_WAY.iter().any(|name| call.method == name) => {
-            return turned(call).into_iter().collect()
+        Expr::MethodCall(call) if calls_one_of(call, ASYMMETRIC_METHODS) => {
+            Vec::from_iter(swap_with_receiver(call))
         }
-        Expr::MethodCall(call) if commutes(&call.method.to_string()) => return Vec::new(),
-        Expr::MethodCall(call) => (
-            &call.args,
-            types
-                .method(call)
-                .map_or_else(|| of_each(&call.args), |its| its.parameters.clone()),
-        ),
-        Expr::Call(call) if matches!(&*call.func, Expr::Path(path) if !commutes(&last_name(&path.path))) => {
-            (
-                &call.args,
-                types
-                    .function(call)
-                    .map_or_else(|| of_each(&call.args), |its| its.parameters.clone()),
-            )
+        Expr::MethodCall(call) if !is_symmetric(&call.method.to_string()) => {
+            swaps_in_list(expr, &call.args, types.method(call), types)
+        }
+        Expr::Call(call) if callee(call).is_some_and(|path| !is_symmetric(&last_name(path))) => {
+            swaps_in_list(expr, &call.args, types.function(call), types)
         }
         // A tuple that is matched on is taken apart by the patterns, which have their own mutants.
-        Expr::Tuple(tuple) if context.place.is_value => (&tuple.elems, of_each(&tuple.elems)),
-        _ => return Vec::new(),
-    };
-    pairs(&written)
-        .into_iter()
-        .filter_map(|(first, second)| exchanged(expr, list, first, second))
-        .collect()
+        Expr::Tuple(tuple) if context.place.is_value => {
+            swaps_in_list(expr, &tuple.elems, None, types)
+        }
+        _ => Vec::new(),
+    }
 }
 
-fn commutes(name: &str) -> bool {
-    let mut words = name.split('_');
-    words.any(|word| {
-        [
-            "min", "max", "eq", "equal", "equals", "same", "swap", "gcd", "lcm", "clamp", "or",
-            "diff", "distance",
-        ]
-        .contains(&word)
-    })
+fn is_symmetric(function: &str) -> bool {
+    function
+        .split('_')
+        .any(|word| SYMMETRIC_WORDS.contains(&word))
 }
 
+/// The two must differ, and each closure has a type of its own.
 fn can_swap(one: &Expr, other: &Expr) -> bool {
-    text(one) != text(other)
-        && ![one, other]
-            .iter()
-            .any(|part| matches!(part, Expr::Closure(_)))
+    let has_closure = matches!(one, Expr::Closure(_)) || matches!(other, Expr::Closure(_));
+    !has_closure && text(one) != text(other)
 }
 
-/// Each place, with the next one of its type.
-fn pairs(types: &[Type]) -> Vec<(usize, usize)> {
-    let next = |first: usize| {
-        Some((
-            first,
-            (first + 1..types.len()).find(|&other| types[other] == types[first])?,
-        ))
+fn swap_operands(binary: &ExprBinary, types: &Types<'_>) -> Option<Change> {
+    let ExprBinary { left, right, .. } = binary;
+    let left_type = types.of(left);
+    if !left_type.is_known() || left_type != types.of(right) {
+        return None;
+    }
+    if !can_swap(left, right) || looks_constant(left) || looks_constant(right) {
+        return None;
+    }
+    let level = Precedence::of(&binary.op);
+    let sign = new(format!(" {} ", text(binary.op)));
+    let pieces = vec![operand(right, level), sign, operand(left, level.tighter())];
+    let change = Change::replace(NAME, binary, pieces);
+    Some(change.about_both(left, right).asking(Question::Swap))
+}
+
+fn swap_with_receiver(call: &ExprMethodCall) -> Option<Change> {
+    if call.args.len() != 1 {
+        return None;
+    }
+    let method = &call.method;
+    let (argument, swapped) = match &call.args[0] {
+        Expr::Reference(borrow) => (&*borrow.expr, format!("#0.{method}(&#1)")),
+        argument => (argument, format!("#0.{method}(#1)")),
     };
-    (0..types.len())
-        .filter(|&first| types[first].is_known())
-        .filter_map(next)
-        .collect()
+    if !can_swap(&call.receiver, argument) || matches!(bare(argument), Expr::Lit(_)) {
+        return None;
+    }
+    let pieces = template(&swapped, &[receiver(argument), kept(&call.receiver)]);
+    let change = Change::replace(NAME, call, pieces).about_both(&call.receiver, argument);
+    Some(change.asking(Question::Swap))
 }
 
-fn exchanged(
+/// Exchanges each entry of the list in `expr` with the next one of its type.
+fn swaps_in_list(
     expr: &Expr,
-    list: &Punctuated<Expr, Token![,]>,
-    first: usize,
-    second: usize,
-) -> Option<Change> {
-    let (one, other) = (&list[first], &list[second]);
+    list: &List,
+    signature: Option<&Signature>,
+    types: &Types<'_>,
+) -> Vec<Change> {
+    let entry_types: Vec<Type> = match signature {
+        Some(signature) => signature.parameters.clone(),
+        None => list.iter().map(|entry| types.of(entry)).collect(),
+    };
+    let mut changes = Vec::new();
+    for (first, ty) in entry_types.iter().enumerate() {
+        if !ty.is_known() {
+            continue;
+        }
+        let mut later = first + 1..entry_types.len();
+        if let Some(second) = later.find(|&index| entry_types[index] == *ty) {
+            changes.extend(swap_entries(expr, list, first, second));
+        }
+    }
+    changes
+}
+
+fn swap_entries(expr: &Expr, list: &List, first: usize, second: usize) -> Option<Change> {
+    let one = &list[first];
+    let other = &list[second];
+    if !can_swap(one, other) {
+        return None;
+    }
     let mut swapped = list.clone();
-    (swapped[first], swapped[second]) = (other.clone(), one.clone());
-    let pieces = (first..=second)
-        .flat_map(|at| [new(", "), kept(&swapped[at])])
-        .skip(1)
-        .collect::<Vec<Piece>>();
-    let before = list.pairs().take(second).skip(first);
-    let change = Change::replace(NAME, quote!(#(#before)* #other), pieces);
+    swapped[first] = other.clone();
+    swapped[second] = one.clone();
+
+    // The text that is replaced runs from the one entry to the other.
+    let entries_with_commas = list.pairs().take(second).skip(first);
+    let target = quote!(#(#entries_with_commas)* #other);
+    let mut pieces = vec![kept(other)];
+    for entry in swapped.iter().take(second + 1).skip(first + 1) {
+        pieces.push(new(", "));
+        pieces.push(kept(entry));
+    }
+
     let mut edited = expr.clone();
     match &mut edited {
-        Expr::Call(syn::ExprCall { args, .. })
-        | Expr::MethodCall(ExprMethodCall { args, .. })
-        | Expr::Tuple(syn::ExprTuple { elems: args, .. }) => *args = swapped,
+        Expr::Call(call) => call.args = swapped,
+        Expr::MethodCall(call) => call.args = swapped,
+        Expr::Tuple(tuple) => tuple.elems = swapped,
         _ => return None,
     }
-    can_swap(one, other).then(|| asked(change.giving(edited), one, other))
-}
-
-/// The receiver and the argument change places.
-fn turned(call: &ExprMethodCall) -> Option<Change> {
-    let (receiver, argument) = (
-        &*call.receiver,
-        call.args.first().filter(|_| call.args.len() == 1)?,
-    );
-    let (argument, sign) = match argument {
-        Expr::Reference(borrow) => (&*borrow.expr, "&"),
-        _ => (argument, ""),
-    };
-    let parts = [operand(argument, TIGHT), kept(receiver)];
-    let change = Change::replace(
-        NAME,
-        call,
-        template(&format!("#0.{}({sign}#1)", call.method), &parts),
-    );
-    (can_swap(receiver, argument) && !matches!(bare(argument), Expr::Lit(_)))
-        .then(|| asked(change, receiver, argument))
-}
-
-fn asked(change: Change, one: impl ToTokens, other: impl ToTokens) -> Change {
-    change.about(one, other).asking(Question::Swap)
+    let change = Change::replace(NAME, target, pieces).giving(edited);
+    Some(change.about_both(one, other).asking(Question::Swap))
 }

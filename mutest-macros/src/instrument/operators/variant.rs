@@ -1,85 +1,113 @@
-//! `variant`: an enum's value becomes a sibling, and `Some(x)` becomes `None`.
+//! `variant` replaces a value of an enum by another variant, and `Some(..)` by `None`.
+//!
+//! ```text
+//! Status::Paid     →  Status::Refunded
+//! Some(discount)   →  None
+//! ```
 
-use super::edit::{call_arguments, last_renamed, Context};
+use super::edit::{argument_list, rename_last};
+use super::{Context, Role};
 use crate::instrument::change::{kept, new, Change, Width};
-use crate::instrument::syntax::{last_name, text};
-use crate::instrument::walk::Role;
-use mutest_protocol::declarations::{Enum, Record};
+use crate::instrument::syntax::{callee, last_name, text};
+use crate::instrument::types::Variant;
+use mutest_protocol::declarations::Record;
 use mutest_protocol::question::Question;
-use quote::{quote, ToTokens};
-use std::collections::HashSet;
+use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::{Expr, Path};
 
 const NAME: &str = "variant";
-/// A sibling is looked for among this many.
-const NEAREST: usize = 24;
 
-pub fn changes(expr: &Expr, context: &Context<'_>) -> Option<Change> {
-    let (path, payload) = match expr {
-        Expr::Path(path) if context.place.role != Role::Callee => (&path.path, quote!()),
-        Expr::Call(call) => match &*call.func {
-            Expr::Path(path) => (&path.path, call_arguments(call)),
-            _ => return None,
-        },
-        Expr::Struct(value) => {
-            let mut fields = quote!();
-            value
-                .brace_token
-                .surround(&mut fields, |inner| value.fields.to_tokens(inner));
-            (&value.path, fields)
-        }
-        _ => return None,
+/// Another variant is looked for among this many.
+const NEAREST_VARIANTS: usize = 24;
+
+pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
+    let path = match expr {
+        Expr::Path(name) if context.place.role != Role::Callee => Some(&name.path),
+        Expr::Call(call) => callee(call),
+        Expr::Struct(value) => Some(&value.path),
+        _ => None,
     };
-    if path.is_ident("Some") && !payload.is_empty() {
-        // Elsewhere `None` might leave its type open.
-        let change = Change::replace(NAME, expr, vec![new("None")]).dropping(expr);
-        return (context.place.expected.name == "Option")
-            .then(|| change.asking(Question::Presence));
+    let change = match path {
+        Some(path) if path.is_ident("Some") => some_to_none(expr, context),
+        Some(path) => other_variant(expr, path, context),
+        None => None,
+    };
+    Vec::from_iter(change)
+}
+
+fn some_to_none(expr: &Expr, context: &Context<'_>) -> Option<Change> {
+    // Where no type is written, `None` might leave its type open.
+    if matches!(expr, Expr::Path(_)) || context.place.expected.name != "Option" {
+        return None;
     }
-    let (of, index) = context.types.variant(path)?;
-    let own = &of.variants[index];
-    let siblings = siblings(of, index, context.names);
-    let is_alike =
-        |other: &&Record| other.fields == own.fields && (!of.is_partial || payload.is_empty());
-    let change = match siblings.iter().copied().find(is_alike) {
-        // As a function, each variant has a type of its own.
-        Some(sibling) if payload.is_empty() && !own.fields.is_empty() => {
-            last_renamed(NAME, path, payload, &sibling.name)?.wide(Width::Chain)
+    let change = Change::replace_with_text(NAME, expr, "None");
+    Some(change.dropping(expr).asking(Question::Presence))
+}
+
+fn other_variant(expr: &Expr, path: &Path, context: &Context<'_>) -> Option<Change> {
+    let own = context.types.variant(path)?;
+    let others = other_variants(own, context);
+    let same_fields = others
+        .iter()
+        .find(|other| other.fields == own.record().fields);
+    let change = match (payload(expr), same_fields) {
+        (None, None) => return None,
+        (None, Some(other)) if other.fields.is_empty() => {
+            rename_last(NAME, path, &other.name)?.wide(Width::Value)
         }
-        Some(sibling) if payload.is_empty() => {
-            last_renamed(NAME, path, payload, &sibling.name)?.wide(Width::Value)
+        // The variant is used as a function, and each function has a type of its own.
+        (None, Some(other)) => rename_last(NAME, path, &other.name)?.wide(Width::Chain),
+        // The fields of another crate's variants are not known.
+        (Some(payload), Some(other)) if !own.owner.is_partial => {
+            rename_last(NAME, path, &other.name)?.followed_by(payload)
         }
-        Some(sibling) => last_renamed(NAME, path, payload, &sibling.name)?,
-        None if payload.is_empty() => return None,
-        None => {
-            let sibling = siblings.iter().find(|other| other.fields.is_empty())?;
-            Change::replace(NAME, expr, beside(path, &sibling.name)).dropping(expr)
+        (Some(_), _) => {
+            let other = others.iter().find(|other| other.fields.is_empty())?;
+            let piece = match path_beside(path, &other.name) {
+                Some(other_path) => new(other_path),
+                None => kept(path),
+            };
+            Change::replace(NAME, expr, vec![piece]).dropping(expr)
         }
     };
-    Some(change.asking(if context.in_error {
+    let question = if context.in_error {
         Question::Error
     } else {
         Question::Variant
-    }))
+    };
+    Some(change.asking(question))
 }
 
-/// The variants after this one, and then those before it. Those that the function names come first, since the others
-/// may be all the same to it.
-fn siblings<'a>(of: &'a Enum, index: usize, named: &HashSet<String>) -> Vec<&'a Record> {
-    let mut all: Vec<&Record> = of.variants[index + 1..]
-        .iter()
-        .chain(&of.variants[..index])
-        .take(NEAREST)
-        .collect();
-    all.sort_by_key(|other| !named.contains(&other.name));
-    all
-}
-
-/// A path like this one, to another variant.
-pub fn beside(path: &Path, name: &str) -> Vec<crate::instrument::change::Piece> {
-    let whole = text(path);
-    match whole.strip_suffix(&last_name(path)) {
-        Some(front) => vec![new(format!("{front}{name}"))],
-        None => vec![kept(path)],
+/// The fields that follow the variant's path, in their parentheses or braces.
+fn payload(expr: &Expr) -> Option<TokenStream> {
+    match expr {
+        Expr::Call(call) => Some(argument_list(&call.paren_token, &call.args)),
+        Expr::Struct(value) => {
+            let mut tokens = TokenStream::new();
+            value
+                .brace_token
+                .surround(&mut tokens, |inner| value.fields.to_tokens(inner));
+            Some(tokens)
+        }
+        _ => None,
     }
+}
+
+/// The variants after this one, and then those before it. The ones that the function names come
+/// first, since the function may treat all the rest alike.
+fn other_variants<'a>(own: Variant<'a>, context: &Context<'_>) -> Vec<&'a Record> {
+    let earlier = &own.owner.variants[..own.index];
+    let later = &own.owner.variants[own.index + 1..];
+    let mut others: Vec<&Record> = later.iter().chain(earlier).take(NEAREST_VARIANTS).collect();
+    others.sort_by_key(|other| !context.path_names.contains(&other.name));
+    others
+}
+
+/// The text of a path like this one, to another variant. A path that ends in generic arguments
+/// gives `None`.
+pub fn path_beside(path: &Path, variant: &str) -> Option<String> {
+    let whole = text(path);
+    let front = whole.strip_suffix(&last_name(path))?;
+    Some(format!("{front}{variant}"))
 }

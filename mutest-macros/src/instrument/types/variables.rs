@@ -1,146 +1,146 @@
 //! The variables in scope, and the types that their patterns give them.
 
-use super::{field_type, Types};
-use crate::instrument::syntax::{self, last_name};
+use super::{borrowed_like, field_type, Types};
+use crate::instrument::syntax::{last_name, text};
 use mutest_protocol::declarations::Type;
+use proc_macro2::{TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Pat, Path, Signature};
+use syn::{Expr, FnArg, Pat, PatIdent, Path, Signature};
 
+/// A local variable or a parameter.
 #[derive(Default)]
 pub struct Variable {
     pub name: String,
-    pub written: Type,
-    /// The variables that its value was computed from.
+    pub ty: Type,
+    /// The names of the variables that its value was computed from.
     pub sources: Vec<String>,
     pub is_parameter: bool,
     pub is_mutable: bool,
-    /// It has been moved, or has no value yet.
-    pub is_gone: bool,
+    /// Its value has been moved away, or it has none yet.
+    pub is_unavailable: bool,
 }
 
 impl Types<'_> {
+    /// The variable that a path names.
     pub fn variable(&self, path: &Path) -> Option<&Variable> {
-        self.named(&path.get_ident()?.to_string())
+        self.variable_named(&path.get_ident()?.to_string())
     }
 
-    pub fn named(&self, name: &str) -> Option<&Variable> {
+    fn variable_named(&self, name: &str) -> Option<&Variable> {
         self.variables
             .iter()
             .rfind(|variable| variable.name == name)
     }
 
-    /// The expression is used up, which moves a variable unless it is `Copy`.
-    pub fn consume(&mut self, expr: &syn::Expr) {
-        let syn::Expr::Path(path) = expr else { return };
-        let at = self
-            .variables
-            .iter()
-            .rposition(|variable| path.path.is_ident(&variable.name));
-        if let Some(at) = at.filter(|&at| !self.is_copy(&self.variables[at].written)) {
-            self.variables[at].is_gone = true;
+    /// Whether a later variable of the same name hides this one.
+    pub fn is_shadowed(&self, variable: &Variable) -> bool {
+        let latest = self.variable_named(&variable.name);
+        latest.is_some_and(|latest| !std::ptr::eq(latest, variable))
+    }
+
+    /// Records that the expression is used by value, which moves a variable unless it is `Copy`.
+    pub fn consume(&mut self, expr: &Expr) {
+        let Expr::Path(name) = expr else {
+            return;
+        };
+        let is_named = |variable: &Variable| name.path.is_ident(&variable.name);
+        let Some(index) = self.variables.iter().rposition(is_named) else {
+            return;
+        };
+        if !self.is_copy(&self.variables[index].ty) {
+            self.variables[index].is_unavailable = true;
         }
     }
 
-    /// The variables that the code names, in order.
-    pub fn sources(&self, code: proc_macro2::TokenStream) -> Vec<String> {
-        let found = std::cell::RefCell::new(Vec::new());
-        syntax::mentions(&code, &|word| {
-            found
-                .borrow_mut()
-                .extend(self.named(word).map(|variable| variable.name.clone()));
-            false
-        });
-        found.into_inner()
+    /// The names of the variables that the code mentions, in order.
+    pub fn sources(&self, code: TokenStream) -> Vec<String> {
+        let mut names = Vec::new();
+        for token in code {
+            match token {
+                TokenTree::Group(group) => names.extend(self.sources(group.stream())),
+                TokenTree::Ident(word) => {
+                    if let Some(variable) = self.variable_named(&word.to_string()) {
+                        names.push(variable.name.clone());
+                    }
+                }
+                _ => {}
+            }
+        }
+        names
     }
 
+    /// Brings a function's parameters into scope, as its first variables.
     pub fn bind_parameters(&mut self, signature: &Signature) {
         for input in &signature.inputs {
             match input {
-                FnArg::Typed(typed) => self.bind(&typed.pat, &self.written(&typed.ty)),
-                FnArg::Receiver(receiver) => {
-                    let (name, written) = ("self".to_owned(), self.written(&receiver.ty));
-                    self.variables.push(Variable {
-                        name,
-                        written,
-                        ..Variable::default()
-                    });
-                }
+                FnArg::Typed(typed) => self.bind(&typed.pat, &self.resolve(&typed.ty)),
+                FnArg::Receiver(receiver) => self.variables.push(Variable {
+                    name: "self".to_owned(),
+                    ty: self.resolve(&receiver.ty),
+                    ..Variable::default()
+                }),
             }
         }
-        self.variables
-            .iter_mut()
-            .for_each(|variable| variable.is_parameter = true);
+        for variable in &mut self.variables {
+            variable.is_parameter = true;
+        }
     }
 
     /// Brings the variables of a pattern into scope, for a value of this type.
-    pub fn bind(&mut self, pattern: &Pat, of: &Type) {
-        // A pattern that looks through a reference binds references.
-        let lend = |inner: Type| {
-            if of.name.starts_with('&') {
-                Type::new(&of.name, [inner])
-            } else {
-                inner
-            }
-        };
+    pub fn bind(&mut self, pattern: &Pat, ty: &Type) {
         match pattern {
-            Pat::Ident(binding) if is_binding(binding) => {
-                let written = if binding.by_ref.is_some() {
-                    Type::default()
-                } else {
-                    of.clone()
-                };
-                let (name, is_mutable) = (binding.ident.to_string(), binding.mutability.is_some());
-                self.variables.push(Variable {
-                    name,
-                    written,
-                    is_mutable,
-                    ..Variable::default()
-                });
-                binding
-                    .subpat
-                    .iter()
-                    .for_each(|(_, inner)| self.bind(inner, of));
-            }
-            Pat::Type(typed) => self.bind(&typed.pat, &self.written(&typed.ty)),
-            Pat::Paren(inner) => self.bind(&inner.pat, of),
-            Pat::Reference(inner) => self.bind(&inner.pat, &of.argument(0)),
-            Pat::Or(cases) => cases
-                .cases
-                .iter()
-                .take(1)
-                .for_each(|case| self.bind(case, of)),
+            Pat::Ident(binding) if is_binding(binding) => self.bind_name(binding, ty),
+            Pat::Type(typed) => self.bind(&typed.pat, &self.resolve(&typed.ty)),
+            Pat::Paren(inner) => self.bind(&inner.pat, ty),
+            Pat::Reference(inner) => self.bind(&inner.pat, &ty.argument(0)),
+            // Every alternative binds the same variables.
+            Pat::Or(alternatives) => self.bind(&alternatives.cases[0], ty),
             Pat::Tuple(tuple) if !tuple.elems.iter().any(is_rest) => {
-                for (index, part) in tuple.elems.iter().enumerate() {
-                    self.bind(part, &lend(of.target().argument(index)));
+                for (index, element) in tuple.elems.iter().enumerate() {
+                    self.bind(element, &borrowed_like(ty, ty.target().argument(index)));
                 }
             }
             Pat::TupleStruct(tuple) if !tuple.elems.iter().any(is_rest) => {
-                for (index, part) in tuple.elems.iter().enumerate() {
-                    let inner = match last_name(&tuple.path).as_str() {
-                        "Some" | "Ok" => of.target().argument(0),
+                for (index, field) in tuple.elems.iter().enumerate() {
+                    let declared = match last_name(&tuple.path).as_str() {
+                        "Some" | "Ok" => ty.target().argument(0),
                         _ => field_type(self.record(&tuple.path), &index.to_string()),
                     };
-                    self.bind(part, &lend(inner));
+                    self.bind(field, &borrowed_like(ty, declared));
                 }
             }
             Pat::Struct(record) => {
                 for field in &record.fields {
-                    self.bind(
-                        &field.pat,
-                        &lend(field_type(
-                            self.record(&record.path),
-                            &syntax::text(&field.member),
-                        )),
-                    );
+                    let declared = field_type(self.record(&record.path), &text(&field.member));
+                    self.bind(&field.pat, &borrowed_like(ty, declared));
                 }
             }
-            _ => {
-                let names = bound_names(pattern).into_iter();
-                self.variables.extend(names.map(|name| Variable {
-                    name,
-                    ..Variable::default()
-                }));
-            }
+            _ => self.bind_with_unknown_types(pattern),
+        }
+    }
+
+    fn bind_name(&mut self, binding: &PatIdent, ty: &Type) {
+        let own_type = match binding.by_ref {
+            Some(_) => Type::default(),
+            None => ty.clone(),
+        };
+        self.variables.push(Variable {
+            name: binding.ident.to_string(),
+            ty: own_type,
+            is_mutable: binding.mutability.is_some(),
+            ..Variable::default()
+        });
+        if let Some((_, inner)) = &binding.subpat {
+            self.bind(inner, ty);
+        }
+    }
+
+    fn bind_with_unknown_types(&mut self, pattern: &Pat) {
+        for name in bound_names(pattern) {
+            self.variables.push(Variable {
+                name,
+                ..Variable::default()
+            });
         }
     }
 }
@@ -149,21 +149,27 @@ fn is_rest(pattern: &Pat) -> bool {
     matches!(pattern, Pat::Rest(_))
 }
 
-/// A lone name with a capital is a variant or a constant.
-fn is_binding(pattern: &syn::PatIdent) -> bool {
+/// A lone name with a capital is a variant or a constant, and binds nothing.
+fn is_binding(pattern: &PatIdent) -> bool {
     !pattern.ident.to_string().starts_with(char::is_uppercase)
 }
 
+/// The names of the variables that a pattern binds.
 pub fn bound_names(pattern: &Pat) -> Vec<String> {
-    struct Names(Vec<String>);
-    impl VisitMut for Names {
-        fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
-            self.0
-                .extend(is_binding(pattern).then(|| pattern.ident.to_string()));
-            visit_mut::visit_pat_ident_mut(self, pattern);
+    let mut collector = BoundNames { names: Vec::new() };
+    collector.visit_pat_mut(&mut pattern.clone());
+    collector.names
+}
+
+struct BoundNames {
+    names: Vec<String>,
+}
+
+impl VisitMut for BoundNames {
+    fn visit_pat_ident_mut(&mut self, pattern: &mut PatIdent) {
+        if is_binding(pattern) {
+            self.names.push(pattern.ident.to_string());
         }
+        visit_mut::visit_pat_ident_mut(self, pattern);
     }
-    let mut names = Names(Vec::new());
-    names.visit_pat_mut(&mut pattern.clone());
-    names.0
 }

@@ -108,7 +108,7 @@ impl Walker<'_> {
         };
         let is_tail = is_last && semicolon.is_none();
         let place = match semicolon {
-            _ if is_tail => outer.result(),
+            _ if is_tail => outer.of_result(),
             Some(_) => Place {
                 is_root: true,
                 role: Role::Discarded,
@@ -138,8 +138,14 @@ impl Walker<'_> {
         stub: &str,
         may_finish: bool,
     ) -> Option<Change> {
-        let change =
-            operators::statement::changes(expr, written, stub, may_finish, &self.uninitialised);
+        let statement = operators::statement::Statement {
+            expr,
+            written,
+            stub,
+            may_finish,
+            uninitialised: &self.uninitialised,
+        };
+        let change = operators::statement::deletion(&statement);
         change.filter(|_| !self.is_left_alone(expr))
     }
 
@@ -181,7 +187,7 @@ impl Walker<'_> {
             .map(|init| self.types.of(&init.expr))
             .unwrap_or_default();
         let sources = init
-            .filter(|_| self.around.guesses)
+            .filter(|_| self.around.speculates)
             .map(|init| self.types.sources(init.expr.to_token_stream()))
             .unwrap_or_default();
         let may_fail = init.is_some_and(|init| init.diverge.is_some());
@@ -205,7 +211,7 @@ impl Walker<'_> {
         let first = self.types.variables.len();
         self.types.bind(&pattern, &of);
         for variable in &mut self.types.variables[first..] {
-            (variable.sources, variable.is_gone) = (sources.clone(), local.init.is_none());
+            (variable.sources, variable.is_unavailable) = (sources.clone(), local.init.is_none());
         }
         if is_open && !is_typed {
             self.open.extend(names.0);
@@ -215,12 +221,12 @@ impl Walker<'_> {
     fn initialiser(&self, pattern: &Pat) -> Place {
         match pattern {
             Pat::Type(typed) => Place {
-                expected: self.types.written(&typed.ty),
+                expected: self.types.resolve(&typed.ty),
                 ..self.initialiser(&typed.pat)
             },
             Pat::Ident(name) if name.by_ref.is_none() => {
                 let role = if name.ident.to_string().ends_with("key") {
-                    Role::Keyed
+                    Role::Key
                 } else {
                     Role::Other
                 };
@@ -235,7 +241,7 @@ impl Walker<'_> {
 
     fn otherwise(&mut self, block: &mut Expr) {
         let (changes, written) = (
-            Vec::from_iter(operators::failure::otherwise(block)),
+            Vec::from_iter(operators::failure::let_else(block)),
             block.to_token_stream(),
         );
         let Expr::Block(inner) = block else { return };
@@ -244,7 +250,7 @@ impl Walker<'_> {
         self.inside(
             |around| around.branch = extent,
             |this| {
-                if let Some(hole) = this.guessed(Form::Choice, &*block, written, changes) {
+                if let Some(hole) = this.speculated(Form::Choice, &*block, written, changes) {
                     *block = syn::parse_quote!({ #hole });
                 }
             },
@@ -301,12 +307,12 @@ impl Walker<'_> {
         }
         let inner = &Place {
             is_unit: place.is_unit || otherwise.is_none(),
-            ..place.result()
+            ..place.of_result()
         };
         let tie_is_harmless = operators::comparison::tie_is_harmless(branch);
         let unequal = match syntax::bare(&branch.cond) {
             Expr::Binary(binary) if matches!(binary.op, syn::BinOp::Ne(_)) => {
-                Some(operators::comparison::sides(binary))
+                Some(operators::comparison::OperandPair::of(binary))
             }
             _ => None,
         };
@@ -338,16 +344,16 @@ impl Walker<'_> {
         let mut earlier: Vec<Pat> = Vec::new();
         let arms = self
             .around
-            .guesses
+            .speculates
             .then(|| Arms::of_match(&choice.arms, &self.types));
         let changes = |(index, arm): (usize, &Arm)| {
             let removal = fallback
                 .as_deref()
-                .and_then(|fallback| operators::arm::changes(arm, fallback));
-            let guessed =
-                || pattern::arm_change(&choice.arms, index).filter(|_| self.around.guesses);
+                .and_then(|fallback| operators::arm::deletion(arm, fallback));
+            let speculated =
+                || pattern::arm_deletion(&choice.arms, index).filter(|_| self.around.speculates);
             (
-                removal.or_else(guessed),
+                removal.or_else(speculated),
                 arms.iter().flat_map(|arms| arms.changes(index)).collect(),
             )
         };
@@ -403,10 +409,10 @@ impl Walker<'_> {
                     deletion.flatten(),
                     Place {
                         is_root: true,
-                        ..place.result()
+                        ..place.of_result()
                     },
                 );
-                if let Some(hole) = this.guessed(Form::Choice, &*code, body, failures) {
+                if let Some(hole) = this.speculated(Form::Choice, &*code, body, failures) {
                     *code = Expr::Verbatim(hole);
                 }
             });

@@ -1,13 +1,9 @@
 //! Asks the operators about each expression, and chooses the form of its switch.
 
-use super::places::fellow;
 use super::{Form, Operands, Place, Role, Walker};
 use crate::instrument::change::{Change, Width};
-use crate::instrument::operators::edit::TIGHT;
-use crate::instrument::operators::{
-    arithmetic, comparison, field, jump, literal, logic, method, range,
-};
-use crate::instrument::syntax;
+use crate::instrument::operators::{self, operand_name, ComparisonOperand, Context};
+use crate::instrument::syntax::{self, Precedence};
 use mutest_protocol::declarations::Type;
 use mutest_protocol::value::Relation;
 use quote::{quote, ToTokens};
@@ -27,7 +23,7 @@ impl Walker<'_> {
         if place.is_value || place.is_receiver_of(&["into_iter", "into", "unwrap", "expect"]) {
             self.types.consume(expr);
         }
-        self.guessing(expr, &place, |this, expr| this.mutate(expr, place.clone()));
+        self.speculating(expr, &place, |this, expr| this.mutate(expr, place.clone()));
         with_constant.inspect(|written| self.reject(written, first));
     }
 
@@ -77,115 +73,81 @@ impl Walker<'_> {
         }
     }
 
-    fn propose(&self, expr: &Expr, place: &Place) -> (Vec<Change>, Option<Shape>) {
-        let whole = |changes: Vec<Change>, form: Form| {
-            let form = if place.is_cast && syntax::looks_constant(expr) {
-                Form::Fixed
-            } else {
-                form
-            };
-            let shape = (!changes.is_empty()).then_some(Shape::Whole(form));
-            (changes, shape)
-        };
-        let forked = |changes: Vec<Change>| match changes.is_empty() {
-            true => (changes, None),
-            false => whole(changes, self.fork(expr)),
-        };
-        match expr {
-            Expr::Binary(binary) if !syntax::has_let(expr) => {
-                self.propose_binary(expr, binary, place)
-            }
-            Expr::Lit(text) if self.around.is_message && matches!(text.lit, syn::Lit::Str(_)) => {
-                (Vec::new(), None)
-            }
-            Expr::Lit(value) => whole(
-                literal::changes(expr, &value.lit, false, place),
-                Form::Choice,
-            ),
-            Expr::Unary(unary) => match (&unary.op, &*unary.expr) {
-                // `-128` is one number: its digits alone would not fit the type.
-                (UnOp::Neg(_), Expr::Lit(value)) => {
-                    let mut changes = literal::changes(expr, &value.lit, true, place);
-                    changes.extend(arithmetic::minus(unary));
-                    whole(changes, Form::Choice)
-                }
-                (UnOp::Neg(_), _) => forked(arithmetic::minus(unary).into_iter().collect()),
-                (UnOp::Not(_), _) if syntax::assigns_on_one_path(expr) => {
-                    whole(vec![logic::negation(unary)], Form::Fixed)
-                }
-                (UnOp::Not(_), _) => forked(vec![logic::negation(unary)]),
-                _ => (Vec::new(), None),
-            },
-            Expr::MethodCall(call) if method::is_consumer(call) => (
-                method::changes(call, place),
-                Some(Shape::Whole(self.fork(expr))),
-            ),
-            Expr::MethodCall(call) => forked(method::changes(call, place)),
-            Expr::ForLoop(each) => (Vec::new(), Some(Shape::Whole(self.fork(&each.expr)))),
-            Expr::Call(call) => forked(method::function_changes(call).into_iter().collect()),
-            Expr::Struct(value) => forked(field::changes(value)),
-            Expr::Range(ends) => whole(range::changes(ends).into_iter().collect(), Form::Fixed),
-            Expr::Break(_) | Expr::Continue(_) => whole(
-                jump::changes(expr, self.around.loop_may_end)
-                    .into_iter()
-                    .collect(),
-                Form::Choice,
-            ),
-            _ => (Vec::new(), None),
+    /// What the operators are told about an expression in this place.
+    pub(super) fn context<'c>(&'c self, place: &'c Place) -> Context<'c> {
+        Context {
+            types: &self.types,
+            place,
+            function_name: &self.unit.name,
+            function_text: &self.text,
+            path_names: &self.names,
+            may_hang: self.around.may_hang,
+            loop_may_end: self.around.loop_may_end,
+            in_closure: self.around.in_closure,
+            in_const_fn: self.unit.is_const_fn,
+            in_error: self.around.is_message,
+            unequal: self.around.unequal.as_ref(),
         }
     }
 
-    fn propose_binary(
-        &self,
-        expr: &Expr,
-        binary: &ExprBinary,
-        place: &Place,
-    ) -> (Vec<Change>, Option<Shape>) {
-        let is_ordering = || syntax::text(binary.op).contains(['<', '>']);
-        let cannot_tie = self
-            .around
-            .unequal
-            .as_ref()
-            .is_some_and(|sides| is_ordering() && *sides == comparison::sides(binary));
-        let place = &Place {
-            tie_is_harmless: place.tie_is_harmless || cannot_tie,
-            ..place.clone()
+    fn propose(&self, expr: &Expr, place: &Place) -> (Vec<Change>, Option<Shape>) {
+        let changes = operators::classic(expr, &self.context(place));
+        let shape = match expr {
+            Expr::Binary(binary) if !syntax::has_let(expr) => Some(self.binary_shape(expr, binary)),
+            Expr::MethodCall(call) if syntax::is_consumer(call) => {
+                Some(Shape::Whole(self.fork(expr)))
+            }
+            Expr::ForLoop(each) => Some(Shape::Whole(self.fork(&each.expr))),
+            _ if changes.is_empty() => None,
+            _ => Some(Shape::Whole(self.whole_form(expr, place))),
         };
-        let computed = || arithmetic::changes(binary, place).into_iter().collect();
-        let (changes, shape) = match syntax::precedence(&binary.op) {
-            1 | 2 if syntax::assigns_on_one_path(expr) => {
-                (logic::changes(binary, place), Shape::Whole(Form::Fixed))
+        (changes, shape)
+    }
+
+    fn whole_form(&self, expr: &Expr, place: &Place) -> Form {
+        match expr {
+            _ if place.is_cast && syntax::looks_constant(expr) => Form::Fixed,
+            Expr::Lit(_) | Expr::Break(_) | Expr::Continue(_) => Form::Choice,
+            Expr::Range(_) => Form::Fixed,
+            Expr::Unary(unary) => match (&unary.op, &*unary.expr) {
+                (UnOp::Neg(_), Expr::Lit(_)) => Form::Choice,
+                (UnOp::Not(_), _) if syntax::assigns_on_one_path(expr) => Form::Fixed,
+                _ => self.fork(expr),
+            },
+            _ => self.fork(expr),
+        }
+    }
+
+    fn binary_shape(&self, expr: &Expr, binary: &ExprBinary) -> Shape {
+        match Precedence::of(&binary.op) {
+            Precedence::Or | Precedence::And if syntax::assigns_on_one_path(expr) => {
+                Shape::Whole(Form::Fixed)
             }
-            1 | 2 => (logic::changes(binary, place), Shape::Binary(Form::Logic)),
+            Precedence::Or | Precedence::And => Shape::Binary(Form::Logic),
             // A primitive on the left is copied before the right is evaluated, and a bound operand is only borrowed.
-            3 if self.is_unsafe
-                && syntax::is_place(&binary.left)
-                && !syntax::is_quiet(&binary.right) =>
+            Precedence::Comparison
+                if self.is_unsafe
+                    && syntax::is_place(&binary.left)
+                    && !syntax::makes_no_call(&binary.right) =>
             {
-                (
-                    comparison::changes(binary, place),
-                    Shape::Whole(self.fork(expr)),
-                )
+                Shape::Whole(self.fork(expr))
             }
-            3 if matches!(self.fork(expr), Form::Fork) => (
-                comparison::changes(binary, place),
-                Shape::Binary(Form::Comparison),
-            ),
-            3 => (
-                comparison::changes(binary, place),
-                Shape::Whole(Form::Fixed),
-            ),
+            Precedence::Comparison if matches!(self.fork(expr), Form::Fork) => {
+                Shape::Binary(Form::Comparison)
+            }
+            Precedence::Comparison => Shape::Whole(Form::Fixed),
             // `a += b` evaluates `b` first for primitives and `a` first for other types, so its
             // operands can be bound only where the order does not show.
-            0 if syntax::is_fixed_place(&binary.left)
-                || (syntax::is_quiet(&binary.left) && syntax::is_quiet(&binary.right)) =>
+            Precedence::Assignment
+                if syntax::is_fixed_place(&binary.left)
+                    || (syntax::makes_no_call(&binary.left)
+                        && syntax::makes_no_call(&binary.right)) =>
             {
-                (computed(), Shape::Binary(Form::Assignment))
+                Shape::Binary(Form::Assignment)
             }
-            0 => (computed(), Shape::Whole(self.fork(expr))),
-            _ => (computed(), Shape::Binary(Form::Arithmetic)),
-        };
-        (changes, Some(shape))
+            Precedence::Assignment => Shape::Whole(self.fork(expr)),
+            _ => Shape::Binary(Form::Arithmetic),
+        }
     }
 
     /// Logging, capacity hints, tables, and the calls that the settings name.
@@ -205,7 +167,7 @@ impl Walker<'_> {
                         .join("::");
                     parts
                         .last()
-                        .is_some_and(|last| syntax::is_hint(&last.ident))
+                        .is_some_and(|last| syntax::is_capacity_hint(&last.ident))
                         || name.starts_with("log::")
                         || name.starts_with("tracing::")
                         || is_named(&name)
@@ -218,12 +180,12 @@ impl Walker<'_> {
                 true
             }
             Expr::MethodCall(call) => {
-                (syntax::is_hint(&call.method) && call.args.len() <= 1)
+                (syntax::is_capacity_hint(&call.method) && call.args.len() <= 1)
                     || is_named(&call.method.to_string())
             }
             // Like `cfg!`, it asks which platform this is.
             Expr::Binary(binary)
-                if syntax::precedence(&binary.op) == 3
+                if Precedence::of(&binary.op) == Precedence::Comparison
                     && syntax::number(&binary.right).is_some() =>
             {
                 syntax::text(&binary.left).ends_with("size_of::<usize>()")
@@ -240,7 +202,7 @@ impl Walker<'_> {
     fn parts(&mut self, expr: &mut Expr, place: &Place, node: Option<usize>) {
         let cast = |is_cast: bool| Place {
             is_cast,
-            precedence: TIGHT,
+            precedence: Precedence::Tight,
             ..Place::value(Type::default())
         };
         match expr {
@@ -250,7 +212,7 @@ impl Walker<'_> {
                 self.expr(
                     &mut inner.expr,
                     Place {
-                        precedence: 0,
+                        precedence: Precedence::Assignment,
                         parentheses,
                         ..place.clone()
                     },
@@ -263,8 +225,8 @@ impl Walker<'_> {
                     &mut unary.expr,
                     Place {
                         is_cast: place.is_cast,
-                        fellows: place.fellows.clone(),
-                        ..place.whole()
+                        other_operands: place.other_operands.clone(),
+                        ..place.of_base()
                     },
                 );
             }
@@ -280,11 +242,11 @@ impl Walker<'_> {
                     borrow.mutability.is_none() && syntax::looks_constant(&borrow.expr);
                 let role = match &place.role {
                     _ if borrow.mutability.is_some() => Role::Assigned,
-                    Role::Keyed => Role::Keyed,
+                    Role::Key => Role::Key,
                     _ => Role::Other,
                 };
                 let inner = Place {
-                    fellows: place.fellows.clone(),
+                    other_operands: place.other_operands.clone(),
                     ..Place::tight(role)
                 };
                 self.fixed_if(is_promoted, |this| this.expr(&mut borrow.expr, inner));
@@ -299,8 +261,8 @@ impl Walker<'_> {
                     this.fields(value)
                 }),
             Expr::Tuple(tuple) => {
-                let role = if place.role == Role::Keyed {
-                    Role::Key
+                let role = if place.role == Role::Key {
+                    Role::KeyElement
                 } else {
                     Role::Other
                 };
@@ -309,24 +271,24 @@ impl Walker<'_> {
             Expr::Array(array) => self.values(&mut array.elems, &[], None, Role::Other),
             Expr::Assign(assign) => self.assignment(assign),
             Expr::Let(test) => self.tested(test),
-            Expr::Field(access) => self.expr(&mut access.base, place.whole()),
+            Expr::Field(access) => self.expr(&mut access.base, place.of_base()),
             Expr::Index(index) => {
-                self.expr(&mut index.expr, place.whole());
+                self.expr(&mut index.expr, place.of_base());
                 self.expr(&mut index.index, Place::value(Type::default()));
             }
             Expr::Range(range) => {
-                let fellows: Vec<String> = range
+                let other_operands: Vec<String> = range
                     .start
                     .iter()
                     .chain(&range.end)
-                    .filter_map(|end| fellow(end))
+                    .filter_map(|end| operand_name(end))
                     .collect();
                 for end in range.start.iter_mut().chain(&mut range.end) {
                     self.expr(
                         end,
                         Place {
-                            precedence: 1,
-                            fellows: fellows.clone(),
+                            precedence: Precedence::Or,
+                            other_operands: other_operands.clone(),
                             ..Place::value(Type::default())
                         },
                     );
@@ -415,38 +377,43 @@ impl Walker<'_> {
     }
 
     fn operands(&mut self, binary: &mut ExprBinary, node: Option<usize>) {
-        let precedence = syntax::precedence(&binary.op);
+        let precedence = Precedence::of(&binary.op);
         let relation = Relation::of(&syntax::text(binary.op));
-        let fellows: Vec<String> = [&binary.left, &binary.right]
+        let other_operands: Vec<String> = [&binary.left, &binary.right]
             .into_iter()
-            .filter_map(|side| fellow(side))
+            .filter_map(|side| operand_name(side))
             .collect();
         let has_limit = syntax::looks_constant(&binary.right)
             && syntax::number(&binary.right).is_none_or(|limit| limit > 3.0);
         for (operand, is_left) in [(&mut *binary.left, true), (&mut *binary.right, false)] {
             let inner = Place {
-                precedence: if precedence == 0 {
-                    0
+                precedence: if is_left || precedence == Precedence::Assignment {
+                    precedence
                 } else {
-                    precedence + u8::from(!is_left)
+                    precedence.tighter()
                 },
-                is_value: precedence != 3 && (precedence != 0 || !is_left),
+                is_value: precedence != Precedence::Comparison
+                    && (precedence != Precedence::Assignment || !is_left),
                 role: match precedence {
-                    0 if is_left => Role::Assigned,
-                    3 if has_limit => Role::Limited,
+                    Precedence::Assignment if is_left => Role::Assigned,
+                    Precedence::Comparison if has_limit => Role::ComparedWithLimit,
                     _ => Role::Other,
                 },
-                fellows: fellows.clone(),
-                is_root: matches!(precedence, 1 | 2),
+                other_operands: other_operands.clone(),
+                is_root: matches!(precedence, Precedence::Or | Precedence::And),
                 comparison: node
                     .zip(relation)
-                    .map(|(node, relation)| (node, relation, is_left)),
+                    .map(|(node, relation)| ComparisonOperand {
+                        node,
+                        relation,
+                        is_left,
+                    }),
                 ..Place::default()
             };
             match precedence {
                 // Each plain link of a `let` chain is a condition of its own.
-                2 if node.is_none() => self.condition(operand, inner),
-                1 | 2 if !is_left => {
+                Precedence::And if node.is_none() => self.condition(operand, inner),
+                Precedence::Or | Precedence::And if !is_left => {
                     self.marked(operand, |this, operand| this.expr(operand, inner))
                 }
                 _ => self.expr(operand, inner),
@@ -465,7 +432,7 @@ impl Walker<'_> {
             "ok_or_else",
             "map_err",
         ];
-        let consumer = if method::is_consumer(call) {
+        let consumer = if syntax::is_consumer(call) {
             node
         } else {
             place.consumer
@@ -484,9 +451,9 @@ impl Walker<'_> {
             .enumerate()
             .map(|(at, argument)| of_closure(argument).or(declared.get(at).cloned()));
         let expected: Vec<Type> = expected.map(Option::unwrap_or_default).collect();
-        let (beside, fellows) = (
-            fellow(&call.receiver),
-            call.args.iter().filter_map(fellow).collect(),
+        let (beside, other_operands) = (
+            operand_name(&call.receiver),
+            call.args.iter().filter_map(operand_name).collect(),
         );
         // Another receiver of a call that is made for its effect asks no more than deleting the call does.
         let role = if place.role == Role::Discarded {
@@ -499,7 +466,7 @@ impl Walker<'_> {
                 &mut call.receiver,
                 Place {
                     consumer,
-                    fellows,
+                    other_operands,
                     ..Place::tight(role)
                 },
             )
@@ -508,7 +475,7 @@ impl Walker<'_> {
             "all" | "any" | "filter" | "find" | "is_none_or" | "is_ok_and" | "is_some_and"
             | "partition" | "position" | "retain" | "skip_while" | "take_while" => Role::Predicate,
             "contains" | "contains_key" | "entry" | "insert" | "max_by_key" | "min_by_key"
-            | "sort_by_key" => Role::Keyed,
+            | "sort_by_key" => Role::Key,
             _ => Role::Other,
         };
         let is_message = EXPLAINING.iter().any(|name| call.method == name);
@@ -524,9 +491,9 @@ impl Walker<'_> {
             .for_each(|pattern| self.types.bind(pattern, &outer.expected));
         let mut place = Place::value(match &closure.output {
             syn::ReturnType::Default => Type::default(),
-            syn::ReturnType::Type(_, written) => self.types.written(written),
+            syn::ReturnType::Type(_, written) => self.types.resolve(written),
         });
-        place.role = if matches!(outer.role, Role::Predicate | Role::Keyed) {
+        place.role = if matches!(outer.role, Role::Predicate | Role::Key) {
             outer.role.clone()
         } else {
             Role::Other

@@ -190,18 +190,23 @@ impl Walker<'_> {
         is_kept: bool,
     ) -> Result<TokenStream> {
         let mut arguments = list(arguments)?;
-        let guesses = self.around.guesses && !(self.around.is_message && fixed > 0);
+        let speculates = self.around.speculates && !(self.around.is_message && fixed > 0);
+        let destination = if is_kept {
+            format::Destination::Value
+        } else {
+            format::Destination::Output
+        };
         let text = arguments.first().filter(|_| is_kept).cloned();
         let visit = |this: &mut Self| {
             if let Some(template) = fixed
                 .checked_sub(1)
                 .and_then(|at| arguments.iter_mut().nth(at))
             {
-                if let Some(hole) = this.guessed(
+                if let Some(hole) = this.speculated(
                     Form::Fixed,
                     &*template,
                     quote!(#template),
-                    format::changes(template, is_kept),
+                    format::changes(template, destination),
                 ) {
                     *template = Expr::Verbatim(hole);
                 }
@@ -218,13 +223,13 @@ impl Walker<'_> {
                 );
                 this.expr(argument, Place::default());
                 if let Some(hole) =
-                    this.guessed(Form::Fixed, &*argument, written, Vec::from_iter(blanked))
+                    this.speculated(Form::Fixed, &*argument, written, Vec::from_iter(blanked))
                 {
                     *argument = Expr::Verbatim(hole);
                 }
             }
         };
-        self.inside(|around| around.guesses = guesses, visit);
+        self.inside(|around| around.speculates = speculates, visit);
         Ok(quote!(#arguments))
     }
 

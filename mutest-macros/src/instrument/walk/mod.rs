@@ -3,16 +3,16 @@
 
 mod blocks;
 mod expressions;
-mod guesses;
 mod macros;
 mod places;
 mod rejected;
 mod select;
-
-pub use places::{Place, Role};
+mod speculative;
 
 use crate::instrument::change::{self, Change, Extent, Piece, Width};
 use crate::instrument::compiler;
+use crate::instrument::operators::comparison::OperandPair;
+use crate::instrument::operators::{Place, Role};
 use crate::instrument::session::Session;
 use crate::instrument::types::Types;
 use crate::instrument::{operators, syntax};
@@ -31,8 +31,8 @@ pub const BODY: usize = 0;
 /// Not a node: its number is that of the gate which all loops share.
 pub const ITERATIONS: usize = 1;
 
-/// A function of more characters than this, without spaces, has no room for the switches of guesses.
-const LONGEST_GUESSED: usize = 30_000;
+/// A function of more characters than this, without spaces, has no room for the switches of speculative mutants.
+const LONGEST_SPECULATED: usize = 30_000;
 
 /// What a function inherits from the items around it.
 #[derive(Clone, Default)]
@@ -137,12 +137,12 @@ struct Surroundings {
     /// Strings here are the text of an error.
     is_message: bool,
     /// The branch around it is taken only where these two differ.
-    unequal: Option<[String; 2]>,
+    unequal: Option<OperandPair>,
     in_closure: bool,
     /// It is in a `while` or a `loop`.
     may_hang: bool,
-    /// The families that guess are asked.
-    guesses: bool,
+    /// The speculative operators are asked.
+    speculates: bool,
     /// The macros around it whose names are part of a mutant's id. An id counts the like mutants before it,
     /// and stored ids do not count those inside these macros.
     macros: String,
@@ -183,7 +183,7 @@ pub fn function(
     let written = quote!(#(#statements)*);
     let mut walker = Walker::new(session, plan, scope, &written);
     let mut is_unit = false;
-    walker.around.guesses = walker.text.len() <= LONGEST_GUESSED;
+    walker.around.speculates = walker.text.len() <= LONGEST_SPECULATED;
     if let Some((signature, (first, last))) = signature {
         walker.file = compiler::file(first);
         walker.types.bind_parameters(signature);
@@ -238,11 +238,11 @@ pub fn function(
         &Place::default(),
         Default::default(),
     );
-    // Where a guess is the same edit as a classic mutant, the first is the one that is made.
+    // Where a speculative mutant is the same edit as a classic mutant, the first is the one that is made.
     walker
         .unit
         .mutants
-        .sort_by_key(|mutant| mutant.change.question.is_some());
+        .sort_by_key(|mutant| mutant.change.is_speculative());
     walker.unit
 }
 
@@ -427,7 +427,7 @@ impl<'a> Walker<'a> {
                 }
             };
             let subject = match &change.sides {
-                Some([left, right]) => Subject {
+                Some(change::Sides { left, right }) => Subject {
                     whole: subject.whole,
                     left: self.locate(left),
                     right: self.locate(right),

@@ -1,125 +1,13 @@
 //! What an expression's parent tells it, for the parents that only pass things on.
 
 use super::Walker;
-use crate::instrument::operators::edit::TIGHT;
 use crate::instrument::operators::pattern::Arms;
-use crate::instrument::syntax;
+use crate::instrument::operators::{operand_name, Place, Role};
+use crate::instrument::syntax::{self, Precedence};
 use crate::instrument::types::field_type;
 use mutest_protocol::declarations::Type;
-use mutest_protocol::value::Relation;
-use proc_macro2::Span;
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprCall, ExprLet, ExprStruct, Token};
-
-#[derive(Clone, Default)]
-pub struct Place {
-    /// Its type is `()`.
-    pub is_unit: bool,
-    /// Its temporaries end with it.
-    pub is_root: bool,
-    /// It is the operand of a cast or a minus, which changes how a literal is read.
-    pub is_cast: bool,
-    /// The outermost of the parentheses right around it.
-    pub parentheses: Option<Span>,
-    /// An operator in it needs this precedence to stand without parentheses.
-    pub precedence: u8,
-    /// It is an operand of this comparison node, with this operator, on the left or not.
-    pub comparison: Option<(usize, Relation, bool)>,
-    pub tie_is_harmless: bool,
-    /// The node that consumes it, as `sum()` and `for` consume an iterator.
-    pub consumer: Option<usize>,
-    /// The type that is written for it, if any. For a closure, that of its input.
-    pub expected: Type,
-    /// It is moved or copied, and not borrowed or matched on.
-    pub is_value: bool,
-    pub role: Role,
-    /// The other operands or arguments, as text.
-    pub fellows: Vec<String>,
-    /// It is a field written without its name, which this is.
-    pub shorthand: Option<String>,
-}
-
-#[derive(Clone, Default, PartialEq)]
-pub enum Role {
-    #[default]
-    Other,
-    /// The function returns it.
-    Returned,
-    /// It is a statement with a semicolon.
-    Discarded,
-    /// A `?` follows it.
-    Tried,
-    /// This method is called on it.
-    Receiver(String),
-    Callee,
-    /// It is assigned to or borrowed mutably, or a part of it is.
-    Assigned,
-    /// It is a field of a struct literal.
-    Field,
-    /// It is a key, to look up or to sort by.
-    Keyed,
-    /// It is an element of a tuple that is a key.
-    Key,
-    /// It is what a closure says of an item, as for `filter`.
-    Predicate,
-    /// It is compared with a limit of some size.
-    Limited,
-}
-
-impl Place {
-    pub fn value(expected: Type) -> Place {
-        Place {
-            expected,
-            is_value: true,
-            ..Place::default()
-        }
-    }
-
-    /// Before a `.`, a `?` or a `[`, or after a `&`.
-    pub fn tight(role: Role) -> Place {
-        Place {
-            precedence: TIGHT,
-            role,
-            ..Place::default()
-        }
-    }
-
-    /// That of a branch, or of the last expression of a block.
-    pub fn result(&self) -> Place {
-        let role = if matches!(self.role, Role::Returned | Role::Predicate) {
-            self.role.clone()
-        } else {
-            Role::Other
-        };
-        Place {
-            is_unit: self.is_unit,
-            role,
-            ..Place::value(self.expected.clone())
-        }
-    }
-
-    /// That of the value which this place is a part of.
-    pub fn whole(&self) -> Place {
-        Place::tight(if self.role == Role::Assigned {
-            Role::Assigned
-        } else {
-            Role::Other
-        })
-    }
-
-    pub fn is_receiver_of(&self, methods: &[&str]) -> bool {
-        matches!(&self.role, Role::Receiver(method) if methods.contains(&method.as_str()))
-    }
-}
-
-/// A variable or a field as `fellows` has it, and nothing for other code.
-pub fn fellow(expr: &Expr) -> Option<String> {
-    match syntax::bare(expr) {
-        Expr::Reference(borrow) => fellow(&borrow.expr),
-        Expr::Unary(unary) => fellow(&unary.expr),
-        other => syntax::is_fixed_place(other).then(|| syntax::text(other)),
-    }
-}
 
 impl Walker<'_> {
     /// The arguments of a call, or the elements of a tuple or an array.
@@ -130,7 +18,8 @@ impl Walker<'_> {
         beside: Option<String>,
         role: Role,
     ) {
-        let fellows: Vec<String> = all.iter().filter_map(fellow).chain(beside).collect();
+        let other_operands: Vec<String> =
+            all.iter().filter_map(operand_name).chain(beside).collect();
         for (index, value) in all.iter_mut().enumerate() {
             // A function that is passed by its name is no test, and gives no `bool`.
             let role = if role == Role::Predicate && !matches!(value, Expr::Closure(_)) {
@@ -142,7 +31,7 @@ impl Walker<'_> {
             self.expr(
                 value,
                 Place {
-                    fellows: fellows.clone(),
+                    other_operands: other_operands.clone(),
                     role,
                     ..Place::value(expected)
                 },
@@ -191,20 +80,20 @@ impl Walker<'_> {
     }
 
     pub(super) fn assignment(&mut self, assign: &mut syn::ExprAssign) {
-        let (expected, fellows) = (
+        let (expected, other_operands) = (
             self.types.of(&assign.left),
-            fellow(&assign.left).into_iter().collect(),
+            operand_name(&assign.left).into_iter().collect(),
         );
         // What takes a value apart is a pattern, though it is written as an expression.
-        let guesses = self.around.guesses && syntax::is_place(&assign.left);
+        let speculates = self.around.speculates && syntax::is_place(&assign.left);
         self.inside(
-            |around| around.guesses = guesses,
+            |around| around.speculates = speculates,
             |this| this.expr(&mut assign.left, Place::tight(Role::Assigned)),
         );
         self.expr(
             &mut assign.right,
             Place {
-                fellows,
+                other_operands,
                 ..Place::value(expected)
             },
         );
@@ -219,7 +108,7 @@ impl Walker<'_> {
         self.expr(
             &mut test.expr,
             Place {
-                precedence: 3,
+                precedence: Precedence::Comparison,
                 ..Place::default()
             },
         );

@@ -29,7 +29,7 @@ impl Walker<'_> {
         mentions(&change.edited, &|name| {
             let is_function =
                 name.starts_with(char::is_lowercase) && syn::parse_str::<syn::Ident>(name).is_ok();
-            let is_unknown = change.question.is_some() || name == "to_owned";
+            let is_unknown = change.is_speculative() || name == "to_owned";
             is_function && is_unknown && is_called(&edited, name) && !is_called(&self.text, name)
         })
     }

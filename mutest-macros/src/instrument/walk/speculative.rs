@@ -1,39 +1,27 @@
-//! Asks the families that guess from names and written types. Their mutants get a switch of their own around the
-//! classic ones, so that a wrong guess takes no other mutant with it.
+//! Asks the speculative operators, which go by names and written types. Their mutants get a switch of their own around the
+//! classic ones, so that one that does not compile takes no other mutant with it.
 
 use super::{hole_number, Form, Place, Role, Walker};
 use crate::instrument::change::{new, Change, Width};
-use crate::instrument::operators::edit::Context;
-use crate::instrument::operators::{self, method, order};
+use crate::instrument::operators::{self, order};
 use crate::instrument::syntax;
 use proc_macro2::TokenStream;
 use quote::{quote, ToTokens};
 use syn::{Block, Expr, Item, Pat, Stmt};
 
 impl Walker<'_> {
-    /// Runs `visit`, and then gives the expression a switch for its own guesses and for those inside that wait for one.
-    pub(super) fn guessing(
+    /// Runs `visit`, and then gives the expression a switch for its speculative mutants and for those inside that wait for one.
+    pub(super) fn speculating(
         &mut self,
         expr: &mut Expr,
         place: &Place,
         visit: impl FnOnce(&mut Self, &mut Expr),
     ) {
         // Neither is a plain `bool`.
-        if !self.around.guesses || syntax::has_let(expr) || syntax::assigns_on_one_path(expr) {
+        if !self.around.speculates || syntax::has_let(expr) || syntax::assigns_on_one_path(expr) {
             return visit(self, expr);
         }
-        let context = Context {
-            types: &self.types,
-            place,
-            function: &self.unit.name,
-            text: &self.text,
-            names: &self.names,
-            may_hang: self.around.may_hang,
-            in_closure: self.around.in_closure,
-            in_const_fn: self.unit.is_const_fn,
-            in_error: self.around.is_message,
-        };
-        let mut changes = operators::guesses(expr, &context);
+        let mut changes = operators::speculative(expr, &self.context(place));
         if let Some(name) = &place.shorthand {
             changes
                 .iter_mut()
@@ -82,15 +70,15 @@ impl Walker<'_> {
         }
     }
 
-    /// Gives code that is no expression of its own a node for these guesses. Returns the hole, if there are any.
-    pub(super) fn guessed(
+    /// Gives code that is no expression of its own a node for these speculative changes. Returns the hole, if there are any.
+    pub(super) fn speculated(
         &mut self,
         form: Form,
         code: impl ToTokens,
         written: TokenStream,
         changes: Vec<Change>,
     ) -> Option<TokenStream> {
-        (self.around.guesses && !changes.is_empty()).then(|| {
+        (self.around.speculates && !changes.is_empty()).then(|| {
             let node = self.reserve();
             let hole = self.fill(node, form, code);
             self.add(
@@ -107,7 +95,7 @@ impl Walker<'_> {
     pub(super) fn refutable(&mut self, pattern: &mut Pat, changes: Vec<Change>) {
         let written = pattern.to_token_stream();
         self.pattern(pattern);
-        if let Some(hole) = self.guessed(Form::Fixed, &*pattern, written, changes) {
+        if let Some(hole) = self.speculated(Form::Fixed, &*pattern, written, changes) {
             *pattern = Pat::Verbatim(hole);
         }
     }
@@ -122,9 +110,9 @@ impl Walker<'_> {
             .stmts
             .windows(2)
             .enumerate()
-            .filter(|(at, _)| self.around.guesses && plain[*at] && plain[at + 1]);
+            .filter(|(at, _)| self.around.speculates && plain[*at] && plain[at + 1]);
         pairs
-            .filter_map(|(at, pair)| Some((at, order::exchanged(&pair[0], &pair[1], &self.types)?)))
+            .filter_map(|(at, pair)| Some((at, order::exchange(&pair[0], &pair[1], &self.types)?)))
             .collect()
     }
 
@@ -143,7 +131,7 @@ impl Walker<'_> {
         for (at, mut change) in exchanges {
             let mut edited: Vec<&Stmt> = statements.iter().collect();
             edited.swap(at, at + 1);
-            change.print = Some(syntax::text(std::mem::replace(
+            change.id_text = Some(syntax::text(std::mem::replace(
                 &mut change.edited,
                 quote!(#(#edited)*),
             )));
@@ -185,7 +173,7 @@ fn widths(expr: &Expr, place: &Place) -> &'static [Width] {
             "next_back",
             "try_for_each",
         ];
-        method::is_consumer(call) || others.iter().any(|name| call.method == name)
+        syntax::is_consumer(call) || others.iter().any(|name| call.method == name)
     };
     match expr {
         _ if syntax::is_place(expr) && !place.is_value => &[],
