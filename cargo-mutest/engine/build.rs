@@ -1,23 +1,33 @@
-//! Finds the lock file, whose versions the embedded crates are built from, and chooses the platform's code.
+//! Finds the lock file, and chooses between the code for Linux and that for other systems.
 
+use std::env;
 use std::path::Path;
 
 fn main() {
-    let manifest_folder = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
-    let depth = Path::new(&manifest_folder)
-        .ancestors()
-        .position(|folder| folder.join("Cargo.lock").exists());
-    let depth = depth.expect("cargo-mutest needs the Cargo.lock that it comes with");
-    // It is relative, since cargo keeps this output when the sources move.
-    println!(
-        "cargo::rustc-env=MUTEST_LOCK_FILE={}Cargo.lock",
-        "../".repeat(depth)
-    );
+    export_lock_file();
+    choose_platform();
+}
 
-    // With the variable, the code for other systems can be tested on Linux.
-    let is_linux = std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");
-    if !is_linux || std::env::var_os("MUTEST_PORTABLE").is_some() {
+/// Sets `MUTEST_LOCK_FILE` to the path of the nearest `Cargo.lock`. The crates that mutest embeds
+/// are later built with the versions in that file.
+fn export_lock_file() {
+    let manifest_folder = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+    let levels_up = Path::new(&manifest_folder)
+        .ancestors()
+        .position(|folder| folder.join("Cargo.lock").exists())
+        .expect("cargo-mutest needs the Cargo.lock that it comes with");
+    // The path is relative, since cargo keeps this output when the sources move.
+    let folder = "../".repeat(levels_up);
+    println!("cargo::rustc-env=MUTEST_LOCK_FILE={folder}Cargo.lock");
+}
+
+/// Sets `cfg(portable)` on every system but Linux. The variable `MUTEST_PORTABLE` sets it on Linux
+/// too, so that the code for other systems can be tested there.
+fn choose_platform() {
+    println!("cargo::rustc-check-cfg=cfg(portable)");
+    println!("cargo::rerun-if-env-changed=MUTEST_PORTABLE");
+    let is_linux = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");
+    if !is_linux || env::var_os("MUTEST_PORTABLE").is_some() {
         println!("cargo::rustc-cfg=portable");
     }
-    println!("cargo::rustc-check-cfg=cfg(portable)\ncargo::rerun-if-env-changed=MUTEST_PORTABLE");
 }

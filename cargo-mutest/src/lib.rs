@@ -24,7 +24,7 @@ pub fn main() -> ExitCode {
         PathBuf::from(arguments.next().unwrap_or_default()),
         Vec::from_iter(arguments),
     );
-    hooks::play(&program, &arguments)
+    hooks::run_if_named(&program, &arguments)
         .unwrap_or_else(|| command_line(arguments))
         .unwrap_or_else(|error| {
             console::error(&error);

@@ -18,7 +18,7 @@ use anyhow::Result;
 use args::{Cli, Command, MessageFormat, Results};
 use clap::CommandFactory;
 use mutest_engine::model::exit::Exit;
-use mutest_engine::os::process;
+use mutest_engine::os::interrupt;
 use mutest_engine::project::options::Options;
 use mutest_engine::project::{Project, settings};
 use mutest_findings::latest::{ResultStore, last_report};
@@ -33,7 +33,7 @@ pub fn dispatch(
         results,
     }: Cli,
 ) -> Result<Exit> {
-    process::handle_interrupts()?;
+    interrupt::install_handler()?;
     let is_run = matches!(command, None | Some(Command::Watch));
     anyhow::ensure!(
         is_run || (!results.fail_fast && results.budget.is_none()),

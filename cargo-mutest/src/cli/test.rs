@@ -6,7 +6,6 @@ use anyhow::{Context, Result, bail};
 use mutest_engine::build::discover::{self, Doctests};
 use mutest_engine::build::{Builder, catalog};
 use mutest_engine::cargo::Cargo;
-use mutest_engine::cargo::hooks::launcher::Task;
 use mutest_engine::model::exit::Exit;
 use mutest_engine::model::text;
 use mutest_engine::os::locks::lock;
@@ -15,8 +14,8 @@ use mutest_engine::os::{files, process};
 use mutest_engine::project::Project;
 use mutest_engine::project::options::Options;
 use mutest_engine::source;
-use mutest_engine::testing::environment;
 use mutest_engine::testing::plain::PlainCopy;
+use mutest_engine::testing::setup::{Purpose, TestSetup};
 use mutest_findings::latest::ResultStore;
 use mutest_findings::report::lookup;
 use mutest_findings::run;
@@ -72,13 +71,13 @@ pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Resu
             mode: mutant.mode(),
             log: log.display().to_string(),
             ..Instructions::default()
-        }
-        .to_string();
-        let mut command = cargo.command(
-            &lock(&builder.workspace),
-            &["test"],
-            Task::Run(Some(instructions)),
-        )?;
+        };
+        let setup = TestSetup {
+            cargo: &cargo,
+            purpose: Purpose::Interactive,
+            instructions: Some(instructions),
+        };
+        let mut command = setup.cargo_command(&lock(&builder.workspace), &["test"])?;
         command.args(&arguments);
         command
     } else {
@@ -91,9 +90,8 @@ pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Resu
                 &mutant.replacement,
             ),
         )?;
-        plain.command()?
+        plain.interactive_command()?
     };
-    environment::forbid_blessing(&mut command);
     console::step("Testing", &format!("with {id} on: {}", mutant.description));
     let _subreaper = Subreaper::begin(0);
     let finished = process::supervise(

@@ -8,6 +8,7 @@ use mutest_engine::cargo::hooks::launcher::{Launch, Task};
 use mutest_engine::cargo::{Cargo, Messages};
 use mutest_engine::os::files;
 use mutest_engine::project::options::CargoOptions;
+use mutest_engine::testing::setup::{Purpose, TestSetup};
 use mutest_engine::workspace::Workspace;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -31,7 +32,8 @@ impl Compiler<'_> {
     /// The binaries of other packages, which tests may start.
     pub fn build_siblings(&self, workspace: &Workspace) -> Result<()> {
         self.cargo.sibling_builds.iter().try_for_each(|arguments| {
-            let mut command = self.cargo.command(workspace, &["build"], Task::Run(None))?;
+            let setup = TestSetup::without_switches(self.cargo, Purpose::Unmutated);
+            let mut command = setup.cargo_command(workspace, &["build"])?;
             self.cargo.capture(command.args(arguments), None).map(drop)
         })
     }

@@ -6,18 +6,19 @@ use super::sources::Target;
 use super::stored;
 use super::template::Switched;
 use anyhow::{Result, bail, ensure};
+use mutest_engine::cargo::Cargo;
 use mutest_engine::cargo::hooks::launcher::Launch;
 use mutest_engine::model::cost::Cost;
 use mutest_engine::os::platform::{self, Signal};
 use mutest_engine::os::{files, process};
 use mutest_engine::testing::Job;
-use mutest_engine::testing::environment::{self, Environment};
+use mutest_engine::testing::environment::{Environment, Log};
+use mutest_engine::testing::setup::{Purpose, TestSetup};
 use mutest_engine::workspace::Workspace;
 use mutest_protocol::event::Event;
-use mutest_protocol::instructions::{self, Mode};
+use mutest_protocol::instructions::Mode;
 use mutest_protocol::search::{self, Input, Reply};
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -43,7 +44,7 @@ pub enum Loss {
 
 pub struct Harness<'a> {
     pub environment: &'a Environment,
-    pub runner: &'a [OsString],
+    pub cargo: &'a Cargo,
     pub sandbox: Vec<Vec<u64>>,
     pub launches: Vec<Launch>,
     /// For each scenario, the launch of the binary that has it.
@@ -257,13 +258,8 @@ impl Harness<'_> {
 
     /// The replies, and why there are no more if some are missing.
     fn serve(&self, launch: &Launch, mode: &Mode, requests: &str) -> Result<(Vec<Reply>, Loss)> {
-        let (mut command, file) = (
-            launch.command(self.runner),
-            self.environment.file(0, "requests"),
-        );
+        let file = self.environment.file(0, "requests");
         files::write(&file, requests)?;
-        self.environment
-            .prepare(&mut command, 0, launch.variable("RUST_MIN_STACK"))?;
         let mut instructions = self.environment.instructions(
             0,
             &Job {
@@ -272,9 +268,17 @@ impl Harness<'_> {
             },
         )?;
         (instructions.sandbox, instructions.registry) = (self.sandbox.clone(), String::new());
+        let setup = TestSetup {
+            cargo: self.cargo,
+            purpose: Purpose::Job {
+                environment: self.environment,
+                worker: 0,
+            },
+            instructions: Some(instructions.clone()),
+        };
+        let mut command = setup.binary_command(launch)?;
         command
             .args(["--exact", ENTRY])
-            .env(instructions::VARIABLE, instructions.to_string())
             .env(search::VARIABLE, &file);
         let limits = process::Limits::around(Cost::default(), Some(BATCH_TIME.as_secs_f64()), None);
         let finished = process::run(
@@ -282,7 +286,7 @@ impl Harness<'_> {
             &self.environment.file(0, "output"),
             Some(limits),
         )?;
-        let (events, _) = environment::read_log(&instructions, Cost::default())?;
+        let events = Log::read(&instructions)?.events;
         ensure!(
             self.sandbox.is_empty()
                 || !events.contains(&Event::Connected {

@@ -14,6 +14,7 @@ use mutest_engine::model::text::Lines;
 use mutest_engine::os::process::{self, Finished, Limits};
 use mutest_engine::testing::environment::Environment;
 use mutest_engine::testing::libtest;
+use mutest_engine::testing::setup::{Purpose, TestSetup};
 use mutest_engine::workspace::Workspace;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -77,7 +78,7 @@ impl Prover<'_> {
                 ),
             }
         };
-        self.workspace.adopt()?;
+        self.workspace.keep_build_outputs()?;
         for candidate in std::mem::take(&mut self.candidates) {
             let mut passes = 0;
             while passes < PASSES && self.outcome(&launches, &candidate)? == Some(true) {
@@ -275,13 +276,13 @@ impl Prover<'_> {
         arguments: &[std::ffi::OsString],
         limits: Option<Limits<'_>>,
     ) -> Result<Finished> {
-        let mut command = launch.command(&self.compiler.cargo.toolchain.runner);
-        self.environment.prepare(
-            command.args(arguments),
-            0,
-            launch.variable("RUST_MIN_STACK"),
-        )?;
-        self.compiler.cargo.protect(&mut command)?;
+        let purpose = Purpose::Job {
+            environment: self.environment,
+            worker: 0,
+        };
+        let setup = TestSetup::without_switches(self.compiler.cargo, purpose);
+        let mut command = setup.binary_command(launch)?;
+        command.args(arguments);
         process::run(&mut command, &self.environment.file(0, "output"), limits)
     }
 }

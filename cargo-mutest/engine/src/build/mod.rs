@@ -246,7 +246,7 @@ impl<'a> Builder<'a> {
         self.history
             .save(&self.folder, self.sources, &build.listing)?;
         let mut workspace = lock(&self.workspace);
-        workspace.adopt()?;
+        workspace.keep_build_outputs()?;
         let state = |counts: fn(&Artifact) -> bool| {
             let (counted, others): (Vec<&Artifact>, Vec<_>) = build
                 .artifacts

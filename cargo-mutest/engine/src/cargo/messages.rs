@@ -1,14 +1,14 @@
-//! Reads `--message-format=json`.
+//! Reads the output of a build with `--message-format=json`.
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, Message};
 
-/// What a build said.
+/// What a build reported, without its warnings and its progress.
 #[derive(Default)]
 pub struct Messages {
     pub artifacts: Vec<Artifact>,
     pub errors: Vec<Diagnostic>,
-    /// The errors and cargo's own words, for people.
+    /// The errors and cargo's own lines, as they are shown to people.
     pub text: String,
 }
 
@@ -18,21 +18,26 @@ impl Messages {
         for message in Message::parse_stream(output.as_bytes()).flatten() {
             match message {
                 Message::CompilerArtifact(artifact) => messages.artifacts.push(artifact),
-                Message::CompilerMessage(said)
-                    if matches!(
-                        said.message.level,
-                        DiagnosticLevel::Error | DiagnosticLevel::Ice
-                    ) =>
-                {
-                    messages.text += said.message.rendered.as_deref().unwrap_or_default();
-                    messages.errors.push(said.message);
-                }
-                Message::TextLine(line) if !line.trim_start().starts_with("Compiling ") => {
-                    messages.text += &(line + "\n")
-                }
+                Message::CompilerMessage(compiler) => messages.add_diagnostic(compiler.message),
+                Message::TextLine(line) => messages.add_line(&line),
                 _ => {}
             }
         }
         messages
+    }
+
+    fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
+        if let DiagnosticLevel::Error | DiagnosticLevel::Ice = diagnostic.level {
+            self.text += diagnostic.rendered.as_deref().unwrap_or_default();
+            self.errors.push(diagnostic);
+        }
+    }
+
+    fn add_line(&mut self, line: &str) {
+        let is_progress = line.trim_start().starts_with("Compiling ");
+        if !is_progress {
+            self.text.push_str(line);
+            self.text.push('\n');
+        }
     }
 }

@@ -1,8 +1,9 @@
-//! Locks among threads.
+//! Locks that threads share.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A thread that panics ends the run, so no one goes on with what it left half done.
+/// Locks a mutex, even if a thread has panicked while holding it. A panic ends the whole run, so
+/// nothing goes on for long with what that thread left half done.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

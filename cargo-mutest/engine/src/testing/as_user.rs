@@ -1,18 +1,27 @@
-//! Before we tell users that their project does not build or that their tests fail, we see it
-//! happen as they would run it. If it does not, the fault is ours.
+//! Repeats a failure as the user would run it.
+//!
+//! Before mutest tells users that their project does not build or that their tests fail, it sees
+//! that happen with none of its hooks. If it does not happen, the fault is mutest's.
 
+use super::setup::{Purpose, TestSetup};
 use super::whole::TestCommands;
-use super::{Outcome, libtest};
+use super::{Outcome, cargo_output};
 use crate::cargo::Cargo;
 use crate::os::locks::lock;
 use crate::os::process::Limits;
 use crate::project::{Project, toolchain};
 use crate::workspace::Workspace;
 use anyhow::{Result, bail};
+use std::process::Command;
 
-/// Returns if the commands fail with none of our hooks, as they did in the copy with this `output`.
-///
-/// They run in the project itself only where that is protected from them and has its lock file.
+/// The user's timeout is for one test. These commands may also have to build the project.
+const BUILD_SECONDS: f64 = 600.0;
+
+/// The ways in which a test reports a write to a read-only mount.
+const READ_ONLY_ERRORS: [&str; 2] = ["ReadOnlyFilesystem", "Read-only file system"];
+
+/// Checks that the commands, which failed in the copy with this `output`, also fail for the user.
+/// It returns an error if mutest itself caused the failure.
 pub fn confirm_failure(
     project: &Project,
     cargo: &Cargo,
@@ -21,42 +30,50 @@ pub fn confirm_failure(
     output: &str,
 ) -> Result<()> {
     let is_protected = lock(&cargo.protection).is_some();
-    let is_safe = is_protected && project.root.join("Cargo.lock").exists();
-    let attempt = commands.attempt(|words, arguments| {
-        let mut command = if is_safe {
-            toolchain::cargo()
+    // Cargo may run in the project itself only if it can write nothing there, and needs to write
+    // no lock file.
+    let can_use_original = is_protected && project.root.join("Cargo.lock").exists();
+    let setup = TestSetup::without_switches(cargo, Purpose::Unmutated);
+    let timeout = project.settings.timeout;
+    let limits = Limits::asked_for(timeout.map(|seconds| seconds + BUILD_SECONDS));
+    let attempt = commands.attempt(|subcommand, arguments| {
+        let mut command = if can_use_original {
+            command_in_original(project, cargo, subcommand)
         } else {
-            cargo.bare_command(copy, words)
+            cargo.bare_command(copy, subcommand)
         };
-        if is_safe {
-            command
-                .args(words)
-                .arg("--manifest-path")
-                .arg(project.root.join(&project.manifest))
-                .args(&cargo.flags);
-        }
-        cargo.protect(command.args(arguments))?;
-        cargo.capture(
-            &mut command,
-            Limits::asked_for(project.settings.timeout.map(|seconds| seconds + 600.0)),
-        )
+        command.args(arguments);
+        setup.apply_to_cargo(&mut command)?;
+        cargo.capture(&mut command, limits)
     })?;
     copy.undo_changes()?;
+
     if attempt.outcome == Outcome::Passed {
         bail!(
-            "your own `cargo test` succeeds, but not in mutest's copy of the project, which is mutest's fault; \
-             `prepare` in the settings can add what the copy lacks, and `skip-tests` leaves out a test\n{output}"
+            "your own `cargo test` succeeds, but not in mutest's copy of the project, which is \
+             mutest's fault; `prepare` in the settings can add what the copy lacks, and \
+             `skip-tests` leaves out a test\n{output}"
         );
     }
-    let is_denied = ["ReadOnlyFilesystem", "Read-only file system"]
-        .iter()
-        .any(|words| output.contains(words));
-    if is_protected && is_denied {
+    let is_write_denied = READ_ONLY_ERRORS.iter().any(|error| output.contains(error));
+    if is_protected && is_write_denied {
         bail!(
-            "a test writes to the project itself and not to mutest's copy, which mutest forbids so that no mutant can; \
-             have it find its files from CARGO_MANIFEST_DIR, or leave it out with `skip-tests`\n{}",
-            libtest::last_binary(output)
+            "a test writes to the project itself and not to mutest's copy, which mutest forbids \
+             so that no mutant can; have it find its files from CARGO_MANIFEST_DIR, or leave it \
+             out with `skip-tests`\n{}",
+            cargo_output::last_binary(output)
         );
     }
     Ok(())
+}
+
+/// A command that runs cargo on the user's own files.
+fn command_in_original(project: &Project, cargo: &Cargo, subcommand: &[&str]) -> Command {
+    let mut command = toolchain::cargo();
+    command
+        .args(subcommand)
+        .arg("--manifest-path")
+        .arg(project.root.join(&project.manifest))
+        .args(&cargo.flags);
+    command
 }

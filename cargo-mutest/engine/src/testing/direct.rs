@@ -1,27 +1,36 @@
-//! The usual executor: one process of a test binary for each job, with no cargo in between.
+//! The usual executor. It starts one process of a test binary for each job, with no cargo in
+//! between.
 
-use super::environment::{self, Environment};
+use super::environment::{Environment, Log};
+use super::setup::{MAIN_STACK, Purpose, TestSetup};
 use super::suite::{Kind, Suite};
 use super::{Attempt, Executor, FailureKind, Isolation, Job, Outcome, WAITING_JOBS, libtest};
 use crate::cargo::Cargo;
+use crate::model::verdict::TestName;
+use crate::os::interrupt;
 use crate::os::locks::lock;
 use crate::os::platform::{self, Signal, Subreaper};
-use crate::os::process::{self, Finished, Limits};
+use crate::os::process::{self, Finished};
 use crate::workspace::Workspace;
 use anyhow::Result;
 use mutest_protocol::event::{CANNOT_LOG, Event, SIGNATURE};
-use mutest_protocol::instructions;
+use mutest_protocol::instructions::Instructions;
+use std::path::Path;
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
+/// Runs jobs by starting the test binaries as cargo would have started them.
 pub struct DirectExecutor<'a> {
     cargo: &'a Cargo,
     environment: &'a Environment,
     workspace: &'a Mutex<Workspace>,
-    /// Each with whether its binary links the switch, once that has been asked.
-    suites: Vec<(&'a Suite, OnceLock<bool>)>,
+    suites: &'a [Suite],
+    /// For each suite, whether its binary links the switch. A binary is searched on first use.
+    has_switch: Vec<OnceLock<bool>>,
+    /// The seccomp filters of the sandbox, or none where there is no sandbox.
     sandbox: Vec<Vec<u64>>,
-    /// By worker.
+    /// For each worker, whether its process is only waiting just now.
     is_waiting: Vec<AtomicBool>,
     _subreaper: Subreaper,
 }
@@ -33,146 +42,147 @@ impl<'a> DirectExecutor<'a> {
         workspace: &'a Mutex<Workspace>,
         suites: &'a [Suite],
     ) -> DirectExecutor<'a> {
-        // A runner may be an emulator or a profiler, which needs more than the sandbox allows.
+        // The user's runner may be an emulator or a profiler, which needs more than the sandbox
+        // allows.
         let sandbox = if cargo.toolchain.runner.is_empty() {
             platform::sandbox()
         } else {
             Vec::new()
         };
-        let is_waiting = (0..environment.jobs * (1 + WAITING_JOBS))
-            .map(|_| AtomicBool::new(false))
-            .collect();
-        let suites = suites
-            .iter()
-            .map(|suite| (suite, OnceLock::new()))
-            .collect();
+        let workers = environment.jobs * (1 + WAITING_JOBS);
         DirectExecutor {
             cargo,
             environment,
             workspace,
             suites,
+            has_switch: vec![OnceLock::new(); suites.len()],
             sandbox,
-            is_waiting,
-            _subreaper: Subreaper::begin(environment::MAIN_STACK),
+            is_waiting: (0..workers).map(|_| AtomicBool::new(false)).collect(),
+            _subreaper: Subreaper::begin(MAIN_STACK),
         }
     }
 
     fn has_switch(&self, suite: usize) -> bool {
-        let ((suite, known), signature) = (
-            &self.suites[suite],
-            (!std::hint::black_box(SIGNATURE)).to_le_bytes(),
-        );
-        let search = |binary: Vec<u8>| memchr::memmem::find(&binary, &signature).is_some();
-        *known.get_or_init(|| std::fs::read(&suite.launch.program).is_ok_and(search))
+        let program = &self.suites[suite].launch.program;
+        *self.has_switch[suite].get_or_init(|| contains_switch(program))
     }
 
-    fn launch(&self, worker: usize, job: &Job) -> Result<Attempt> {
-        let suite = self.suites[job.suite].0;
-        let launch = &suite.launch;
-        let mut command = launch.command(&self.cargo.toolchain.runner);
-        match job.filters.is_empty() {
-            true => command.args(&launch.arguments),
-            false => command
-                .args(
-                    launch
-                        .arguments
-                        .iter()
-                        .filter(|argument| libtest::is_kept(argument)),
-                )
-                .args([
-                    "--exact",
-                    &format!(
-                        "--test-threads={}",
-                        if job.is_parallel {
-                            job.filters.len()
-                        } else {
-                            1
-                        }
-                    ),
-                    "--",
-                ])
-                .args(job.filters.iter().map(|name| &**name)),
-        };
-        self.environment
-            .prepare(&mut command, worker, launch.variable("RUST_MIN_STACK"))?;
+    /// Whether a suite's process would enter the sandbox. It is the switch that enters it, so a
+    /// test that only starts the crate's binary would stay outside.
+    fn can_sandbox(&self, suite: usize) -> bool {
+        let is_rustdoc = self.suites[suite].launch.is_rustdoc;
+        !self.sandbox.is_empty() && !is_rustdoc && self.has_switch(suite)
+    }
+
+    /// Runs a job beside others. The copy is left as it is, since those jobs are still using it.
+    fn run_beside_others(&self, worker: usize, job: &Job) -> Result<Attempt> {
+        let generation = lock(self.workspace).generation;
+        let mut attempt = self.run_process(worker, job)?;
+        let mut workspace = lock(self.workspace);
+        let was_restored = workspace.generation != generation;
+        attempt.is_disturbed = workspace.is_touched() || was_restored;
+        Ok(attempt)
+    }
+
+    /// Runs a job in the copy as the build left it, and restores the copy afterwards.
+    fn run_in_clean_copy(&self, worker: usize, job: &Job) -> Result<Attempt> {
+        lock(self.workspace).undo_changes()?;
+        let mut attempt = self.run_process(worker, job)?;
+        attempt.is_disturbed = lock(self.workspace).undo_changes()?;
+        Ok(attempt)
+    }
+
+    fn run_process(&self, worker: usize, job: &Job) -> Result<Attempt> {
         let mut instructions = self.environment.instructions(worker, job)?;
         if job.isolation == Isolation::Sandboxed {
             instructions.sandbox.clone_from(&self.sandbox);
         }
-        // The sandbox forbids every write, and starts sooner.
-        if instructions.sandbox.is_empty() {
-            self.cargo.protect(&mut command)?;
-        }
-        command.env(instructions::VARIABLE, instructions.to_string());
-        let limits = self
-            .environment
-            .limits(job, suite.tests.len(), &instructions)
-            .unwrap_or(Limits::NONE);
-        let limits = Some(Limits {
-            is_waiting: self.is_waiting.get(worker),
-            ..limits
-        });
-        let finished = match process::run(
-            &mut command,
-            &self.environment.file(worker, "output"),
-            limits,
-        ) {
-            Ok(finished) => finished,
+        let mut command = self.command(worker, job, &instructions)?;
+        let suite_tests = self.suites[job.suite].tests.len();
+        let mut limits = self.environment.limits(job, suite_tests, &instructions);
+        limits.is_waiting = self.is_waiting.get(worker);
+        let output_file = self.environment.file(worker, "output");
+        match process::run(&mut command, &output_file, Some(limits)) {
+            Ok(finished) => self.attempt(job, &instructions, finished),
             Err(error) => {
-                let broken = Attempt {
+                // An interrupt ends the run, but a process that cannot start spoils only its job.
+                interrupt::check()?;
+                Ok(Attempt {
                     outcome: Outcome::Broken(format!("{error:#}")),
                     ..Attempt::default()
-                };
-                return process::check_interrupt().map(|()| broken);
+                })
             }
+        }
+    }
+
+    fn command(&self, worker: usize, job: &Job, instructions: &Instructions) -> Result<Command> {
+        let setup = TestSetup {
+            cargo: self.cargo,
+            purpose: Purpose::Job {
+                environment: self.environment,
+                worker,
+            },
+            instructions: Some(instructions.clone()),
         };
-        let (mut events, cost) = environment::read_log(&instructions, finished.cost)?;
-        if !instructions.sandbox.is_empty()
-            && platform::signal(finished.status) == Some(Signal::Breach)
-        {
+        let launch = &self.suites[job.suite].launch;
+        let mut command = setup.binary_command(launch)?;
+        if job.filters.is_empty() {
+            command.args(&launch.arguments);
+            return Ok(command);
+        }
+        let users_flags = launch
+            .arguments
+            .iter()
+            .filter(|word| libtest::is_kept(word));
+        let threads = if job.is_parallel {
+            job.filters.len()
+        } else {
+            1
+        };
+        command
+            .args(users_flags)
+            .args(["--exact", &format!("--test-threads={threads}"), "--"])
+            .args(job.filters.iter().map(|name| &**name));
+        Ok(command)
+    }
+
+    /// Combines the end of a process with what the switch logged in it.
+    fn attempt(
+        &self,
+        job: &Job,
+        instructions: &Instructions,
+        finished: Finished,
+    ) -> Result<Attempt> {
+        let log = Log::read(instructions)?;
+        let mut cost = finished.cost;
+        cost.iterations = log.iterations();
+        let mut events = log.events;
+        let is_sandboxed = !instructions.sandbox.is_empty();
+        if is_sandboxed && platform::signal(finished.status) == Some(Signal::Breach) {
             events.push(Event::Breached);
         }
-        let is_silent = events.is_empty() && self.has_switch(job.suite);
-        let outcome = outcome(suite.kind, job, &finished);
         Ok(Attempt {
-            outcome,
+            outcome: outcome(self.suites[job.suite].kind, job, &finished),
+            is_silent: events.is_empty() && self.has_switch(job.suite),
             events,
             output: finished.output,
             cost,
             is_disturbed: false,
-            is_silent,
         })
     }
 }
 
 impl Executor for DirectExecutor<'_> {
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt> {
-        // Without a sandbox it may write, which the scheduler must know as it does of a breach. It is the switch that
-        // enters the sandbox, so a test that only starts the crate's binary would stay outside it.
-        if job.isolation == Isolation::Sandboxed
-            && (self.sandbox.is_empty()
-                || self.suites[job.suite].0.launch.is_rustdoc
-                || !self.has_switch(job.suite))
-        {
-            return Ok(Attempt {
+        match job.isolation {
+            // Without a sandbox the job might write. To the scheduler that is the same as a breach.
+            Isolation::Sandboxed if !self.can_sandbox(job.suite) => Ok(Attempt {
                 events: vec![Event::Breached],
                 ..Attempt::default()
-            });
+            }),
+            Isolation::Sandboxed | Isolation::Shared => self.run_beside_others(worker, job),
+            Isolation::Apart | Isolation::Alone => self.run_in_clean_copy(worker, job),
         }
-        if job.isolation < Isolation::Apart {
-            let before = lock(self.workspace).generation;
-            let (attempt, mut workspace) = (self.launch(worker, job)?, lock(self.workspace));
-            return Ok(Attempt {
-                is_disturbed: workspace.is_touched() || workspace.generation != before,
-                ..attempt
-            });
-        }
-        lock(self.workspace).undo_changes()?;
-        let attempt = self.launch(worker, job)?;
-        Ok(Attempt {
-            is_disturbed: lock(self.workspace).undo_changes()?,
-            ..attempt
-        })
     }
 
     fn is_waiting(&self, worker: usize) -> bool {
@@ -180,60 +190,76 @@ impl Executor for DirectExecutor<'_> {
     }
 }
 
-fn outcome(
-    kind: Kind,
-    job: &Job,
-    Finished {
-        status,
-        runaway,
-        output,
-        ..
-    }: &Finished,
-) -> Outcome {
-    let unfinished = match job.is_parallel {
-        true => job
-            .filters
-            .iter()
-            .find(|name| libtest::results(output).all(|(ended, _)| ended != &***name))
-            .cloned(),
-        false => libtest::unfinished(output).map(Into::into),
-    };
-    let signal = platform::signal(*status);
-    let should_fail = kind == Kind::Doctest { should_panic: true };
-    if let Some(runaway) = runaway {
-        return Outcome::Runaway {
-            test: unfinished,
-            cause: *runaway,
-        };
-    } else if signal == Some(Signal::Outside) {
+/// Whether a binary holds the signature that the switch puts there.
+fn contains_switch(program: &Path) -> bool {
+    // The signature is computed at run time, so that this search does not put it into the binaries
+    // that link the engine.
+    let signature = (!std::hint::black_box(SIGNATURE)).to_le_bytes();
+    std::fs::read(program).is_ok_and(|binary| memchr::memmem::find(&binary, &signature).is_some())
+}
+
+/// Reads how the tests ended from the status and the output of their process.
+fn outcome(kind: Kind, job: &Job, finished: &Finished) -> Outcome {
+    let output = &finished.output;
+    let status = finished.status;
+    if let Some(cause) = finished.runaway {
+        let test = unfinished_test(job, output);
+        return Outcome::Runaway { test, cause };
+    }
+    if platform::signal(status) == Some(Signal::Outside) {
         return Outcome::Broken(format!("the test was stopped from outside ({status})"));
-    } else if output.contains(CANNOT_LOG) {
+    }
+    if output.contains(CANNOT_LOG) {
         return Outcome::Broken("the test could not write its trace; is the disk full?".to_owned());
-    } else if status.success() != should_fail {
-        let has_run = kind != Kind::Libtest || libtest::passed(output) != Some(0);
-        return if has_run {
-            Outcome::Passed
-        } else {
+    }
+
+    let should_panic = kind == Kind::Doctest { should_panic: true };
+    let has_passed = status.success() != should_panic;
+    if has_passed {
+        let found_no_test = kind == Kind::Libtest && libtest::passed(output) == Some(0);
+        return if found_no_test {
             Outcome::NotRun
+        } else {
+            Outcome::Passed
         };
     }
-    let how = match () {
-        () if should_fail => FailureKind::NoPanic,
-        () if output.contains("has overflowed its stack") => FailureKind::StackOverflow,
-        () if output.contains("memory allocation of") => FailureKind::OutOfMemory,
-        () if signal.is_some() => FailureKind::Signal(status.to_string()),
-        () => FailureKind::Ordinary,
+    let kind = if should_panic {
+        FailureKind::NoPanic
+    } else {
+        failure_kind(finished)
     };
-    let failed: Vec<_> = libtest::failures(output)
-        .into_iter()
-        .map(Into::into)
-        .collect();
-    Outcome::Failed {
-        tests: if failed.is_empty() {
-            unfinished.into_iter().collect()
-        } else {
-            failed
-        },
-        kind: how,
+    let tests = failed_tests(job, output);
+    Outcome::Failed { tests, kind }
+}
+
+fn failure_kind(finished: &Finished) -> FailureKind {
+    if finished.output.contains("has overflowed its stack") {
+        FailureKind::StackOverflow
+    } else if finished.output.contains("memory allocation of") {
+        FailureKind::OutOfMemory
+    } else if platform::signal(finished.status).is_some() {
+        FailureKind::Signal(finished.status.to_string())
+    } else {
+        FailureKind::Ordinary
     }
+}
+
+/// The tests that libtest lists as failed. A crash leaves no list, and then the test that was
+/// running is to blame.
+fn failed_tests(job: &Job, output: &str) -> Vec<TestName> {
+    let listed = libtest::failures(output);
+    if listed.is_empty() {
+        return Vec::from_iter(unfinished_test(job, output));
+    }
+    listed.into_iter().map(TestName::from).collect()
+}
+
+/// A test that was still running when the process ended.
+fn unfinished_test(job: &Job, output: &str) -> Option<TestName> {
+    if !job.is_parallel {
+        return libtest::unfinished(output).map(TestName::from);
+    }
+    // With several threads, libtest prints a test's line only once the test has ended.
+    let has_ended = |test: &str| libtest::test_lines(output).any(|line| line.name == test);
+    job.filters.iter().find(|test| !has_ended(test)).cloned()
 }

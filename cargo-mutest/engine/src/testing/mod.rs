@@ -2,13 +2,16 @@
 //!
 //! An [`Executor`] decides nothing. It runs one [`Job`], and describes what happened in an
 //! [`Attempt`]. There are two executors: [`direct`] starts a test binary, and [`whole`] starts
-//! cargo. The module [`plain`] runs the tests of a copy that has no switches in it.
+//! cargo. The module [`plain`] runs the tests of a copy that has no switches in it. All of
+//! them get their commands from [`setup`].
 
 mod as_user;
+mod cargo_output;
 pub mod direct;
 pub mod environment;
 pub mod libtest;
 pub mod plain;
+pub mod setup;
 pub mod suite;
 pub mod whole;
 

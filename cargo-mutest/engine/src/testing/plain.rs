@@ -1,8 +1,10 @@
-//! The definition of a verdict: make the edit in a copy, and run `cargo test`. It uses neither the
-//! macro nor the switch.
+//! Builds and tests a copy of the project that has neither the macro nor the switch.
+//!
+//! Making an edit in such a copy and running `cargo test` is what every verdict must agree with.
 
+use super::setup::{Purpose, TestSetup};
 use super::whole::TestCommands;
-use super::{Attempt, Outcome, as_user, environment, libtest};
+use super::{Attempt, Outcome, as_user, cargo_output};
 use crate::cargo::hooks::launcher::Task;
 use crate::cargo::{Cargo, Messages};
 use crate::model::cost::Cost;
@@ -13,36 +15,48 @@ use crate::os::process::{Finished, Limits};
 use crate::progress;
 use crate::project::Project;
 use crate::workspace::Workspace;
-use anyhow::Result;
+use anyhow::{Result, bail};
 use std::process::Command;
 use std::time::Duration;
 
+/// The user's timeout is for one test process. A whole `cargo test` has many of those, and the
+/// builds of the doctests too, so it gets this many seconds more.
+const EXTRA_TEST_SECONDS: f64 = 60.0;
+/// The build of an edit gets this many times the processor time that a test of its cost would get.
+const BUILD_TIME_FACTOR: u32 = 2;
+
+/// A built copy of the project, in which edits can be tried one after another.
 pub struct PlainCopy<'a> {
     cargo: &'a Cargo,
     project: &'a Project,
     pub workspace: Workspace,
-    /// What follows `cargo test`.
+    /// The arguments that follow `cargo test`.
     arguments: Vec<String>,
+    /// What the unedited copy cost to build.
     build_cost: Cost,
+    /// What the unedited copy cost to test, once [`PlainCopy::check_tests`] has run.
     test_cost: Cost,
 }
 
 impl<'a> PlainCopy<'a> {
-    /// A copy of the project as it is now. A build from scratch will show how long the build of an edit may take.
+    /// Copies the project as it is now. The earlier copy is removed, so that the first build is a
+    /// whole one and shows how long the build of an edit may take.
     pub fn snapshot(project: &Project) -> Result<Workspace> {
         files::remove(&project.home.join("plain/target"))?;
         Workspace::new(project, "plain", [])
     }
 
+    /// Copies the project as it is now, and builds it.
     pub fn new(
         project: &'a Project,
         cargo: &'a Cargo,
         arguments: Vec<String>,
     ) -> Result<PlainCopy<'a>> {
-        PlainCopy::from_snapshot(PlainCopy::snapshot(project)?, project, cargo, arguments)
+        let workspace = PlainCopy::snapshot(project)?;
+        PlainCopy::from_snapshot(workspace, project, cargo, arguments)
     }
 
-    /// Builds the unedited copy, or stops with the compiler's errors.
+    /// Builds a copy that was made earlier, or stops the run with the compiler's errors.
     pub fn from_snapshot(
         workspace: Workspace,
         project: &'a Project,
@@ -51,71 +65,56 @@ impl<'a> PlainCopy<'a> {
     ) -> Result<PlainCopy<'a>> {
         progress::step("Building", "a plain copy of the project");
         cargo.equip(&workspace, None)?;
-        let (build_cost, test_cost) = Default::default();
         let mut plain = PlainCopy {
             cargo,
             project,
             workspace,
             arguments,
-            build_cost,
-            test_cost,
+            build_cost: Cost::default(),
+            test_cost: Cost::default(),
         };
         let built = plain.build(None)?;
         if !built.succeeded() {
-            let Messages { text, errors, .. } = Messages::parse(&built.output);
-            let (text, building) = (
-                plain.workspace.unmask(&text),
-                TestCommands::building(&plain.arguments),
-            );
-            as_user::confirm_failure(project, cargo, &mut plain.workspace, &building, &text)?;
-            let text = format!("the project does not build\n{text}");
-            return Err(Stop::DoesNotBuild(text, errors).into());
+            let messages = Messages::parse(&built.output);
+            let output = plain.workspace.unmask(&messages.text);
+            plain.confirm_failure(&TestCommands::building(&plain.arguments), &output)?;
+            let text = format!("the project does not build\n{output}");
+            bail!(Stop::DoesNotBuild(text, messages.errors));
         }
         plain.build_cost = built.cost;
-        plain.workspace.adopt()?;
+        plain.workspace.keep_build_outputs()?;
         Ok(plain)
     }
 
-    /// Runs the unedited tests, or stops with their output.
+    /// Runs the unedited tests, and stops the run with their output unless they pass.
     pub fn check_tests(&mut self, commands: &TestCommands) -> Result<()> {
-        // The limit is for one test process, and here there are many, with rustdoc's builds among them.
-        let tested = self.test(
-            commands,
-            Limits::asked_for(self.project.settings.timeout.map(|seconds| seconds + 60.0)),
-        )?;
-        self.test_cost = tested.cost;
-        let end = match tested.outcome {
-            Outcome::Passed => return Ok(()),
-            Outcome::Runaway { cause: runaway, .. } => format!("\nthe last test {runaway}"),
-            _ => String::new(),
-        };
-        let output = self.workspace.unmask(libtest::last_binary(&tested.output));
-        if end.is_empty() {
-            as_user::confirm_failure(
-                self.project,
-                self.cargo,
-                &mut self.workspace,
-                commands,
-                &output,
-            )?;
+        let timeout = self.project.settings.timeout;
+        let limits = Limits::asked_for(timeout.map(|seconds| seconds + EXTRA_TEST_SECONDS));
+        let attempt = self.test(commands, limits)?;
+        self.test_cost = attempt.cost;
+        if attempt.outcome == Outcome::Passed {
+            return Ok(());
         }
-        Err(Stop::Baseline(format!(
-            "the tests fail with no mutant on; mend them first\n{output}{end}"
-        ))
-        .into())
+        let last_output = cargo_output::last_binary(&attempt.output);
+        let mut output = self.workspace.unmask(last_output);
+        if let Outcome::Runaway { cause, .. } = attempt.outcome {
+            output += &format!("\nthe last test {cause}");
+        } else {
+            self.confirm_failure(commands, &output)?;
+        }
+        let text = format!("the tests fail with no mutant on; mend them first\n{output}");
+        bail!(Stop::Baseline(text))
     }
 
     /// Gives a file of the copy this text, and builds the tests.
     pub fn build_edit(&mut self, path: &str, text: &str) -> Result<Finished> {
         self.workspace.put(path, text.to_owned())?;
-        // With lints capped, rustc evaluates an endless constant for ever. Another build may hold
-        // cargo's lock, so waiting has no limit.
-        let limits = Limits::around(self.build_cost, None, None).with_compilers();
-        self.build(Some(Limits {
-            cpu: 2 * limits.cpu,
-            blocked: Duration::MAX,
-            ..limits
-        }))
+        // A build needs limits because, with lints capped, rustc evaluates an endless constant for
+        // ever. Waiting has no limit, since another build may hold cargo's lock.
+        let mut limits = Limits::around(self.build_cost, None, None).with_compilers();
+        limits.cpu *= BUILD_TIME_FACTOR;
+        limits.blocked = Duration::MAX;
+        self.build(Some(limits))
     }
 
     /// Runs the tests of an edited copy, within limits that follow from the unedited run.
@@ -125,50 +124,56 @@ impl<'a> PlainCopy<'a> {
         self.test(commands, Some(limits.with_compilers()))
     }
 
-    pub fn command(&self) -> Result<Command> {
-        let mut command = self
-            .cargo
-            .command(&self.workspace, &["test"], Task::Run(None))?;
+    /// The `cargo test` command with which the user watches the tests of this copy.
+    pub fn interactive_command(&self) -> Result<Command> {
+        let setup = TestSetup::without_switches(self.cargo, Purpose::Interactive);
+        let mut command = setup.cargo_command(&self.workspace, &["test"])?;
         command.args(&self.arguments);
         Ok(command)
     }
 
-    /// `--no-run` would not do, since cargo refuses it beside `--doc`.
+    /// Builds the tests, and then the binaries that they may start. The result has the output of
+    /// the last build, and the cost of the first.
     pub fn build(&self, limits: Option<Limits<'_>>) -> Result<Finished> {
+        // Cargo refuses `--no-run` beside `--doc`. The launcher keeps the tests from running
+        // instead, by only recording them.
         let list = self.cargo.scratch().join("plain-launches");
         files::empty(&list)?;
-        let run = |verb: &str, arguments: &[String]| {
-            let mut command = self.cargo.command(
-                &self.workspace,
-                &[verb, "--message-format=json"],
-                Task::Record(list.clone()),
-            )?;
-            self.cargo.capture(command.args(arguments), limits)
+        let run_cargo = |verb: &str, arguments: &[String]| {
+            let subcommand = [verb, "--message-format=json"];
+            let task = Task::Record(list.clone());
+            let mut command = self.cargo.command(&self.workspace, &subcommand, task)?;
+            command.args(arguments);
+            self.cargo.capture(&mut command, limits)
         };
-        let mut built = run("test", &self.arguments)?;
+        let mut built = run_cargo("test", &self.arguments)?;
+        let cost = built.cost;
         for arguments in &self.cargo.sibling_builds {
-            built = if built.succeeded() {
-                Finished {
-                    cost: built.cost,
-                    ..run("build", arguments)?
-                }
-            } else {
-                built
-            };
+            if !built.succeeded() {
+                break;
+            }
+            built = run_cargo("build", arguments)?;
         }
-        Ok(built)
+        Ok(Finished { cost, ..built })
     }
 
+    /// Runs the tests, and undoes whatever they have done to the copy.
     pub fn test(&mut self, commands: &TestCommands, limits: Option<Limits<'_>>) -> Result<Attempt> {
-        let (_subreaper, temporary) = (Subreaper::begin(0), self.cargo.scratch().join("plain"));
-        files::clear_dir(&temporary)?;
-        let tested = commands.attempt(|words, arguments| {
-            let mut command = self
-                .cargo
-                .command(&self.workspace, words, Task::Run(None))?;
-            environment::forbid_blessing(command.args(arguments).env("TMPDIR", &temporary));
+        let _subreaper = Subreaper::begin(0);
+        let temporary = &self.cargo.scratch().join("plain");
+        files::clear_dir(temporary)?;
+        let setup = TestSetup::without_switches(self.cargo, Purpose::PlainEdit { temporary });
+        let attempt = commands.attempt(|subcommand, arguments| {
+            let mut command = setup.cargo_command(&self.workspace, subcommand)?;
+            command.args(arguments);
             self.cargo.capture(&mut command, limits)
         })?;
-        self.workspace.undo_changes().map(|_| tested)
+        self.workspace.undo_changes()?;
+        Ok(attempt)
+    }
+
+    fn confirm_failure(&mut self, commands: &TestCommands, output: &str) -> Result<()> {
+        let copy = &mut self.workspace;
+        as_user::confirm_failure(self.project, self.cargo, copy, commands, output)
     }
 }

@@ -1,18 +1,20 @@
-//! The executor that runs a whole `cargo test`, or `cargo nextest run` and the doctests, for each job.
+//! The executor that runs cargo for each job: either `cargo test`, or `cargo nextest run` and then
+//! the doctests. It serves projects whose tests cannot be started directly.
 
-use super::environment::{self, Environment};
-use super::{Attempt, Executor, FailureKind, Job, Outcome, libtest};
+use super::environment::{Environment, Log};
+use super::setup::{MAIN_STACK, Purpose, TestSetup};
+use super::{Attempt, Executor, FailureKind, Job, Outcome, cargo_output};
 use crate::cargo::Cargo;
-use crate::cargo::hooks::launcher::Task;
 use crate::model::verdict::TestName;
 use crate::os::locks::lock;
 use crate::os::platform::Subreaper;
-use crate::os::process::{Finished, Limits};
+use crate::os::process::Finished;
 use crate::project::options::{CargoOptions, TestTool};
 use crate::workspace::Workspace;
 use anyhow::Result;
 use std::sync::Mutex;
 
+/// Runs all of the user's tests through cargo, one job at a time.
 pub struct CargoExecutor<'a> {
     pub cargo: &'a Cargo,
     pub environment: &'a Environment,
@@ -23,55 +25,92 @@ pub struct CargoExecutor<'a> {
 /// The cargo commands that together run the user's tests.
 #[derive(Clone)]
 pub struct TestCommands {
-    /// Each command's first words, and the rest.
-    each: Vec<(Vec<&'static str>, Vec<String>)>,
-    /// Their failures do not count. Skipping them would need `--exact`, which changes the user's own filters.
+    invocations: Vec<Invocation>,
+    /// The tests whose failures do not count. They still run, because skipping them would need
+    /// `--exact`, which changes the meaning of the user's own filters.
     flaky: Vec<TestName>,
+}
+
+/// One run of cargo.
+#[derive(Clone)]
+struct Invocation {
+    /// The words before mutest's own flags, such as `["nextest", "run"]`.
+    subcommand: Vec<&'static str>,
+    /// The words after mutest's own flags.
+    arguments: Vec<String>,
+}
+
+impl Invocation {
+    fn cargo_test(options: &CargoOptions) -> Invocation {
+        Invocation {
+            subcommand: vec!["test"],
+            arguments: options.for_test(),
+        }
+    }
+
+    fn nextest(options: &CargoOptions) -> Invocation {
+        Invocation {
+            subcommand: vec!["nextest", "run", "--no-tests=pass"],
+            arguments: options.for_nextest(),
+        }
+    }
 }
 
 impl TestCommands {
     pub fn new(options: &CargoOptions, has_doctests: bool, flaky: Vec<TestName>) -> TestCommands {
-        let mut each = vec![(vec!["test"], options.for_test())];
+        let mut invocations = Vec::new();
         if options.tool() == TestTool::Nextest && !options.doc {
-            each = vec![(
-                vec!["nextest", "run", "--no-tests=pass"],
-                options.for_nextest(),
-            )];
-            let doctests = CargoOptions {
-                doc: true,
-                ..options.clone()
+            invocations.push(Invocation::nextest(options));
+            // nextest runs no doctests, so cargo runs them afterwards.
+            if has_doctests && options.targets().is_empty() {
+                let doctest_options = CargoOptions {
+                    doc: true,
+                    ..options.clone()
+                };
+                invocations.push(Invocation::cargo_test(&doctest_options));
             }
-            .for_test();
-            each.extend(
-                (has_doctests && options.targets().is_empty()).then_some((vec!["test"], doctests)),
-            );
+        } else {
+            invocations.push(Invocation::cargo_test(options));
         }
-        each.iter_mut()
-            .for_each(|(words, _)| words.extend((!flaky.is_empty()).then_some("--no-fail-fast")));
-        TestCommands { each, flaky }
+        // The failure of a flaky test must not keep the later tests from running.
+        if !flaky.is_empty() {
+            for invocation in &mut invocations {
+                invocation.subcommand.push("--no-fail-fast");
+            }
+        }
+        TestCommands { invocations, flaky }
     }
 
-    /// The build alone, which `--doc` has no flag for.
+    /// The command that only builds what `cargo test` with these arguments would run. Cargo
+    /// refuses `--no-run` beside `--doc`, so the library is built in the doctests' place.
     pub fn building(arguments: &[String]) -> TestCommands {
-        let arguments = arguments
-            .iter()
-            .map(|word| if word == "--doc" { "--lib" } else { word }.to_owned());
+        let mut arguments = arguments.to_vec();
+        for argument in &mut arguments {
+            if argument == "--doc" {
+                *argument = "--lib".to_owned();
+            }
+        }
+        let invocation = Invocation {
+            subcommand: vec!["test", "--no-run"],
+            arguments,
+        };
         TestCommands {
-            each: vec![(vec!["test", "--no-run"], arguments.collect())],
+            invocations: vec![invocation],
             flaky: Vec::new(),
         }
     }
 
-    /// Runs each in turn until one fails. The attempt has no events.
-    pub fn attempt(
+    /// Calls `run` with the subcommand and the arguments of each command, until one fails. The
+    /// attempt has the output of the last command, and no events.
+    pub(super) fn attempt(
         &self,
         mut run: impl FnMut(&[&str], &[String]) -> Result<Finished>,
     ) -> Result<Attempt> {
         let mut attempt = Attempt::default();
-        for (words, arguments) in &self.each {
-            let finished = run(words, arguments)?;
-            (attempt.outcome, attempt.cost) =
-                (self.outcome(&finished), attempt.cost.and(finished.cost));
+        for invocation in &self.invocations {
+            let finished = run(&invocation.subcommand, &invocation.arguments)?;
+            attempt.outcome = self.outcome(&finished);
+            attempt.cost = attempt.cost.and(finished.cost);
             attempt.output = finished.output;
             if attempt.outcome != Outcome::Passed {
                 break;
@@ -81,67 +120,66 @@ impl TestCommands {
     }
 
     fn outcome(&self, finished: &Finished) -> Outcome {
-        // A name that several binaries share has its file after it.
-        let is_flaky = |name: &str| {
-            self.flaky
-                .iter()
-                .any(|it| **it == *name || it.starts_with(&format!("{name} (")))
-        };
-        let culprits = libtest::culprits(&finished.output);
-        let culprit = culprits
-            .iter()
-            .find(|name| !is_flaky(name))
-            .map(|name| TestName::from(&**name));
-        match finished.runaway {
-            Some(runaway) => Outcome::Runaway {
-                test: libtest::running(&finished.output).map(Into::into),
-                cause: runaway,
-            },
-            None if finished.succeeded() || (culprit.is_none() && !culprits.is_empty()) => {
-                Outcome::Passed
-            }
-            None if finished.status.code().is_none() || libtest::was_stopped(&finished.output) => {
-                Outcome::Broken(format!(
-                    "`{}` was stopped from outside",
-                    culprit.as_deref().unwrap_or("cargo test")
-                ))
-            }
-            None => Outcome::Failed {
-                tests: culprit.into_iter().collect(),
-                kind: FailureKind::Ordinary,
-            },
+        let output = &finished.output;
+        if let Some(cause) = finished.runaway {
+            let test = cargo_output::running(output).map(TestName::from);
+            return Outcome::Runaway { test, cause };
         }
+        let failed = cargo_output::culprits(output);
+        let culprit = failed.iter().find(|name| !self.is_flaky(name));
+        let culprit = culprit.map(|name| TestName::from(name.as_str()));
+        let only_flaky_failed = culprit.is_none() && !failed.is_empty();
+        if finished.succeeded() || only_flaky_failed {
+            return Outcome::Passed;
+        }
+        if finished.status.code().is_none() || cargo_output::was_stopped(output) {
+            let name = culprit.as_deref().unwrap_or("cargo test");
+            return Outcome::Broken(format!("`{name}` was stopped from outside"));
+        }
+        Outcome::Failed {
+            tests: Vec::from_iter(culprit),
+            kind: FailureKind::Ordinary,
+        }
+    }
+
+    /// Whether libtest's `name` is that of a flaky test. Where several binaries share a name,
+    /// mutest's own name has the file after it, as in `parses (tests/dates.rs)`.
+    fn is_flaky(&self, name: &str) -> bool {
+        let name_with_file = format!("{name} (");
+        self.flaky
+            .iter()
+            .any(|flaky| **flaky == *name || flaky.starts_with(&name_with_file))
     }
 }
 
 impl Executor for CargoExecutor<'_> {
     fn run(&self, worker: usize, job: &Job) -> Result<Attempt> {
-        let (_subreaper, mut workspace) = (
-            Subreaper::begin(environment::MAIN_STACK),
-            lock(self.workspace),
-        );
-        let instructions = self.environment.instructions(worker, job)?;
-        let limits = job
-            .expected
-            .and(self.environment.limits(job, 1, &instructions))
-            .map(Limits::with_compilers);
-        let attempt = self.commands.attempt(|words, arguments| {
-            let mut command =
-                self.cargo
-                    .command(&workspace, words, Task::Run(Some(instructions.to_string())))?;
-            self.environment.prepare(
-                command.args(arguments),
+        let _subreaper = Subreaper::begin(MAIN_STACK);
+        let mut workspace = lock(self.workspace);
+        let environment = self.environment;
+        let instructions = environment.instructions(worker, job)?;
+        let limits = job.expected.map(|expected| {
+            let limits = environment.limits_from_cost(job, expected, &instructions);
+            limits.with_compilers()
+        });
+        let setup = TestSetup {
+            cargo: self.cargo,
+            purpose: Purpose::Job {
+                environment,
                 worker,
-                std::env::var_os("RUST_MIN_STACK").as_deref(),
-            )?;
+            },
+            instructions: Some(instructions.clone()),
+        };
+        let mut attempt = self.commands.attempt(|subcommand, arguments| {
+            let mut command = setup.cargo_command(&workspace, subcommand)?;
+            command.args(arguments);
             self.cargo.capture(&mut command, limits)
         })?;
-        let (events, cost) = environment::read_log(&instructions, attempt.cost)?;
-        Ok(Attempt {
-            events,
-            cost,
-            is_disturbed: workspace.undo_changes()?,
-            ..attempt
-        })
+
+        let log = Log::read(&instructions)?;
+        attempt.cost.iterations = log.iterations();
+        attempt.events = log.events;
+        attempt.is_disturbed = workspace.undo_changes()?;
+        Ok(attempt)
     }
 }

@@ -1,4 +1,4 @@
-//! What a copy holds, by the path that each thing has in the user's file system.
+//! Decides what a copy of the workspace holds. Nothing is written here.
 
 use crate::os::files::{self, Stamp};
 use crate::project::Project;
@@ -8,167 +8,204 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
+/// The entries of a `.git` folder that the copy does without. They are large, or they tie the
+/// repository to the user's working tree.
+const UNCOPIED_GIT_ENTRIES: [&str; 8] = [
+    "objects",
+    "worktrees",
+    "modules",
+    "lfs",
+    "logs",
+    "commondir",
+    "gitdir",
+    "index.lock",
+];
+
+/// The keys of git's configuration that would lead git away from the copy's working tree.
+const UNCOPIED_GIT_KEYS: [&str; 2] = ["worktree", "bare"];
+
+/// Where one entry of the copy comes from. An entry is made anew whenever its origin changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Origin {
     Folder,
-    /// The user's file, as it was when the copy was laid out.
+    /// The user's file of the same path, which had this stamp when the copy was laid out.
     File(Option<Stamp>),
-    /// Likewise, from another place.
-    Moved(PathBuf, Option<Stamp>),
+    /// A file of the user's that has another path than its copy.
+    Moved {
+        from: PathBuf,
+        stamp: Option<Stamp>,
+    },
+    /// A symbolic link with this target.
     Link(PathBuf),
-    /// By its digest.
+    /// A text that mutest supplies, which has this digest.
     Text(String),
-    /// A build made it: a lock file, or what a build script wrote beside the sources.
+    /// Something that a build made, such as a lock file or what a build script wrote beside the
+    /// sources.
     Built {
         is_folder: bool,
     },
 }
 
+/// The entries of a copy, each by the path that it stands for in the user's file system.
 #[derive(Default)]
 pub struct Layout {
     pub origins: BTreeMap<PathBuf, Origin>,
+    /// The content of each [`Origin::Text`].
     pub texts: BTreeMap<PathBuf, String>,
 }
 
-impl Layout {
-    /// `copy` is where the root's copy is, and `target` where its builds go.
-    pub fn of(project: &Project, copy: &Path, target: PathBuf) -> Layout {
-        let (root, mut layout) = (&project.root, Layout::default());
-        layout.add_surroundings(project);
-        for entry in project.entries() {
-            let origin = match origin(&entry) {
-                Some(Origin::Link(to)) => Origin::Link(
-                    to.strip_prefix(root)
-                        .map_or(to.clone(), |inner| copy.join(inner)),
-                ),
-                Some(origin) => origin,
-                None => continue,
-            };
-            // A submodule's or a worktree's `.git` names a folder of the user's repository.
-            if entry.file_name() == ".git" && !entry.file_type().is_dir() {
-                entry
-                    .path()
-                    .parent()
-                    .and_then(Repository::around)
-                    .into_iter()
-                    .for_each(|it| layout.add_repository(&it));
-            } else {
-                layout.origins.insert(entry.into_path(), origin);
-            }
-        }
-        // Tests may look for the crate's binaries there.
-        layout
-            .origins
-            .insert(root.join("target"), Origin::Link(target));
-        Repository::around(root)
-            .into_iter()
-            .for_each(|repository| layout.add_repository(&repository));
-        layout
-    }
-
-    pub fn put(&mut self, path: PathBuf, text: String) {
-        self.origins
-            .insert(path.clone(), Origin::Text(files::digest(&text)));
-        self.texts.insert(path, text);
-    }
-
-    /// Links to what lies around the root, so that `..` finds it: all of its repository, and beyond that what it names.
-    fn add_surroundings(&mut self, project: &Project) {
-        let top = Repository::around(&project.root)
-            .map_or(project.root.clone(), |repository| repository.top);
-        for folder in project.root.ancestors().skip(1) {
-            for entry in folder
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|entry| entry.file_name() != ".git")
-            {
-                if folder.starts_with(&top)
-                    || project.names().has(&entry.file_name().to_string_lossy())
-                {
-                    self.origins
-                        .insert(entry.path(), Origin::Link(entry.path()));
-                }
-            }
-        }
-        let folders = project
-            .root
-            .ancestors()
-            .filter(|folder| folder.parent().is_some());
-        self.origins
-            .extend(folders.map(|folder| (folder.to_owned(), Origin::Folder)));
-    }
-
-    /// A repository of the copy's own, which reads the user's objects and writes its own.
-    fn add_repository(&mut self, Repository { top, own, common }: &Repository) {
-        let git = top.join(".git");
-        let is_needed = |entry: &DirEntry| {
-            let left_out = [
-                "objects",
-                "worktrees",
-                "modules",
-                "lfs",
-                "logs",
-                "commondir",
-                "gitdir",
-                "index.lock",
-            ];
-            entry.depth() != 1 || !left_out.iter().any(|name| entry.file_name() == *name)
-        };
-        for folder in [common, own] {
-            for entry in WalkDir::new(folder)
-                .into_iter()
-                .filter_entry(is_needed)
-                .flatten()
-            {
-                let place = git.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
-                let file = || Origin::Moved(entry.path().to_owned(), Stamp::of(entry.path()));
-                self.origins.insert(
-                    place,
-                    if entry.file_type().is_dir() {
-                        Origin::Folder
-                    } else {
-                        file()
-                    },
-                );
-            }
-        }
-        self.origins
-            .extend(["objects", "objects/info"].map(|path| (git.join(path), Origin::Folder)));
-        self.put(
-            git.join("objects/info/alternates"),
-            format!("{}\n", common.join("objects").display()),
-        );
-        let config = files::read(&common.join("config")).unwrap_or_default();
-        let leads_away = |line: &&str| {
-            ["worktree", "bare"]
-                .iter()
-                .any(|key| line.trim_start().starts_with(key))
-        };
-        self.put(
-            git.join("config"),
-            config
-                .split_inclusive('\n')
-                .filter(|line| !leads_away(line))
-                .collect(),
-        );
-    }
-}
-
-/// Nothing for a socket, a pipe or a device.
-pub fn origin(entry: &DirEntry) -> Option<Origin> {
-    match entry.file_type() {
-        kind if kind.is_dir() => Some(Origin::Folder),
-        kind if kind.is_symlink() => entry.path().read_link().ok().map(Origin::Link),
-        kind => kind
-            .is_file()
-            .then(|| Origin::File(Stamp::of(entry.path()))),
-    }
-}
-
 impl Origin {
+    /// The origin of the copy of one of the user's entries. A socket, a pipe or a device has none.
+    pub fn of(entry: &DirEntry) -> Option<Origin> {
+        let kind = entry.file_type();
+        if kind.is_dir() {
+            Some(Origin::Folder)
+        } else if kind.is_symlink() {
+            entry.path().read_link().ok().map(Origin::Link)
+        } else if kind.is_file() {
+            Some(Origin::File(Stamp::of(entry.path())))
+        } else {
+            None
+        }
+    }
+
     pub fn is_folder(&self) -> bool {
         matches!(self, Origin::Folder | Origin::Built { is_folder: true })
     }
+
+    /// The path that this origin refers to, if it holds one.
+    pub fn inner_path(&self) -> Option<&Path> {
+        match self {
+            Origin::Link(path) | Origin::Moved { from: path, .. } => Some(path),
+            _ => None,
+        }
+    }
+}
+
+impl Layout {
+    /// Lays out a copy whose workspace root is `copied_root`, and whose builds go to `target`.
+    pub fn of(project: &Project, copied_root: &Path, target: PathBuf) -> Layout {
+        let repository = Repository::around(&project.root);
+        let mut layout = Layout::default();
+        layout.add_surroundings(project, repository.as_ref());
+        for entry in project.entries() {
+            layout.add_entry(&entry, &project.root, copied_root);
+        }
+        // Tests may look for the crate's binaries in `target`.
+        layout.add(project.root.join("target"), Origin::Link(target));
+        if let Some(repository) = &repository {
+            layout.add_repository(repository);
+        }
+        layout
+    }
+
+    /// Gives a file of the copy this text, whatever the user's file holds.
+    pub fn put(&mut self, path: PathBuf, text: String) {
+        self.add(path.clone(), Origin::Text(files::digest(&text)));
+        self.texts.insert(path, text);
+    }
+
+    fn add(&mut self, path: PathBuf, origin: Origin) {
+        self.origins.insert(path, origin);
+    }
+
+    /// Adds one entry of the user's workspace.
+    fn add_entry(&mut self, entry: &DirEntry, root: &Path, copied_root: &Path) {
+        let Some(mut origin) = Origin::of(entry) else {
+            return;
+        };
+        // In a submodule or a worktree, `.git` is a file that names a folder of the user's
+        // repository. A plain copy of that file would let tests change the user's repository.
+        if entry.file_name() == ".git" && !entry.file_type().is_dir() {
+            if let Some(repository) = entry.path().parent().and_then(Repository::around) {
+                self.add_repository(&repository);
+            }
+            return;
+        }
+        // An absolute link into the workspace must lead into the copy.
+        if let Origin::Link(target) = &origin
+            && let Ok(relative) = target.strip_prefix(root)
+        {
+            origin = Origin::Link(copied_root.join(relative));
+        }
+        self.add(entry.path().to_owned(), origin);
+    }
+
+    /// Adds the folders above the workspace root, with links to what lies in them, so that a path
+    /// with `..` still works. Everything in the repository is linked. Outside the repository, only
+    /// the names that the project mentions are.
+    fn add_surroundings(&mut self, project: &Project, repository: Option<&Repository>) {
+        for folder in project.root.ancestors().skip(1) {
+            let is_in_repository =
+                repository.is_some_and(|repository| folder.starts_with(&repository.top));
+            for entry in files::entries(folder) {
+                let name = entry.file_name();
+                if name == ".git" {
+                    continue;
+                }
+                if is_in_repository || project.names().has(&name.to_string_lossy()) {
+                    self.add(entry.path(), Origin::Link(entry.path()));
+                }
+            }
+        }
+        for folder in project.root.ancestors() {
+            let is_file_system_root = folder.parent().is_none();
+            if !is_file_system_root {
+                self.add(folder.to_owned(), Origin::Folder);
+            }
+        }
+    }
+
+    /// Gives the copy a repository of its own, which reads the user's objects and writes its own.
+    fn add_repository(&mut self, repository: &Repository) {
+        let git = repository.top.join(".git");
+        // A worktree's own files, such as `HEAD`, come second and replace the shared ones.
+        self.add_git_files(&repository.common, &git);
+        self.add_git_files(&repository.own, &git);
+
+        self.add(git.join("objects"), Origin::Folder);
+        self.add(git.join("objects/info"), Origin::Folder);
+        let users_objects = repository.common.join("objects");
+        let alternates = format!("{}\n", users_objects.display());
+        self.put(git.join("objects/info/alternates"), alternates);
+
+        let config = files::read(&repository.common.join("config")).unwrap_or_default();
+        self.put(git.join("config"), without_uncopied_keys(&config));
+    }
+
+    /// Adds the content of one of the user's git folders as the content of `git`.
+    fn add_git_files(&mut self, users_folder: &Path, git: &Path) {
+        let walk = WalkDir::new(users_folder).into_iter();
+        for entry in walk.filter_entry(is_copied_git_entry).flatten() {
+            let from = entry.path();
+            let origin = if entry.file_type().is_dir() {
+                Origin::Folder
+            } else {
+                Origin::Moved {
+                    from: from.to_owned(),
+                    stamp: Stamp::of(from),
+                }
+            };
+            let relative = from.strip_prefix(users_folder).unwrap_or(from);
+            self.add(git.join(relative), origin);
+        }
+    }
+}
+
+fn is_copied_git_entry(entry: &DirEntry) -> bool {
+    let is_listed = UNCOPIED_GIT_ENTRIES
+        .iter()
+        .any(|name| entry.file_name() == *name);
+    !(entry.depth() == 1 && is_listed)
+}
+
+fn without_uncopied_keys(config: &str) -> String {
+    let is_uncopied = |line: &str| {
+        let line = line.trim_start();
+        UNCOPIED_GIT_KEYS.iter().any(|key| line.starts_with(key))
+    };
+    config
+        .split_inclusive('\n')
+        .filter(|line| !is_uncopied(line))
+        .collect()
 }

@@ -5,11 +5,11 @@ use crate::cargo::Cargo;
 use crate::cargo::hooks::launcher::{self, Launch, TOKEN, Task};
 use crate::os::files;
 use crate::progress;
+use crate::testing::libtest;
+use crate::testing::setup::TestSetup;
 use crate::testing::suite::{Kind, Suite};
-use crate::testing::{environment, libtest};
 use crate::workspace::Workspace;
 use anyhow::Result;
-use mutest_protocol::instructions;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -56,7 +56,13 @@ pub fn collect(
             let list = cargo.scratch().join("doctests");
             files::empty(&list)?;
             files::clear_dir(&folder)?;
-            let launcher = cargo.launcher(workspace, Task::Collect(list.clone(), folder.clone()));
+            let launcher = cargo.launcher(
+                workspace,
+                Task::Collect {
+                    list: list.clone(),
+                    folder: folder.clone(),
+                },
+            );
             let mut command = rustdoc.command(&[]);
             command
                 .args(plain_arguments(&rustdoc.arguments))
@@ -83,7 +89,7 @@ pub fn collect(
             program,
             directory,
         } = doctest;
-        let mut variables = launcher.give_back(rustdoc.variables.clone());
+        let mut variables = launcher.test_variables(rustdoc.variables.clone());
         // The merged binary starts itself once for each doctest.
         variables.extend(
             name.is_none()
@@ -138,11 +144,8 @@ fn by_rustdoc(cargo: &Cargo, rustdoc: &Launch, file: &str) -> Result<Doctests> {
         ..rustdoc.clone()
     };
     launch.arguments.push("--cap-lints=allow".into());
-    let mut command = launch.command(&[]);
-    cargo.protect(command.args(&launch.arguments).env(
-        instructions::VARIABLE,
-        environment::idle_instructions(cargo.scratch())?,
-    ))?;
+    let mut command = TestSetup::for_discovery(cargo)?.binary_command(&launch)?;
+    command.args(&launch.arguments);
     let output = cargo.capture(&mut command, None)?.output;
     if output.contains("Couldn't compile the test") {
         return Ok(Doctests::DoNotCompile(output));

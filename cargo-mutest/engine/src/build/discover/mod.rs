@@ -9,11 +9,11 @@ use crate::cargo::hooks::launcher::Launch;
 use crate::os::process;
 use crate::project::Project;
 use crate::project::options::TestTool;
+use crate::testing::libtest;
+use crate::testing::setup::TestSetup;
 use crate::testing::suite::{Kind, Suite};
-use crate::testing::{environment, libtest};
 use crate::workspace::Workspace;
 use anyhow::{Result, ensure};
-use mutest_protocol::instructions;
 use std::path::Path;
 
 /// What came of compiling doctests.
@@ -116,12 +116,8 @@ fn relative(workspace: &Workspace, path: &Path) -> String {
 }
 
 fn list(cargo: &Cargo, launch: &Launch, file: &str) -> Result<Vec<String>> {
-    let mut command = launch.command(&cargo.toolchain.runner);
-    command.arg("--list").args(&launch.arguments).env(
-        instructions::VARIABLE,
-        environment::idle_instructions(cargo.scratch())?,
-    );
-    cargo.protect(&mut command)?;
+    let mut command = TestSetup::for_discovery(cargo)?.binary_command(launch)?;
+    command.arg("--list").args(&launch.arguments);
     let listed = process::run(&mut command, &cargo.scratch().join("list"), None)?;
     ensure!(
         listed.succeeded(),

@@ -1,10 +1,10 @@
 //! Which tests nextest would run, under its profile's filter.
 
 use crate::cargo::Cargo;
-use crate::cargo::hooks::launcher::Task;
 use crate::project::options::CargoOptions;
+use crate::testing::libtest;
+use crate::testing::setup::TestSetup;
 use crate::testing::suite::{Kind, Suite};
-use crate::testing::{environment, libtest};
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -31,11 +31,8 @@ pub fn narrow(
     workspace: &Workspace,
     options: &CargoOptions,
 ) -> Result<()> {
-    let mut command = cargo.command(
-        workspace,
-        &["nextest", "list", "--message-format=json"],
-        Task::Run(Some(environment::idle_instructions(cargo.scratch())?)),
-    )?;
+    let subcommand = ["nextest", "list", "--message-format=json"];
+    let mut command = TestSetup::for_discovery(cargo)?.cargo_command(workspace, &subcommand)?;
     let listed = cargo.capture(command.args(options.for_nextest()), None)?;
     ensure!(
         listed.succeeded(),

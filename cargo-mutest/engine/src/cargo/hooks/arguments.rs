@@ -1,52 +1,90 @@
 //! Reads the arguments that cargo gives rustc and rustdoc.
 
-use std::ffi::OsString;
+use crate::os::files;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-/// With each `@file` replaced by its lines. Cargo writes one where a command would be too long.
+/// The arguments of one run of rustc or rustdoc, as text.
+pub struct Arguments {
+    words: Vec<String>,
+}
+
+/// Replaces each `@file` with the lines of that file. Cargo writes such a file where a command
+/// would be too long.
 pub fn expand(words: &[OsString]) -> Vec<OsString> {
-    let lines = |word: &OsString| {
-        let text = std::fs::read_to_string(word.to_str()?.strip_prefix('@')?).ok()?;
-        Some(text.lines().map(OsString::from).collect())
-    };
-    words
-        .iter()
-        .flat_map(|word| lines(word).unwrap_or(vec![word.clone()]))
-        .collect()
+    let mut expanded = Vec::new();
+    for word in words {
+        match read_argument_file(word) {
+            Some(text) => expanded.extend(text.lines().map(OsString::from)),
+            None => expanded.push(word.clone()),
+        }
+    }
+    expanded
 }
 
-/// The flags with which a binary finds the shared libraries that build scripts have made. Cargo puts
-/// those on the loader's path only below the target directory, and ours is apart from the builds.
-pub fn library_paths(arguments: &[String], build_directory: &Path) -> Vec<String> {
-    let is_shared =
-        |name: &str| name.ends_with(".so") || name.contains(".so.") || name.ends_with(".dylib");
-    let holds_one = |folder: &&str| {
-        let mut names = Path::new(folder)
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name());
-        Path::new(folder).starts_with(build_directory)
-            && names.any(|name| is_shared(&name.to_string_lossy()))
-    };
-    let searched = values(arguments, "-L").filter(|path| !path.starts_with("dependency="));
-    let folders = searched.map(|path| {
-        ["native=", "all="]
+fn read_argument_file(word: &OsStr) -> Option<String> {
+    let path = word.to_str()?.strip_prefix('@')?;
+    std::fs::read_to_string(path).ok()
+}
+
+impl Arguments {
+    /// Takes words that have been through [`expand`].
+    pub fn new(expanded: &[OsString]) -> Arguments {
+        let words = expanded
             .iter()
-            .find_map(|kind| path.strip_prefix(kind))
-            .unwrap_or(path)
-    });
-    let words = folders
-        .filter(holds_one)
-        .flat_map(|folder| ["-Xlinker", "-rpath", "-Xlinker", folder]);
-    words.map(|word| format!("-Clink-arg={word}")).collect()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect();
+        Arguments { words }
+    }
+
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.words.iter().any(|word| word == flag)
+    }
+
+    /// The values of a flag that cargo writes as two words, such as `--crate-type lib`.
+    pub fn values(&self, flag: &str) -> impl Iterator<Item = &str> {
+        self.words
+            .array_windows()
+            .filter(move |pair: &&[String; 2]| pair[0] == flag)
+            .map(|pair| pair[1].as_str())
+    }
+
+    /// The first value of a flag, or an empty text if the flag is missing.
+    pub fn value(&self, flag: &str) -> &str {
+        self.values(flag).next().unwrap_or_default()
+    }
+
+    /// The flags with which a binary finds the shared libraries that build scripts have made.
+    ///
+    /// Cargo puts the folder of such a library on the loader's path only if it lies below the
+    /// target directory, and mutest's target directory is apart from the build directory.
+    pub fn rpath_flags(&self, build_directory: &Path) -> Vec<String> {
+        let mut flags = Vec::new();
+        for folder in self.values("-L").filter_map(native_search_folder) {
+            let path = Path::new(folder);
+            if path.starts_with(build_directory) && holds_shared_library(path) {
+                for word in ["-Xlinker", "-rpath", "-Xlinker", folder] {
+                    flags.push(format!("-Clink-arg={word}"));
+                }
+            }
+        }
+        flags
+    }
 }
 
-/// The values of a flag, in the form that cargo writes.
-pub fn values<'a>(arguments: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
-    arguments
-        .array_windows()
-        .filter(move |[name, _]| name == flag)
-        .map(|[_, value]| value.as_str())
+/// The folder in a value of `-L`, unless that folder is searched only for Rust crates.
+fn native_search_folder(value: &str) -> Option<&str> {
+    match value.split_once('=') {
+        Some(("dependency", _)) => None,
+        Some(("native" | "all", folder)) => Some(folder),
+        _ => Some(value),
+    }
+}
+
+fn holds_shared_library(folder: &Path) -> bool {
+    files::entries(folder).any(|entry| {
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        name.ends_with(".so") || name.contains(".so.") || name.ends_with(".dylib")
+    })
 }

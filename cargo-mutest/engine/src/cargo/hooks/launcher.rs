@@ -1,109 +1,195 @@
-//! Our binary in the place of cargo's test runner and of rustdoc. It records how each would have
-//! been started, so that a run needs cargo only once, or starts it with a mutant on.
+//! The hook that cargo starts as its test runner and as rustdoc.
+//!
+//! The launcher learns exactly how cargo would start each program. It either records that, so that
+//! a run needs cargo only once, or starts the program with a mutant on.
 
-use super::arguments::{expand, library_paths};
+use super::arguments::{self, Arguments};
+use super::{NOT_FOR_USERS, command_from_words};
 use crate::os::{files, platform};
 use anyhow::{Context, Result};
+use mutest_protocol::instructions;
 use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
+/// The name of the link that cargo starts as its test runner.
 pub const RUNNER: &str = "mutest-runner";
+/// The name of the link that cargo starts as rustdoc.
 pub const RUSTDOC: &str = "mutest-rustdoc";
-/// Holds a [`Launcher`] as JSON.
+/// The variable that holds a [`Launcher`] as JSON.
 pub const VARIABLE: &str = "MUTEST_LAUNCHER";
-/// The launcher prints this and a number, so that rustdoc's report of the failure names the doctest.
+/// The start of the file name of a collected doctest.
 pub const TOKEN: &str = "mutest-doctest-";
 
+/// The names and values of environment variables, as `std::env::vars_os` gives them.
+pub type Variables = Vec<(OsString, OsString)>;
+
+/// The launcher's settings.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Launcher {
     pub task: Task,
+    /// Where cargo puts the test binaries. The user's own builds may be there too.
     pub build_directory: PathBuf,
+    /// The target directory of the copy.
     pub target_directory: PathBuf,
-    /// The user's own tools.
+    /// The user's own test runner with its arguments, if they have one.
     pub runner: Vec<OsString>,
+    /// The real rustdoc.
     pub rustdoc: PathBuf,
-    /// The variables that point at us, with the values that they had before.
-    pub borrowed: Vec<(String, Option<OsString>)>,
-    /// The variables that lead into the project, each with that path and the same in the copy.
-    pub moved: Vec<(String, String, String)>,
+    pub overridden: Vec<OverriddenVariable>,
+    pub moved: Vec<MovedVariable>,
 }
 
+/// A variable that mutest sets so that cargo starts the launcher.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OverriddenVariable {
+    name: String,
+    users_value: Option<OsString>,
+}
+
+/// A variable that holds a path in the project, and must hold that path in the copy for a test.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MovedVariable {
+    pub name: String,
+    pub in_project: String,
+    pub in_copy: String,
+}
+
+/// What the launcher does with each program that cargo asks it to start.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Task {
-    /// Append each launch to this file, and start nothing.
+    /// Append the [`Launch`] to this file, and start nothing.
     Record(PathBuf),
-    /// Likewise, keeping a copy of each doctest in this folder, since rustdoc deletes its own.
-    Collect(PathBuf, PathBuf),
-    /// Start each test binary, with these instructions if any.
+    /// Append the launch of a doctest to `list`, and keep its binary in `folder`, since rustdoc
+    /// deletes its own.
+    Collect { list: PathBuf, folder: PathBuf },
+    /// Start the program, with these instructions for the switch if there are any.
     Run(Option<String>),
 }
 
-/// How a program is started.
+/// How cargo would start one program.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launch {
     pub is_rustdoc: bool,
     /// Where the build put the program.
     pub built: PathBuf,
+    /// The duplicate of the program that mutest starts.
     pub program: PathBuf,
     pub arguments: Vec<OsString>,
     pub directory: PathBuf,
-    pub variables: Vec<(OsString, OsString)>,
+    /// The whole environment of the program.
+    pub variables: Variables,
+}
+
+impl OverriddenVariable {
+    /// Notes the value that the variable has in this process.
+    pub fn as_it_is_now(name: String) -> OverriddenVariable {
+        let users_value = std::env::var_os(&name);
+        OverriddenVariable { name, users_value }
+    }
 }
 
 impl Launcher {
-    /// The environment as a test would have had it without the launchers.
-    pub fn give_back(&self, mut variables: Vec<(OsString, OsString)>) -> Vec<(OsString, OsString)> {
-        variables.retain(|(name, _)| {
-            name != VARIABLE && self.borrowed.iter().all(|(ours, _)| name != &**ours)
-        });
-        // It names the user's own directory, which the test is not in.
-        variables.retain(|(name, _)| name != "PWD");
-        variables.extend(
-            self.borrowed
-                .iter()
-                .filter_map(|(name, value)| Some((name.into(), value.clone()?))),
-        );
-        for (name, value) in &mut variables {
-            let moved = self
-                .moved
-                .iter()
-                .find(|(its, old, _)| **its == **name && **old == **value);
-            moved
-                .into_iter()
-                .for_each(|(_, _, new)| *value = new.into());
+    fn from_environment() -> Result<Launcher> {
+        let json = std::env::var(VARIABLE).context(NOT_FOR_USERS)?;
+        Ok(serde_json::from_str(&json)?)
+    }
+
+    /// Turns the variables that cargo gave the launcher into those that a test would have had
+    /// without the launcher.
+    pub fn test_variables(&self, mut variables: Variables) -> Variables {
+        // `PWD` names the user's own directory, which the test is not in.
+        variables.retain(|(name, _)| name != VARIABLE && name != "PWD");
+        for overridden in &self.overridden {
+            variables.retain(|(name, _)| name != overridden.name.as_str());
+            if let Some(value) = &overridden.users_value {
+                variables.push((OsString::from(&overridden.name), value.clone()));
+            }
+        }
+        for moved in &self.moved {
+            for (name, value) in &mut variables {
+                if *name == *moved.name && *value == *moved.in_project {
+                    *value = OsString::from(&moved.in_copy);
+                }
+            }
         }
         variables
+    }
+
+    fn do_task(&self, launch: Launch) -> Result<ExitCode> {
+        match &self.task {
+            Task::Record(list) => {
+                launch.append_to(list)?;
+                Ok(ExitCode::SUCCESS)
+            }
+            Task::Collect { list, folder } => collect_doctest(launch, list, folder),
+            Task::Run(instructions) => {
+                let mut command = launch.command(&self.runner);
+                command.args(&launch.arguments);
+                // Rustdoc gets the instructions too. Before Rust 1.89 it starts doctests without a
+                // runner, and they inherit the instructions from it.
+                if let Some(text) = instructions {
+                    command.env(instructions::VARIABLE, text);
+                }
+                Err(platform::exec(&mut command))
+            }
+        }
     }
 }
 
 impl Launch {
-    pub fn read_all(path: &Path) -> Result<Vec<Launch>> {
-        let parse = |line: &str| {
-            serde_json::from_str(line).context("cannot read how cargo starts the tests")
-        };
-        files::read(path)?.lines().map(parse).collect()
+    /// The launch of a program in the launcher's own directory.
+    fn here(
+        program: PathBuf,
+        arguments: Vec<OsString>,
+        mut variables: Variables,
+    ) -> Result<Launch> {
+        let directory = std::env::current_dir()?;
+        variables.push(("PWD".into(), directory.clone().into()));
+        Ok(Launch {
+            is_rustdoc: false,
+            built: program.clone(),
+            program,
+            arguments,
+            directory,
+            variables,
+        })
     }
 
-    pub fn variable(&self, name: &str) -> Option<&OsStr> {
-        self.variables
-            .iter()
-            .find(|(its, _)| its == name)
-            .map(|(_, value)| value.as_os_str())
+    /// Reads the launches that the launcher has appended to a file.
+    pub fn read_all(list: &Path) -> Result<Vec<Launch>> {
+        let text = files::read(list)?;
+        let launches: Result<_, _> = text.lines().map(serde_json::from_str).collect();
+        launches.context("cannot read how cargo starts the tests")
     }
 
-    /// The command without its arguments.
+    fn append_to(&self, list: &Path) -> Result<()> {
+        // Several launchers append at once, so the line is written in one piece.
+        let line = serde_json::to_string(self)? + "\n";
+        files::own(list);
+        files::open_to_append(list)?
+            .write_all(line.as_bytes())
+            .with_context(|| format!("cannot write {}", list.display()))
+    }
+
+    /// The value that a variable has in the program's environment.
+    pub fn variable(&self, wanted: &str) -> Option<&OsStr> {
+        let (_, value) = self.variables.iter().find(|(name, _)| name == wanted)?;
+        Some(value)
+    }
+
+    /// The command that cargo would have run, without the program's arguments. To run tests, use
+    /// `testing::setup`, which adds their variables and their protection.
     pub fn command(&self, runner: &[OsString]) -> Command {
-        let runner = if self.is_rustdoc { &[] } else { runner };
-        let mut words = runner
-            .iter()
-            .map(OsString::as_os_str)
-            .chain([self.program.as_os_str()]);
-        let mut command = Command::new(words.next().unwrap_or_default());
+        let mut words: Vec<&OsStr> = Vec::new();
+        if !self.is_rustdoc {
+            words.extend(runner.iter().map(OsString::as_os_str));
+        }
+        words.push(self.program.as_os_str());
+        let mut command = command_from_words(&words);
         command
-            .args(words)
             .current_dir(&self.directory)
             .env_clear()
             .envs(self.variables.iter().cloned());
@@ -111,91 +197,48 @@ impl Launch {
     }
 }
 
-pub fn main(is_rustdoc: bool, mut arguments: Vec<OsString>) -> Result<ExitCode> {
-    let launcher: Launcher = serde_json::from_str(
-        &std::env::var(VARIABLE).context("only cargo-mutest starts this program")?,
-    )?;
-    let built = match is_rustdoc {
-        true => launcher.rustdoc.clone(),
-        false => arguments
-            .drain(..arguments.len().min(1))
-            .next()
-            .context("no test binary was named")?
-            .into(),
-    };
-    if is_rustdoc {
-        // Cargo deletes an argument file, which a recorded launch must outlive.
-        arguments = expand(&arguments);
-        let words: Vec<String> = arguments
-            .iter()
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect();
-        arguments.extend(
-            library_paths(&words, &launcher.build_directory)
-                .into_iter()
-                .map(OsString::from),
-        );
-    }
-    files::own(&launcher.target_directory);
-    let variables = std::env::vars_os().collect();
-    // The runner that rustdoc starts is us again, and needs its settings.
-    let mut variables = if is_rustdoc {
-        variables
-    } else {
-        launcher.give_back(variables)
-    };
-    let directory = std::env::current_dir()?;
-    variables.push(("PWD".into(), directory.clone().into()));
-    let mut launch = Launch {
-        is_rustdoc,
-        program: built.clone(),
-        built,
-        arguments,
-        directory,
-        variables,
-    };
-    if let (Ok(inner), false) = (
-        launch.built.strip_prefix(&launcher.build_directory),
-        is_rustdoc,
-    ) {
-        // Tests find the crate's binaries by their own path, which must not lead to the user's.
-        launch.program = launcher.target_directory.join(inner);
+/// Acts as cargo's test runner, whose arguments are a test binary and that binary's arguments.
+pub(super) fn run_as_test_runner(words: &[OsString]) -> Result<ExitCode> {
+    let launcher = Launcher::from_environment()?;
+    let (binary, arguments) = words.split_first().context("no test binary was named")?;
+    let variables = launcher.test_variables(std::env::vars_os().collect());
+    let mut launch = Launch::here(binary.into(), arguments.to_vec(), variables)?;
+    // A test finds the crate's binaries from its own path, which must not lead to the user's builds.
+    if let Ok(relative) = launch.built.strip_prefix(&launcher.build_directory) {
+        launch.program = launcher.target_directory.join(relative);
+        files::own(&launcher.target_directory);
         files::duplicate(&launch.built, &launch.program)?;
     }
-    match &launcher.task {
-        Task::Record(list) => record(list, &launch).map(|()| ExitCode::SUCCESS),
-        Task::Collect(list, folder) => {
-            let name = format!(
-                "{TOKEN}{}",
-                files::digest(launch.built.as_os_str().as_encoded_bytes())
-            );
-            launch.program = folder
-                .join(&name)
-                .with_extension(std::env::consts::EXE_EXTENSION);
-            files::own(folder);
-            files::duplicate(&launch.built, &launch.program)?;
-            record(list, &launch)?;
-            writeln!(std::io::stdout(), "{name}")?;
-            Ok(ExitCode::FAILURE)
-        }
-        Task::Run(instructions) => {
-            let mut command = launch.command(&launcher.runner);
-            command.args(&launch.arguments);
-            // Before Rust 1.89, rustdoc starts doctests without a runner, and they inherit its instructions.
-            command.envs(
-                instructions
-                    .iter()
-                    .map(|instructions| (mutest_protocol::instructions::VARIABLE, instructions)),
-            );
-            Err(platform::exec(&mut command))
-        }
-    }
+    launcher.do_task(launch)
 }
 
-fn record(list: &Path, launch: &Launch) -> Result<()> {
-    let line = serde_json::to_string(launch)? + "\n";
-    files::own(list);
-    files::open_to_append(list)?
-        .write_all(line.as_bytes())
-        .with_context(|| format!("cannot write {}", list.display()))
+/// Acts as rustdoc, which cargo starts to build and run the doctests.
+pub(super) fn run_as_rustdoc(words: &[OsString]) -> Result<ExitCode> {
+    let launcher = Launcher::from_environment()?;
+    // Cargo deletes its argument files, and a recorded launch must outlive them.
+    let mut words = arguments::expand(words);
+    let rpath_flags = Arguments::new(&words).rpath_flags(&launcher.build_directory);
+    words.extend(rpath_flags.into_iter().map(OsString::from));
+    // Every variable stays, since rustdoc starts the launcher again as the runner of each doctest.
+    let variables = std::env::vars_os().collect();
+    let mut launch = Launch::here(launcher.rustdoc.clone(), words, variables)?;
+    launch.is_rustdoc = true;
+    launcher.do_task(launch)
+}
+
+/// Keeps a doctest's binary and records its launch.
+///
+/// Rustdoc does not tell a runner which doctest it runs. The launcher therefore prints the name of
+/// the kept file and fails, and rustdoc's report of that failure has both names in it.
+fn collect_doctest(mut launch: Launch, list: &Path, folder: &Path) -> Result<ExitCode> {
+    let digest = files::digest(launch.built.as_os_str().as_encoded_bytes());
+    let name = format!("{TOKEN}{digest}");
+    launch.program = folder
+        .join(&name)
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    files::own(folder);
+    files::duplicate(&launch.built, &launch.program)?;
+    launch.append_to(list)?;
+    writeln!(std::io::stdout(), "{name}")?;
+    Ok(ExitCode::FAILURE)
 }

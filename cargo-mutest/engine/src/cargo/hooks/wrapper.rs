@@ -1,168 +1,221 @@
-//! Our binary in the place of rustc, for the workspace's own crates. It alone turns the macro on.
+//! The hook that cargo starts in the place of rustc, for the workspace's own crates.
+//!
+//! The wrapper alone turns the macro on and links the runtime, which is why the user's ordinary
+//! builds are untouched.
 
-use super::arguments::{expand, library_paths, values};
+use super::arguments::{self, Arguments};
+use super::{NOT_FOR_USERS, command_from_words};
 use crate::os::{files, platform};
 use crate::project::toolchain;
+use crate::workspace;
 use anyhow::{Context, Result};
 use mutest_protocol::ATTRIBUTE;
 use mutest_protocol::plan::{self, Compilation};
 use serde::{Deserialize, Serialize};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-/// The name of the link to our binary in a copy's folder.
+// The names below are those of entries in a copy's folder.
+
+/// The link that cargo starts.
 pub const NAME: &str = "mutest-rustc";
+/// The file that holds a [`Wrapper`].
 pub const SETTINGS: &str = "wrapper.json";
+/// The folder in which the macro lists the mutants of each run of the compiler.
 pub const LISTINGS: &str = "listings";
+/// The folder from which the macro reads its plan for each source file.
 pub const PLANS: &str = "plans";
+/// The file in which mutated code says that it ran where mutest could not switch it.
 pub const UNREACHABLE_LOG: &str = "unreachable";
 
+/// How many of the files in [`Embedded::switch`] are the runtime's own.
+const RUNTIME_FILES: usize = 2;
+
+/// The wrapper's settings for one copy.
 #[derive(Serialize, Deserialize)]
 pub struct Wrapper {
+    /// The copy of the workspace root.
     pub root: PathBuf,
     pub build_directory: PathBuf,
-    /// The user's own workspace wrapper.
-    pub next: Option<PathBuf>,
+    /// The user's own workspace wrapper, which this one starts in turn.
+    pub users_wrapper: Option<PathBuf>,
+    /// Whether cargo was given a target. A crate that is then built without one is for the host.
     pub has_target: bool,
-    /// Lints are capped at warnings, and not silenced.
+    /// Whether lints are shown as warnings. Otherwise they are silenced.
     pub warns: bool,
-    /// Nothing for a build of plain edits.
+    /// The crates that add the switches, or `None` for a build of plain edits.
     pub embedded: Option<Embedded>,
 }
 
-/// Our own crates, compiled for the user's toolchain.
+/// The files of mutest's own crates, compiled for the user's toolchain.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Embedded {
-    /// The library and the metadata of the runtime, then those of its dependencies.
+    /// The library and the metadata of the runtime, and then those of its dependencies.
     pub switch: Vec<PathBuf>,
+    /// The library of the macro.
     pub attribute: PathBuf,
 }
 
-impl Embedded {
-    pub fn exists(&self) -> bool {
-        self.switch
-            .iter()
-            .chain([&self.attribute])
-            .all(|file| file.exists())
-    }
-}
-
-/// The first line of a listing: one run of the compiler.
+/// The first line of a listing, which describes one run of the compiler.
 #[derive(Serialize, Deserialize)]
 pub struct Unit {
+    /// The folder of the compiler's output.
     pub folder: PathBuf,
-    /// The name of its output, less prefix and extension.
+    /// The name of that output, without its prefix and extension.
     pub stem: String,
-    /// libtest supplies its `main`.
+    /// Whether libtest supplies the crate's `main`.
     pub has_harness: bool,
+    /// Whether the crate is built with `cfg(test)`.
     pub is_test: bool,
 }
 
-pub fn main(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
-    let wrapper: Wrapper =
-        files::recall(&folder.join(SETTINGS)).context("only cargo-mutest starts this program")?;
-    let plain = || {
-        let mut words = wrapper
-            .next
-            .iter()
-            .map(|next| next.as_os_str())
-            .chain(words.iter().map(OsString::as_os_str));
-        let mut command = Command::new(words.next().unwrap_or_default());
-        command.args(words);
-        command
-    };
-    let mut command = plain();
-    let arguments: Vec<String> = expand(words)
-        .iter()
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
-    // Cargo's questions, build scripts' probes and the builds that tests start come here too.
-    let is_ours = std::env::current_dir().ok() == files::real(&wrapper.root).ok()
-        && std::env::var("CARGO_CRATE_NAME")
-            .is_ok_and(|name| values(&arguments, "--crate-name").any(|its| its == name));
-    if is_ours {
-        [folder, &wrapper.build_directory]
-            .into_iter()
-            .for_each(files::own);
-        command.args(library_paths(&arguments, &wrapper.build_directory));
-        command.arg(if wrapper.warns {
-            "--cap-lints=warn"
-        } else {
-            "--cap-lints=allow"
-        });
-        command.args(["-Cdebuginfo=0", "-Cstrip=debuginfo"]);
-        if std::env::var_os("CARGO_TARGET_TMPDIR").is_some() {
-            command.env(
-                "CARGO_TARGET_TMPDIR",
-                folder.join(crate::workspace::TEMPORARY),
-            );
-        }
-        let runs_in_build = values(&arguments, "--crate-type").any(|kind| kind == "proc-macro")
-            || values(&arguments, "--crate-name").any(|name| name.starts_with("build_script_"))
-            || (wrapper.has_target && values(&arguments, "--target").next().is_none());
-        if let Some(embedded) = wrapper.embedded.as_ref().filter(|_| !runs_in_build) {
-            // A compiler that cannot even say this will say why when it is run.
-            let cfg = toolchain::ask(plain().arg("--print=cfg")).unwrap_or_default();
-            let compilation = Compilation {
-                cfg,
-                is_optimised: values(&arguments, "-C")
-                    .any(|it| it.starts_with("opt-level=") && it != "opt-level=0"),
-                root: wrapper.root.clone(),
-                plans: folder.join(PLANS),
-                listing: begin_listing(folder, &arguments)?,
-                unreachable_log: folder.join(UNREACHABLE_LOG),
-            };
-            link(
-                command.env(plan::VARIABLE, serde_json::to_string(&compilation)?),
-                embedded,
-                &arguments,
-            )?;
+/// Acts as the wrapper of the copy in `folder`. The words are rustc and its arguments.
+pub(super) fn run(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
+    let wrapper: Wrapper = files::recall(&folder.join(SETTINGS)).context(NOT_FOR_USERS)?;
+    let arguments = Arguments::new(&arguments::expand(words));
+    let mut command = wrapper.unchanged_command(words);
+    if wrapper.is_workspace_crate(&arguments) {
+        files::own(folder);
+        files::own(&wrapper.build_directory);
+        wrapper.add_common_flags(&mut command, folder, &arguments);
+        if let Some(embedded) = &wrapper.embedded
+            && !wrapper.runs_during_build(&arguments)
+        {
+            let compilation = wrapper.describe_compilation(folder, words, &arguments)?;
+            command.env(plan::VARIABLE, serde_json::to_string(&compilation)?);
+            embedded.link(&mut command, &arguments)?;
         }
     }
     Err(platform::exec(&mut command))
 }
 
-fn begin_listing(folder: &Path, arguments: &[String]) -> Result<PathBuf> {
-    let first = |flag: &'static str| values(arguments, flag).next().unwrap_or_default();
-    let suffix = values(arguments, "-C").find_map(|option| option.strip_prefix("extra-filename="));
-    let has_harness = arguments.iter().any(|argument| argument == "--test");
-    let unit = Unit {
-        folder: first("--out-dir").into(),
-        stem: format!("{}{}", first("--crate-name"), suffix.unwrap_or_default()),
-        is_test: has_harness || values(arguments, "--cfg").any(|cfg| cfg == "test"),
-        has_harness,
-    };
-    let name = files::digest(unit.folder.join(&unit.stem).as_os_str().as_encoded_bytes());
-    let listing = folder.join(LISTINGS).join(name);
-    files::write(&listing, serde_json::to_string(&unit)? + "\n")?;
-    Ok(listing)
-}
+impl Wrapper {
+    /// The command that cargo would have run without mutest.
+    fn unchanged_command(&self, words: &[OsString]) -> Command {
+        let mut all_words: Vec<&OsStr> = Vec::new();
+        if let Some(users_wrapper) = &self.users_wrapper {
+            all_words.push(users_wrapper.as_os_str());
+        }
+        all_words.extend(words.iter().map(OsString::as_os_str));
+        command_from_words(&all_words)
+    }
 
-fn link(command: &mut Command, embedded: &Embedded, arguments: &[String]) -> Result<()> {
-    // Whatever links this library, rustdoc included, searches the library's folder for ours.
-    if values(arguments, "--crate-type").any(|kind| kind.ends_with("lib")) {
-        let folder = Path::new(values(arguments, "--out-dir").next().unwrap_or_default());
-        for file in embedded.switch.iter().chain([&embedded.attribute]) {
-            files::duplicate(file, &folder.join(file.file_name().unwrap_or_default()))?;
+    /// Whether cargo is compiling one of the copy's crates. Cargo's questions to rustc, the probes
+    /// of build scripts and the builds that tests start all pass through the wrapper too.
+    fn is_workspace_crate(&self, arguments: &Arguments) -> bool {
+        let is_in_root = std::env::current_dir().ok() == files::real(&self.root).ok();
+        let Ok(cargos_crate) = std::env::var("CARGO_CRATE_NAME") else {
+            return false;
+        };
+        is_in_root
+            && arguments
+                .values("--crate-name")
+                .any(|name| name == cargos_crate)
+    }
+
+    /// Whether the crate's code runs inside the build, where no mutant can be switched on.
+    fn runs_during_build(&self, arguments: &Arguments) -> bool {
+        let is_macro = arguments
+            .values("--crate-type")
+            .any(|kind| kind == "proc-macro");
+        let is_build_script = arguments.value("--crate-name").starts_with("build_script_");
+        let is_for_host = self.has_target && arguments.value("--target").is_empty();
+        is_macro || is_build_script || is_for_host
+    }
+
+    /// Adds what every crate of the copy gets, with switches or without.
+    fn add_common_flags(&self, command: &mut Command, folder: &Path, arguments: &Arguments) {
+        command.args(arguments.rpath_flags(&self.build_directory));
+        let lint_level = if self.warns { "warn" } else { "allow" };
+        command.arg(format!("--cap-lints={lint_level}"));
+        command.args(["-Cdebuginfo=0", "-Cstrip=debuginfo"]);
+        if std::env::var_os("CARGO_TARGET_TMPDIR").is_some() {
+            command.env("CARGO_TARGET_TMPDIR", folder.join(workspace::TEMPORARY));
         }
     }
-    command.args(
-        embedded
-            .switch
-            .iter()
-            .take(2)
-            .map(|file| format!("--extern=__mutest={}", file.display())),
-    );
-    command.args(
-        embedded
-            .attribute
-            .parent()
-            .map(|folder| format!("-Ldependency={}", folder.display())),
-    );
-    command.arg(format!("--cfg={ATTRIBUTE}")).arg(format!(
-        "--extern={ATTRIBUTE}={}",
-        embedded.attribute.display()
-    ));
-    Ok(())
+
+    /// What the macro needs to know about this run of the compiler. This also begins its listing.
+    fn describe_compilation(
+        &self,
+        folder: &Path,
+        words: &[OsString],
+        arguments: &Arguments,
+    ) -> Result<Compilation> {
+        // A compiler that cannot even print this will say why when it is run for the build.
+        let mut question = self.unchanged_command(words);
+        let cfg = toolchain::ask(question.arg("--print=cfg")).unwrap_or_default();
+        let is_optimised = arguments
+            .values("-C")
+            .filter_map(|option| option.strip_prefix("opt-level="))
+            .any(|level| level != "0");
+        Ok(Compilation {
+            cfg,
+            is_optimised,
+            root: self.root.clone(),
+            plans: folder.join(PLANS),
+            listing: begin_listing(folder, &Unit::of(arguments))?,
+            unreachable_log: folder.join(UNREACHABLE_LOG),
+        })
+    }
+}
+
+impl Embedded {
+    /// Whether every one of the files is still there.
+    pub fn exists(&self) -> bool {
+        self.files().all(|file| file.exists())
+    }
+
+    fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.switch.iter().chain([&self.attribute])
+    }
+
+    /// Makes the runtime and the macro available to the crate that the command compiles.
+    fn link(&self, command: &mut Command, arguments: &Arguments) -> Result<()> {
+        // Whatever links a library, rustdoc included, looks for its dependencies in its folder.
+        let is_library = arguments
+            .values("--crate-type")
+            .any(|kind| kind.ends_with("lib"));
+        if is_library {
+            let output_folder = Path::new(arguments.value("--out-dir"));
+            for file in self.files() {
+                let name = file.file_name().unwrap_or_default();
+                files::duplicate(file, &output_folder.join(name))?;
+            }
+        }
+        for file in self.switch.iter().take(RUNTIME_FILES) {
+            command.arg(format!("--extern=__mutest={}", file.display()));
+        }
+        if let Some(libraries) = self.attribute.parent() {
+            command.arg(format!("-Ldependency={}", libraries.display()));
+        }
+        command.arg(format!("--cfg={ATTRIBUTE}"));
+        command.arg(format!("--extern={ATTRIBUTE}={}", self.attribute.display()));
+        Ok(())
+    }
+}
+
+impl Unit {
+    fn of(arguments: &Arguments) -> Unit {
+        let suffix = arguments
+            .values("-C")
+            .find_map(|option| option.strip_prefix("extra-filename="))
+            .unwrap_or_default();
+        let has_harness = arguments.has_flag("--test");
+        Unit {
+            folder: arguments.value("--out-dir").into(),
+            stem: format!("{}{suffix}", arguments.value("--crate-name")),
+            has_harness,
+            is_test: has_harness || arguments.values("--cfg").any(|cfg| cfg == "test"),
+        }
+    }
+}
+
+/// Writes the first line of a unit's listing, and returns the path to which the macro appends.
+fn begin_listing(folder: &Path, unit: &Unit) -> Result<PathBuf> {
+    let output = unit.folder.join(&unit.stem);
+    let name = files::digest(output.as_os_str().as_encoded_bytes());
+    let listing = folder.join(LISTINGS).join(name);
+    files::write(&listing, serde_json::to_string(unit)? + "\n")?;
+    Ok(listing)
 }

@@ -1,28 +1,66 @@
-//! All that depends on the operating system. Linux has every guard; `portable` has those that
-//! the standard library can give.
+//! Everything that depends on the operating system.
+//!
+//! The modules `linux` and `portable` export the same names. Linux has every guard against a
+//! harmful or runaway test, and other systems have those that the standard library can give.
 
 #[cfg(not(portable))]
 mod linux;
 #[cfg(portable)]
 mod portable;
-#[cfg(not(portable))]
-mod protection;
-#[cfg(not(portable))]
-mod sandbox;
-#[cfg(not(portable))]
-mod watch;
 
-#[cfg(portable)]
-pub use portable::*;
 #[cfg(not(portable))]
-pub use {linux::*, protection::Protection, sandbox::sandbox, watch::Watch};
+pub use linux::{Child, Guardian, Protection, Subreaper, Watch, sandbox};
+#[cfg(portable)]
+pub use portable::{Child, Guardian, Protection, Subreaper, Watch, sandbox};
+
+use crate::model::cost::Cost;
+use std::fs::Metadata;
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
 
 /// Whether this build has the code for macOS and Windows, in place of that for Linux.
 pub const IS_PORTABLE: bool = cfg!(portable);
 
-use std::io;
-use std::path::Path;
-use std::process::{Command, ExitStatus};
+/// Where the system cannot report the end of a child, mutest looks this many times per pause.
+const POLLS_PER_PAUSE: u32 = 10;
+
+/// How a [`Child`] ended.
+pub struct Ended {
+    pub status: ExitStatus,
+    /// The processor time and the memory that the child used.
+    pub cost: Cost,
+}
+
+/// The sort of signal that ended a process.
+#[derive(PartialEq)]
+pub enum Signal {
+    /// A signal that people and supervisors send.
+    Outside,
+    /// The sandbox forbade a system call.
+    Breach,
+    /// Any other signal, such as that of an abort or of a bad memory access.
+    Crash,
+}
+
+/// The sort of signal that ended a process, or `None` if the process exited by itself.
+#[cfg(unix)]
+pub fn signal(status: ExitStatus) -> Option<Signal> {
+    use libc::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGSYS, SIGTERM};
+    use std::os::unix::process::ExitStatusExt;
+
+    let signal = match status.signal()? {
+        SIGKILL | SIGTERM | SIGINT | SIGHUP | SIGQUIT => Signal::Outside,
+        SIGSYS => Signal::Breach,
+        _ => Signal::Crash,
+    };
+    Some(signal)
+}
+
+#[cfg(not(unix))]
+pub fn signal(_status: ExitStatus) -> Option<Signal> {
+    None
+}
 
 #[cfg(unix)]
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
@@ -31,36 +69,45 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 
 #[cfg(windows)]
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    match target.is_file() {
-        true => std::os::windows::fs::symlink_file(target, link),
-        false => std::os::windows::fs::symlink_dir(target, link),
+    if target.is_file() {
+        std::os::windows::fs::symlink_file(target, link)
+    } else {
+        std::os::windows::fs::symlink_dir(target, link)
     }
 }
 
-pub fn mode(file: &std::fs::Metadata) -> u32 {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::mode(file);
-    #[cfg(not(unix))]
-    return file.permissions().readonly().into();
+/// A number that changes whenever the file's permissions do.
+#[cfg(unix)]
+pub fn mode(file: &Metadata) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(file)
 }
 
-/// Lets its owner do anything in it. Whoever cannot will hear of that when they try.
+#[cfg(not(unix))]
+pub fn mode(file: &Metadata) -> u32 {
+    file.permissions().readonly().into()
+}
+
+/// Lets the owner of a folder read, write and enter it.
+#[cfg(unix)]
 pub fn open_folder(path: &Path) {
-    #[cfg(unix)]
-    if let Some(mode) = path
-        .metadata()
-        .ok()
-        .map(|found| mode(&found))
-        .filter(|mode| mode & 0o700 != 0o700)
-    {
-        drop(std::fs::set_permissions(
-            path,
-            std::os::unix::fs::PermissionsExt::from_mode(mode | 0o700),
-        ));
+    use std::fs::Permissions;
+    use std::os::unix::fs::PermissionsExt;
+    const OWNER_ACCESS: u32 = 0o700;
+
+    let Ok(metadata) = path.metadata() else {
+        return;
+    };
+    let current = mode(&metadata);
+    if current & OWNER_ACCESS != OWNER_ACCESS {
+        // If this fails, so does the caller's next use of the folder, with a better message.
+        let _ = std::fs::set_permissions(path, Permissions::from_mode(current | OWNER_ACCESS));
     }
 }
 
-/// Hands this process over to the command, and returns only if it cannot start.
+#[cfg(not(unix))]
+pub fn open_folder(_path: &Path) {}
+
+/// Replaces this process with the command. It returns only if the command cannot start.
 pub fn exec(command: &mut Command) -> anyhow::Error {
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(command);
@@ -69,33 +116,6 @@ pub fn exec(command: &mut Command) -> anyhow::Error {
         Ok(status) => std::process::exit(status.code().unwrap_or(1)),
         Err(error) => error,
     };
-    anyhow::Error::new(error).context(format!("cannot start {}", command.get_program().display()))
-}
-
-/// How a process ended, where that was not by its own exit.
-#[derive(PartialEq)]
-pub enum Signal {
-    /// A signal that people and supervisors send.
-    Outside,
-    /// The sandbox forbade a system call.
-    Breach,
-    Crash,
-}
-
-#[cfg(unix)]
-pub fn signal(status: ExitStatus) -> Option<Signal> {
-    Some(
-        match std::os::unix::process::ExitStatusExt::signal(&status)? {
-            libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP | libc::SIGQUIT => {
-                Signal::Outside
-            }
-            libc::SIGSYS => Signal::Breach,
-            _ => Signal::Crash,
-        },
-    )
-}
-
-#[cfg(not(unix))]
-pub fn signal(_: ExitStatus) -> Option<Signal> {
-    None
+    let program = command.get_program().display();
+    anyhow::Error::new(error).context(format!("cannot start {program}"))
 }

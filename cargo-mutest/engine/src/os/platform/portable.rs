@@ -1,84 +1,98 @@
-//! Other systems. Time is taken from the wall clock, memory has no limit, and on Windows only the
-//! child itself is ended.
+//! The stand-ins for systems other than Linux. The module `linux` documents each of them.
+//!
+//! Here, time is taken from the wall clock, and memory has no limit. On Windows only the child
+//! itself is ended, and not its descendants.
 
+use super::{Ended, POLLS_PER_PAUSE};
 use crate::model::cost::{Cost, Sample};
 use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-pub struct Child(std::process::Child, Instant);
+/// A running process.
+pub struct Child {
+    process: std::process::Child,
+    started: Instant,
+}
 
 impl Child {
     pub fn spawn(command: &mut Command) -> io::Result<Child> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
-        Ok(Child(command.spawn()?, Instant::now()))
+        Ok(Child {
+            process: command.spawn()?,
+            started: Instant::now(),
+        })
     }
 
-    pub fn ends_within(&mut self, time: Duration) -> bool {
-        std::thread::sleep(time / 10);
-        !matches!(self.0.try_wait(), Ok(None))
+    pub fn ends_within(&mut self, pause: Duration) -> bool {
+        std::thread::sleep(pause / POLLS_PER_PAUSE);
+        let is_running = matches!(self.process.try_wait(), Ok(None));
+        !is_running
     }
 
+    /// The process is assumed to have been computing ever since it started.
     pub fn sample(&self, _is_sandboxed: bool) -> Sample {
         Sample {
-            cpu: self.1.elapsed(),
+            cpu: self.started.elapsed(),
             is_busy: true,
             ..Sample::default()
         }
     }
 
-    pub fn finish(mut self) -> io::Result<(ExitStatus, Cost)> {
+    pub fn finish(mut self) -> io::Result<Ended> {
         #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.0),
-            rustix::process::Signal::KILL,
-        );
-        self.0.kill()?;
-        Ok((
-            self.0.wait()?,
-            Cost {
-                cpu: self.1.elapsed(),
-                ..Cost::default()
-            },
-        ))
+        {
+            use rustix::process::{Pid, Signal, kill_process_group};
+            // The group may be gone already.
+            let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
+        }
+        self.process.kill()?;
+        let status = self.process.wait()?;
+        let cost = Cost {
+            cpu: self.started.elapsed(),
+            ..Cost::default()
+        };
+        Ok(Ended { status, cost })
     }
 }
 
+/// Does nothing, since a descendant that leaves its process group cannot be found.
 pub struct Subreaper;
 
 impl Subreaper {
-    pub fn begin(_stack: u64) -> Subreaper {
+    pub fn begin(_main_stack: u64) -> Subreaper {
         Subreaper
     }
 }
 
+/// There is no sandbox, so there are no filters.
 pub fn sandbox() -> Vec<Vec<u64>> {
     Vec::new()
 }
 
-/// Nothing here can find the processes of a runner that was killed outright.
+/// Does nothing, since the processes of a runner that was killed outright cannot be found.
 pub struct Guardian;
 
 impl Guardian {
-    pub fn start(_: &mut Command) -> io::Result<Guardian> {
+    pub fn start(_command: &mut Command) -> io::Result<Guardian> {
         Ok(Guardian)
     }
 
-    pub fn stand(_runner: &str) {}
+    pub fn clean_up_after(_runner: u32) {}
 }
 
-/// There is none, so the workspace compares every file.
+/// No value of this type exists, so the workspace compares every file to find changes.
 pub enum Watch {}
 
 impl Watch {
-    pub fn new(_: impl Iterator<Item = PathBuf>) -> Option<Watch> {
+    pub fn new(_folders: impl Iterator<Item = PathBuf>) -> Option<Watch> {
         None
     }
 
-    pub fn add(&mut self, _: PathBuf) -> bool {
+    pub fn add(&mut self, _folder: PathBuf) -> io::Result<()> {
         match *self {}
     }
 
@@ -86,10 +100,12 @@ impl Watch {
         match *self {}
     }
 
-    pub fn forget(&mut self) {}
+    pub fn forget(&mut self) {
+        match *self {}
+    }
 }
 
-/// There is none, so the runner can only say afterwards what has changed.
+/// No value of this type exists, so the runner can only say afterwards which files have changed.
 pub enum Protection {}
 
 impl Protection {
@@ -101,7 +117,7 @@ impl Protection {
         match *self {}
     }
 
-    pub fn apply(&self, _: &mut Command) -> io::Result<()> {
+    pub fn apply(&self, _command: &mut Command) -> io::Result<()> {
         match *self {}
     }
 }

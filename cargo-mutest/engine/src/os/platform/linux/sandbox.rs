@@ -1,0 +1,109 @@
+//! The seccomp filters under which a test can change nothing outside its own process.
+//!
+//! A test that passes under these filters cannot collide with another test, so its kills need not
+//! be confirmed by running it alone.
+
+use libc::*;
+use seccompiler::SeccompAction::{Allow, Errno, Trap};
+use seccompiler::{
+    BackendError, BpfProgram, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule, TargetArch, sock_filter,
+};
+use std::collections::BTreeMap;
+
+/// The system calls that are allowed with any arguments.
+#[rustfmt::skip]
+const HARMLESS: &[c_long] = &[
+    // Descriptors that the process already has, or that lead only to itself.
+    SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_lseek, SYS_close, SYS_fcntl,
+    SYS_ioctl, SYS_eventfd2, SYS_pipe2, SYS_socketpair,
+    // Looking at files.
+    SYS_fstat, SYS_newfstatat, SYS_statx, SYS_getcwd, SYS_readlinkat, SYS_getdents64, SYS_faccessat,
+    // Memory.
+    SYS_mmap, SYS_munmap, SYS_mprotect, SYS_brk, SYS_mremap, SYS_madvise,
+    // Signals.
+    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_tgkill,
+    SYS_restart_syscall,
+    // Waiting.
+    SYS_futex, SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep, SYS_ppoll, SYS_epoll_create1,
+    SYS_epoll_ctl, SYS_epoll_pwait,
+    // The life of a thread or of the process.
+    SYS_set_robust_list, SYS_rseq, SYS_prctl, SYS_prlimit64, SYS_exit, SYS_exit_group,
+    // Questions about the process and the system.
+    SYS_sched_getaffinity, SYS_clock_gettime, SYS_getrandom, SYS_getpid, SYS_gettid, SYS_getuid,
+    SYS_geteuid, SYS_uname,
+];
+
+/// Older forms of the harmless calls, which newer processors lack.
+#[cfg(target_arch = "x86_64")]
+const HARMLESS_LEGACY: &[c_long] = &[
+    SYS_poll,
+    SYS_epoll_wait,
+    SYS_readlink,
+    SYS_access,
+    SYS_stat,
+    SYS_lstat,
+];
+#[cfg(not(target_arch = "x86_64"))]
+const HARMLESS_LEGACY: &[c_long] = &[];
+
+/// The position of the flags among the arguments of `openat`.
+const OPENAT_FLAGS: u8 = 2;
+/// The position of the flags among the arguments of `clone`.
+const CLONE_FLAGS: u8 = 0;
+
+/// The filters, in the form of `Instructions::sandbox`. There are none on a processor that
+/// seccompiler does not know.
+pub fn sandbox() -> Vec<Vec<u64>> {
+    let programs = programs().unwrap_or_default();
+    programs
+        .iter()
+        .map(|program| program.iter().map(encode).collect())
+        .collect()
+}
+
+/// Packs one BPF instruction into a number, with its first field in the lowest bits.
+fn encode(instruction: &sock_filter) -> u64 {
+    u64::from(instruction.code)
+        | u64::from(instruction.jt) << 16
+        | u64::from(instruction.jf) << 24
+        | u64::from(instruction.k) << 32
+}
+
+/// The filters in the order of installing. The allow list forbids installing any more, so it is
+/// last.
+fn programs() -> Result<Vec<BpfProgram>, BackendError> {
+    let architecture = std::env::consts::ARCH.try_into()?;
+    Ok(vec![hide_clone3(architecture)?, allow_list(architecture)?])
+}
+
+/// A filter that answers `clone3` as a kernel without it would. No filter can read the flags of
+/// that call, and this answer makes libc use `clone` instead.
+fn hide_clone3(architecture: TargetArch) -> Result<BpfProgram, BackendError> {
+    let hidden = BTreeMap::from([(SYS_clone3, Vec::new())]);
+    SeccompFilter::new(hidden, Allow, Errno(ENOSYS as u32), architecture)?.try_into()
+}
+
+/// A filter that raises `SIGSYS` at any call that is not known to be harmless.
+fn allow_list(architecture: TargetArch) -> Result<BpfProgram, BackendError> {
+    // A call with an empty list of rules is allowed with any arguments.
+    let mut allowed = BTreeMap::new();
+    for &call in HARMLESS.iter().chain(HARMLESS_LEGACY) {
+        allowed.insert(call, Vec::new());
+    }
+    let only_reads = flags_rule(OPENAT_FLAGS, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, 0)?;
+    allowed.insert(SYS_openat, vec![only_reads]);
+    let only_threads = flags_rule(CLONE_FLAGS, CLONE_THREAD, CLONE_THREAD)?;
+    allowed.insert(SYS_clone, vec![only_threads]);
+    // The stricter of two filters wins, so this one must let the other answer `clone3`.
+    allowed.insert(SYS_clone3, Vec::new());
+    SeccompFilter::new(allowed, Trap, Allow, architecture)?.try_into()
+}
+
+/// A rule that holds if the bits of `mask` in the argument at `position` are `wanted`.
+fn flags_rule(position: u8, mask: c_int, wanted: c_int) -> Result<SeccompRule, BackendError> {
+    let comparison = SeccompCmpOp::MaskedEq(mask as u64);
+    let condition =
+        SeccompCondition::new(position, SeccompCmpArgLen::Dword, comparison, wanted as u64)?;
+    SeccompRule::new(vec![condition])
+}

@@ -1,0 +1,192 @@
+//! Samples a running process, and decides whether it has passed one of its limits.
+
+use super::limits::{Limits, SPIN_TIME};
+use crate::model::cost::{Runaway, Sample, Slowness};
+use crate::os::platform::Child;
+use mutest_protocol::event::Event;
+use std::fs::File;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+/// The usual pause between two samples.
+const TICK: Duration = Duration::from_millis(10);
+/// The pause for a process that waits. Sampling dozens of those at every tick would take a core.
+const WAITING_TICK: Duration = Duration::from_millis(40);
+/// A longer pause means that mutest itself was suspended or starved, so the excess is not counted.
+const LONGEST_TICK: Duration = Duration::from_millis(100);
+/// A loop with this many iterations has taken about [`SPIN_TIME`] by itself, so it counts as
+/// endless however slow the rest of its test is.
+const ENDLESS_ITERATIONS: u64 = 1 << 27;
+
+/// What is known of one running process, from the samples so far.
+pub struct Monitor<'a> {
+    /// A process with no limits is not sampled at all.
+    limits: Option<Limits<'a>>,
+    output: Option<&'a File>,
+    started: Instant,
+    last_sampled: Instant,
+    pause: Duration,
+    /// What the process had used at the last sample.
+    used: Usage,
+    /// What the process had used when its current test began.
+    used_before_test: Usage,
+    /// For how long without a break every thread has been waiting for another.
+    deadlocked: Duration,
+}
+
+/// What a process has used since its start.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    cpu: Duration,
+    /// The time in which no thread ran or was ready to run.
+    idle: Duration,
+    output_bytes: u64,
+}
+
+impl<'a> Monitor<'a> {
+    pub fn new(limits: Option<Limits<'a>>, output: Option<&'a File>, started: Instant) -> Self {
+        Monitor {
+            limits,
+            output,
+            started,
+            last_sampled: started,
+            pause: TICK,
+            used: Usage::default(),
+            used_before_test: Usage::default(),
+            deadlocked: Duration::ZERO,
+        }
+    }
+
+    /// How long to wait before the next call of [`Monitor::check`].
+    pub fn pause(&self) -> Duration {
+        self.pause
+    }
+
+    /// Samples the process, and returns the reason to stop it if there is one.
+    pub fn check(&mut self, child: &Child) -> Option<Runaway> {
+        let limits = self.limits?;
+        let sample = child.sample(limits.is_sandboxed);
+        self.publish_waiting(!sample.is_busy);
+        self.count_time(&sample);
+        self.count_output(&limits);
+        self.passed_limit(&limits, sample.memory)
+    }
+
+    /// Ends the monitoring, and returns the time for which the process was idle.
+    pub fn finish(self) -> Duration {
+        self.publish_waiting(false);
+        self.used.idle
+    }
+
+    fn publish_waiting(&self, is_waiting: bool) {
+        if let Some(flag) = self.limits.and_then(|limits| limits.is_waiting) {
+            flag.store(is_waiting, Relaxed);
+        }
+    }
+
+    /// Takes the sample as the state of the process since the previous one.
+    fn count_time(&mut self, sample: &Sample) {
+        let now = Instant::now();
+        let elapsed = (now - self.last_sampled).min(LONGEST_TICK);
+        self.last_sampled = now;
+
+        self.used.cpu = sample.cpu;
+        if !sample.is_busy {
+            self.used.idle += elapsed;
+        }
+        if sample.is_deadlocked {
+            // One late sample must not be enough to prove a deadlock.
+            self.deadlocked += elapsed.min(2 * TICK);
+        } else {
+            self.deadlocked = Duration::ZERO;
+        }
+        let is_waiting = !sample.is_busy && !sample.is_deadlocked;
+        self.pause = if is_waiting && self.used.idle >= LONGEST_TICK {
+            WAITING_TICK
+        } else {
+            TICK
+        };
+    }
+
+    /// Measures the output. In a process with several tests, new output marks the start of a test.
+    fn count_output(&mut self, limits: &Limits<'_>) {
+        let metadata = self.output.and_then(|file| file.metadata().ok());
+        self.used.output_bytes = metadata.map_or(0, |metadata| metadata.len());
+        if limits.tests > 1 && self.used.output_bytes != self.used_before_test.output_bytes {
+            self.used_before_test = self.used;
+        }
+    }
+
+    fn passed_limit(&self, limits: &Limits<'_>, memory: u64) -> Option<Runaway> {
+        let used = self.used;
+        let timeout = limits.timeout;
+        if memory > limits.memory {
+            Some(Runaway::Memory(limits.memory))
+        } else if used.output_bytes > limits.output {
+            Some(Runaway::Output(limits.output))
+        } else if self.is_spinning(limits) {
+            Some(Runaway::Spinning)
+        } else if self.exceeds(|usage| usage.cpu, limits.cpu, limits.tests) {
+            Some(Runaway::Computing(limits.cpu))
+        } else if self.deadlocked > limits.deadlocked {
+            Some(Runaway::Deadlock)
+        } else if self.exceeds(|usage| usage.idle, limits.blocked, limits.tests) {
+            Some(Runaway::Blocked(limits.blocked))
+        } else if timeout.cpu.is_some_and(|most| used.cpu > most) {
+            Some(Runaway::Slow(Slowness::Computes))
+        } else if timeout
+            .total
+            .is_some_and(|most| used.cpu + used.idle > most)
+        {
+            Some(Runaway::Slow(Slowness::Lasts))
+        } else {
+            None
+        }
+    }
+
+    /// Whether the current test has used more than `per_test` of the time that `time_of` selects.
+    /// A test that keeps printing looks like ever new tests, so the total has a limit too.
+    fn exceeds(&self, time_of: fn(Usage) -> Duration, per_test: Duration, tests: u32) -> bool {
+        let total = time_of(self.used);
+        let in_this_test = total.saturating_sub(time_of(self.used_before_test));
+        in_this_test > per_test || total > per_test.saturating_mul(tests)
+    }
+
+    /// Whether a loop is past its budget, and has used up the shorter time that it then gets.
+    fn is_spinning(&self, limits: &Limits<'_>) -> bool {
+        let Some(spin_limit) = limits.spinning else {
+            return false;
+        };
+        if self.used.cpu <= SPIN_TIME {
+            return false;
+        }
+        let Some(iterations) = spinning_iterations(spin_limit.log, self.started.elapsed()) else {
+            return false;
+        };
+        iterations >= ENDLESS_ITERATIONS
+            || self.exceeds(|usage| usage.cpu, spin_limit.cpu, limits.tests)
+    }
+}
+
+/// The iterations of a loop that is past its budget and still running, in a process of this `age`.
+///
+/// Such a loop logs each doubling of its iterations. If it is still running, it has therefore
+/// logged in the second half of the process's life.
+fn spinning_iterations(log: &Path, age: Duration) -> Option<u64> {
+    if time_since_write(log).is_some_and(|silence| silence >= age / 2) {
+        return None;
+    }
+    let text = std::fs::read_to_string(log).ok()?;
+    Event::parse_all(&text)
+        .filter_map(|event| match event {
+            Event::Spinning(iterations) => Some(iterations),
+            _ => None,
+        })
+        .max()
+}
+
+fn time_since_write(file: &Path) -> Option<Duration> {
+    let modified = file.metadata().ok()?.modified().ok()?;
+    modified.elapsed().ok()
+}
