@@ -108,11 +108,6 @@ impl Catalog {
         }
         self.notes.dedup();
         // Some selections build nothing but unit tests, so the builds alone cannot tell.
-        let is_conditional = |line: &str| {
-            ["cfg_attr", "test", "mutate"]
-                .iter()
-                .all(|word| line.contains(word))
-        };
         let hidden: HashSet<&String> = self
             .mutants
             .iter()
@@ -121,7 +116,7 @@ impl Catalog {
             .collect();
         if hidden
             .into_iter()
-            .any(|file| sources.files[file].text.lines().any(is_conditional))
+            .any(|file| sources.files[file].outline.has_opt_in_under_test)
         {
             self.notes.push(
                 "some mutants exist only under `cfg(test)`, so only unit tests can see them"
@@ -197,7 +192,7 @@ pub fn catalog(sources: &Sources, build: &Build, names: &FunctionNames) -> Catal
         for ((start, end, replacement, operator), mut sightings) in edits {
             let function = source.outline.function_at(&(start..end));
             let owner = function
-                .map(|f| format!("{}{} {}", f.modules, f.name, f.implements))
+                .map(|function| function.identity())
                 .unwrap_or_default();
             // A formatter adds and removes commas and braces, and on Windows carriage returns.
             let print = sightings[0].0.mutants[sightings[0].1]

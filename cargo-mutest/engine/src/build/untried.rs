@@ -3,8 +3,8 @@
 use crate::model::event::Untried;
 use crate::model::mutant::Mutant;
 use crate::model::text::Lines;
-use crate::source::Source;
 use crate::source::outline::Definition;
+use crate::source::{Source, syntax};
 use mutest_protocol::markers;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -108,7 +108,7 @@ impl Logic {
     fn of(code: &str) -> Logic {
         let mut logic = Logic::default();
         // A template's `$name` reads as a plain name.
-        match syn::parse_str::<syn::Block>(&format!("{{{}\n}}", code.replace('$', ""))) {
+        match syntax::parse_fragment::<syn::Block>(&format!("{{{}\n}}", code.replace('$', ""))) {
             Ok(block) => logic.visit_block(&block),
             Err(_) => {
                 let has_words = |(_, line): &(usize, &str)| {
@@ -122,7 +122,6 @@ impl Logic {
                 logic.decides = true;
             }
         }
-        proc_macro2::extra::invalidate_current_thread_spans();
         logic
     }
 

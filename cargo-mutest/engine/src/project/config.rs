@@ -1,5 +1,7 @@
-//! Cargo's configuration. cargo-config2 reads it, but follows no `include`, so this lays the files
-//! out for it.
+//! Reads cargo's configuration.
+//!
+//! The crate cargo-config2 merges and interprets the configuration, but it follows no `include`.
+//! So this file finds and reads the files itself, and then lays them out for that crate.
 
 use crate::model::text;
 use crate::os::files;
@@ -9,156 +11,175 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
-/// Cargo refuses a cycle too.
+/// More files than this can only come from a cycle of includes, which cargo refuses too.
 const MOST_FILES: usize = 200;
 
-/// The files, from the one that wins to the one that yields, with their relative paths resolved.
-pub struct Files(Vec<Table>);
+/// The configuration files that apply in one directory, with their relative paths made absolute.
+pub struct Files {
+    /// The content of each file. An earlier file overrides a later one.
+    tables: Vec<Table>,
+}
 
 impl Files {
     pub fn read(directory: &Path) -> Result<Files> {
-        let (mut tables, mut queue) = (Vec::new(), Vec::from_iter(Walk::new(directory)));
-        queue.reverse();
-        while let Some(path) = queue.pop() {
+        let mut tables = Vec::new();
+        // This is a stack, so the files that one includes are read right after it.
+        let mut pending: Vec<PathBuf> = Walk::new(directory).collect();
+        pending.reverse();
+        while let Some(path) = pending.pop() {
             ensure!(
                 tables.len() < MOST_FILES,
                 "{} includes itself; mend cargo's configuration",
                 path.display()
             );
             let content = files::read(&path)?;
-            let parsed = text::without_mark(&content).parse::<Table>();
-            let mut table = parsed
+            let mut table: Table = text::without_mark(&content)
+                .parse()
                 .with_context(|| format!("cannot read cargo's configuration {}", path.display()))?;
-            for included in table
-                .remove("include")
-                .iter()
-                .filter_map(Value::as_array)
-                .flatten()
-            {
-                let named = included
-                    .get("path")
-                    .unwrap_or(included)
-                    .as_str()
-                    .map(|name| path.with_file_name(name));
-                queue.extend(named.filter(|path| path.exists()));
+            if let Some(Value::Array(includes)) = table.remove("include") {
+                pending.extend(included_files(&includes, &path));
             }
-            resolve(&mut table, path.ancestors().nth(2).unwrap_or(&path));
+            // Relative paths in `<base>/.cargo/config.toml` start from `<base>`.
+            let base = path.ancestors().nth(2).unwrap_or(&path);
+            make_paths_absolute(&mut table, base);
             tables.push(table);
         }
-        Ok(Files(tables))
+        Ok(Files { tables })
     }
 
-    /// With the environment's settings over them.
+    /// The sections `[build]` and `[target]` of all files, merged with cargo's environment
+    /// variables.
+    ///
+    /// Each file is written below `scratch`, one folder deeper than the file that it overrides.
     pub fn merged(&self, scratch: &Path) -> Result<Config> {
         let mut folder = scratch.join("config");
-        for table in self.0.iter().rev() {
+        for table in self.tables.iter().rev() {
             folder.push("_");
-            // It may be read by others, and the rest may hold tokens.
-            let needed = table
-                .iter()
-                .filter(|(key, _)| ["build", "target"].contains(&key.as_str()));
-            files::write(
-                &folder.join(".cargo/config.toml"),
-                toml::to_string(&BTreeMap::from_iter(needed))?,
-            )?;
+            // Other users may be able to read the copy, and the remaining sections may hold tokens.
+            let mut needed = table.clone();
+            needed.retain(|section, _| section == "build" || section == "target");
+            let copy = folder.join(".cargo/config.toml");
+            files::write(&copy, toml::to_string(&needed)?)?;
         }
         Config::load_with_options(folder, ResolveOptions::default().cargo_home(None))
             .context("cannot read cargo's configuration")
     }
 
-    /// The entries of `[env]` that are relative paths, by name.
+    /// The absolute value of each variable in `[env]` that has `relative = true`, by its name.
     pub fn relative_variables(&self) -> BTreeMap<String, String> {
-        let mut entries = self.winners("env");
-        entries.retain(|_, entry| entry.get("relative").and_then(Value::as_bool) == Some(true));
-        entries
-            .into_iter()
-            .filter_map(|(name, entry)| {
-                Some((name.clone(), entry.get("value")?.as_str()?.to_owned()))
-            })
-            .collect()
+        let entries: BTreeMap<&String, &Value> = self.sections("env").flatten().collect();
+        let mut variables = BTreeMap::new();
+        for (name, entry) in entries {
+            if is_relative_variable(entry)
+                && let Some(Value::String(value)) = entry.get("value")
+            {
+                variables.insert(name.clone(), value.clone());
+            }
+        }
+        variables
     }
 
-    /// The folder of each `[patch]` that has one, by its key for `--config`.
+    /// The folder of each `[patch]` that names one, by its key for cargo's `--config`.
     pub fn patches(&self) -> BTreeMap<String, PathBuf> {
-        let sources = self
-            .0
-            .iter()
-            .rev()
-            .filter_map(|table| table.get("patch")?.as_table())
-            .flatten();
-        let patches = sources.flat_map(|(source, all)| {
-            all.as_table()
-                .into_iter()
-                .flatten()
-                .map(move |it| (source, it))
-        });
-        let one = |(source, (name, patch)): (&String, (&String, &Value))| {
-            let key = format!(
-                "patch.{}.{}.path",
-                Value::from(&**source),
-                Value::from(&**name)
-            );
-            Some((
-                key,
-                files::normalised(Path::new(patch.get("path")?.as_str()?)),
-            ))
-        };
-        patches.filter_map(one).collect()
+        let mut folders = BTreeMap::new();
+        for (source, patches) in self.sections("patch").flatten() {
+            for (package, patch) in patches.as_table().into_iter().flatten() {
+                if let Some(Value::String(path)) = patch.get("path") {
+                    let key = format!("patch.{}.{}.path", quoted(source), quoted(package));
+                    folders.insert(key, files::normalised(Path::new(path)));
+                }
+            }
+        }
+        folders
     }
 
-    fn winners(&self, key: &str) -> BTreeMap<&String, &Value> {
-        self.0
+    /// The section of this name in each file that has one. A later one overrides an earlier one.
+    fn sections(&self, name: &str) -> impl Iterator<Item = &Table> {
+        self.tables
             .iter()
             .rev()
-            .filter_map(|table| table.get(key)?.as_table())
-            .flatten()
-            .collect()
+            .filter_map(move |table| table.get(name)?.as_table())
     }
 }
 
-fn resolve(table: &mut Table, base: &Path) {
-    let anchor = |value: &mut Value, is_program: bool| {
-        // A program without a folder is looked for on the search path.
-        if let Some(path) = value
-            .as_str()
-            .filter(|path| !is_program || path.contains(['/', '\\']))
-        {
-            *value = base.join(path).to_string_lossy().into_owned().into();
+/// The existing files in the `include` list of the file at `path`. An entry of that list is a
+/// string, or a table with a `path`.
+fn included_files(includes: &[Value], path: &Path) -> Vec<PathBuf> {
+    includes
+        .iter()
+        .filter_map(|entry| entry.get("path").unwrap_or(entry).as_str())
+        .map(|name| path.with_file_name(name))
+        .filter(|included| included.exists())
+        .collect()
+}
+
+fn is_relative_variable(entry: &Value) -> bool {
+    entry.get("relative") == Some(&Value::Boolean(true))
+}
+
+/// A text as a TOML string.
+fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+/// Rewrites the relative paths that we use, so that the table means the same in any folder.
+fn make_paths_absolute(table: &mut Table, base: &Path) {
+    for (key, program) in entries_mut(table.get_mut("build")) {
+        if key.starts_with("rustc") || key == "rustdoc" {
+            make_program_absolute(program, base);
         }
-    };
-    fn entries(value: &mut Value) -> impl Iterator<Item = (&String, &mut Value)> {
-        value
-            .as_table_mut()
-            .into_iter()
-            .flat_map(|table| table.iter_mut())
     }
-    for (section, value) in table.iter_mut() {
-        for (key, entry) in entries(value) {
-            match section.as_str() {
-                "build" if key.starts_with("rustc") || key == "rustdoc" => anchor(entry, true),
-                "env" if entry.get("relative").and_then(Value::as_bool) == Some(true) => {
-                    entry
-                        .get_mut("value")
-                        .into_iter()
-                        .for_each(|value| anchor(value, false));
-                }
-                "patch" => entries(entry)
-                    .filter_map(|it| it.1.get_mut("path"))
-                    .for_each(|path| anchor(path, false)),
-                "target" => {
-                    let Some(runner) = entry.get_mut("runner") else {
-                        continue;
-                    };
-                    if let Some(words) = runner.as_str() {
-                        *runner = Vec::from_iter(words.split_whitespace()).into();
-                    }
-                    runner
-                        .get_mut(0)
-                        .into_iter()
-                        .for_each(|program| anchor(program, true));
-                }
-                _ => {}
+    for (_, variable) in entries_mut(table.get_mut("env")) {
+        if is_relative_variable(variable)
+            && let Some(value) = variable.get_mut("value")
+        {
+            make_absolute(value, base);
+        }
+    }
+    for (_, patches) in entries_mut(table.get_mut("patch")) {
+        for (_, patch) in entries_mut(Some(patches)) {
+            if let Some(path) = patch.get_mut("path") {
+                make_absolute(path, base);
             }
         }
+    }
+    for (_, platform) in entries_mut(table.get_mut("target")) {
+        if let Some(runner) = platform.get_mut("runner") {
+            make_runner_absolute(runner, base);
+        }
+    }
+}
+
+/// The keys and values of a table. Anything else has none.
+fn entries_mut(value: Option<&mut Value>) -> impl Iterator<Item = (&String, &mut Value)> {
+    value
+        .and_then(Value::as_table_mut)
+        .into_iter()
+        .flat_map(Table::iter_mut)
+}
+
+/// A runner is a program with its arguments, as a list or as one string. A string becomes a list,
+/// since the absolute path may contain spaces.
+fn make_runner_absolute(runner: &mut Value, base: &Path) {
+    if let Some(command) = runner.as_str() {
+        let words: Vec<&str> = command.split_whitespace().collect();
+        *runner = Value::from(words);
+    }
+    if let Some(program) = runner.get_mut(0) {
+        make_program_absolute(program, base);
+    }
+}
+
+/// A program that is named without a folder stays as it is, to be found on the search path.
+fn make_program_absolute(program: &mut Value, base: &Path) {
+    let has_folder = |name: &str| name.contains(['/', '\\']);
+    if program.as_str().is_some_and(has_folder) {
+        make_absolute(program, base);
+    }
+}
+
+fn make_absolute(value: &mut Value, base: &Path) {
+    if let Value::String(path) = value {
+        *path = base.join(&*path).to_string_lossy().into_owned();
     }
 }

@@ -1,150 +1,225 @@
-//! What manifests and lock files say that `cargo metadata` does not, without resolving anything.
+//! Reads from manifests and lock files what `cargo metadata --no-deps` does not say.
+//!
+//! Asking cargo for more would make it resolve the dependencies, and perhaps write the lock file.
 
 use crate::model::text;
 use crate::os::files;
 use crate::project::{self, Project, RUNTIME};
 use anyhow::{Result, bail};
 use serde::Deserialize;
-use std::collections::BTreeSet;
+use serde::de::DeserializeOwned;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 #[derive(Default, Deserialize)]
-struct Lock {
-    package: Vec<Locked>,
+struct LockFile {
+    package: Vec<LockedPackage>,
 }
 
 #[derive(Deserialize)]
-struct Locked {
+struct LockedPackage {
     name: String,
     version: String,
+    /// Each is a name, followed by a space and a version where the name alone is ambiguous.
     #[serde(default)]
     dependencies: Vec<String>,
 }
 
-/// Cargo has read these already, and will say what is wrong with one.
-fn read<T: Default + serde::de::DeserializeOwned>(path: &Path) -> T {
-    toml::from_str(text::without_mark(&files::read(path).unwrap_or_default())).unwrap_or_default()
+/// Reads a TOML file. One that is missing or damaged reads as empty, because cargo reads the same
+/// files and says what is wrong with them.
+fn read<T: Default + DeserializeOwned>(path: &Path) -> T {
+    let content = files::read(path).unwrap_or_default();
+    toml::from_str(text::without_mark(&content)).unwrap_or_default()
 }
 
-/// The user's copy of the macro and this runner must speak the same language.
+fn locked_packages(root: &Path) -> Vec<LockedPackage> {
+    read::<LockFile>(&root.join("Cargo.lock")).package
+}
+
+/// Fails if the lock file in `root` has another version of mutest-runtime than this runner's. The
+/// two would not understand each other.
 pub fn check_runtime(project: &Project, root: &Path) -> Result<()> {
     let ours = env!("CARGO_PKG_VERSION");
     if !project.metadata.packages.iter().any(project::has_runtime) {
         return Ok(());
     }
-    let mut runtimes = read::<Lock>(&root.join("Cargo.lock")).package;
+    let mut runtimes = locked_packages(root);
     runtimes.retain(|package| package.name == RUNTIME);
-    match runtimes.first() {
-        Some(Locked { version, .. }) if runtimes.iter().all(|runtime| runtime.version != ours) => {
-            bail!(
-                "the project uses {RUNTIME} {version}, but this is cargo-mutest {ours}; depend on \
-             `{RUNTIME} = \"={ours}\"`, or run `cargo install cargo-mutest@{version}`"
-            )
-        }
-        _ => Ok(()),
+    if runtimes.is_empty() || runtimes.iter().any(|runtime| runtime.version == ours) {
+        return Ok(());
     }
+    let theirs = &runtimes[0].version;
+    bail!(
+        "the project uses {RUNTIME} {theirs}, but this is cargo-mutest {ours}; depend on \
+         `{RUNTIME} = \"={ours}\"`, or run `cargo install cargo-mutest@{theirs}`"
+    )
 }
 
-/// Whether our build would write files of the same names as the user's: dynamic libraries have no
-/// hash, and a package inside the root that is no member gets the same one.
+/// Whether our build would overwrite files of the user's builds if both shared a build directory.
+///
+/// That happens to a dynamic library, whose file name has no hash. It also happens to a package
+/// that lies inside the workspace root without being a member, since its copy gets the same hash.
+/// `patches` are the folders that cargo's configuration patches in.
 pub fn would_clash<'a>(project: &Project, patches: impl Iterator<Item = &'a PathBuf>) -> bool {
     let members = &project.metadata.packages;
-    let is_member = |path: &Path| {
-        members
-            .iter()
-            .any(|member| member.manifest_path == path.join("Cargo.toml"))
-    };
-    let mut packages = path_dependencies(project)
-        .into_iter()
-        .chain(patches.cloned());
-    members
+    let has_dynamic_library = members
         .iter()
         .flat_map(|member| &member.targets)
-        .any(|target| target.is_cdylib() || target.is_dylib())
-        || packages.any(|path| path.starts_with(&project.root) && !is_member(&path))
-}
+        .any(|target| target.is_cdylib() || target.is_dylib());
 
-/// The folders that the manifests name, and those that theirs name in turn.
-pub fn path_dependencies(project: &Project) -> BTreeSet<PathBuf> {
-    let (mut found, mut queue) = (BTreeSet::new(), Vec::from_iter(all(project)));
-    while let Some(manifest) = queue.pop() {
-        each_path(&mut read(&manifest), &manifest, false, &mut |_, path| {
-            // A package may inherit its dependencies from a workspace above it.
-            let manifests = path
-                .ancestors()
-                .take_while(|it| !project.root.starts_with(it))
-                .map(|it| it.join("Cargo.toml"));
-            queue.extend(manifests.filter(|_| !found.contains(&path)));
-            found.insert(path);
-        });
-    }
-    found
-}
-
-/// The manifests that name packages outside the workspace, with those paths made absolute. A copy
-/// then reuses the user's builds of them.
-pub fn anchored(project: &Project) -> Vec<(String, String)> {
-    let members = &project.metadata.packages;
-    let is_member = |name: &str| {
+    let is_member = |folder: &Path| {
+        let manifest = folder.join("Cargo.toml");
         members
             .iter()
-            .any(|member| Some(member.name.as_str()) == name.split(' ').next())
+            .any(|member| member.manifest_path == manifest)
     };
-    let lock = read::<Lock>(&project.root.join("Cargo.lock")).package;
-    let points_back = |other: &Locked| {
-        !is_member(&other.name) && other.dependencies.iter().any(|name| is_member(name))
-    };
-    let has_outer_member = all(project)
-        .iter()
-        .any(|it| !it.starts_with(&project.root) || files::real(it).ok().as_ref() != Some(it));
-    // Such a package would bring in the user's own members beside their copies. A manifest behind a link is not ours to write.
-    if lock.is_empty() || lock.iter().any(points_back) || has_outer_member {
-        return Vec::new();
-    }
-    let one = |manifest: PathBuf| {
-        let (mut table, mut has_changed) = (read::<Table>(&manifest), false);
-        each_path(&mut table, &manifest, false, &mut |written, path| {
-            if let Some(path) = path
-                .to_str()
-                .filter(|text| !path.starts_with(&project.root) && text != written)
-            {
-                (*written, has_changed) = (path.to_owned(), true);
+    let has_inner_non_member = path_dependencies(project)
+        .into_iter()
+        .chain(patches.cloned())
+        .any(|folder| folder.starts_with(&project.root) && !is_member(&folder));
+
+    has_dynamic_library || has_inner_non_member
+}
+
+/// The folders of the workspace's path dependencies, and of their path dependencies in turn.
+pub(super) fn path_dependencies(project: &Project) -> BTreeSet<PathBuf> {
+    let mut folders = BTreeSet::new();
+    let mut pending = Vec::from_iter(workspace_manifests(project));
+    while let Some(manifest) = pending.pop() {
+        for written in dependency_paths(&mut read(&manifest)) {
+            let folder = folder_named_by(&manifest, written);
+            if !folders.insert(folder.clone()) {
+                continue;
             }
-        });
-        has_changed.then(|| Some((project.relative(&manifest)?, table.to_string())))?
+            // A package may inherit its dependencies from a workspace above it.
+            for ancestor in folder.ancestors() {
+                if project.root.starts_with(ancestor) {
+                    break;
+                }
+                pending.push(ancestor.join("Cargo.toml"));
+            }
+        }
+    }
+    folders
+}
+
+/// The manifests that name packages outside the workspace, rewritten with absolute paths to those
+/// packages. The result holds each new text by its path from the workspace root.
+///
+/// A copy of the workspace with these manifests reuses the user's builds of those packages.
+pub fn anchored(project: &Project) -> BTreeMap<String, String> {
+    if !can_anchor(project) {
+        return BTreeMap::new();
+    }
+    let mut rewritten = BTreeMap::new();
+    for manifest in workspace_manifests(project) {
+        if let Some(path) = project.relative(&manifest)
+            && let Some(text) = with_absolute_paths(&manifest, &project.root)
+        {
+            rewritten.insert(path, text);
+        }
+    }
+    rewritten
+}
+
+/// Whether it is safe for a copy of the workspace to use outside packages where they are.
+fn can_anchor(project: &Project) -> bool {
+    let is_member = |locked_name: &str| {
+        let name = locked_name.split(' ').next().unwrap_or(locked_name);
+        let mut members = project.metadata.packages.iter();
+        members.any(|member| member.name.as_str() == name)
     };
-    all(project).into_iter().filter_map(one).collect()
+    // An outside package that depends on a member would bring in the user's own member beside our
+    // copy of it. Without a lock file, there is no telling whether any does.
+    let locked = locked_packages(&project.root);
+    let depends_back_on_member = |package: &LockedPackage| {
+        !is_member(&package.name) && package.dependencies.iter().any(|name| is_member(name))
+    };
+    // A manifest that lies outside the root, or behind a link, is not ours to write.
+    let is_ours_to_write = |manifest: &PathBuf| {
+        manifest.starts_with(&project.root)
+            && files::real(manifest).is_ok_and(|real| real == *manifest)
+    };
+    !locked.is_empty()
+        && !locked.iter().any(depends_back_on_member)
+        && workspace_manifests(project).iter().all(is_ours_to_write)
 }
 
-fn all(project: &Project) -> BTreeSet<PathBuf> {
-    let members = project
-        .metadata
-        .packages
-        .iter()
-        .map(|member| member.manifest_path.clone().into());
-    members.chain([project.root.join("Cargo.toml")]).collect()
+/// The text of a manifest with absolute paths to the packages outside `root`, if that changes it.
+fn with_absolute_paths(manifest: &Path, root: &Path) -> Option<String> {
+    let mut table: Table = read(manifest);
+    let mut has_changed = false;
+    for written in dependency_paths(&mut table) {
+        let folder = folder_named_by(manifest, written);
+        if !folder.starts_with(root)
+            && let Some(absolute) = folder.to_str()
+            && absolute != written
+        {
+            *written = absolute.to_owned();
+            has_changed = true;
+        }
+    }
+    has_changed.then(|| table.to_string())
 }
 
-/// Visits the `path` of each dependency and patch, with the folder that it names.
-fn each_path(
-    table: &mut Table,
-    manifest: &Path,
-    is_dependency: bool,
-    visit: &mut dyn FnMut(&mut String, PathBuf),
-) {
+/// The manifests of the workspace root and of all members.
+fn workspace_manifests(project: &Project) -> BTreeSet<PathBuf> {
+    let mut manifests = BTreeSet::from([project.root.join("Cargo.toml")]);
+    for member in &project.metadata.packages {
+        manifests.insert(member.manifest_path.clone().into());
+    }
+    manifests
+}
+
+/// The absolute folder that a path in a manifest names.
+fn folder_named_by(manifest: &Path, written: &str) -> PathBuf {
+    files::normalised(&manifest.with_file_name(written))
+}
+
+/// The `path` of each dependency and patch in a manifest, such as those under
+/// `[target.'cfg(unix)'.dev-dependencies]`.
+fn dependency_paths(table: &mut Table) -> Vec<&mut String> {
+    let mut paths = Vec::new();
+    for (key, value) in table {
+        let Value::Table(inner) = value else {
+            continue;
+        };
+        if key.ends_with("dependencies") || key == "patch" || key == "replace" {
+            paths.extend(all_paths(inner));
+        } else if key != "metadata" {
+            paths.extend(dependency_paths(inner));
+        }
+    }
+    paths
+}
+
+/// The value of each key `path` in a table, at any depth.
+fn all_paths(table: &mut Table) -> Vec<&mut String> {
+    let mut paths = Vec::new();
     for (key, value) in table {
         match value {
-            Value::String(written) if is_dependency && key == "path" => {
-                let path = files::normalised(&manifest.with_file_name(&*written));
-                visit(written, path);
-            }
-            Value::Table(inner) if is_dependency || key != "metadata" => {
-                let lists_them =
-                    key.ends_with("dependencies") || key == "patch" || key == "replace";
-                each_path(inner, manifest, is_dependency || lists_them, visit);
-            }
+            Value::String(path) if key == "path" => paths.push(path),
+            Value::Table(inner) => paths.extend(all_paths(inner)),
             _ => {}
         }
+    }
+    paths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_paths_of_dependencies_and_patches_are_found() {
+        let manifest = r#"
+            lib.path = "library"
+            package.metadata.tool.dependencies.a.path = "metadata"
+            patch.crates-io.b.path = "patched"
+            target.'cfg(unix)'.dev-dependencies.metadata.path = "for unix"
+        "#;
+        let mut table: Table = manifest.parse().unwrap();
+        assert_eq!(dependency_paths(&mut table), ["patched", "for unix"]);
     }
 }

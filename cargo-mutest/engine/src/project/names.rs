@@ -1,11 +1,15 @@
-//! The names of files that a project can know of: each part of each string in its sources and manifests.
+//! Gathers the file names that a project mentions.
+//!
+//! A test can only open a file outside the workspace, or start a program, whose name the project
+//! knows. This lets a run copy or build only those. A name counts as known if it is a part of any
+//! string in a Rust or TOML file, of the target of a symbolic link, or of a dependency's path.
 
 use super::{Project, manifests};
 use std::collections::HashSet;
 use std::path::Path;
 
-/// Tools look for these in every folder above the one that they start in.
-const SEARCHED: [&str; 5] = [
+/// The names that tools look for in every folder above the one in which they start.
+const SEARCHED_BY_TOOLS: [&str; 5] = [
     "Cargo.toml",
     ".cargo",
     ".env",
@@ -16,45 +20,46 @@ const SEARCHED: [&str; 5] = [
 pub struct Names(HashSet<String>);
 
 impl Names {
-    pub fn of(project: &Project) -> Names {
-        let mut names = Names(SEARCHED.map(str::to_owned).into());
+    pub(super) fn of(project: &Project) -> Names {
+        let mut names = Names(SEARCHED_BY_TOOLS.into_iter().map(String::from).collect());
         for entry in project.entries() {
-            if let Some(target) = entry
-                .path_is_symlink()
-                .then(|| entry.path().read_link().ok())
-                .flatten()
+            let path = entry.path();
+            if entry.path_is_symlink()
+                && let Ok(target) = path.read_link()
             {
                 names.add_path(&target);
             }
-            if entry
-                .path()
-                .extension()
-                .is_some_and(|end| end == "rs" || end == "toml")
-            {
-                let text = std::fs::read_to_string(entry.path()).unwrap_or_default();
-                // A quote in a comment or a `char` swaps inside and outside, so both count.
-                let strings = text
-                    .split(['"', '\''])
-                    .filter(|piece| !piece.contains('\n'));
-                names.0.extend(
-                    strings
-                        .flat_map(|string| string.split(['/', '\\']))
-                        .map(str::to_owned),
-                );
+            let extension = path.extension().unwrap_or_default();
+            if extension == "rs" || extension == "toml" {
+                names.add_strings(&std::fs::read_to_string(path).unwrap_or_default());
             }
         }
-        manifests::path_dependencies(project)
-            .iter()
-            .for_each(|path| names.add_path(path));
+        for path in manifests::path_dependencies(project) {
+            names.add_path(&path);
+        }
         names
     }
 
-    fn add_path(&mut self, path: &Path) {
-        self.0
-            .extend(path.iter().map(|part| part.to_string_lossy().into_owned()));
-    }
-
+    /// Whether the project mentions a name.
     pub fn has(&self, name: &str) -> bool {
         self.0.contains(name)
+    }
+
+    fn add_path(&mut self, path: &Path) {
+        for part in path {
+            self.0.insert(part.to_string_lossy().into_owned());
+        }
+    }
+
+    /// Adds the parts of everything that stands between two quotes on one line.
+    ///
+    /// A quote in a comment or in a `char` swaps what seems to be inside and outside a string, so
+    /// both count. A name too many does no harm.
+    fn add_strings(&mut self, text: &str) {
+        for piece in text.split(['"', '\'']) {
+            if !piece.contains('\n') {
+                self.0.extend(piece.split(['/', '\\']).map(String::from));
+            }
+        }
     }
 }

@@ -1,9 +1,12 @@
-//! The flags that shape a run.
+//! The flags that shape a run, and the arguments for cargo that follow from them.
+//!
+//! The doc comment of each field is its text in `--help`.
 
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
+// The structs have plain comments, because clap would take a doc comment for a command's summary.
 #[derive(Args, Clone, Default)]
 pub struct Options {
     #[command(flatten, next_help_heading = "Choosing mutants")]
@@ -14,6 +17,7 @@ pub struct Options {
     pub cargo: CargoOptions,
 }
 
+// Which mutants are tried.
 #[derive(Args, Clone, Default)]
 pub struct Choice {
     /// Mutate the files that match, and nothing else (relative to the workspace root)
@@ -51,6 +55,7 @@ pub struct Choice {
     pub constants: bool,
 }
 
+// How the mutants are tried, and where the results go.
 #[derive(Args, Clone, Default)]
 pub struct Running {
     /// How many mutants to try at once, not counting those whose tests only wait [default: the number of cores]
@@ -85,6 +90,7 @@ pub struct Running {
     pub timings: bool,
 }
 
+/// What runs the tests against each mutant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TestTool {
@@ -97,6 +103,7 @@ pub enum TestTool {
     Nextest,
 }
 
+/// When to build slow tests with optimisation.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Optimise {
@@ -177,8 +184,10 @@ pub struct CargoOptions {
     pub test_args: Vec<String>,
 }
 
+/// One of several shares of the mutants, which separate machines can try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
+    /// The number of this share, from 0.
     pub index: usize,
     pub count: usize,
 }
@@ -187,113 +196,158 @@ impl std::str::FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Shard, String> {
-        let numbers = text.split_once('/');
-        match numbers.map(|(index, count)| (index.parse(), count.parse())) {
-            Some((Ok(index), Ok(count))) if index < count => Ok(Shard { index, count }),
-            _ => Err("write K/N with K from 0 to N-1, such as 0/4".to_owned()),
+        if let Some((index, count)) = text.split_once('/')
+            && let Ok(index) = index.parse()
+            && let Ok(count) = count.parse()
+            && index < count
+        {
+            return Ok(Shard { index, count });
         }
+        Err("write K/N with K from 0 to N-1, such as 0/4".to_owned())
     }
 }
 
 impl CargoOptions {
-    /// The flags that choose packages, features and the platform.
-    pub fn packages(&self) -> Vec<String> {
-        let mut words = named("--package", &self.package);
-        words.extend(named("--exclude", &self.exclude_package));
-        words.extend(named("--target", self.target.as_slice()));
-        words.extend(named("--features", &self.features));
-        words.extend(set([
-            ("--workspace", self.workspace),
-            ("--all-features", self.all_features),
-            ("--no-default-features", self.no_default_features),
-        ]));
-        words
-    }
-
-    /// The flags that choose test targets.
-    pub fn targets(&self) -> Vec<String> {
-        self.kinds()
-            .chain(set([("--all-targets", self.all_targets)]))
-            .chain(named("--test", &self.test))
-            .collect()
-    }
-
-    /// Those of them that keep to one kind of target.
-    pub fn kinds(&self) -> impl Iterator<Item = String> {
-        set([
-            ("--lib", self.lib),
-            ("--bins", self.bins),
-            ("--tests", self.tests),
-            ("--doc", self.doc),
-        ])
-    }
-
+    /// The profile that `--profile` or `--release` names.
     pub fn profile(&self) -> Option<&str> {
-        self.profile
-            .as_deref()
-            .or(self.release.then_some("release"))
-    }
-
-    pub fn skipping<'a>(&self, tests: impl Iterator<Item = &'a str>) -> CargoOptions {
-        let mut options = self.clone();
-        options
-            .test_args
-            .extend(tests.flat_map(|name| ["--skip".to_owned(), name.to_owned()]));
-        options
+        match &self.profile {
+            Some(name) => Some(name),
+            None if self.release => Some("release"),
+            None => None,
+        }
     }
 
     pub fn tool(&self) -> TestTool {
         self.test_tool.unwrap_or_default()
     }
 
-    /// All that follows `cargo nextest run`.
-    pub fn for_nextest(&self) -> Vec<String> {
-        let own = CargoOptions {
-            profile: None,
-            release: false,
-            ..self.clone()
-        };
-        let profile = self.profile().map(|name| format!("--cargo-profile={name}"));
-        own.with(
-            profile
-                .into_iter()
-                .chain(named("--profile", self.nextest_profile.as_slice()))
-                .collect(),
-        )
+    /// Whether any flag about features is given.
+    pub(super) fn chooses_features(&self) -> bool {
+        self.all_features || self.no_default_features || !self.features.is_empty()
     }
 
-    /// All that follows `cargo test`.
+    /// The same options, with a `--skip` for each of these tests.
+    pub fn skipping<'a>(&self, tests: impl Iterator<Item = &'a str>) -> CargoOptions {
+        let mut options = self.clone();
+        for name in tests {
+            options.test_args.push("--skip".to_owned());
+            options.test_args.push(name.to_owned());
+        }
+        options
+    }
+
+    /// Cargo's flags that choose packages, features and the platform.
+    pub fn packages(&self) -> Vec<String> {
+        let mut flags = Flags::default();
+        flags.values("--package", &self.package);
+        flags.values("--exclude", &self.exclude_package);
+        flags.values("--target", &self.target);
+        flags.values("--features", &self.features);
+        flags.switch("--workspace", self.workspace);
+        flags.switch("--all-features", self.all_features);
+        flags.switch("--no-default-features", self.no_default_features);
+        flags.words
+    }
+
+    /// Cargo's flags that choose test targets.
+    pub fn targets(&self) -> Vec<String> {
+        let mut flags = Flags {
+            words: self.kinds().collect(),
+        };
+        flags.switch("--all-targets", self.all_targets);
+        flags.values("--test", &self.test);
+        flags.words
+    }
+
+    /// Those of the flags in [`Self::targets`] that choose one kind of target.
+    pub fn kinds(&self) -> impl Iterator<Item = String> {
+        let mut flags = Flags::default();
+        flags.switch("--lib", self.lib);
+        flags.switch("--bins", self.bins);
+        flags.switch("--tests", self.tests);
+        flags.switch("--doc", self.doc);
+        flags.words.into_iter()
+    }
+
+    /// All arguments that follow `cargo test`.
     pub fn for_test(&self) -> Vec<String> {
         self.with(Vec::new())
     }
 
-    /// Likewise, with more of the user's arguments, which may have a `--` of their own.
-    pub fn with(&self, mut more: Vec<String>) -> Vec<String> {
-        let profile = self.profile().map(|name| format!("--profile={name}"));
-        if !self.test_args.is_empty() && !more.iter().any(|word| word == "--") {
-            more.push("--".to_owned());
+    /// All arguments that follow `cargo test`, with more of the user's own. Those may hold a `--`.
+    pub fn with(&self, more: Vec<String>) -> Vec<String> {
+        let mut flags = Flags::default();
+        flags.values("--profile", self.profile());
+        flags.words.extend(more);
+        self.arguments_around(flags.words)
+    }
+
+    /// All arguments that follow `cargo nextest run`, where `--profile` means nextest's own.
+    pub fn for_nextest(&self) -> Vec<String> {
+        let mut flags = Flags::default();
+        flags.values("--cargo-profile", self.profile());
+        flags.values("--profile", &self.nextest_profile);
+        self.arguments_around(flags.words)
+    }
+
+    /// The flags that choose packages and targets, then `middle`, then the tests' own arguments.
+    fn arguments_around(&self, middle: Vec<String>) -> Vec<String> {
+        let has_separator = middle.iter().any(|word| word == "--");
+        let mut arguments = self.packages();
+        arguments.extend(self.targets());
+        arguments.extend(middle);
+        if !self.test_args.is_empty() && !has_separator {
+            arguments.push("--".to_owned());
         }
-        [
-            self.packages(),
-            self.targets(),
-            profile.into_iter().collect(),
-            more,
-            self.test_args.clone(),
-        ]
-        .concat()
+        arguments.extend_from_slice(&self.test_args);
+        arguments
     }
 }
 
-fn named(flag: &str, values: &[String]) -> Vec<String> {
-    values
-        .iter()
-        .map(|value| format!("{flag}={value}"))
-        .collect()
+/// A list of command-line flags that is being put together.
+#[derive(Default)]
+struct Flags {
+    words: Vec<String>,
 }
 
-fn set<const N: usize>(flags: [(&str, bool); N]) -> impl Iterator<Item = String> {
-    flags
-        .into_iter()
-        .filter(|(_, is_set)| *is_set)
-        .map(|(flag, _)| flag.to_owned())
+impl Flags {
+    /// Adds `flag=value` for each value.
+    fn values(&mut self, flag: &str, values: impl IntoIterator<Item = impl std::fmt::Display>) {
+        for value in values {
+            self.words.push(format!("{flag}={value}"));
+        }
+    }
+
+    /// Adds a flag without a value, if it is set.
+    fn switch(&mut self, flag: &str, is_set: bool) {
+        if is_set {
+            self.words.push(flag.to_owned());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_tool_gets_its_own_profile_flags_and_one_separator() {
+        let options = CargoOptions {
+            package: vec!["shop".to_owned()],
+            release: true,
+            lib: true,
+            nextest_profile: Some("ci".to_owned()),
+            test_args: vec!["--ignored".to_owned()],
+            ..CargoOptions::default()
+        };
+        assert_eq!(
+            options.for_nextest().join(" "),
+            "--package=shop --lib --cargo-profile=release --profile=ci -- --ignored"
+        );
+        let more = vec!["--".to_owned(), "--exact".to_owned()];
+        assert_eq!(
+            options.with(more).join(" "),
+            "--package=shop --lib --profile=release -- --exact --ignored"
+        );
+    }
 }

@@ -1,150 +1,213 @@
-//! Finds the items among the tokens of a macro: in a `macro_rules!` template, or in a call such as `cfg_if!`.
+//! Finds items among the tokens of a macro: in a template, which is the right side of a rule of a
+//! `macro_rules!`, or in a call such as `cfg_if!`.
+//!
+//! Such tokens need not be valid Rust, so they are recognised by their shape and not parsed.
 
 use mutest_protocol::markers;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use syn::parse::Parser;
+use std::ops::Range;
 
-/// A function, an `impl` or a trait.
+/// The words that may stand before `fn`, `impl` or `trait`.
+const QUALIFIERS: [&str; 6] = ["pub", "const", "async", "unsafe", "extern", "default"];
+
+/// The most tokens that end a repetition: a separator of two characters, and `*`, `+` or `?`.
+const LONGEST_REPETITION_END: usize = 3;
+
+/// A function, an `impl` block or a trait among the tokens of a macro.
 pub struct MacroItem {
-    /// The token before it, at whose end an attribute moves no column of the item.
+    /// The token before the item. An attribute at that token's end moves no column of the item.
     pub before: Span,
-    pub tokens: Vec<TokenTree>,
+    tokens: Vec<TokenTree>,
 }
 
-/// Their functions are tests, or are not code that runs here.
-pub fn holds_no_product(name: &str) -> bool {
-    ["test", "quickcheck", "bench", "quote", "stringify"]
-        .iter()
-        .any(|word| name.contains(word))
+impl MacroItem {
+    pub fn token_stream(&self) -> TokenStream {
+        self.tokens.iter().cloned().collect()
+    }
 }
 
-/// The right sides of the rules of a `macro_rules!`.
+/// A function with a body among the tokens of a macro.
+pub struct MacroFunction {
+    /// Its name, which in a template may be a variable such as `$name`.
+    pub name: String,
+    /// From the `fn` to the end of the body.
+    pub span: Span,
+    pub body: Group,
+}
+
+/// The templates of a `macro_rules!`, given its rules.
 pub fn templates(rules: TokenStream) -> Vec<Group> {
     let tokens: Vec<TokenTree> = rules.into_iter().collect();
-    let template = |pair: &[TokenTree]| match pair {
-        [arrow, TokenTree::Group(group)] if is_sign(arrow, '>') => Some(group.clone()),
-        _ => None,
-    };
-    tokens.windows(2).filter_map(template).collect()
+    let mut templates = Vec::new();
+    for pair in tokens.windows(2) {
+        if let [arrow_head, TokenTree::Group(template)] = pair
+            && is_sign(arrow_head, '>')
+        {
+            templates.push(template.clone());
+        }
+    }
+    templates
 }
 
-/// `open` is the delimiter before the tokens.
+/// The items within a pair of delimiters.
+pub fn items_in(group: &Group) -> Vec<MacroItem> {
+    items(group.span_open(), group.stream())
+}
+
+/// The items among some tokens, without those that are test code or are skipped. `open` is the
+/// delimiter before the tokens.
 pub fn items(open: Span, tokens: TokenStream) -> Vec<MacroItem> {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let (mut found, mut start) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut before = open;
+    let mut start = 0;
     for (index, token) in tokens.iter().enumerate() {
-        let (header, before) = (
-            &tokens[start..index],
-            start.checked_sub(1).map_or(open, |at| tokens[at].span()),
-        );
-        let inside = |group: &Group| items(group.span_open(), group.stream());
-        match (header, token) {
-            (_, TokenTree::Group(body)) if body.delimiter() == Delimiter::Brace => {
-                match keyword(header).as_str() {
-                    _ if is_left_out(header) => {}
-                    "fn" | "impl" | "trait" => found.push(MacroItem {
-                        before,
-                        tokens: tokens[start..=index].to_vec(),
-                    }),
-                    "mod" | "if" | "else" => found.extend(inside(body)),
-                    _ if header.iter().any(|token| is_word(token, "cfg_if")) => {
-                        found.extend(inside(body))
-                    }
-                    _ => {}
-                }
-            }
-            ([dollar, TokenTree::Group(repeated)], _)
-                if is_sign(dollar, '$') && !inside(repeated).is_empty() =>
-            {
-                found.extend(inside(repeated));
-            }
-            _ if is_sign(token, ';') => {}
-            _ => continue,
+        if let Some(items) = items_if_complete(before, &tokens[start..=index]) {
+            found.extend(items);
+            before = token.span();
+            start = index + 1;
         }
-        start = index + 1;
     }
     found
 }
 
-/// The first word after any attributes and qualifiers, also those that a template is given.
-fn keyword(header: &[TokenTree]) -> String {
-    const QUALIFIERS: [&str; 6] = ["pub", "const", "async", "unsafe", "extern", "default"];
-    let is_given = |at: usize| at > 0 && is_sign(&header[at - 1], '$');
-    let words = header
-        .iter()
-        .enumerate()
-        .filter(|&(at, token)| matches!(token, TokenTree::Ident(_)) && !is_given(at));
-    words
-        .map(|(_, word)| word.to_string())
-        .find(|word| !QUALIFIERS.contains(&word.as_str()))
-        .unwrap_or_default()
+/// The items in a run of tokens that ends in a `;`, in braces, or as a repetition of items does.
+/// The result is `None` if the run is not complete yet.
+fn items_if_complete(before: Span, tokens: &[TokenTree]) -> Option<Vec<MacroItem>> {
+    let (last, header) = tokens.split_last()?;
+    if let TokenTree::Group(body) = last
+        && body.delimiter() == Delimiter::Brace
+    {
+        return Some(items_of_block(before, header, body));
+    }
+    if let [dollar, TokenTree::Group(repeated)] = header
+        && is_sign(dollar, '$')
+    {
+        let repeated_items = items_in(repeated);
+        if !repeated_items.is_empty() {
+            return Some(repeated_items);
+        }
+    }
+    is_sign(last, ';').then(Vec::new)
 }
 
-fn is_left_out(header: &[TokenTree]) -> bool {
-    header
-        .windows(2)
-        .filter(|pair| is_sign(&pair[0], '#'))
-        .any(|pair| {
-            syn::Attribute::parse_outer
-                .parse2(pair.iter().cloned().collect())
-                .is_ok_and(|all| markers::leaves_out(&all))
-        })
+/// The items in `header { body }`. That is itself an item, or holds items, or is of no interest.
+fn items_of_block(before: Span, header: &[TokenTree], body: &Group) -> Vec<MacroItem> {
+    if markers::leaves_out(&markers::attributes_among(header)) {
+        return Vec::new();
+    }
+    match keyword(header).as_deref() {
+        Some("fn" | "impl" | "trait") => {
+            let mut tokens = header.to_vec();
+            tokens.push(body.clone().into());
+            vec![MacroItem { before, tokens }]
+        }
+        Some("mod" | "if" | "else") => items_in(body),
+        _ if header.iter().any(|token| is_word(token, "cfg_if")) => items_in(body),
+        _ => Vec::new(),
+    }
 }
 
-/// The name, the first token and the body of each function among the tokens.
-pub fn functions(tokens: &[TokenTree]) -> Vec<(String, Span, Group)> {
-    let (mut found, mut open) = (Vec::new(), None);
+/// The first word of an item's header that is neither a qualifier nor a variable of a template.
+fn keyword(header: &[TokenTree]) -> Option<String> {
+    let mut follows_dollar = false;
+    for token in header {
+        if let TokenTree::Ident(word) = token
+            && !follows_dollar
+            && !QUALIFIERS.iter().any(|qualifier| word == qualifier)
+        {
+            return Some(word.to_string());
+        }
+        follows_dollar = is_sign(token, '$');
+    }
+    None
+}
+
+/// The functions among some tokens, without those inside the bodies of others.
+pub fn functions(tokens: TokenStream) -> Vec<MacroFunction> {
+    /// A function whose body has not been reached yet.
+    struct Header {
+        name: String,
+        start: Span,
+    }
+
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let mut found = Vec::new();
+    let mut header = None;
     for (index, token) in tokens.iter().enumerate() {
-        match (token, &tokens[index + 1..]) {
-            (word, [TokenTree::Ident(name), ..]) if is_word(word, "fn") => {
-                open = Some((name.to_string(), word.span()))
+        if let Some(name) = name_after_fn(&tokens[index..]) {
+            let start = token.span();
+            header = Some(Header { name, start });
+        } else if is_sign(token, ';') {
+            header = None;
+        } else if let TokenTree::Group(group) = token {
+            if group.delimiter() == Delimiter::Brace
+                && let Some(Header { name, start }) = header.take()
+            {
+                let span = start.join(group.span()).unwrap_or(start);
+                let body = group.clone();
+                found.push(MacroFunction { name, span, body });
+            } else {
+                found.extend(functions(group.stream()));
             }
-            (word, [dollar, name, ..]) if is_word(word, "fn") && is_sign(dollar, '$') => {
-                open = Some((format!("${name}"), word.span()));
-            }
-            (TokenTree::Group(group), _) => {
-                match open.take_if(|_| group.delimiter() == Delimiter::Brace) {
-                    Some((name, start)) => found.push((name, start, group.clone())),
-                    None => found.extend(functions(&Vec::from_iter(group.stream()))),
+        }
+    }
+    found
+}
+
+/// The name, if the tokens begin with `fn name` or `fn $name`.
+fn name_after_fn(tokens: &[TokenTree]) -> Option<String> {
+    let (first, rest) = tokens.split_first()?;
+    if !is_word(first, "fn") {
+        return None;
+    }
+    match rest {
+        [TokenTree::Ident(name), ..] => Some(name.to_string()),
+        [dollar, name, ..] if is_sign(dollar, '$') => Some(format!("${name}")),
+        _ => None,
+    }
+}
+
+/// The byte range of each `$( .. )*` among some tokens, at any depth.
+pub fn repetitions(tokens: TokenStream) -> Vec<Range<usize>> {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let mut found = Vec::new();
+    for index in 0..tokens.len() {
+        match &tokens[index..] {
+            [dollar, TokenTree::Group(_), after @ ..] if is_sign(dollar, '$') => {
+                if let Some(end) = end_of_repetition(after) {
+                    found.push(dollar.span().byte_range().start..end.span().byte_range().end);
                 }
             }
-            _ if is_sign(token, ';') => open = None,
+            [TokenTree::Group(group), ..] => found.extend(repetitions(group.stream())),
             _ => {}
         }
     }
     found
 }
 
-/// The first and last tokens of each `$( .. )*`.
-pub fn repetitions(tokens: TokenStream) -> Vec<(Span, Span)> {
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let mut found = Vec::new();
-    for (index, token) in tokens.iter().enumerate() {
-        let TokenTree::Group(group) = token else {
-            continue;
-        };
-        let is_end = |token: &&TokenTree| ['*', '+', '?'].iter().any(|&sign| is_sign(token, sign));
-        // A separator may look like the sign that follows it.
-        let end = tokens[index + 1..].iter().take(3).rfind(is_end);
-        let dollar = index
-            .checked_sub(1)
-            .map(|at| &tokens[at])
-            .filter(|token| is_sign(token, '$'));
-        found.extend(
-            dollar
-                .zip(end)
-                .map(|(dollar, end)| (dollar.span(), end.span())),
-        );
-        found.extend(repetitions(group.stream()));
-    }
-    found
+/// The `*`, `+` or `?` that ends a repetition, given the tokens after its parentheses. The last
+/// such sign counts, because a separator before it may look the same.
+fn end_of_repetition(after: &[TokenTree]) -> Option<&TokenTree> {
+    after
+        .iter()
+        .take(LONGEST_REPETITION_END)
+        .rfind(|token| is_sign(token, '*') || is_sign(token, '+') || is_sign(token, '?'))
 }
 
-fn is_word(token: &TokenTree, word: &str) -> bool {
+/// Whether an identifier or a keyword stands among the tokens, at any depth.
+pub fn mentions(tokens: TokenStream, word: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), word),
+        _ => is_word(&token, word),
+    })
+}
+
+pub fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(name) if name == word)
 }
 
-fn is_sign(token: &TokenTree, sign: char) -> bool {
+pub fn is_sign(token: &TokenTree, sign: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == sign)
 }
 
@@ -152,30 +215,37 @@ fn is_sign(token: &TokenTree, sign: char) -> bool {
 mod tests {
     use super::*;
 
-    fn names(code: &str) -> Vec<String> {
-        let found = items(Span::call_site(), code.parse().unwrap());
-        found
+    /// The names of the functions in the items that are found among the tokens of `code`.
+    fn function_names(code: &str) -> Vec<String> {
+        items(Span::call_site(), code.parse().unwrap())
             .iter()
-            .flat_map(|item| functions(&item.tokens))
-            .map(|function| function.0)
+            .flat_map(|item| functions(item.token_stream()))
+            .map(|function| function.name)
             .collect()
     }
 
     #[test]
     fn items_are_found_in_branches_modules_and_repetitions() {
-        assert_eq!(
-            names("if #[cfg(unix)] { pub fn a() {} } else { mod m { impl T { fn b() {} } } }"),
-            ["a", "b"]
-        );
-        assert_eq!(
-            names("$( $(#[$m])* $v const fn $name(f: fn(u8)) {} )* struct S { f: fn() } fn c() {}"),
-            ["$name", "c"]
-        );
+        let branches = "if #[cfg(unix)] { pub fn a() {} } else { mod m { impl T { fn b() {} } } }";
+        assert_eq!(function_names(branches), ["a", "b"]);
+
+        let repeated =
+            "$( $(#[$m])* $v const fn $name(f: fn(u8)) {} )* struct S { f: fn() } fn c() {}";
+        assert_eq!(function_names(repeated), ["$name", "c"]);
     }
 
     #[test]
     fn tests_and_the_arguments_of_other_macros_are_left() {
-        let code = "#[test] fn a() {} #[cfg(test)] mod t { fn b() {} } other! { fn c() {} } if #[cfg(test)] { fn d() {} }";
-        assert_eq!(names(code), [""; 0]);
+        let code = "#[test] fn a() {} #[cfg(test)] mod t { fn b() {} } other! { fn c() {} }
+            if #[cfg(test)] { fn d() {} }";
+        assert_eq!(function_names(code), [""; 0]);
+    }
+
+    #[test]
+    fn a_repetition_ends_after_its_separator() {
+        let code = "f($($a)+*, [$($b),*])";
+        let ranges = repetitions(code.parse().unwrap());
+        let texts: Vec<&str> = ranges.into_iter().map(|range| &code[range]).collect();
+        assert_eq!(texts, ["$($a)+*", "$($b),*"]);
     }
 }

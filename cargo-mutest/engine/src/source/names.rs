@@ -1,39 +1,63 @@
-//! `--function` and `--exclude-function`.
+//! Matches functions against `--function` and `--exclude-function`.
 
 use crate::project::Project;
 use anyhow::{Context, Result};
-use globset::{Glob, GlobSet};
+use globset::{Glob, GlobSet, GlobSetBuilder};
 
+/// The patterns that choose functions by name, such as `total`, `Cart::total` or `parse_*`.
 pub struct FunctionNames {
     wanted: GlobSet,
     excluded: GlobSet,
 }
 
+/// The patterns in the project's flags and settings.
 pub fn function_names(project: &Project) -> Result<FunctionNames> {
-    let set = |names: &[String]| {
-        let globs = names
-            .iter()
-            .map(|name| Glob::new(name.trim_start_matches("crate::")));
-        GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)
-    };
     Ok(FunctionNames {
-        wanted: set(&project.options.choice.function).context("--function")?,
-        excluded: set(&project.settings.exclude_functions).context("--exclude-function")?,
+        wanted: compile(&project.options.choice.function).context("--function")?,
+        excluded: compile(&project.settings.exclude_functions).context("--exclude-function")?,
     })
 }
 
+fn compile(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        set.add(Glob::new(pattern.trim_start_matches("crate::"))?);
+    }
+    Ok(set.build()?)
+}
+
 impl FunctionNames {
-    /// No function is asked for by name.
+    /// Whether no function is asked for by name. Some may still be excluded.
     pub fn is_empty(&self) -> bool {
         self.wanted.is_empty()
     }
 
-    /// By the function's name, or by any longer part of its path, which begins with `::`.
-    pub fn choose(&self, path: &str) -> bool {
-        let has = |names: &GlobSet| {
-            path.match_indices("::")
-                .any(|(at, _)| names.is_match(&path[at + 2..]))
+    /// Whether the function at a path such as `::shop::Cart::total` may be mutated.
+    pub(super) fn allows(&self, path: &str) -> bool {
+        let is_wanted = self.is_empty() || matches_any_tail(&self.wanted, path);
+        is_wanted && !matches_any_tail(&self.excluded, path)
+    }
+}
+
+/// Whether a pattern matches what follows any `::` of the path.
+fn matches_any_tail(patterns: &GlobSet, path: &str) -> bool {
+    path.match_indices("::")
+        .any(|(start, separator)| patterns.is_match(&path[start + separator.len()..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_matches_whole_parts_at_the_end_of_a_path() {
+        let names = FunctionNames {
+            wanted: compile(&["crate::shop::Cart::*".to_owned(), "tax".to_owned()]).unwrap(),
+            excluded: compile(&["fmt".to_owned()]).unwrap(),
         };
-        (self.is_empty() || has(&self.wanted)) && !has(&self.excluded)
+        assert!(names.allows("::shop::Cart::total"));
+        assert!(names.allows("::rates::tax"));
+        assert!(!names.allows("::rates::syntax"));
+        assert!(!names.allows("::shop::Cart::fmt"));
     }
 }

@@ -1,0 +1,126 @@
+//! The settings of a run, which the manifests give under `metadata.mutest` and flags override.
+
+mod load;
+
+pub use load::flags;
+pub(super) use load::load;
+
+use super::options::{CargoOptions, Optimise, TestTool};
+use crate::model::text;
+use anyhow::{Result, ensure};
+use mutest_protocol::operators::{self, CLASSIC, OPERATORS};
+use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+const MOST_JOBS: usize = 4096;
+
+/// Each field is a key in the manifest, written there with `-` in place of `_`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", default)]
+pub struct Settings {
+    /// Globs of the files that are opted in as a whole.
+    pub files: Vec<String>,
+    /// Globs of the files that are never mutated.
+    pub exclude: Vec<String>,
+    /// The operator families to apply. Once loaded, the list is never empty and is in the order of
+    /// [`OPERATORS`].
+    pub operators: Vec<String>,
+    /// The functions and methods whose calls are not mutated.
+    pub skip_calls: Vec<String>,
+    /// The macros whose contents are not mutated.
+    pub skip_macros: Vec<String>,
+    /// The tests that are not run.
+    pub skip_tests: Vec<String>,
+    /// The seconds that each test may take.
+    pub timeout: Option<f64>,
+    /// The mebibytes that one test process may hold.
+    pub memory: Option<u64>,
+    /// How many mutants to try at once.
+    pub jobs: Option<NonZeroUsize>,
+    /// The score, as a percentage, from which a run succeeds.
+    pub min_score: Option<f64>,
+    pub optimise: Option<Optimise>,
+    /// Patterns for the functions that are never mutated.
+    pub exclude_functions: Vec<String>,
+    /// A shell command that runs in the root of each copy before the copy is built.
+    pub prepare: Option<String>,
+
+    // The remaining settings are defaults for the flags of the same names in `CargoOptions`.
+    features: Vec<String>,
+    all_features: Option<bool>,
+    no_default_features: Option<bool>,
+    profile: Option<String>,
+    test_tool: Option<TestTool>,
+    nextest_profile: Option<String>,
+    test_args: Vec<String>,
+}
+
+impl Settings {
+    /// How many mutants to try at once. The default is the number of cores.
+    pub fn jobs(&self) -> usize {
+        self.jobs
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, usize::from)
+    }
+
+    /// Fills in those of cargo's flags that the user did not give.
+    pub fn complete(&self, flags: &mut CargoOptions) {
+        // Any flag about features replaces all settings about features.
+        if !flags.chooses_features() {
+            flags.features.clone_from(&self.features);
+            flags.all_features = self.all_features.unwrap_or(false);
+            flags.no_default_features = self.no_default_features.unwrap_or(false);
+        }
+        if flags.profile().is_none() {
+            flags.profile.clone_from(&self.profile);
+        }
+        if flags.test_args.is_empty() {
+            flags.test_args.clone_from(&self.test_args);
+        }
+        if flags.test_tool.is_none() {
+            flags.test_tool = self.test_tool;
+        }
+        if flags.nextest_profile.is_none() {
+            flags.nextest_profile.clone_from(&self.nextest_profile);
+        }
+    }
+
+    /// Fails on a value that has the right type but makes no sense. `describe` turns a key into the
+    /// words by which the user knows it, such as `--timeout`.
+    fn check(&self, describe: impl Fn(&str) -> String) -> Result<()> {
+        for name in &self.operators {
+            ensure!(
+                !operators::named(name).is_empty(),
+                "{} names an unknown operator `{name}`{} The operators are: {}",
+                describe("operators"),
+                text::offer(name, OPERATORS.into_iter().chain([CLASSIC])),
+                OPERATORS.join(", ")
+            );
+        }
+        let is_positive_time =
+            |seconds| Duration::try_from_secs_f64(seconds).is_ok_and(|time| !time.is_zero());
+        ensure!(
+            self.timeout.is_none_or(is_positive_time),
+            "{} must be a positive, finite number of seconds",
+            describe("timeout")
+        );
+        ensure!(
+            self.jobs.is_none_or(|jobs| jobs.get() <= MOST_JOBS),
+            "{} must be at most {MOST_JOBS}",
+            describe("jobs")
+        );
+        ensure!(
+            self.memory != Some(0),
+            "{} must be a positive number of mebibytes",
+            describe("memory")
+        );
+        let is_percentage = |score| (0.0..=100.0).contains(&score);
+        ensure!(
+            self.min_score.is_none_or(is_percentage),
+            "{} must be a percentage from 0 to 100",
+            describe("min-score")
+        );
+        Ok(())
+    }
+}
