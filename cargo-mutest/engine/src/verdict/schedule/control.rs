@@ -1,4 +1,4 @@
-//! A control: the same tests again and again with no mutant on, and nothing to disturb them.
+//! Runs tests repeatedly with no mutant on, to find out whether they pass reliably.
 
 use super::test_set::TestSet;
 use super::trust::Evidence;
@@ -8,48 +8,101 @@ use mutest_protocol::instructions::Mode;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-/// What each run may cost, on average, before there are fewer of them.
-const TIME_FOR_A_RUN: Duration = Duration::from_millis(200);
+/// The time allowed for each run of a control, on average. Slower tests get fewer runs.
+const TIME_PER_RUN: Duration = Duration::from_millis(200);
+/// However slow its tests are, a control makes one in this many of the runs that were asked for.
+const MAX_RUN_REDUCTION: u32 = 3;
+/// The most runs that an [`Investigation`] makes.
+const INVESTIGATION_RUNS: u32 = 12;
 
+/// How tests behave with no mutant on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Health {
+    /// Every run passed.
     Passes,
+    /// Some runs passed and some did not.
     Flaky,
+    /// No run passed.
     Fails,
 }
 
+/// A control, as in an experiment: a task that runs the same tests several times with no mutant on,
+/// and with no job beside them that could change their result.
 pub struct Control {
     tests: Vec<usize>,
-    wanted: RangeInclusive<u32>,
-    /// Once it has had its least runs, it ends at this much time.
+    /// The fewest and the most runs to make.
+    wanted_runs: RangeInclusive<u32>,
+    /// Once it has made the fewest runs, the control ends before it would exceed this time.
     budget: Duration,
     runs: u32,
     passes: u32,
-    /// The members that failed, where it runs a whole suite.
-    culprits: Vec<usize>,
+    /// If the control runs a whole suite, these are the members of the suite that have failed.
+    failed_members: Vec<usize>,
 }
 
 impl Control {
-    /// Of slow tests, as few as a third of `most` runs.
-    pub fn new(tests: &[usize], most: u32) -> Control {
-        Control::within(tests, most.div_ceil(3)..=most, TIME_FOR_A_RUN * most)
+    /// A control of `most_runs` runs, or of as few as a third of that if the tests are slow.
+    pub fn new(tests: &[usize], most_runs: u32) -> Control {
+        let fewest_runs = most_runs.div_ceil(MAX_RUN_REDUCTION);
+        Control::within(tests, fewest_runs..=most_runs, TIME_PER_RUN * most_runs)
     }
 
-    pub fn within(tests: &[usize], wanted: RangeInclusive<u32>, budget: Duration) -> Control {
+    /// A control that makes as many of `wanted_runs` as fit into `budget`.
+    pub fn within(tests: &[usize], wanted_runs: RangeInclusive<u32>, budget: Duration) -> Control {
         Control {
             tests: tests.to_vec(),
-            wanted,
+            wanted_runs,
             budget,
             runs: 0,
             passes: 0,
-            culprits: Vec::new(),
+            failed_members: Vec::new(),
         }
     }
 
-    /// Whether `runs` runs that cost `each` are enough.
-    pub fn is_enough(&self, runs: u32, each: Duration) -> bool {
-        runs >= *self.wanted.end()
-            || (runs >= *self.wanted.start() && each * (runs + 1) > self.budget)
+    /// Whether the control may end after `runs` runs, if each takes `time_per_run`.
+    pub fn is_enough(&self, runs: u32, time_per_run: Duration) -> bool {
+        let has_fewest = runs >= *self.wanted_runs.start();
+        let has_most = runs >= *self.wanted_runs.end();
+        let next_exceeds_budget = time_per_run * (runs + 1) > self.budget;
+        has_most || (has_fewest && next_exceeds_budget)
+    }
+
+    /// Counts one run. Returns the health of the tests if that is now known.
+    fn count_run(&mut self, test_set: &mut TestSet, attempt: &Attempt) -> Option<Health> {
+        self.runs += 1;
+        if attempt.outcome == Outcome::Passed {
+            self.passes += 1;
+        }
+        for test in test_set.culprits(&self.tests, &attempt.outcome) {
+            if !self.tests.contains(&test) && !test_set.is_flaky(test) {
+                self.failed_members.push(test);
+            }
+        }
+
+        let results_differ = 0 < self.passes && self.passes < self.runs;
+        if results_differ {
+            if self.failed_members.is_empty() {
+                return Some(Health::Flaky);
+            }
+            self.restart_without_failed_members(test_set);
+            return None;
+        }
+        if !self.is_enough(self.runs, attempt.cost.wall) {
+            None
+        } else if self.passes > 0 {
+            Some(Health::Passes)
+        } else {
+            Some(Health::Fails)
+        }
+    }
+
+    /// Marks the members that failed as flaky, after which their failures no longer count, and
+    /// judges the rest of the suite from the start.
+    fn restart_without_failed_members(&mut self, test_set: &mut TestSet) {
+        test_set.learn(&self.failed_members, Evidence::Unsteady);
+        self.failed_members.clear();
+        self.runs = 0;
+        self.passes = 0;
     }
 }
 
@@ -57,30 +110,10 @@ impl Task for Control {
     type Output = Health;
 
     fn step(&mut self, test_set: &mut TestSet, last: Option<Attempt>) -> Step<Health> {
-        if let Some(attempt) = last {
-            self.runs += 1;
-            self.passes += u32::from(attempt.outcome == Outcome::Passed);
-            let is_news = |test: &usize| !self.tests.contains(test) && !test_set.is_flaky(*test);
-            self.culprits.extend(
-                test_set
-                    .culprits(&self.tests, &attempt.outcome)
-                    .into_iter()
-                    .filter(is_news),
-            );
-            if (1..self.runs).contains(&self.passes) {
-                if self.culprits.is_empty() {
-                    return Step::Done(Health::Flaky);
-                }
-                // A whole suite is judged anew without its flaky members, whose failures no longer count.
-                test_set.learn(&std::mem::take(&mut self.culprits), Evidence::Unsteady);
-                (self.runs, self.passes) = (0, 0);
-            } else if self.is_enough(self.runs, attempt.cost.wall) {
-                return Step::Done(if self.passes > 0 {
-                    Health::Passes
-                } else {
-                    Health::Fails
-                });
-            }
+        if let Some(attempt) = last
+            && let Some(health) = self.count_run(test_set, &attempt)
+        {
+            return Step::Done(health);
         }
         Step::Run {
             tests: self.tests.clone(),
@@ -90,12 +123,37 @@ impl Task for Control {
     }
 }
 
-/// Follows a failure that no mutant explains, and finds the test to be flaky, colliding or broken.
-pub struct Investigation(Control);
+/// A task that follows up a failure which no mutant explains. It runs the test alone, finds out
+/// whether the test is flaky, collides with other jobs or is broken, and updates the trust in it.
+pub struct Investigation {
+    test: usize,
+    control: Control,
+}
 
 impl Investigation {
     pub fn new(test: usize) -> Investigation {
-        Investigation(Control::new(&[test], 12))
+        Investigation {
+            test,
+            control: Control::new(&[test], INVESTIGATION_RUNS),
+        }
+    }
+
+    /// Updates the trust in the test from its health when alone, and returns its overall health.
+    fn conclude(&self, test_set: &mut TestSet, health_alone: Health) -> Health {
+        let evidence = match health_alone {
+            Health::Passes if test_set.waits(self.test) => Some(Evidence::NeedsIdleMachine),
+            Health::Passes => Some(Evidence::FailedBesideOthers),
+            Health::Flaky => Some(Evidence::Unsteady),
+            Health::Fails => None,
+        };
+        if let Some(evidence) = evidence {
+            test_set.learn(&[self.test], evidence);
+        }
+        if test_set.is_flaky(self.test) {
+            Health::Flaky
+        } else {
+            health_alone
+        }
     }
 }
 
@@ -103,29 +161,14 @@ impl Task for Investigation {
     type Output = Health;
 
     fn step(&mut self, test_set: &mut TestSet, last: Option<Attempt>) -> Step<Health> {
-        let health = match self.0.step(test_set, last) {
-            Step::Run { tests, mode, .. } => {
-                return Step::Run {
-                    tests,
-                    mode,
-                    isolation: Isolation::Alone,
-                };
-            }
-            Step::Done(health) => health,
-        };
-        match health {
-            Health::Passes if test_set.waits(self.0.tests[0]) => {
-                test_set.learn(&self.0.tests, Evidence::NeedsIdleMachine)
-            }
-            Health::Passes => test_set.learn(&self.0.tests, Evidence::FailedBesideOthers),
-            Health::Flaky => test_set.learn(&self.0.tests, Evidence::Unsteady),
-            Health::Fails => {}
+        match self.control.step(test_set, last) {
+            Step::Run { tests, mode, .. } => Step::Run {
+                tests,
+                mode,
+                isolation: Isolation::Alone,
+            },
+            Step::Done(health) => Step::Done(self.conclude(test_set, health)),
         }
-        Step::Done(if test_set.is_flaky(self.0.tests[0]) {
-            Health::Flaky
-        } else {
-            health
-        })
     }
 }
 
@@ -137,27 +180,22 @@ mod tests {
     use crate::verdict::schedule::scripted::{
         Driven, Workload, computing, drive, from_letters, job_kinds, test_set, test_set_with,
     };
-    use crate::verdict::schedule::trust::Trust::{Flaky, Trusted, Unproven};
+    use crate::verdict::schedule::trust::Trust::{self, Flaky, Trusted, Unproven};
 
     #[test]
     fn slow_tests_get_fewer_runs_but_never_under_a_third() {
         for (milliseconds, runs) in [(1, 12), (300, 8), (400, 6), (9000, 4)] {
             let mut test_set = test_set(1, 1);
             test_set.measure(1, computing(milliseconds));
-            let Driven {
-                output: health,
-                jobs,
-            } = drive(&mut test_set, Control::new(&[1], 12), from_letters("p"));
-            assert_eq!(
-                (health, job_kinds(&jobs)),
-                (Health::Passes, "c".repeat(runs))
-            );
+            let control = drive(&mut test_set, Control::new(&[1], 12), from_letters("p"));
+            assert_eq!(control.output, Health::Passes);
+            assert_eq!(job_kinds(&control.jobs), "c".repeat(runs));
         }
     }
 
     #[test]
-    fn only_a_pass_is_one_and_the_first_change_ends_it() {
-        for (letters, expected, runs) in [
+    fn every_outcome_but_a_pass_is_a_failure_and_mixed_results_end_the_control() {
+        for (letters, health, runs) in [
             ("f", Health::Fails, 12),
             ("h", Health::Fails, 12),
             ("b", Health::Fails, 12),
@@ -165,105 +203,108 @@ mod tests {
             ("pf", Health::Flaky, 2),
             ("ffp", Health::Flaky, 3),
         ] {
-            let Driven {
-                output: health,
-                jobs,
-            } = drive(
-                &mut test_set(1, 1),
-                Control::new(&[1], 12),
-                from_letters(letters),
-            );
-            assert_eq!((health, jobs.len()), (expected, runs), "{letters}");
+            let mut test_set = test_set(1, 1);
+            let control = drive(&mut test_set, Control::new(&[1], 12), from_letters(letters));
+            assert_eq!(control.output, health, "{letters}");
+            assert_eq!(control.jobs.len(), runs, "{letters}");
         }
     }
 
     #[test]
-    fn nothing_that_could_sway_it_runs_beside_it() {
-        for (needs, gets) in [(Sandboxed, Sandboxed), (Shared, Apart), (Alone, Alone)] {
-            let Driven { jobs, .. } = drive(
-                &mut test_set_with(Trusted(needs), Workload::Computes),
-                Control::new(&[1], 1),
-                from_letters("p"),
-            );
-            assert_eq!(jobs[0].isolation, gets);
+    fn no_job_that_could_change_its_result_runs_beside_a_control() {
+        for (needed, given) in [(Sandboxed, Sandboxed), (Shared, Apart), (Alone, Alone)] {
+            let mut test_set = test_set_with(Trusted(needed), Workload::Computes);
+            let control = drive(&mut test_set, Control::new(&[1], 1), from_letters("p"));
+            assert_eq!(control.jobs[0].isolation, given);
         }
+    }
+
+    /// Controls a whole suite whose member `t2` fails in every second run.
+    fn control_suite_with_flaky_member(kind: FailureKind) -> Driven<Health> {
+        let mut test_set = test_set(1, 2);
+        let mut runs = 0_u32;
+        let control = drive(&mut test_set, Control::new(&[0], 12), |_| {
+            runs += 1;
+            let mut attempt = Attempt::default();
+            if runs.is_multiple_of(2) {
+                attempt.outcome = Outcome::Failed {
+                    tests: vec!["t2".into()],
+                    kind: kind.clone(),
+                };
+            }
+            attempt
+        });
+        assert_eq!(test_set.flaky_names(), ["t2".into()]);
+        control
     }
 
     #[test]
     fn a_suite_is_judged_anew_without_its_flaky_member() {
-        // One that aborts takes the suite with it, however flaky it is known to be.
-        for (how, expected) in [
-            (FailureKind::Ordinary, (Health::Passes, 14)),
-            (FailureKind::StackOverflow, (Health::Flaky, 4)),
-        ] {
-            let (mut test_set, mut fails) = (test_set(1, 2), true);
-            let Driven {
-                output: health,
-                jobs,
-            } = drive(&mut test_set, Control::new(&[0], 12), |_| {
-                fails = !fails;
-                let outcome = if fails {
-                    Outcome::Failed {
-                        tests: vec!["t2".into()],
-                        kind: how.clone(),
-                    }
-                } else {
-                    Outcome::Passed
-                };
-                Attempt {
-                    outcome,
-                    ..Attempt::default()
-                }
-            });
-            assert_eq!(
-                ((health, jobs.len()), test_set.flaky_names()),
-                (expected, vec!["t2".into()])
-            );
+        let control = control_suite_with_flaky_member(FailureKind::Ordinary);
+        assert_eq!(control.output, Health::Passes);
+        assert_eq!(control.jobs.len(), 14);
+    }
+
+    #[test]
+    fn a_flaky_member_that_ends_the_process_makes_its_whole_suite_flaky() {
+        let control = control_suite_with_flaky_member(FailureKind::StackOverflow);
+        assert_eq!(control.output, Health::Flaky);
+        assert_eq!(control.jobs.len(), 4);
+    }
+
+    /// What came of an investigation.
+    struct Conclusion {
+        health: Health,
+        trust: Trust,
+        runs: usize,
+    }
+
+    /// Investigates one test, and checks that each of its runs is alone.
+    fn investigate(trust: Trust, workload: Workload, letters: &str) -> Conclusion {
+        let mut test_set = test_set_with(trust, workload);
+        let investigation = drive(&mut test_set, Investigation::new(1), from_letters(letters));
+        assert!(investigation.jobs.iter().all(|job| job.isolation == Alone));
+        Conclusion {
+            health: investigation.output,
+            trust: test_set.tests[1].trust,
+            runs: investigation.jobs.len(),
         }
     }
 
     #[test]
-    fn an_investigation_runs_alone_and_names_the_cause() {
-        for (before, waits, letters, expected) in [
-            (
-                Trusted(Shared),
-                false,
-                "p",
-                (Health::Passes, Trusted(Alone), 12),
-            ),
-            (
-                Trusted(Shared),
-                true,
-                "p",
-                (Health::Passes, Unproven(Alone), 12),
-            ),
-            (Trusted(Sandboxed), false, "p", (Health::Flaky, Flaky, 12)),
-            (Trusted(Shared), true, "pf", (Health::Flaky, Flaky, 2)),
-            (
-                Trusted(Shared),
-                false,
-                "f",
-                (Health::Fails, Trusted(Shared), 12),
-            ),
+    fn a_test_that_passes_alone_runs_alone_from_then_on() {
+        for (workload, trust) in [
+            (Workload::Computes, Trusted(Alone)),
+            (Workload::Waits, Unproven(Alone)),
         ] {
-            let mut test_set = test_set_with(
-                before,
-                if waits {
-                    Workload::Waits
-                } else {
-                    Workload::Computes
-                },
-            );
-            let Driven {
-                output: health,
-                jobs,
-            } = drive(&mut test_set, Investigation::new(1), from_letters(letters));
-            assert_eq!(
-                (health, test_set.tests[1].trust, jobs.len()),
-                expected,
-                "{before:?} {waits} {letters}"
-            );
-            assert!(jobs.iter().all(|job| job.isolation == Alone));
+            let conclusion = investigate(Trusted(Shared), workload, "p");
+            assert_eq!(conclusion.health, Health::Passes);
+            assert_eq!(conclusion.trust, trust);
+            assert_eq!(conclusion.runs, 12);
         }
+    }
+
+    #[test]
+    fn a_sandboxed_test_that_passes_after_a_failure_is_flaky() {
+        let conclusion = investigate(Trusted(Sandboxed), Workload::Computes, "p");
+        assert_eq!(conclusion.health, Health::Flaky);
+        assert_eq!(conclusion.trust, Flaky);
+        assert_eq!(conclusion.runs, 12);
+    }
+
+    #[test]
+    fn a_test_that_passes_and_fails_alone_is_flaky() {
+        let conclusion = investigate(Trusted(Shared), Workload::Waits, "pf");
+        assert_eq!(conclusion.health, Health::Flaky);
+        assert_eq!(conclusion.trust, Flaky);
+        assert_eq!(conclusion.runs, 2);
+    }
+
+    #[test]
+    fn a_test_that_always_fails_alone_keeps_its_trust() {
+        let conclusion = investigate(Trusted(Shared), Workload::Computes, "f");
+        assert_eq!(conclusion.health, Health::Fails);
+        assert_eq!(conclusion.trust, Trusted(Shared));
+        assert_eq!(conclusion.runs, 12);
     }
 }

@@ -1,4 +1,4 @@
-//! The tests of a run, and what is known of each. They go by their place in the test_set.
+//! Holds the tests of a run, and what has been learned about each.
 
 use super::trust::{Evidence, Trust};
 use crate::model::cost::Cost;
@@ -10,100 +10,121 @@ use mutest_protocol::instructions::Mode;
 use std::collections::HashMap;
 use std::time::Duration;
 
+/// A test that waits for longer than this is worth a thread of its own in a batch.
 const LONG_WAIT: Duration = Duration::from_millis(100);
+/// The time that a test process is assumed to need for starting, until one has been quicker.
+const ASSUMED_OVERHEAD: Duration = Duration::from_millis(20);
 
+/// All the tests and suites of a run. Other code refers to a test by its index in `tests`, and to
+/// a suite by its index in `suites`.
+///
+/// Beside the suite's own tests, which are its *members*, each suite has one *whole* test. Running
+/// the whole test means running the suite with no filter, as cargo does.
 #[derive(Default)]
 pub struct TestSet {
     pub tests: Vec<Test>,
-    pub suites: Vec<Group>,
-    by_filter: HashMap<(usize, TestName), usize>,
+    pub suites: Vec<SuiteEntry>,
 }
 
+/// One member of a suite, or the whole test of a suite.
 #[derive(Default)]
 pub struct Test {
-    /// Unique within the run.
+    /// The name that users see, which is unique within the run.
     pub name: TestName,
     pub suite: usize,
-    /// libtest's name for it. The test that stands for the whole of its suite has none.
+    /// libtest's name for the test. A whole test has none.
     pub filter: Option<TestName>,
     pub trust: Trust,
-    /// Of the unmutated run; nothing until it has had one.
+    /// What the test costs with no mutant on, once that has been measured.
     pub cost: Option<Cost>,
-    /// By function key, the lines on which it has killed.
+    /// The lines on which the test has killed mutants, by the key of their function.
     pub kills: HashMap<u64, Vec<usize>>,
-    /// It has not passed since its last kill.
+    /// Whether the test has killed a mutant since it last passed.
     pub has_killed_since_pass: bool,
+    /// The number of mutants that the test reaches.
     pub reached: usize,
+    /// The number of mutants under which the test has passed.
     pub passed: usize,
+    /// The test's share of the wall time of all the jobs that ran it.
     pub spent: Duration,
 }
 
-/// The tests of one suite.
-pub struct Group {
+/// What the [`TestSet`] knows about one suite.
+pub struct SuiteEntry {
     pub kind: Kind,
-    /// The test that stands for them all, run together as cargo runs them.
+    /// The index of the suite's whole test.
     pub whole: usize,
+    /// Whether the suite runs its tests one after another, so that they may rely on that order.
     pub is_in_order: bool,
-    /// What its quickest process cost, which a batch pays only once.
+    /// The wall time of the suite's quickest process. A batch of tests pays this only once.
     pub overhead: Duration,
+    /// The index of each member, by libtest's name for the member.
+    members_by_filter: HashMap<TestName, usize>,
 }
 
 impl TestSet {
-    /// Suites get the next numbers.
+    /// Appends suites and their tests. A name that several of these suites use gets the suite's
+    /// file added, as in `parses (tests/cli.rs)`.
     pub fn extend(&mut self, suites: &[Suite]) {
-        let mut times: HashMap<&str, usize> = HashMap::new();
-        suites
-            .iter()
-            .flat_map(|suite| &suite.tests)
-            .for_each(|name| *times.entry(name).or_default() += 1);
+        let mut uses_of_name: HashMap<&str, usize> = HashMap::new();
+        for filter in suites.iter().flat_map(|suite| &suite.tests) {
+            *uses_of_name.entry(filter).or_default() += 1;
+        }
         for suite in suites {
-            let index = self.add_suite(&suite.name, suite.kind, suite.is_in_order());
-            for name in &suite.tests {
-                let shown = if times[&**name] > 1 {
-                    format!("{name} ({})", suite.file)
+            let index = self.add_suite(&suite.name, suite.kind);
+            self.suites[index].is_in_order = suite.is_in_order();
+            for filter in &suite.tests {
+                let name = if uses_of_name[filter.as_str()] > 1 {
+                    format!("{filter} ({})", suite.file)
                 } else {
-                    name.clone()
+                    filter.clone()
                 };
-                self.add_test(index, name, &shown);
+                self.add_test(index, filter, &name);
             }
         }
     }
 
-    pub fn add_suite(&mut self, name: &str, kind: Kind, is_in_order: bool) -> usize {
-        self.suites.push(Group {
+    /// Appends a suite and its whole test, and returns the index of the suite.
+    pub(super) fn add_suite(&mut self, name: &str, kind: Kind) -> usize {
+        let suite = self.suites.len();
+        self.suites.push(SuiteEntry {
             kind,
             whole: self.tests.len(),
-            is_in_order,
-            overhead: Duration::from_millis(20),
+            is_in_order: false,
+            overhead: ASSUMED_OVERHEAD,
+            members_by_filter: HashMap::new(),
         });
         self.tests.push(Test {
             name: name.into(),
-            suite: self.suites.len() - 1,
+            suite,
             ..Test::default()
         });
-        self.suites.len() - 1
+        suite
     }
 
+    /// Adds a member to a suite, unless the suite already has one with this filter.
     pub fn add_test(&mut self, suite: usize, filter: &str, name: &str) {
-        self.by_filter
-            .entry((suite, filter.into()))
-            .or_insert_with(|| {
-                self.tests.push(Test {
-                    name: name.into(),
-                    suite,
-                    filter: Some(filter.into()),
-                    ..Test::default()
-                });
-                self.tests.len() - 1
-            });
+        let members = &mut self.suites[suite].members_by_filter;
+        if members.contains_key(filter) {
+            return;
+        }
+        members.insert(filter.into(), self.tests.len());
+        self.tests.push(Test {
+            name: name.into(),
+            suite,
+            filter: Some(filter.into()),
+            ..Test::default()
+        });
     }
 
+    /// The tests of a suite in order, without its whole test.
     pub fn members(&self, suite: usize) -> Vec<usize> {
         (0..self.tests.len())
             .filter(|&test| self.tests[test].suite == suite && !self.is_whole(test))
             .collect()
     }
 
+    /// Whether the test stands for a whole suite.
     pub fn is_whole(&self, test: usize) -> bool {
         self.tests[test].filter.is_none()
     }
@@ -112,20 +133,21 @@ impl TestSet {
         self.tests[test].trust == Trust::Flaky
     }
 
-    /// Whether it spends much of its time waiting, so that a busy machine may make it fail.
+    /// Whether the test spends much of its time waiting, so that a busy machine may make it fail.
     pub fn waits(&self, test: usize) -> bool {
         self.tests[test]
             .cost
             .is_some_and(|cost| cost.idle > cost.cpu / 2)
     }
 
-    /// Whether it waits so long, and shares so little, that it should do so beside the other tests of its process.
+    /// Whether the test waits so long, and shares so little, that it should run in parallel with
+    /// the other tests of its batch.
     pub fn may_overlap(&self, test: usize) -> bool {
-        let Test {
-            suite, cost, trust, ..
-        } = &self.tests[test];
-        let is_free = trust.isolation() == Isolation::Sandboxed && !self.suites[*suite].is_in_order;
-        is_free && self.waits(test) && cost.is_some_and(|cost| cost.idle > LONG_WAIT)
+        let entry = &self.tests[test];
+        let is_sandboxed = entry.trust.isolation() == Isolation::Sandboxed;
+        let is_in_order = self.suites[entry.suite].is_in_order;
+        let waits_long = self.waits(test) && entry.cost.is_some_and(|cost| cost.idle > LONG_WAIT);
+        is_sandboxed && !is_in_order && waits_long
     }
 
     pub fn flaky_names(&self) -> Vec<TestName> {
@@ -136,18 +158,22 @@ impl TestSet {
             .collect()
     }
 
+    /// Updates the trust in each of the tests.
     pub fn learn(&mut self, tests: &[usize], evidence: Evidence) {
-        tests
-            .iter()
-            .for_each(|&test| self.tests[test].trust = self.tests[test].trust.after(evidence));
+        for &test in tests {
+            let entry = &mut self.tests[test];
+            entry.trust = entry.trust.after(evidence);
+        }
     }
 
+    /// Stores what a process that ran only this test cost with no mutant on.
     pub fn measure(&mut self, test: usize, cost: Cost) {
-        let overhead = &mut self.suites[self.tests[test].suite].overhead;
-        (self.tests[test].cost, *overhead) = (Some(cost), cost.wall.min(*overhead));
+        self.tests[test].cost = Some(cost);
+        let suite = &mut self.suites[self.tests[test].suite];
+        suite.overhead = suite.overhead.min(cost.wall);
     }
 
-    /// The least isolation that suits all the tests.
+    /// The loosest isolation that suits all the tests.
     pub fn isolation(&self, tests: &[usize]) -> Isolation {
         tests
             .iter()
@@ -156,91 +182,110 @@ impl TestSet {
             .unwrap_or_default()
     }
 
-    /// The isolation in which no other job can sway them.
+    /// The loosest isolation in which no other job can change the result of the tests.
     pub fn undisturbed_isolation(&self, tests: &[usize]) -> Isolation {
-        if self.isolation(tests) == Isolation::Shared {
-            Isolation::Apart
-        } else {
-            self.isolation(tests)
+        match self.isolation(tests) {
+            Isolation::Shared => Isolation::Apart,
+            isolation => isolation,
         }
     }
 
-    /// The tests are all of one suite.
+    /// Describes a job that runs the tests, which must all belong to one suite.
     pub fn job(&self, tests: &[usize], mode: Mode, isolation: Isolation) -> Job {
-        let all = || tests.iter().map(|&test| &self.tests[test]);
-        let expected = all()
-            .map(|test| test.cost)
-            .reduce(|sum, cost| Some(sum?.and(cost?)))
-            .flatten();
-        let longest = all().filter_map(|test| test.cost).reduce(Cost::max);
-        let filters = all().filter_map(|test| test.filter.clone()).collect();
-        let is_parallel = tests.len() > 1 && tests.iter().all(|&test| self.may_overlap(test));
+        let entries = tests.iter().map(|&test| &self.tests[test]);
+        let known_costs = entries.clone().filter_map(|test| test.cost);
         Job {
             suite: self.tests[tests[0]].suite,
-            filters,
-            is_parallel,
+            filters: entries.filter_map(|test| test.filter.clone()).collect(),
+            is_parallel: tests.len() > 1 && tests.iter().all(|&test| self.may_overlap(test)),
             mode,
             isolation,
-            expected,
-            longest,
+            expected: self.total_cost(tests),
+            longest: known_costs.reduce(Cost::max),
             timeout: None,
         }
     }
 
-    /// The tests that an attempt of `tests` names as having failed.
+    /// What the tests cost together with no mutant on, if each of them has been measured.
+    fn total_cost(&self, tests: &[usize]) -> Option<Cost> {
+        let (&first, others) = tests.split_first()?;
+        let mut total = self.tests[first].cost?;
+        for &test in others {
+            total = total.and(self.tests[test].cost?);
+        }
+        Some(total)
+    }
+
+    /// The tests that `outcome` names as having failed or run away, in a job that ran `tests`.
+    /// If that job ran a whole test, these are members of its suite.
     pub fn culprits(&self, tests: &[usize], outcome: &Outcome) -> Vec<usize> {
-        let names = match outcome {
-            Outcome::Failed { tests: names, .. } => names.as_slice(),
-            Outcome::Runaway { test: name, .. } => name.as_slice(),
+        let filters = match outcome {
+            Outcome::Failed { tests: failed, .. } => failed.as_slice(),
+            Outcome::Runaway { test, .. } => test.as_slice(),
             _ => &[],
         };
-        let suite = self.tests[tests[0]].suite;
-        names
+        let suite = &self.suites[self.tests[tests[0]].suite];
+        filters
             .iter()
-            .filter_map(|name| self.by_filter.get(&(suite, name.clone())).copied())
+            .filter_map(|filter| suite.members_by_filter.get(filter).copied())
             .collect()
     }
 
-    /// Books an attempt, and takes from it the failures of flaky tests that ran among others.
-    pub fn record(&mut self, tests: &[usize], job: &Job, attempt: &mut Attempt) {
-        tests
-            .iter()
-            .for_each(|&test| self.tests[test].spent += attempt.cost.wall / tests.len() as u32);
+    /// Updates the tests from the result of a job that ran them. It also changes the attempt, so
+    /// that a flaky test cannot fail a batch or a whole suite.
+    pub(super) fn record(&mut self, tests: &[usize], job: &Job, attempt: &mut Attempt) {
+        for &test in tests {
+            self.tests[test].spent += attempt.cost.wall / tests.len() as u32;
+        }
+        // No other job could write to the workspace's copy, so these tests must have changed it.
         if attempt.is_disturbed && job.isolation >= Isolation::Apart {
             self.learn(tests, Evidence::MayCollide);
         }
         if attempt.outcome == Outcome::Passed && !attempt.events.contains(&Event::Breached) {
-            tests
-                .iter()
-                .for_each(|&test| self.tests[test].has_killed_since_pass = false);
-            // The trace's probes have slowed the run that the limits first came from.
-            if let (&[test], Mode::Unmutated, Some(traced)) = (tests, &job.mode, job.expected) {
-                self.tests[test].cost = Some(Cost {
-                    iterations: traced.iterations,
-                    ..attempt.cost
-                });
-            }
+            self.record_pass(tests, job, attempt.cost);
         }
-        let is_excused = |&test: &usize| tests != [test] && self.is_flaky(test);
-        let excused: Vec<usize> = self
-            .culprits(tests, &attempt.outcome)
-            .into_iter()
-            .filter(is_excused)
-            .collect();
-        if let Outcome::Failed {
-            tests: names,
-            kind: how,
-        } = &mut attempt.outcome
+        self.remove_flaky_failures(tests, &mut attempt.outcome);
+    }
+
+    fn record_pass(&mut self, tests: &[usize], job: &Job, cost: Cost) {
+        for &test in tests {
+            self.tests[test].has_killed_since_pass = false;
+        }
+        // A test's first cost comes from the trace, whose probes slow the test down. A control of
+        // that one test gives better times. The counts of loop iterations stay those of the trace.
+        if let &[test] = tests
+            && job.mode == Mode::Unmutated
+            && let Some(traced) = job.expected
         {
-            names.retain(|name| {
-                excused
-                    .iter()
-                    .all(|&test| self.tests[test].filter.as_ref() != Some(name))
+            self.tests[test].cost = Some(Cost {
+                iterations: traced.iterations,
+                ..cost
             });
-            // One that ends the process keeps the others from having their say.
-            if names.is_empty() && !excused.is_empty() && *how == FailureKind::Ordinary {
-                attempt.outcome = Outcome::Passed;
-            }
+        }
+    }
+
+    /// Removes from `outcome` the failures of flaky tests that ran among other tests.
+    fn remove_flaky_failures(&self, tests: &[usize], outcome: &mut Outcome) {
+        let flaky_filters: Vec<&TestName> = self
+            .culprits(tests, outcome)
+            .into_iter()
+            .filter(|&test| self.is_flaky(test) && tests != [test])
+            .filter_map(|test| self.tests[test].filter.as_ref())
+            .collect();
+        if flaky_filters.is_empty() {
+            return;
+        }
+        let Outcome::Failed {
+            tests: failed,
+            kind,
+        } = outcome
+        else {
+            return;
+        };
+        failed.retain(|filter| !flaky_filters.contains(&filter));
+        // After a failure that ends the process, such as an abort, the other tests have not run.
+        if failed.is_empty() && *kind == FailureKind::Ordinary {
+            *outcome = Outcome::Passed;
         }
     }
 }

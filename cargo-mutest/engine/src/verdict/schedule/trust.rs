@@ -1,65 +1,77 @@
-//! How far a test is trusted, and what may run beside it.
+//! Tracks whether a test's failure may count as a kill, and what may run beside the test.
 
 use crate::testing::Isolation::{self, Alone, Sandboxed, Shared};
 
+/// How far one test is trusted, with the isolation that the test needs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trust {
-    /// It has passed unmutated, but too seldom to kill.
+    /// The test has passed with no mutant on, but needs more controls before its first kill.
     Unproven(Isolation),
+    /// The test has passed the controls that come before its first kill.
     Trusted(Isolation),
-    /// It has passed and failed with no mutant on, so it kills nothing.
+    /// The test has both passed and failed with no mutant on, so it kills nothing.
     Flaky,
-    /// libtest does not run it.
+    /// libtest does not run the test, as with `#[ignore]`.
     Ignored,
 }
 
+/// Something that was observed of a test, and that may change the [`Trust`] in it.
 #[derive(Clone, Copy, Debug)]
 pub enum Evidence {
+    /// The test ran to its end inside the sandbox.
     PassedInSandbox,
-    /// It has passed its first controls.
+    /// The test passed its first controls.
     Steady,
-    /// It has passed and failed under the same conditions.
+    /// The test both passed and failed under the same conditions.
     Unsteady,
-    /// It failed with no mutant on, and then passed every time by itself.
+    /// The test failed beside other jobs with no mutant on, and then always passed alone.
     FailedBesideOthers,
-    /// It changed the workspace's copy, or failed under a mutant only beside other tests.
+    /// The test changed the workspace's copy, or failed under a mutant only beside other jobs.
     MayCollide,
-    /// It waits, and passed every time with the machine to itself.
+    /// The test spends its time waiting, and always passed when nothing else was running.
     NeedsIdleMachine,
+    /// libtest was asked for the test and did not run it.
     DidNotRun,
 }
 
-use Trust::*;
-
 impl Default for Trust {
     fn default() -> Trust {
-        Unproven(Shared)
+        Trust::Unproven(Shared)
     }
 }
 
 impl Trust {
+    /// The trust in a test once `evidence` is taken into account. Nothing else changes trust.
     pub fn after(self, evidence: Evidence) -> Trust {
-        match (self, evidence) {
-            (Flaky | Ignored, _) => self,
-            (_, Evidence::DidNotRun) => Ignored,
-            (_, Evidence::Unsteady) => Flaky,
-            (Unproven(Shared), Evidence::PassedInSandbox) => Unproven(Sandboxed),
-            (_, Evidence::PassedInSandbox) => self,
-            (_, Evidence::NeedsIdleMachine) => Unproven(Alone),
-            (_, Evidence::Steady) => Trusted(self.isolation()),
-            // Company cannot explain the failure of a test that shares nothing.
-            (Unproven(Sandboxed) | Trusted(Sandboxed), Evidence::FailedBesideOthers) => Flaky,
-            // Only a mutant can make it write, and then the sandbox stops it.
-            (Unproven(Sandboxed) | Trusted(Sandboxed), Evidence::MayCollide) => self,
-            (Unproven(_), Evidence::FailedBesideOthers | Evidence::MayCollide) => Unproven(Alone),
-            (Trusted(_), Evidence::FailedBesideOthers | Evidence::MayCollide) => Trusted(Alone),
+        if matches!(self, Trust::Flaky | Trust::Ignored) {
+            return self;
+        }
+        let is_sandboxed = self.isolation() == Sandboxed;
+        match evidence {
+            Evidence::DidNotRun => Trust::Ignored,
+            Evidence::Unsteady => Trust::Flaky,
+            Evidence::Steady => Trust::Trusted(self.isolation()),
+            Evidence::NeedsIdleMachine => Trust::Unproven(Alone),
+            Evidence::PassedInSandbox if self == Trust::Unproven(Shared) => {
+                Trust::Unproven(Sandboxed)
+            }
+            Evidence::PassedInSandbox => self,
+            // A sandboxed test shares nothing, so other jobs cannot explain its failure.
+            Evidence::FailedBesideOthers if is_sandboxed => Trust::Flaky,
+            // Only a mutant can make a sandboxed test write, and then the sandbox stops the test.
+            Evidence::MayCollide if is_sandboxed => self,
+            Evidence::FailedBesideOthers | Evidence::MayCollide => match self {
+                Trust::Trusted(_) => Trust::Trusted(Alone),
+                _ => Trust::Unproven(Alone),
+            },
         }
     }
 
+    /// The isolation in which the test has to run.
     pub fn isolation(self) -> Isolation {
         match self {
-            Unproven(isolation) | Trusted(isolation) => isolation,
-            Flaky | Ignored => Shared,
+            Trust::Unproven(isolation) | Trust::Trusted(isolation) => isolation,
+            Trust::Flaky | Trust::Ignored => Shared,
         }
     }
 }
@@ -67,8 +79,10 @@ impl Trust {
 #[cfg(test)]
 mod tests {
     use super::Evidence::*;
+    use super::Trust::*;
     use super::*;
 
+    /// The trust in a new test after all this evidence, in order.
     fn after(evidence: &[Evidence]) -> Trust {
         evidence
             .iter()
@@ -102,7 +116,7 @@ mod tests {
     }
 
     #[test]
-    fn being_proven_changes_nothing_about_what_company_explains() {
+    fn other_jobs_affect_proven_and_unproven_tests_alike() {
         assert_eq!(after(&[PassedInSandbox, FailedBesideOthers]), Flaky);
         assert_eq!(
             after(&[PassedInSandbox, Steady, MayCollide]),
@@ -112,7 +126,7 @@ mod tests {
     }
 
     #[test]
-    fn a_test_that_needs_quiet_is_proven_anew() {
+    fn a_test_that_needs_an_idle_machine_is_proven_anew() {
         assert_eq!(
             after(&[PassedInSandbox, Steady, NeedsIdleMachine]),
             Unproven(Alone)

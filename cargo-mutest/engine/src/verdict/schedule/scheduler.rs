@@ -1,0 +1,199 @@
+//! Chooses the jobs that may start, so that the cores stay busy and no job runs beside one that
+//! could change its result.
+
+use super::test_set::TestSet;
+use super::{Step, Task};
+use crate::testing::{Attempt, Isolation, Job, WAITING_JOBS};
+use mutest_protocol::event::Event;
+use mutest_protocol::instructions::Mode;
+use std::collections::VecDeque;
+
+/// The most tasks that may be queued for each core. The queue is kept short because a task orders
+/// its tests when it starts, and can only learn from the kills that came before that.
+const QUEUED_TASKS_PER_CORE: usize = 4;
+
+/// The state of a set of tasks. Each task moves from `unstarted` to `queue`, goes back and forth
+/// between `queue` and `running`, and leaves its output in `finished`.
+pub struct Scheduler<T: Task> {
+    /// The number of jobs that may compute at once.
+    cores: usize,
+    unstarted: VecDeque<T>,
+    /// The tasks whose next job has yet to start, the earliest first.
+    queue: VecDeque<ActiveTask<T>>,
+    /// The task whose job each worker is running. The index is the worker's number.
+    running: Vec<Option<ActiveTask<T>>>,
+    /// The outputs of the tasks that have ended, for the caller to take.
+    pub finished: Vec<T::Output>,
+}
+
+/// A task that has started, with the job that it has asked for.
+struct ActiveTask<T> {
+    task: T,
+    /// The tests that the job runs.
+    tests: Vec<usize>,
+    job: Job,
+}
+
+/// A job that is to start now, and the worker that is to run it.
+pub struct Assignment {
+    pub worker: usize,
+    pub job: Job,
+}
+
+impl<T: Task> Scheduler<T> {
+    /// With one core, only one job runs at a time, even while that job waits.
+    pub fn new(cores: usize, tasks: impl IntoIterator<Item = T>) -> Scheduler<T> {
+        let extra_workers = if cores == 1 { 0 } else { cores * WAITING_JOBS };
+        Scheduler {
+            cores,
+            unstarted: tasks.into_iter().collect(),
+            queue: VecDeque::new(),
+            running: (0..cores + extra_workers).map(|_| None).collect(),
+            finished: Vec::new(),
+        }
+    }
+
+    /// Returns the jobs that may start now, and counts them as running. `is_waiting` says whether
+    /// a worker's job only waits at present, in which case the job needs no core.
+    pub fn start_jobs(
+        &mut self,
+        test_set: &mut TestSet,
+        is_waiting: impl Fn(usize) -> bool,
+    ) -> Vec<Assignment> {
+        let busy_cores = (0..self.running.len())
+            .filter(|&worker| self.running[worker].is_some() && !is_waiting(worker))
+            .count();
+        let free_cores = self.cores.saturating_sub(busy_cores);
+
+        let mut assignments = Vec::new();
+        while assignments.len() < free_cores {
+            if let Some(assignment) = self.start_queued_job() {
+                assignments.push(assignment);
+            } else if self.queue.len() < QUEUED_TASKS_PER_CORE * self.cores
+                && let Some(task) = self.unstarted.pop_front()
+            {
+                if let Some(active) = self.advance(test_set, task, None) {
+                    self.queue.push_back(active);
+                }
+            } else {
+                break;
+            }
+        }
+        assignments
+    }
+
+    /// Takes the result of a worker's job, and queues the next job of the same task.
+    pub fn end_job(&mut self, test_set: &mut TestSet, worker: usize, mut attempt: Attempt) {
+        let Some(mut active) = self.running[worker].take() else {
+            return;
+        };
+        test_set.record(&active.tests, &active.job, &mut attempt);
+
+        if let Some(isolation) = isolation_for_retry(&active.job, &attempt) {
+            active.job.isolation = isolation;
+            self.queue.push_back(active);
+            return;
+        }
+        let was_exclusive = active.job.isolation >= Isolation::Apart;
+        let Some(next) = self.advance(test_set, active.task, Some(attempt)) else {
+            return;
+        };
+        if was_exclusive {
+            self.queue.push_front(next);
+        } else {
+            self.queue.push_back(next);
+        }
+    }
+
+    /// Whether no job is running.
+    pub(super) fn is_idle(&self) -> bool {
+        self.running.iter().all(Option::is_none)
+    }
+
+    /// Gives a worker to the first queued job that may start, if there is such a job.
+    fn start_queued_job(&mut self) -> Option<Assignment> {
+        for position in 0..self.queue.len() {
+            if self.is_blocked(position) {
+                continue;
+            }
+            if let Some(worker) = self.free_worker(self.queue[position].job.isolation) {
+                let active = self.queue.remove(position)?;
+                let job = active.job.clone();
+                self.running[worker] = Some(active);
+                return Some(Assignment { worker, job });
+            }
+        }
+        None
+    }
+
+    /// Whether the queued job at `position` conflicts with a running job, or with one ahead of it
+    /// in the queue. Without the second rule, a job that must run alone might never get to start.
+    fn is_blocked(&self, position: usize) -> bool {
+        let isolation = self.queue[position].job.isolation;
+        let running = self.running.iter().flatten();
+        let ahead = self.queue.range(..position);
+        running
+            .chain(ahead)
+            .any(|other| conflicts(isolation, other.job.isolation))
+    }
+
+    /// Finds a free worker for a job. Tests may choose their ports by the worker's number, so jobs
+    /// outside the sandbox only get the numbers below `cores`. Sandboxed jobs get the rest.
+    fn free_worker(&self, isolation: Isolation) -> Option<usize> {
+        let mut workers = if isolation == Isolation::Sandboxed && self.cores > 1 {
+            self.cores..self.running.len()
+        } else {
+            0..self.cores
+        };
+        workers.find(|&worker| self.running[worker].is_none())
+    }
+
+    /// Lets a task take one step. Returns the task with its next job, unless the task has ended.
+    fn advance(
+        &mut self,
+        test_set: &mut TestSet,
+        mut task: T,
+        last: Option<Attempt>,
+    ) -> Option<ActiveTask<T>> {
+        match task.step(test_set, last) {
+            Step::Done(output) => {
+                self.finished.push(output);
+                None
+            }
+            Step::Run {
+                tests,
+                mode,
+                isolation,
+            } => {
+                let mut job = test_set.job(&tests, mode, isolation);
+                job.timeout = task.timeout();
+                Some(ActiveTask { task, tests, job })
+            }
+        }
+    }
+}
+
+/// Whether two jobs with these isolations must not run at the same time.
+fn conflicts(one: Isolation, other: Isolation) -> bool {
+    let stricter = one.max(other);
+    let looser = one.min(other);
+    match stricter {
+        Isolation::Alone => true,
+        Isolation::Apart => looser != Isolation::Sandboxed,
+        Isolation::Shared | Isolation::Sandboxed => false,
+    }
+}
+
+/// The isolation in which a job must run again, if its result cannot be used. That is so when the
+/// sandbox stopped the job, or when the workspace's copy changed while other jobs could write to it.
+fn isolation_for_retry(job: &Job, attempt: &Attempt) -> Option<Isolation> {
+    let has_breached = attempt.events.contains(&Event::Breached);
+    if has_breached && job.isolation == Isolation::Sandboxed && job.mode == Mode::Trace {
+        // The trace tries every test in the sandbox first. This test simply needs more.
+        Some(Isolation::Shared)
+    } else if job.isolation < Isolation::Apart && (has_breached || attempt.is_disturbed) {
+        Some(Isolation::Alone)
+    } else {
+        None
+    }
+}
