@@ -1,164 +1,125 @@
-//! The note and the advice for a survivor of the families that guess. Each asks the tests one question, and its
-//! survival is the answer.
+//! Words the explanation of a speculative mutant that survived.
+//!
+//! Each speculative mutant carries a [`Question`] about the tests, such as "does any test check
+//! which error this is?". If the mutant survives, the answer is no.
 
+use super::rank;
+use mutest_engine::model::mutant::{Expression, Mutant};
 use mutest_protocol::question::{Difference, Question};
 
-/// The code that a question is about, as it is written.
-pub struct Subject<'a> {
-    pub function: &'a str,
-    pub whole: &'a str,
-    pub left: &'a str,
-    pub right: &'a str,
-}
-
-/// What the tests that pass with the change have failed to do, and the test that would do it.
-pub fn answer(
-    question: &Question,
-    Subject {
-        function,
-        whole,
-        left,
-        right,
-    }: Subject<'_>,
-) -> (String, String) {
-    let with = |input: String| format!("test `{function}` with {input}");
-    let differ = |one: &str, other: &str| {
-        (
-            format!("tells `{one}` from `{other}`"),
-            with(format!("different values of `{one}` and `{other}`")),
-        )
-    };
+/// What the tests have failed to do. It completes the sentence "no test ..".
+pub fn omission(question: &Question, subject: &Expression) -> String {
+    let Expression { whole, left, right } = subject;
     match question {
-        Question::Variant => (
-            format!("depends on `{whole}` being this variant"),
-            format!(
-                "test `{function}` with input that needs `{whole}`, and assert on the exact variant"
-            ),
-        ),
-        Question::Error => (
-            format!("checks that the error is `{whole}`"),
-            format!(
-                "make `{function}` fail with `{whole}`, and assert on the variant and not only that it fails"
-            ),
-        ),
-        Question::Presence => (
-            format!("tells `{whole}` from `None`"),
-            format!("assert on the value that `{whole}` holds, where it ends up"),
-        ),
-        Question::Value => (
-            format!("looks at the value of `{whole}`"),
-            format!(
-                "assert on where `{whole}` ends up, with input for which it is not empty or zero"
-            ),
-        ),
-        Question::Inherited(field) => (
-            format!("looks at the `{field}` that comes from `{left}`"),
-            format!(
-                "test `{function}` with a `{field}` that is not empty or zero, and assert that it is kept"
-            ),
-        ),
-        Question::Outcome(outcome) => (
-            format!("depends on `{whole}` being {outcome}"),
-            with(format!("input for which `{whole}` is {outcome}")),
-        ),
-        Question::Placeholder(name) => (
-            format!("depends on `{name}` in this text"),
-            with(format!("two inputs that differ only in `{name}`")),
-        ),
-        Question::Alternative => (
-            format!("checks a value that matches `{left}`"),
-            with(format!("a value that matches `{left}`")),
-        ),
-        Question::Unnamed(variant) => (
-            format!("checks what happens to `{variant}`"),
-            with(format!("`{variant}`")),
-        ),
-        Question::Part => (
-            format!("checks a value that misses `{whole}` only by `{left}`"),
-            with(format!("a value that fits `{whole}` in all but `{left}`")),
-        ),
-        Question::Failure => (
-            format!("checks what happens when `{left}` fails"),
-            format!(
-                "test `{function}` with input for which `{left}` fails or gives nothing, unless it cannot"
-            ),
-        ),
-        Question::FailedItem => (
-            "checks what happens when one item fails".to_owned(),
-            format!(
-                "test `{function}` with one bad item among good ones, and assert that the whole fails"
-            ),
-        ),
-        Question::Branch => (
-            "depends on this branch".to_owned(),
-            with("input that takes this branch".to_owned()),
-        ),
-        Question::Swap => differ(left, right),
-        Question::Sibling(other) => differ(whole, other),
-        Question::Unchanged => (
-            format!("tells `{whole}` from `{left}`"),
-            with(format!("input for which `{whole}` is not just `{left}`")),
-        ),
-        Question::Accumulation => (
-            format!("depends on what `{left}` held before"),
-            with(format!(
-                "input that gets here when `{left}` already holds something"
-            )),
-        ),
-        Question::Grouping => (
-            format!("depends on the parentheses of `{left}`"),
-            with(format!(
-                "input for which the rest of `{whole}` must apply to each part of `{left}`"
-            )),
-        ),
-        Question::Remainder => (
-            format!("depends on how `{whole}` is rounded"),
-            with(
-                "amounts that do not come out even: a remainder below a half, one above, and none"
-                    .to_owned(),
-            ),
-        ),
-        Question::Width(narrow) => (
-            format!("checks a value of `{whole}` that is too large for `{narrow}`"),
-            with(format!("input for which `{whole}` exceeds `{narrow}::MAX`")),
-        ),
-        Question::Unit => (
-            format!("depends on the unit of `{whole}`"),
-            format!(
-                "assert on the exact amount that comes of `{whole}`, with one that is not zero"
-            ),
-        ),
-        Question::Several => (
-            format!("depends on any item of `{left}` but the first"),
-            with("several items, of which a later one decides".to_owned()),
-        ),
-        Question::Format(specification) => (
-            format!("checks text that `{specification}` changes"),
-            format!(
-                "assert on the whole text from `{function}`, with a value that `{specification}` pads or cuts"
-            ),
-        ),
-        Question::CheckOrder => (
-            "checks which error wins when both checks fail".to_owned(),
-            with(
-                "input that fails both checks, if it matters which error the caller gets"
-                    .to_owned(),
-            ),
-        ),
-        Question::EffectOrder => (
-            format!("checks whether `{left}` has happened after a refusal"),
-            format!(
-                "test `{function}` with input that it refuses, and then assert on the state that `{left}` changes"
-            ),
-        ),
+        Question::Variant => format!("depends on `{whole}` being this variant"),
+        Question::Error => format!("checks that the error is `{whole}`"),
+        Question::Presence => format!("tells `{whole}` from `None`"),
+        Question::Value => format!("looks at the value of `{whole}`"),
+        Question::Inherited(field) => format!("looks at the `{field}` that comes from `{left}`"),
+        Question::Outcome(outcome) => format!("depends on `{whole}` being {outcome}"),
+        Question::Placeholder(name) => format!("depends on `{name}` in this text"),
+        Question::Alternative => format!("checks a value that matches `{left}`"),
+        Question::Unnamed(variant) => format!("checks what happens to `{variant}`"),
+        Question::Part => format!("checks a value that misses `{whole}` only by `{left}`"),
+        Question::Failure => format!("checks what happens when `{left}` fails"),
+        Question::FailedItem => "checks what happens when one item fails".to_owned(),
+        Question::Branch => "depends on this branch".to_owned(),
+        Question::Swap => format!("tells `{left}` from `{right}`"),
+        Question::Sibling(other) => format!("tells `{whole}` from `{other}`"),
+        Question::Unchanged => format!("tells `{whole}` from `{left}`"),
+        Question::Accumulation => format!("depends on what `{left}` held before"),
+        Question::Grouping => format!("depends on the parentheses of `{left}`"),
+        Question::Remainder => format!("depends on how `{whole}` is rounded"),
+        Question::Width(narrow) => {
+            format!("checks a value of `{whole}` that is too large for `{narrow}`")
+        }
+        Question::Unit => format!("depends on the unit of `{whole}`"),
+        Question::Several => format!("depends on any item of `{left}` but the first"),
+        Question::Format(specification) => format!("checks text that `{specification}` changes"),
+        Question::CheckOrder => "checks which error wins when both checks fail".to_owned(),
+        Question::EffectOrder => format!("checks whether `{left}` has happened after a refusal"),
         Question::Neighbour(difference) => {
-            let input = input(*difference, left);
-            (format!("checks {input}"), with(input))
+            format!("checks {}", distinguishing_input(*difference, left))
         }
     }
 }
 
-fn input(difference: Difference, subject: &str) -> String {
+/// The test that would kill the mutant. The table has one entry for each question.
+pub fn advice(question: &Question, mutant: &Mutant) -> String {
+    let function = &mutant.function;
+    let Expression { whole, left, right } = &mutant.subject;
+    let test_with = format!("test `{function}` with");
+    match question {
+        Question::Variant => {
+            format!("{test_with} input that needs `{whole}`, and assert on the exact variant")
+        }
+        Question::Error => format!(
+            "make `{function}` fail with `{whole}`, \
+             and assert on the variant and not only that it fails"
+        ),
+        Question::Presence => format!("assert on the value that `{whole}` holds, where it ends up"),
+        Question::Value => format!(
+            "assert on where `{whole}` ends up, with input for which it is not empty or zero"
+        ),
+        Question::Inherited(field) => {
+            format!("{test_with} a `{field}` that is not empty or zero, and assert that it is kept")
+        }
+        Question::Outcome(outcome) => format!("{test_with} input for which `{whole}` is {outcome}"),
+        Question::Placeholder(name) => {
+            format!("{test_with} two inputs that differ only in `{name}`")
+        }
+        Question::Alternative => format!("{test_with} a value that matches `{left}`"),
+        Question::Unnamed(variant) => format!("{test_with} `{variant}`"),
+        Question::Part => format!("{test_with} a value that fits `{whole}` in all but `{left}`"),
+        Question::Failure => {
+            format!("{test_with} input for which `{left}` fails or gives nothing, unless it cannot")
+        }
+        Question::FailedItem => {
+            format!("{test_with} one bad item among good ones, and assert that the whole fails")
+        }
+        Question::Branch => format!("{test_with} input that takes this branch"),
+        Question::Swap => format!("{test_with} different values of `{left}` and `{right}`"),
+        Question::Sibling(other) => {
+            format!("{test_with} different values of `{whole}` and `{other}`")
+        }
+        Question::Unchanged => {
+            format!("{test_with} input for which `{whole}` is not just `{left}`")
+        }
+        Question::Accumulation => {
+            format!("{test_with} input that gets here when `{left}` already holds something")
+        }
+        Question::Grouping => format!(
+            "{test_with} input for which the rest of `{whole}` must apply to each part of `{left}`"
+        ),
+        Question::Remainder => format!(
+            "{test_with} amounts that do not come out even: \
+             a remainder below a half, one above, and none"
+        ),
+        Question::Width(narrow) => {
+            format!("{test_with} input for which `{whole}` exceeds `{narrow}::MAX`")
+        }
+        Question::Unit => {
+            format!("assert on the exact amount that comes of `{whole}`, with one that is not zero")
+        }
+        Question::Several => format!("{test_with} several items, of which a later one decides"),
+        Question::Format(specification) => format!(
+            "assert on the whole text from `{function}`, \
+             with a value that `{specification}` pads or cuts"
+        ),
+        Question::CheckOrder => format!(
+            "{test_with} input that fails both checks, if it matters which error the caller gets"
+        ),
+        Question::EffectOrder => format!(
+            "{test_with} input that it refuses, and then assert on the state that `{left}` changes"
+        ),
+        Question::Neighbour(difference) => {
+            format!("{test_with} {}", distinguishing_input(*difference, left))
+        }
+    }
+}
+
+/// Describes an input for which a method and the similar method that replaces it differ.
+fn distinguishing_input(difference: Difference, subject: &str) -> String {
     match difference {
         Difference::SeveralItems => format!("several different items in `{subject}`"),
         Difference::SeveralMatches => format!("more than one match in `{subject}`"),
@@ -182,8 +143,9 @@ fn input(difference: Difference, subject: &str) -> String {
     }
 }
 
-/// What the survivors in one function share when the same thing is missing from its tests. The others go by their line.
-pub fn cause(question: &Question) -> Option<&'static str> {
+/// A name for what the tests lack, if several questions point to that same lack. The survivors of
+/// one function that share a name make one finding. Other survivors are grouped by their line.
+pub fn shared_cause(question: &Question) -> Option<&'static str> {
     use Question::*;
     match question {
         Variant | Presence => Some("variants"),
@@ -200,16 +162,15 @@ pub fn cause(question: &Question) -> Option<&'static str> {
     }
 }
 
-/// Where such a survivor stands among the findings. Variants and failures are the surest gaps of these.
+/// The rank of the gap. Of all speculative mutants, those of variants and failures most often
+/// reveal a real gap.
 pub fn rank(question: &Question) -> u8 {
+    use Question::*;
     match question {
-        Question::Variant
-        | Question::Error
-        | Question::Alternative
-        | Question::Unnamed(_)
-        | Question::Failure
-        | Question::FailedItem => 60,
-        Question::Sibling(_) | Question::CheckOrder | Question::Neighbour(_) => 45,
-        _ => 52,
+        Variant | Error | Alternative | Unnamed(_) | Failure | FailedItem => {
+            rank::STRONG_SPECULATION
+        }
+        Sibling(_) | CheckOrder | Neighbour(_) => rank::WEAK_SPECULATION,
+        _ => rank::SPECULATION,
     }
 }

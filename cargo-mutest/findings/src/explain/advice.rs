@@ -1,0 +1,84 @@
+//! Words the advice that follows from a mutant's edit alone, when its values are not known.
+
+use mutest_engine::model::mutant::{Expression, Mutant};
+use mutest_engine::model::text::brief;
+use mutest_protocol::listing::Probe;
+
+/// A call whose code contains one of these is made for what it writes, more than to check anything.
+const SIGNS_OF_WRITING: [&str; 3] = ["write", "&mut ", ".fmt("];
+
+/// The most specific advice that the mutant's operator allows.
+pub fn for_operator(mutant: &Mutant) -> String {
+    let function = &mutant.function;
+    let is_return = mutant.subject.whole.starts_with("return");
+    if !is_return && let Some(call) = deleted_check(mutant) {
+        return format!(
+            "make `{call}` fail in a test of `{function}`, and check that `{function}` fails too"
+        );
+    }
+    match input_for_operator(mutant) {
+        Some(input) => format!("test `{function}` with {input}"),
+        None => general(mutant),
+    }
+}
+
+/// Completes "test the function with ..", for the operators that call for a certain input.
+fn input_for_operator(mutant: &Mutant) -> Option<String> {
+    let Expression { whole, left, right } = &mutant.subject;
+    if let Probe::Comparison(..) = mutant.probe {
+        return Some(format!("`{left}` equal to `{right}`"));
+    }
+    if let Probe::Logic { is_and, .. } = mutant.probe {
+        return Some(format!("`{left}` {} and `{right}` {is_and}", !is_and));
+    }
+    let input = match mutant.operator.as_str() {
+        "statement" if whole.starts_with("return") => {
+            "input that only this `return` handles, and that later code would let through"
+                .to_owned()
+        }
+        "statement" => format!("input for which a later step needs `{whole}`, and check that step"),
+        "jump" => format!("input that would go on to matter after this `{whole}`"),
+        "arm" => format!("input for which `{whole}` gives what `_` does not"),
+        "range" if mutant.replacement.starts_with("..") => {
+            format!("input for which the last element of `{whole}` matters")
+        }
+        "range" => format!("a value at this end of `{whole}`, and one just past it"),
+        "method" => format!("input {}", distinguishing_input(mutant)),
+        _ => return None,
+    };
+    Some(input)
+}
+
+/// The advice that fits any mutant.
+pub fn general(mutant: &Mutant) -> String {
+    let function = &mutant.function;
+    if mutant.operator == "body" {
+        return format!("check what `{function}` returns or changes");
+    }
+    let input = distinguishing_input(mutant);
+    format!("test `{function}` with input {input}, and check what it returns or changes")
+}
+
+/// Describes an input for which the mutant and the original differ. It completes "an input ..".
+pub fn distinguishing_input(mutant: &Mutant) -> String {
+    let function = &mutant.function;
+    let whole = &mutant.subject.whole;
+    let new = brief(mutant.replacement.trim());
+    match mutant.operator.as_str() {
+        "body" => format!("for which `{function}` must return something other than `{new}`"),
+        "literal" => format!("for which `{new}` in place of `{whole}` would give another result"),
+        _ if new.is_empty() => format!("for which all of `{whole}` is needed"),
+        _ => format!("for which `{new}` in `{whole}` would give another result"),
+    }
+}
+
+/// If the mutant deletes a check such as `validate(order)?;`, returns the call `validate(order)`.
+pub fn deleted_check(mutant: &Mutant) -> Option<&str> {
+    if mutant.operator != "statement" {
+        return None;
+    }
+    let statement = mutant.subject.whole.trim_end_matches(';');
+    let call = statement.strip_suffix('?')?;
+    let writes = SIGNS_OF_WRITING.iter().any(|sign| call.contains(sign));
+    if writes { None } else { Some(call) }
+}
