@@ -1,4 +1,4 @@
-// The commands and the scope on the pages of a narrowed run and of the standing picture.
+// The commands and the scope on the pages of a narrowed run and of the latest results.
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";

@@ -1,69 +1,86 @@
-//! Runs again on each save, and tells what is different.
+//! The loop of `cargo mutest watch`: starts a run on each save, and cancels the run before it.
 
+mod edited;
 mod news;
 pub mod preview;
 mod saves;
 
-pub use news::News;
-pub use saves::{Saved, Saves};
+pub use news::{News, Occasion};
+pub use saves::{SavedFile, Saves};
 
 use crate::console;
 use anyhow::Result;
 use mutest_engine::model::exit::Exit;
 use mutest_engine::model::text::count;
 use mutest_engine::os::interrupt;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-/// How long a wait for a save lasts before it looks whether it should end.
-const TIMEOUT: Duration = Duration::from_millis(20);
+/// How often a wait for a save checks whether it should end.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-/// Goes on until Ctrl-C. A run that fails is shown, since the next save may mend it.
-pub fn on_each_save(mut saves: Saves, run: &mut dyn FnMut(&[Saved]) -> Result<()>) -> Result<Exit> {
-    let mut changed = Vec::new();
+/// Makes a run. It is given the files that have been saved since the last one began.
+type Run<'a> = &'a mut dyn FnMut(&[SavedFile]) -> Result<()>;
+
+/// Calls `run` at once, and again after each save, until Ctrl-C.
+pub fn on_each_save(mut saves: Saves, run: Run<'_>) -> Result<Exit> {
+    let mut saved = Vec::new();
     loop {
-        interrupt::set_cancelled(false);
-        let is_running = AtomicBool::new(true);
-        changed = std::thread::scope(|scope| {
-            let meanwhile = scope.spawn(|| {
-                let changed = next_save(&mut saves, || is_running.load(Ordering::Relaxed));
-                interrupt::set_cancelled(is_running.load(Ordering::Relaxed));
-                changed
-            });
-            // A panic must end the other thread too.
-            let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(&changed)));
-            is_running.store(false, Ordering::Relaxed);
-            if let Ok(Err(error)) = ended
-                && interrupt::check().is_ok()
-            {
-                console::error(&error);
-            }
-            meanwhile
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })?;
-        if changed.is_empty() && !interrupt::is_interrupted() {
+        saved = run_until_next_save(&mut saves, run, &saved)?;
+        if saved.is_empty() && !interrupt::is_interrupted() {
             console::step("Waiting", "for a save; Ctrl-C ends");
-            changed = next_save(&mut saves, || true)?;
+            saved = wait_for_save(&mut saves, || true)?;
         }
-        let Some(first) = changed.first().filter(|_| !interrupt::is_interrupted()) else {
+        if saved.is_empty() || interrupt::is_interrupted() {
             return Ok(Exit::Interrupted);
-        };
-        let more = if changed.len() > 1 {
-            format!(" and {}", count(changed.len() - 1, "other file"))
-        } else {
-            String::new()
-        };
+        }
+        let mut names = saved[0].path.display().to_string();
+        if saved.len() > 1 {
+            names += &format!(" and {}", count(saved.len() - 1, "other file"));
+        }
         console::print("");
-        console::step("Saved", &format!("{}{more}", first.path.display()));
+        console::step("Saved", &names);
     }
 }
 
-/// The files that have changed, or none if the wait was ended.
-fn next_save(saves: &mut Saves, goes_on: impl Fn() -> bool) -> Result<Vec<Saved>> {
-    let mut changed = Vec::new();
-    while changed.is_empty() && goes_on() && !interrupt::is_interrupted() {
-        changed = saves.wait(TIMEOUT)?;
+/// Makes one run, while another thread waits for a save that cancels it. Returns the files of that
+/// save, or none if the run ended first. A run's error is only shown, since a save may mend it.
+fn run_until_next_save(
+    saves: &mut Saves,
+    run: Run<'_>,
+    saved: &[SavedFile],
+) -> Result<Vec<SavedFile>> {
+    interrupt::set_cancelled(false);
+    let is_running = AtomicBool::new(true);
+    std::thread::scope(|scope| {
+        let waiter = scope.spawn(|| {
+            let next = wait_for_save(saves, || is_running.load(Ordering::Relaxed));
+            interrupt::set_cancelled(is_running.load(Ordering::Relaxed));
+            next
+        });
+        // Even after a panic, the other thread must learn that the run has ended.
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(saved)));
+        is_running.store(false, Ordering::Relaxed);
+        let was_cut_short = interrupt::check().is_err();
+        if let Ok(Err(error)) = outcome
+            && !was_cut_short
+        {
+            console::error(&error);
+        }
+        waiter
+            .join()
+            .unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}
+
+/// Returns the files of the next save, or none after Ctrl-C or once `should_wait` is false.
+fn wait_for_save(saves: &mut Saves, should_wait: impl Fn() -> bool) -> Result<Vec<SavedFile>> {
+    while should_wait() && !interrupt::is_interrupted() {
+        let saved = saves.wait(POLL_INTERVAL)?;
+        if !saved.is_empty() {
+            return Ok(saved);
+        }
     }
-    Ok(changed)
+    Ok(Vec::new())
 }

@@ -1,196 +1,184 @@
-//! Words for each verdict that differs from the standing picture, as it comes.
+//! Describes each verdict that differs from the latest results, as soon as it comes.
 
+use super::edited::EditedFunctions;
 use anyhow::Result;
 use mutest_engine::model::event::{Event, Listed};
 use mutest_engine::model::mutant::Mutant;
-use mutest_engine::model::text::count;
 use mutest_engine::model::verdict::{Status, Verdict};
 use mutest_engine::project::Project;
-use mutest_findings::explanation::Explanation;
+use mutest_findings::explanation::{Explanation, Gap};
 use mutest_findings::latest::order::{Urgencies, Urgency};
 use mutest_findings::report::accepted::Accepted;
 use mutest_findings::report::findings::Finding;
 use mutest_findings::report::terminal::{self, Source};
-use mutest_findings::report::{Report, assemble};
+use mutest_findings::report::{Located, Report, assemble};
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-pub struct News {
-    root: PathBuf,
-    urgencies: Urgencies,
-    /// Nothing has been shown yet, so the old findings are worth showing too.
-    is_first: bool,
-    accepted: Accepted,
-    undetected_before: HashSet<String>,
-    sources: HashMap<String, String>,
-    /// By file and start, the edited functions whose mutants are not all judged.
-    edited: HashMap<(String, usize), Tally>,
-    /// Those that are, so that a whole run does not repeat its preview.
-    done: HashSet<(String, usize)>,
-    /// With their files, the causes of the findings that have been shown.
-    shown: HashSet<(String, String)>,
-    killed: HashSet<String>,
-    new: HashSet<String>,
+/// Why `watch` makes a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// No run has got to its end yet, so the old findings are worth showing too.
+    Start,
+    Save,
 }
 
-#[derive(Default)]
-struct Tally {
-    open: HashSet<String>,
-    detected: usize,
-    undetected: usize,
+/// Turns the events of one run into lines about what has changed.
+pub struct News {
+    root: PathBuf,
+    occasion: Occasion,
+    urgencies: Urgencies,
+    accepted: Accepted,
+    /// The ids of the mutants that were undetected before this run.
+    undetected_before: HashSet<String>,
+    /// The text of each file, by its path.
+    sources: HashMap<String, String>,
+    edited: EditedFunctions,
+    /// The causes of the findings that have been shown, by the path of their file.
+    shown_causes: HashMap<String, HashSet<String>>,
+    /// The ids of the earlier survivors that are now detected.
+    newly_killed: HashSet<String>,
+    /// The ids of the undetected mutants that were not known before.
+    newly_undetected: HashSet<String>,
 }
 
 impl News {
+    /// `before` holds the latest results, from which `urgencies` were made.
     pub fn new(
         project: &Project,
         before: &Report,
         urgencies: Urgencies,
-        is_first: bool,
+        occasion: Occasion,
     ) -> Result<News> {
         let undetected = before
             .mutants()
-            .filter(|(_, mutant)| mutant.own_status().is_undetected());
+            .filter(|mutant| mutant.own_status().is_undetected());
         Ok(News {
             root: project.root.clone(),
-            accepted: Accepted::load(&project.root)?,
-            undetected_before: undetected.map(|(_, mutant)| mutant.id.clone()).collect(),
-            sources: HashMap::new(),
-            edited: HashMap::new(),
-            done: HashSet::new(),
-            shown: HashSet::new(),
-            killed: HashSet::new(),
-            new: HashSet::new(),
+            occasion,
             urgencies,
-            is_first,
+            accepted: Accepted::load(&project.root)?,
+            undetected_before: undetected.map(|mutant| mutant.id.clone()).collect(),
+            sources: HashMap::new(),
+            edited: EditedFunctions::default(),
+            shown_causes: HashMap::new(),
+            newly_killed: HashSet::new(),
+            newly_undetected: HashSet::new(),
         })
     }
 
-    /// Styled lines, which may be none.
+    /// The styled lines to print for an event, which are mostly none.
     pub fn on_event(&mut self, event: &Event<'_>, explanation: Option<&Explanation>) -> String {
+        let mut lines = String::new();
         match event {
-            Event::Listed(mutants) => {
-                self.edited.clear();
-                for &Listed { mutant, source } in mutants {
-                    self.sources
-                        .entry(mutant.file.clone())
-                        .or_insert_with(|| source.to_owned());
-                    if !self.is_first
-                        && mutant.obstacle.is_none()
-                        && self.urgencies.get(&mutant.id) == Urgency::New
-                    {
-                        let function = self
-                            .edited
-                            .entry((mutant.file.clone(), mutant.function_start))
-                            .or_default();
-                        function.open.insert(mutant.id.clone());
-                    }
-                }
-                String::new()
-            }
+            Event::Listed(mutants) => self.on_listed(mutants),
             Event::Judged(mutant, verdict) => {
-                self.difference(mutant, verdict, explanation)
-                    + &self.progress(mutant, verdict.status)
+                lines.extend(self.on_verdict(mutant, verdict, explanation));
+                lines.extend(self.edited.on_verdict(mutant, verdict.status));
             }
-            _ => String::new(),
+            _ => {}
+        }
+        lines
+    }
+
+    /// The line that sums up what a save has changed.
+    pub fn totals(&self) -> String {
+        if self.occasion == Occasion::Start {
+            return String::new();
+        }
+        let text = format!(
+            "{} killed, {} new",
+            self.newly_killed.len(),
+            self.newly_undetected.len()
+        );
+        terminal::labelled("this save", &text)
+    }
+
+    fn on_listed(&mut self, listed: &[Listed<'_>]) {
+        self.edited.restart();
+        for &Listed { mutant, source } in listed {
+            self.sources
+                .entry(mutant.file.clone())
+                .or_insert_with(|| source.to_owned());
+            let is_edited =
+                self.occasion == Occasion::Save && self.urgencies.get(&mutant.id) == Urgency::New;
+            if is_edited && mutant.obstacle.is_none() {
+                self.edited.await_verdict(mutant);
+            }
         }
     }
 
-    pub fn tally(&self) -> String {
-        let text = format!("{} killed, {} new", self.killed.len(), self.new.len());
-        if self.is_first {
-            String::new()
-        } else {
-            terminal::labelled("this save", &text)
-        }
-    }
-
-    fn difference(
+    fn on_verdict(
         &mut self,
         mutant: &Mutant,
         verdict: &Verdict,
         explanation: Option<&Explanation>,
-    ) -> String {
-        // A verdict may replace an earlier one of this run.
-        let was_killed = self.killed.remove(&mutant.id);
-        self.new.remove(&mutant.id);
-        let was_undetected = self.undetected_before.contains(&mutant.id);
-        let is_news =
-            verdict.status.is_undetected() || (was_undetected && verdict.status.is_detected());
-        if !is_news || self.accepted.has(mutant) {
-            return String::new();
+    ) -> Option<String> {
+        // A verdict may replace an earlier one of this run, or of its preview.
+        let was_announced_as_killed = self.newly_killed.remove(&mutant.id);
+        self.newly_undetected.remove(&mutant.id);
+        let is_killed_survivor =
+            verdict.status.is_detected() && self.undetected_before.contains(&mutant.id);
+        let may_be_news = is_killed_survivor || verdict.status.is_undetected();
+        if !may_be_news || self.accepted.contains(mutant) {
+            return None;
         }
-        let (result, source) = (
-            assemble::result(mutant, verdict, explanation),
-            Source::new(&self.root.join(&mutant.file), &self.sources[&mutant.file]),
-        );
-        let line = |label: &str| {
-            let text = format!(
-                "{} {} {} in `{}`",
-                mutant.id,
-                source.place(&result),
-                mutant.description,
-                mutant.function
-            );
-            terminal::labelled(label, &text)
+
+        let result = assemble::result(mutant, verdict, explanation);
+        let located = Located {
+            path: &mutant.file,
+            mutant: &result,
         };
-        let Some(gap) = &result.gap else {
-            self.killed.insert(mutant.id.clone());
-            return if was_killed {
-                String::new()
-            } else {
-                line("killed")
-            };
-        };
-        if !was_undetected {
-            self.new.insert(mutant.id.clone());
+        if let Some(gap) = &result.gap {
+            return self.on_undetected(located, gap);
         }
-        let could_have_died = self.urgencies.get(&mutant.id) < Urgency::Survivor
-            && verdict.status == Status::Survived;
-        let is_wanted = self.is_first || !was_undetected || could_have_died;
-        if !is_wanted || !self.shown.insert((mutant.file.clone(), gap.cause.clone())) {
-            return String::new();
+        self.newly_killed.insert(mutant.id.clone());
+        if was_announced_as_killed {
+            return None;
         }
-        let explained = || {
-            terminal::explained(
-                &Finding {
-                    path: &mutant.file,
-                    lead: &result,
-                    gap,
-                    others: Vec::new(),
-                },
-                &source,
-            ) + "\n"
-        };
-        match (self.is_first, was_undetected) {
-            (true, _) => explained(),
-            (false, false) => line("new") + &explained(),
-            (false, true) => line("survives"),
-        }
+        Some(self.one_line("killed", located))
     }
 
-    fn progress(&mut self, mutant: &Mutant, status: Status) -> String {
-        let place = (mutant.file.clone(), mutant.function_start);
-        let function = self.edited.get_mut(&place);
-        let Some(function) = function.filter(|function| function.open.contains(&mutant.id)) else {
-            return String::new();
-        };
-        function.open.remove(&mutant.id);
-        function.detected += usize::from(status.is_detected());
-        function.undetected += usize::from(status.is_undetected());
-        let Tally {
-            open,
-            detected,
-            undetected,
-        } = &*function;
-        let text = format!(
-            "`{}`, {detected} of {} detected",
-            mutant.function,
-            count(detected + undetected, "mutant")
-        );
-        if open.is_empty() && self.done.insert(place) {
-            terminal::labelled("tried", &text)
-        } else {
-            String::new()
+    fn on_undetected(&mut self, located: Located<'_>, gap: &Gap) -> Option<String> {
+        let Located { path, mutant } = located;
+        let is_new = !self.undetected_before.contains(&mutant.id);
+        if is_new {
+            self.newly_undetected.insert(mutant.id.clone());
         }
+        // A known survivor is worth a line only if the save could have killed it.
+        let withstood_a_change =
+            mutant.status == Status::Survived && self.urgencies.get(&mutant.id) < Urgency::Survivor;
+        if self.occasion == Occasion::Save && !is_new && !withstood_a_change {
+            return None;
+        }
+        let shown_causes = self.shown_causes.entry(path.to_owned()).or_default();
+        let is_first_of_its_finding = shown_causes.insert(gap.cause.clone());
+        if !is_first_of_its_finding {
+            return None;
+        }
+        Some(match self.occasion {
+            Occasion::Start => self.in_full(located, gap),
+            Occasion::Save if is_new => self.one_line("new", located) + &self.in_full(located, gap),
+            Occasion::Save => self.one_line("survives", located),
+        })
+    }
+
+    fn one_line(&self, label: &str, located: Located<'_>) -> String {
+        let mutant = located.mutant;
+        let place = self.source(located.path).place(mutant);
+        let text = format!(
+            "{} {place} {} in `{}`",
+            mutant.id, mutant.description, mutant.function
+        );
+        terminal::labelled(label, &text)
+    }
+
+    fn in_full(&self, located: Located<'_>, gap: &Gap) -> String {
+        let finding = Finding::new(located.path, located.mutant, gap);
+        terminal::explained(&finding, &self.source(located.path)) + "\n"
+    }
+
+    fn source(&self, path: &str) -> Source<'_> {
+        Source::new(&self.root.join(path), &self.sources[path])
     }
 }

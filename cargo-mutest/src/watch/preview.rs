@@ -1,45 +1,61 @@
-//! Tries the edited functions by themselves, since they are built much sooner than all the mutants.
+//! Tries the edited functions by themselves, before the whole run that follows a save.
+//!
+//! In a large project their mutants are built much sooner than all the mutants are.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use mutest_engine::model::exit::{Exit, Stop};
 use mutest_engine::project::Project;
+use mutest_engine::project::options::Choice;
 use mutest_findings::report::{Changed, Report};
 use mutest_findings::run::{self, Observer, Request};
 use std::collections::BTreeSet;
 
-/// With fewer mutants in other functions, a second build costs more than it saves.
+/// With fewer mutants than this in the other functions, a second build costs more than it saves.
 const MANY_OTHERS: usize = 200;
 
-/// `before` is the standing picture, which the whole run that follows brings up to date.
+/// Makes the preview, if it is worth making. `before` holds the latest results. The preview's
+/// verdicts go only to the observer, since the whole run will store its own.
 pub fn run(project: &Project, before: &Report, observer: Observer<'_>) -> Result<()> {
-    let (mut options, functions) = (project.options.clone(), worth_trying(before));
-    let choice = &mut options.choice;
-    let is_narrow = choice.since.is_some() || choice.shard.is_some() || choice.survivors;
-    if functions.is_empty() || is_narrow || !choice.function.is_empty() || !choice.id.is_empty() {
+    let functions = functions_worth_previewing(before);
+    if functions.is_empty() || is_narrow_already(&project.options.choice) {
         return Ok(());
     }
-    (choice.function, choice.constants) = (functions, false);
+    let mut options = project.options.clone();
+    options.choice.function = functions;
+    options.choice.constants = false;
     match run::run(&project.with(&options)?, &Request::default(), observer) {
-        Ok(report) => ensure!(!report.mutest.interrupted, Stop::Interrupted),
-        // The edit may have left them without mutants. Any other fault meets the whole run too.
-        Err(error) => ensure!(Exit::of(&error) == Exit::Failure, error),
+        Ok(report) if report.mutest.interrupted => Err(Stop::Interrupted.into()),
+        Ok(_) => Ok(()),
+        // The edit may have left the functions without mutants. If the failure has another cause,
+        // the whole run will meet it too.
+        Err(error) if Exit::of(&error) == Exit::Failure => Ok(()),
+        Err(error) => Err(error),
     }
-    Ok(())
 }
 
-/// The edited functions, as `--function` takes them, unless they are most of the work.
-fn worth_trying(before: &Report) -> Vec<String> {
-    let (edited, others): (Vec<_>, Vec<_>) = before
-        .mutants()
-        .map(|(_, mutant)| mutant)
-        .partition(|mutant| mutant.stale == Some(Changed::Function));
-    let names: BTreeSet<String> = edited
-        .iter()
-        .map(|mutant| globset::escape(&mutant.function))
-        .collect();
-    if others.len() < MANY_OTHERS.max(edited.len()) {
-        Vec::new()
-    } else {
-        names.into_iter().collect()
+fn is_narrow_already(choice: &Choice) -> bool {
+    choice.since.is_some()
+        || choice.shard.is_some()
+        || choice.survivors
+        || !choice.function.is_empty()
+        || !choice.id.is_empty()
+}
+
+/// The edited functions, as values for `--function`, or none if they are most of the work.
+fn functions_worth_previewing(before: &Report) -> Vec<String> {
+    let mut functions = BTreeSet::new();
+    let mut edited_mutants = 0;
+    let mut other_mutants = 0;
+    for mutant in before.mutants() {
+        if mutant.stale == Some(Changed::Function) {
+            functions.insert(globset::escape(&mutant.function));
+            edited_mutants += 1;
+        } else {
+            other_mutants += 1;
+        }
     }
+    if other_mutants < MANY_OTHERS || other_mutants < edited_mutants {
+        return Vec::new();
+    }
+    functions.into_iter().collect()
 }

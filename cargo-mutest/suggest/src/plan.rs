@@ -8,7 +8,7 @@ use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::text::Lines;
 use mutest_engine::project::Project;
 use mutest_engine::source::modules::{self, Role};
-use mutest_findings::report::Report;
+use mutest_findings::report::{Located, Report};
 use std::collections::{BTreeMap, BTreeSet};
 use syn::spanned::Spanned;
 
@@ -129,7 +129,11 @@ pub fn drafts<'a>(
 /// For each test that comes near a mutant: 0 if it runs the mutant, 1 if its function, 2 if its file.
 fn nearness<'a>(report: &'a Report, mutants: &[&Mutant]) -> BTreeMap<&'a str, u8> {
     let (mut nearness, flaky) = (BTreeMap::new(), report.flaky_tests());
-    for (path, other) in report.mutants() {
+    for Located {
+        path,
+        mutant: other,
+    } in report.located_mutants()
+    {
         let distance =
             |it: &Mutant| u8::from(it.id != other.id) + u8::from(it.function != other.function);
         let Some(distance) = mutants

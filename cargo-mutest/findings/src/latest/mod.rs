@@ -1,144 +1,136 @@
-//! The standing picture: each mutant's latest verdict, across runs. It informs, and no gate rests on it.
+//! The latest results: the most recent verdict of each mutant, over all runs.
+//!
+//! A report holds the results of one run, which may cover a single file. [`ResultStore`] gathers
+//! the verdicts of all runs in `verdicts.json`, and [`LatestResults`] places them in today's
+//! sources. Some of them may be stale, so they inform the user and never decide an exit code.
 
 mod functions;
 pub mod last_report;
 pub mod order;
-mod picture;
+pub mod rerun;
+mod results;
+mod snapshot;
 mod store;
 mod test_code;
+mod update;
 
-pub use picture::LatestResults;
+pub use results::LatestResults;
 
-use crate::report::{MutantResult, Report};
+use crate::report::Report;
+use crate::report::scope::Scope;
 use crate::run::Request;
 use anyhow::Result;
 use mutest_engine::os::files::Stamp;
 use mutest_engine::project::Project;
-use mutest_engine::source::syntax;
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::OnceLock;
-use store::{Extent, Store};
-use test_code::TestCode;
+use mutest_engine::project::options::{CargoOptions, Choice};
+use snapshot::Snapshot;
+use std::path::{Path, PathBuf};
+use store::Store;
+use update::{Invocation, Update};
 
-/// The project's Rust files at one moment. A run takes this first, so that a later edit makes its verdicts stale.
-pub struct Snapshot {
-    pub sources: BTreeMap<String, String>,
-    tests: OnceLock<TestCode>,
-}
-
-impl Snapshot {
-    pub fn of(project: &Project) -> Snapshot {
-        let read = |path: String| {
-            let text = syntax::read(&project.root.join(&path)).ok()?;
-            Some((path, text))
-        };
-        let paths = project
-            .rust_files()
-            .into_iter()
-            .filter(|path| path.ends_with(".rs"));
-        Snapshot {
-            sources: paths.filter_map(read).collect(),
-            tests: OnceLock::new(),
-        }
-    }
-
-    fn tests(&self) -> &TestCode {
-        self.tests.get_or_init(|| TestCode::of(&self.sources))
-    }
-}
-
+/// The stored verdicts of a project, and its sources as they were when the store was opened.
 pub struct ResultStore {
     store: Store,
-    pub now: Snapshot,
+    snapshot: Snapshot,
 }
 
 impl ResultStore {
-    /// What is stored, with the last report if a release that kept no store wrote it.
+    /// Opens the store for a command that will add to it.
     pub fn open(project: &Project) -> Result<ResultStore> {
-        let mut standing = ResultStore {
-            store: Store::load(&path(project))?,
-            now: Snapshot::of(project),
+        let path = store_path(project);
+        let mut results = ResultStore {
+            store: Store::load(&path)?,
+            snapshot: Snapshot::of(project),
         };
-        let modified = |path: PathBuf| Stamp::of(&path).map(|stamp| stamp.modified);
+        // A report that is newer than the store comes from a release that kept no store.
+        let modified = |path: &Path| Stamp::of(path).map(|stamp| stamp.modified);
+        let report_is_newer = modified(&Report::path(&project.output)) > modified(&path);
         if project.options.running.output.is_none()
-            && modified(Report::path(&project.output)) > modified(path(project))
+            && report_is_newer
             && let Ok(report) = last_report::load(project)
         {
-            standing.adopt(project, &report);
+            results.import(project, &report);
         }
-        Ok(standing)
+        Ok(results)
     }
 
-    /// For reading only. `--output` may name a report that was made elsewhere, which then stands alone.
-    pub fn consult(project: &Project) -> Result<ResultStore> {
-        let mut standing = ResultStore::open(project)?;
-        let is_named = project.options.running.output.is_some();
-        if standing.is_empty() || (is_named && Report::path(&project.output).exists()) {
+    /// Opens the store for a command that only reads it, and fails if there are no results at all.
+    /// If `--output` names a report that was made elsewhere, that report takes the store's place.
+    pub fn open_to_read(project: &Project) -> Result<ResultStore> {
+        let mut results = ResultStore::open(project)?;
+        let names_a_report =
+            project.options.running.output.is_some() && Report::path(&project.output).exists();
+        if results.store.is_empty() || names_a_report {
             let report = last_report::load(project)?;
-            if !last_report::was_made_here(project, &report) || standing.store.latest.is_none() {
-                standing.store = Store::default();
-                standing.adopt(project, &report);
+            if !last_report::was_made_here(project, &report) || results.store.last_run.is_none() {
+                results.store = Store::default();
+                results.import(project, &report);
             }
         }
-        Ok(standing)
+        Ok(results)
     }
 
-    /// Takes in a report whose run we did not see, so that its tests are known only if nothing has changed.
-    pub fn adopt(&mut self, project: &Project, report: &Report) {
-        let tests =
-            (project.source_digest() == report.mutest.source_digest).then(|| self.now.tests());
-        self.store.take(
+    /// Adds the report of a run that this process did not make. The tests that gave its verdicts
+    /// are known only if no source has changed since.
+    pub fn import(&mut self, project: &Project, report: &Report) {
+        let has_same_sources = project.source_digest() == report.mutest.source_digest;
+        let tests = has_same_sources.then(|| self.snapshot.tests());
+        let update = Update {
             report,
-            &Extent {
-                tests,
-                is_opted_in: false,
-                is_listing: false,
-                would_list: &|_, _| false,
-            },
-        );
-    }
-
-    /// Takes in a run that began with this snapshot.
-    pub fn record(&mut self, project: &Project, report: &Report, request: &Request) {
-        let (only, is_listing) = (request.only.as_ref(), request.is_listing);
-        let choice = &project.options.choice;
-        let cuts_files = report.scope().cuts_files();
-        let would_list = |path: &str, mutant: &MutantResult| {
-            let has_operator = choice.operator.is_empty()
-                || report.mutest.operators.contains(&mutant.mutator_name);
-            let is_asked = only.map_or(report.files.contains_key(path), |ids| {
-                ids.contains(&mutant.id)
-            });
-            has_operator && is_asked && !cuts_files && !report.mutest.interrupted
+            tests,
+            invocation: None,
         };
-        let tests = Some(self.now.tests());
-        let is_opted_in = choice.file.is_empty();
-        self.store.take(
-            report,
-            &Extent {
-                tests,
-                is_opted_in,
-                is_listing,
-                would_list: &would_list,
-            },
-        );
+        update.apply_to(&mut self.store);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.store.latest.is_none() && self.store.files.is_empty()
+    /// Adds the report of a run that began after the store was opened.
+    pub(crate) fn record(&mut self, project: &Project, report: &Report, request: &Request) {
+        let update = Update {
+            report,
+            tests: Some(self.snapshot.tests()),
+            invocation: Some(Invocation {
+                choice: &project.options.choice,
+                request,
+            }),
+        };
+        update.apply_to(&mut self.store);
     }
 
     pub fn save(&mut self, project: &Project) -> Result<()> {
-        self.store.save(&path(project))
+        self.store.save(&store_path(project))
     }
 
     /// The verdicts, placed in today's sources.
-    pub fn latest_results(&self, project: &Project) -> Result<LatestResults> {
-        LatestResults::of(&self.store, project, &self.now)
+    pub(crate) fn latest_results(&self, project: &Project) -> Result<LatestResults> {
+        LatestResults::of(&self.store, project, &self.snapshot)
+    }
+
+    /// The scope of a command that starts now with these flags.
+    pub(crate) fn scope(&self, project: &Project, choice: &Choice, cargo: &CargoOptions) -> Scope {
+        Scope::detect(project, choice, cargo, &self.snapshot.sources)
     }
 }
 
-fn path(project: &Project) -> PathBuf {
+/// The latest results as a report for people to read, which states its scope.
+pub fn report(project: &Project) -> Result<Report> {
+    let store = ResultStore::open_to_read(project)?;
+    let latest = store.latest_results(project)?;
+    let mut report = latest.report;
+    if latest.was_interrupted {
+        let note = "the last run was interrupted, so some mutants may be missing";
+        report.mutest.notes.push(note.to_owned());
+    }
+    // No test runs, so the flags that choose tests narrow nothing.
+    let cargo = CargoOptions {
+        package: project.options.cargo.package.clone(),
+        ..CargoOptions::default()
+    };
+    let mut scope = store.scope(project, &project.options.choice, &cargo);
+    scope.is_latest_results = true;
+    report.mutest.scope = Some(scope);
+    Ok(report)
+}
+
+fn store_path(project: &Project) -> PathBuf {
     project.home.join("verdicts.json")
 }

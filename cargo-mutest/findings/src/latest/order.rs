@@ -1,94 +1,108 @@
-//! Which mutants are likeliest to tell something new.
+//! Orders mutants so that those most likely to show something new are tried first.
 
 use crate::report::{Changed, MutantResult, Report};
 use mutest_engine::model::mutant::Mutant;
-use mutest_engine::model::verdict::Status;
 use std::collections::HashMap;
 
-/// The most urgent first.
+/// How much there is to learn from trying a mutant again. The most urgent sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Urgency {
-    /// It has no verdict, or its function has changed.
+    /// The mutant has no verdict, or its function has changed.
     New,
     SurvivorWithNewTests,
     KillWithNewTests,
     Survivor,
+    /// The mutant is no survivor, and nothing has changed for it.
     Settled,
 }
 
+impl Urgency {
+    fn of(mutant: &MutantResult) -> Urgency {
+        if mutant.lacks_verdict() {
+            return Urgency::New;
+        }
+        let is_survivor = mutant.status.is_undetected();
+        match mutant.stale {
+            Some(Changed::Function) => Urgency::New,
+            Some(Changed::Tests) if is_survivor => Urgency::SurvivorWithNewTests,
+            Some(Changed::Tests) => Urgency::KillWithNewTests,
+            None if is_survivor => Urgency::Survivor,
+            None => Urgency::Settled,
+        }
+    }
+}
+
+/// The urgency of each mutant in the latest results.
 #[derive(Clone, Default)]
-pub struct Urgencies(HashMap<String, Urgency>);
+pub struct Urgencies {
+    by_id: HashMap<String, Urgency>,
+}
 
 impl Urgencies {
-    pub fn of(picture: &Report) -> Urgencies {
-        let urgency = |mutant: &MutantResult| match (mutant.stale, mutant.status.is_undetected()) {
-            _ if matches!(mutant.status, Status::Pending | Status::RuntimeError) => Urgency::New,
-            (Some(Changed::Function), _) => Urgency::New,
-            (Some(Changed::Tests), true) => Urgency::SurvivorWithNewTests,
-            (Some(Changed::Tests), false) => Urgency::KillWithNewTests,
-            (None, true) => Urgency::Survivor,
-            (None, false) => Urgency::Settled,
-        };
-        Urgencies(
-            picture
-                .mutants()
-                .map(|(_, mutant)| (mutant.id.clone(), urgency(mutant)))
-                .collect(),
-        )
+    pub fn of(latest_results: &Report) -> Urgencies {
+        let mut by_id = HashMap::new();
+        for mutant in latest_results.mutants() {
+            by_id.insert(mutant.id.clone(), Urgency::of(mutant));
+        }
+        Urgencies { by_id }
     }
 
     pub fn get(&self, id: &str) -> Urgency {
-        self.0.get(id).copied().unwrap_or(Urgency::New)
+        self.by_id.get(id).copied().unwrap_or(Urgency::New)
     }
 
-    /// Among the equally urgent, each function has a turn before any has a second. In a function the
-    /// boundaries come first, which tests miss most, and last what is likely to be equivalent.
+    /// Sorts the most urgent first. Among the equally urgent, one mutant of every function comes
+    /// before the second of any.
     pub fn sort(&self, mutants: &mut [&Mutant]) {
-        let is_boundary =
-            |mutant: &Mutant| matches!(mutant.replacement.trim(), "<" | "<=" | ">" | ">=");
+        // Within a function, boundaries come first, since tests miss those most. Mutants that are
+        // likely to be equivalent come last.
         mutants.sort_by_key(|mutant| (mutant.likely_equivalent, !is_boundary(mutant)));
-        let mut turns = HashMap::new();
-        let keys = mutants.iter().map(|&mutant| {
-            let urgency = self.get(&mutant.id);
-            let turn = turns
-                .entry((urgency, &mutant.file, mutant.function_start))
-                .and_modify(|turn| *turn += 1);
-            (mutant.id.clone(), (urgency, *turn.or_insert(0)))
-        });
-        let keys: HashMap<String, (Urgency, usize)> = keys.collect();
-        mutants.sort_by_key(|mutant| keys[&mutant.id]);
+
+        let mut group_sizes: HashMap<_, usize> = HashMap::new();
+        let mut position_in_group = HashMap::new();
+        for &mutant in mutants.iter() {
+            let group = (self.get(&mutant.id), &mutant.file, mutant.function_start);
+            let size = group_sizes.entry(group).or_default();
+            position_in_group.insert(&mutant.id, *size);
+            *size += 1;
+        }
+        mutants.sort_by_cached_key(|mutant| (self.get(&mutant.id), position_in_group[&mutant.id]));
     }
+}
+
+fn is_boundary(mutant: &Mutant) -> bool {
+    matches!(mutant.replacement.trim(), "<" | "<=" | ">" | ">=")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_urgent_come_first_and_functions_take_turns() {
-        let mutant = |(id, function_start, replacement): (&str, usize, &str)| Mutant {
+    fn mutant(id: &str, function_start: usize, replacement: &str) -> Mutant {
+        Mutant {
             id: id.into(),
             function_start,
             replacement: replacement.into(),
             ..Mutant::default()
-        };
-        let all = [
-            ("killed", 0, ">"),
-            ("lived", 0, ""),
-            ("a", 1, ""),
-            ("edge", 1, ">"),
-            ("b", 2, ""),
-        ]
-        .map(mutant);
-        let known = [
+        }
+    }
+
+    #[test]
+    fn the_urgent_come_first_and_functions_alternate() {
+        let mutants = [
+            mutant("killed", 0, ">"),
+            mutant("lived", 0, ""),
+            mutant("a", 1, ""),
+            mutant("edge", 1, ">"),
+            mutant("b", 2, ""),
+        ];
+        let by_id = HashMap::from([
             ("killed".to_owned(), Urgency::Settled),
             ("lived".to_owned(), Urgency::Survivor),
-        ];
-        let mut order = all.each_ref();
-        Urgencies(known.into()).sort(&mut order);
-        assert_eq!(
-            order.map(|mutant| &*mutant.id),
-            ["edge", "b", "a", "lived", "killed"]
-        );
+        ]);
+        let mut order: Vec<&Mutant> = mutants.iter().collect();
+        Urgencies { by_id }.sort(&mut order);
+        let ids: Vec<&str> = order.iter().map(|mutant| mutant.id.as_str()).collect();
+        assert_eq!(ids, ["edge", "b", "a", "lived", "killed"]);
     }
 }

@@ -1,70 +1,73 @@
-//! Each mutant's latest verdict, with digests of the code and the tests that gave it.
+//! `verdicts.json`: each mutant's latest verdict, with digests of the code and tests that gave it.
 
 use super::functions::{Functions, Replaced};
-use super::test_code::TestCode;
-use crate::report::{File, MutantResult, Report, Run};
+use crate::report::{MutantResult, Run};
 use anyhow::{Result, ensure};
-use mutest_engine::model::verdict::Status;
 use mutest_engine::os::files;
 use mutest_engine::project::options::CargoOptions;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 const VERSION: u32 = 1;
 
+/// In the cause of a gap, this precedes the digest of the text to which the cause refers.
+const TEXT_VERSION_MARK: &str = " @";
+
+/// The content of `verdicts.json`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Store {
     version: u32,
-    /// The last run that could try mutants.
-    pub latest: Option<Run>,
+    /// The last run that could try mutants, as a listing cannot.
+    #[serde(rename = "latest")]
+    pub last_run: Option<Run>,
     pub files: BTreeMap<String, StoredFile>,
 }
 
+/// The verdicts on the mutants of one source file.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct StoredFile {
-    /// The text that the records' locations refer to.
+    /// The text to which the records' locations refer.
     pub source: String,
-    /// How the last run on it was built and tested.
+    /// How the last run on the file was built and tested.
     pub cargo: CargoOptions,
     pub records: Vec<Record>,
 }
 
+/// A mutant's latest verdict, and what is needed to tell when that has gone stale.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     pub mutant: MutantResult,
-    /// Digests, from the time of the verdict, of its function and of the tests behind it.
-    pub function: String,
-    pub tests: String,
-    /// A mark or a setting chose it, and not only `--file`.
+    /// The digest of the mutant's function at the time of the verdict.
+    #[serde(rename = "function")]
+    pub function_digest: String,
+    /// The digest of the tests behind the verdict, at that time.
+    #[serde(rename = "tests")]
+    pub tests_digest: String,
+    /// Whether an attribute or a setting chose the mutant, and not only `--file`.
     pub is_opted_in: bool,
-    /// A run set out to try it, and ended with no verdict.
-    pub is_left: bool,
+    /// Whether a run set out to try the mutant, and ended with no verdict on it.
+    #[serde(rename = "isLeft")]
+    pub is_unfinished: bool,
 }
 
-/// What a run's report does not say of the run.
-pub struct Extent<'a> {
-    /// The tests as they were at its start, where that is known.
-    pub tests: Option<&'a TestCode>,
-    pub is_opted_in: bool,
-    pub is_listing: bool,
-    /// Whether the run would have listed this mutant, in the file of this path, if it still existed.
-    pub would_list: &'a dyn Fn(&str, &MutantResult) -> bool,
+/// The one field that every version of the file has.
+#[derive(Deserialize)]
+struct Header {
+    version: u32,
 }
 
 impl Store {
-    /// A damaged store counts as none, since a run makes it again.
+    /// Reads the store. A missing or damaged one counts as empty, since a run makes it again.
     pub fn load(path: &Path) -> Result<Store> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
         let store: Option<Store> = files::recall(path);
-        let version = store.as_ref().map(|store| store.version);
-        let version = version.or_else(|| files::recall(path).map(|Versioned { version }| version));
+        let version = match &store {
+            Some(store) => Some(store.version),
+            None => files::recall(path).map(|header: Header| header.version),
+        };
         ensure!(
             version.is_none_or(|version| version <= VERSION),
             "{} was written by a newer mutest; upgrade cargo-mutest, or delete that file",
@@ -78,134 +81,46 @@ impl Store {
         files::store(path, self)
     }
 
-    pub fn take(&mut self, report: &Report, coverage: &Extent<'_>) {
-        let run = &report.mutest;
-        for (path, stored) in &mut self.files {
-            // Other features compile other functions.
-            if features(&stored.cargo) == features(&run.cargo) {
-                let mutants = report
-                    .files
-                    .get(path)
-                    .into_iter()
-                    .flat_map(|file| &file.mutants);
-                let listed: HashSet<&String> = mutants.map(|mutant| &mutant.id).collect();
-                let is_gone = |mutant: &MutantResult| {
-                    !listed.contains(&mutant.id) && (coverage.would_list)(path, mutant)
-                };
-                stored.records.retain(|record| !is_gone(&record.mutant));
-            }
-        }
-        for (path, file) in &report.files {
-            self.files
-                .entry(path.clone())
-                .or_default()
-                .take(file, run, coverage);
-        }
-        self.files.retain(|_, file| !file.records.is_empty());
-        if !coverage.is_listing {
-            self.latest = Some(run.clone());
-        }
+    pub fn is_empty(&self) -> bool {
+        self.last_run.is_none() && self.files.is_empty()
     }
-}
 
-fn features(cargo: &CargoOptions) -> (&[String], bool, bool, Option<&str>) {
-    (
-        &cargo.features,
-        cargo.all_features,
-        cargo.no_default_features,
-        cargo.profile(),
-    )
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.files.values().flat_map(|file| &file.records)
+    }
 }
 
 impl StoredFile {
-    fn take(&mut self, file: &File, run: &Run, coverage: &Extent<'_>) {
-        let now = Functions::of(&file.source);
-        if self.records.is_empty() || !coverage.is_listing {
-            self.cargo = run.cargo.clone();
-        }
-        let places: HashSet<_> = file
-            .mutants
-            .iter()
-            .map(|mutant| (mutant.location, &mutant.replacement))
-            .collect();
-        let ids: HashSet<&String> = file.mutants.iter().map(|mutant| &mutant.id).collect();
-        let (listed, unlisted) = self
-            .records
-            .drain(..)
-            .partition(|record| ids.contains(&record.mutant.id));
-        let mut earlier: HashMap<_, _> = Vec::into_iter(listed)
-            .map(|r: Record| (r.mutant.id.clone(), r))
-            .collect();
-        self.records = unlisted;
-        self.move_to(&file.source, now.as_ref());
-        // The same edit has a new id once the expression around it has changed.
-        self.records.retain(|Record { mutant, .. }| {
-            !places.contains(&(mutant.location, &mutant.replacement))
-        });
-
-        for mutant in &file.mutants {
-            let earlier = earlier.remove(&mutant.id);
-            let is_opted_in =
-                coverage.is_opted_in || earlier.as_ref().is_some_and(|record| record.is_opted_in);
-            let is_untried = mutant.own_status() == Status::Pending
-                || (mutant.own_status() == Status::Ignored && mutant.needs_rebuild);
-            let mut record = match earlier {
-                Some(mut record) if is_untried && record.has_verdict() => {
-                    (record.mutant.location, record.mutant.replacement) =
-                        (mutant.location, mutant.replacement.clone());
-                    record
-                }
-                _ => Record {
-                    mutant: mutant.clone(),
-                    function: now
-                        .as_ref()
-                        .map(|now| now.digest_at(mutant.location))
-                        .unwrap_or_default(),
-                    tests: coverage
-                        .tests
-                        .map(|tests| tests.behind(mutant))
-                        .unwrap_or_default(),
-                    is_left: match coverage.is_listing {
-                        true => earlier.is_some_and(|record| record.is_left),
-                        false => matches!(mutant.status, Status::Pending | Status::RuntimeError),
-                    },
-                    is_opted_in,
-                },
-            };
-            record.is_opted_in = is_opted_in;
-            self.records.push(record);
-        }
-        self.records.sort_by(|a, b| {
-            (a.mutant.location, &a.mutant.id).cmp(&(b.mutant.location, &b.mutant.id))
-        });
-    }
-
     /// Makes the records refer to a later text of the file, and drops those whose code is gone.
-    pub fn move_to(&mut self, text: &str, now: Option<&Functions<'_>>) {
-        if self.source == text {
+    /// `new_functions` are the functions in that text, if it parses.
+    pub fn move_to(&mut self, new_source: &str, new_functions: Option<&Functions<'_>>) {
+        if self.source == new_source {
             return;
         }
-        let source = std::mem::replace(&mut self.source, text.to_owned());
-        let before = Functions::of(&source).filter(|_| !self.records.is_empty());
-        let version = format!(" @{}", files::digest(&source));
-        self.records.retain_mut(|Record { mutant, .. }| {
-            // A cause names places in the old text, which may be those of another cause in the new.
-            mutant
-                .gap
-                .iter_mut()
-                .filter(|gap| !gap.cause.contains(" @"))
-                .for_each(|gap| gap.cause += &version);
-            let versions = before.as_ref().zip(now);
-            let moved = versions.and_then(|(old, new)| {
-                old.follow(mutant.location, new, Replaced::by(&mutant.mutator_name))
-            });
-            moved.map(|location| mutant.location = location).is_some()
-        });
-    }
-}
-
-impl Record {
-    pub fn has_verdict(&self) -> bool {
-        self.mutant.own_status().is_detected() || self.mutant.own_status().is_undetected()
+        let old_source = std::mem::replace(&mut self.source, new_source.to_owned());
+        let old_records = std::mem::take(&mut self.records);
+        let old_functions = Functions::of(&old_source);
+        let (Some(old_functions), Some(new_functions)) = (old_functions, new_functions) else {
+            return;
+        };
+        let old_digest = files::digest(&old_source);
+        for mut record in old_records {
+            let mutant = &mut record.mutant;
+            let replaced = Replaced::by(&mutant.mutator_name);
+            let Some(location) = old_functions.follow(mutant.location, new_functions, replaced)
+            else {
+                continue;
+            };
+            mutant.location = location;
+            // A cause names places in the old text, where the new text may have another cause.
+            // The digest keeps the two from being grouped into one finding.
+            if let Some(gap) = &mut mutant.gap
+                && !gap.cause.contains(TEXT_VERSION_MARK)
+            {
+                gap.cause += TEXT_VERSION_MARK;
+                gap.cause += &old_digest;
+            }
+            self.records.push(record);
+        }
     }
 }

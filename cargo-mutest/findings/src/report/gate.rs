@@ -1,56 +1,77 @@
-//! Whether a run passes.
+//! Decides whether a run passes, and so its exit code.
 
-use super::Report;
+use super::{MutantResult, Report};
 use mutest_engine::model::exit::Exit;
 use mutest_engine::model::verdict::Status;
 
-impl Report {
-    /// Why the run fails its gate, unless the reason is only that mutants are undetected.
-    pub fn shortfall(&self) -> Option<String> {
-        let (counts, scope) = (self.counts(), self.scope());
-        let has_tried = self
-            .mutants()
-            .any(|(_, m)| m.own_status().is_detected() || m.own_status().is_undetected());
-        if let (false, Some(flag)) = (has_tried, &scope.stopped_by) {
-            return Some(format!("`{flag}` left no time to try a mutant"));
-        }
-        // The undetected mutant that stopped it may have been taken back for another try.
-        if scope.stopped_by.as_deref() == Some("--fail-fast") && counts.undetected() == 0 {
-            return Some(
-                "`--fail-fast` stopped at a verdict that is now in doubt; run again".to_owned(),
-            );
-        }
-        let least = self.mutest.min_score.filter(|_| !self.mutest.interrupted)?;
-        let may_be_empty = ["--since", "--in-diff", "--survivors", "--shard"]
-            .map(|flag| scope.is_narrowed_by(flag));
-        let all = counts.detected() + counts.undetected() + counts.get(Status::Pending);
-        if !has_tried && !may_be_empty.contains(&true) {
-            Some(format!(
-                "no mutant was tried, so the minimum of {least}% is not met"
-            ))
-        } else if counts.score().is_some_and(|score| score < least) {
-            Some(format!("the score is below the minimum of {least}%"))
-        } else if all > 0 && 100.0 * counts.detected() as f64 / (all as f64) < least {
-            Some(format!(
-                "the mutants that were not tried could bring the score below the minimum of {least}%"
-            ))
-        } else {
-            None
-        }
-    }
+/// With one of these flags, it is normal for a run to have no mutant to try.
+const FLAGS_THAT_MAY_CHOOSE_NOTHING: [&str; 4] = ["--since", "--in-diff", "--survivors", "--shard"];
 
+impl Report {
+    /// The exit code of the run that made this report.
     pub fn exit(&self) -> Exit {
         let counts = self.counts();
-        let falls_short = self.shortfall().is_some()
-            || (self.mutest.min_score.is_none() && counts.undetected() > 0);
+        // Without a minimum score, every mutant must be detected.
+        let has_forbidden_survivors = self.mutest.min_score.is_none() && counts.undetected() > 0;
         if self.mutest.interrupted {
             Exit::Interrupted
         } else if counts.get(Status::RuntimeError) > 0 {
             Exit::Failure
-        } else if falls_short {
+        } else if has_forbidden_survivors || self.failure_reason().is_some() {
             Exit::Undetected
         } else {
             Exit::Success
         }
+    }
+
+    /// Why the run fails, unless the reason is only that some mutants are undetected.
+    pub(super) fn failure_reason(&self) -> Option<String> {
+        self.stopped_too_early().or_else(|| self.missed_minimum())
+    }
+
+    fn stopped_too_early(&self) -> Option<String> {
+        let flag = self.scope().stopped_by?;
+        if !self.has_tried_a_mutant() {
+            return Some(format!("`{flag}` left no time to try a mutant"));
+        }
+        // The undetected mutant that stopped the run may have been taken back for another try.
+        if flag == "--fail-fast" && self.counts().undetected() == 0 {
+            return Some(
+                "`--fail-fast` stopped at a verdict that is now in doubt; run again".to_owned(),
+            );
+        }
+        None
+    }
+
+    fn missed_minimum(&self) -> Option<String> {
+        let minimum = self.mutest.min_score?;
+        if self.mutest.interrupted {
+            return None;
+        }
+        let may_be_empty = self
+            .scope()
+            .is_narrowed_by_any(&FLAGS_THAT_MAY_CHOOSE_NOTHING);
+        if !self.has_tried_a_mutant() && !may_be_empty {
+            return Some(format!(
+                "no mutant was tried, so the minimum of {minimum}% is not met"
+            ));
+        }
+        let counts = self.counts();
+        if counts.score().is_some_and(|score| score < minimum) {
+            return Some(format!("the score is below the minimum of {minimum}%"));
+        }
+        if counts
+            .lowest_possible_score()
+            .is_some_and(|score| score < minimum)
+        {
+            return Some(format!(
+                "the mutants that were not tried could bring the score below the minimum of {minimum}%"
+            ));
+        }
+        None
+    }
+
+    fn has_tried_a_mutant(&self) -> bool {
+        self.mutants().any(MutantResult::was_tried)
     }
 }

@@ -1,71 +1,113 @@
-//! Applies the flags that choose mutants to a finished report, for `verify` and `accept --all`.
+//! Applies the flags that choose mutants to a finished report, for the commands that read one.
 
-use crate::report::{MutantResult, Report};
+use super::{Located, Report, lookup};
 use anyhow::{Result, ensure};
 use mutest_engine::model::text;
 use mutest_engine::os::files;
-use mutest_engine::project::globs;
 use mutest_engine::project::options::Choice;
+use mutest_engine::project::{Project, globs};
 use mutest_protocol::operators;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-/// Only flags count here: the settings have already shaped the report.
-pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<(&'a str, &'a MutantResult)>> {
-    let needing_sources = [
+/// The mutants that the flags choose. The project's settings have already shaped the report, so
+/// they do not count here. The ids in `choice` must be whole.
+pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<Located<'a>>> {
+    refuse_flags_that_need_sources(choice)?;
+    for id in &choice.id {
+        report.find(id)?;
+    }
+    let paths: Vec<String> = report.files.keys().cloned().collect();
+    let named = globs::matching(&choice.file, &paths, "--file, in the last report")?;
+    let excluded = globs::matching(&choice.exclude, &paths, "--exclude, in the last report")?;
+
+    let mut chosen = Vec::new();
+    for located in report.located_mutants() {
+        let Located { path, mutant } = located;
+        let fits_file = (named.is_empty() || named.contains(path)) && !excluded.contains(path);
+        let fits_id = choice.id.is_empty() || choice.id.contains(&mutant.id);
+        let fits_status = !choice.survivors || mutant.own_status().is_undetected();
+        if fits_file && fits_id && fits_status && allows_operator(choice, &mutant.mutator_name) {
+            chosen.push(located);
+        }
+    }
+    Ok(chosen)
+}
+
+fn allows_operator(choice: &Choice, operator: &str) -> bool {
+    let stands_for_it = |name: &String| operators::named(name).contains(&operator);
+    choice.operator.is_empty() || choice.operator.iter().any(stands_for_it)
+}
+
+fn refuse_flags_that_need_sources(choice: &Choice) -> Result<()> {
+    let flags = [
         ("--function", !choice.function.is_empty()),
         ("--exclude-function", !choice.exclude_function.is_empty()),
         ("--since", choice.since.is_some()),
         ("--in-diff", choice.in_diff.is_some()),
         ("--shard", choice.shard.is_some()),
     ];
-    for (flag, is_given) in needing_sources {
+    for (flag, is_given) in flags {
         ensure!(
             !is_given,
             "{flag} narrows a run, not its report; run `cargo mutest` with it, then this without it"
         );
     }
-    for id in &choice.id {
-        report.find(id)?;
-    }
-    let files: Vec<String> = report.files.keys().cloned().collect();
-    let named = globs::matching(&choice.file, &files, "--file, in the last report")?;
-    let excluded = globs::matching(&choice.exclude, &files, "--exclude, in the last report")?;
-    let is_named = |family: &str| {
-        choice
-            .operator
-            .iter()
-            .any(|name| operators::named(name).contains(&family))
-    };
-    let is_chosen = |&(path, mutant): &(&str, &MutantResult)| {
-        (named.is_empty() || named.contains(path))
-            && !excluded.contains(path)
-            && (choice.operator.is_empty() || is_named(&mutant.mutator_name))
-            && (choice.id.is_empty() || choice.id.contains(&mutant.id))
-            && (!choice.survivors || mutant.own_status().is_undetected())
-    };
-    Ok(report.mutants().filter(is_chosen).collect())
+    Ok(())
 }
 
-/// A command that makes these mutants as edits needs their files as the report has them.
+/// The flags of the command line that choose mutants, with whole ids for the values of `--id`.
+pub fn choice_with_whole_ids(report: &Report, project: &Project) -> Result<Choice> {
+    let mut choice = project.options.choice.clone();
+    choice.id = lookup::whole_ids(report, &choice.id, &project.root)?;
+    Ok(choice)
+}
+
+/// Removes the mutants that the command line does not choose, `--package` included.
+pub fn keep_chosen(report: &mut Report, project: &Project) -> Result<()> {
+    let choice = choice_with_whole_ids(report, project)?;
+    let mut ids = HashSet::new();
+    for located in chosen(report, &choice)? {
+        ids.insert(located.mutant.id.clone());
+    }
+    for file in report.files.values_mut() {
+        file.mutants.retain(|mutant| ids.contains(&mutant.id));
+    }
+    report.files.retain(|_, file| !file.mutants.is_empty());
+    if !project.options.cargo.package.is_empty() {
+        report
+            .files
+            .retain(|path, _| is_in_selected_package(project, path));
+    }
+    Ok(())
+}
+
+/// A file belongs to the innermost package around it. A file in no package counts as selected.
+fn is_in_selected_package(project: &Project, path: &str) -> bool {
+    let file = project.root.join(path);
+    let packages = project.metadata.packages.iter();
+    let innermost = packages
+        .filter(|package| file.starts_with(package.manifest_path.with_file_name("")))
+        .max_by_key(|package| package.manifest_path.as_str().len());
+    innermost.is_none_or(|package| project.is_selected(package))
+}
+
+/// Fails unless the files of these mutants are as the report has them. `command` is the name of
+/// the command that needs this, in order to make the mutants as edits.
 pub fn ensure_unchanged(
     report: &Report,
-    mutants: &[(&str, &MutantResult)],
+    mutants: &[Located<'_>],
     root: &Path,
     command: &str,
 ) -> Result<()> {
-    for path in mutants
-        .iter()
-        .map(|&(path, _)| path)
-        .collect::<BTreeSet<_>>()
-    {
-        let is_same = files::read(&root.join(path)).is_ok_and(|now| {
-            text::without_mark(&now)
-                .lines()
-                .eq(report.files[path].source.lines())
-        });
+    let paths: BTreeSet<&str> = mutants.iter().map(|located| located.path).collect();
+    for path in paths {
+        let reported_lines = report.files[path].source.lines();
+        let current = files::read(&root.join(path));
+        let is_unchanged =
+            current.is_ok_and(|current| text::without_mark(&current).lines().eq(reported_lines));
         ensure!(
-            is_same,
+            is_unchanged,
             "{path} has changed since the report; run `cargo mutest` again, then {command}"
         );
     }

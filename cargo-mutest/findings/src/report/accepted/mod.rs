@@ -1,143 +1,108 @@
-//! The survivors that a project has set aside.
+//! The accepted list: the survivors that a project has set aside, in `mutest-accepted.toml`.
 
+pub mod edit;
 mod file;
+mod layout;
 
-pub use file::{Acceptance, FILE_NAME};
+pub use file::Acceptance;
 
-use super::{MutantResult, Report, Stale};
+use super::{Located, MutantResult, Report, StaleAcceptance, StaleReason};
 use anyhow::Result;
-use file::File;
-use mutest_engine::model::context::{Context, Identity};
+use file::AcceptedFile;
+use mutest_engine::model::context::Identity;
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::verdict::Status;
 use std::path::Path;
 
-pub struct Accepted(File);
-
-impl Acceptance {
-    /// An entry of version 1, and a mutant of that release's report, have only their id.
-    pub fn holds_for(&self, id: &str, context: Option<&Context>) -> bool {
-        let accepted = Identity {
-            id: &self.id,
-            context: self.context.as_ref(),
-        };
-        accepted.is_still(Identity { id, context })
-    }
-
-    fn of(file: &str, mutant: &MutantResult, reason: &str) -> Acceptance {
-        let MutantResult {
-            function,
-            id,
-            description: change,
-            context,
-            ..
-        } = mutant.clone();
-        Acceptance {
-            file: file.to_owned(),
-            function,
-            id,
-            change,
-            reason: reason.to_owned(),
-            context,
-        }
-    }
+/// A project's accepted list.
+pub struct Accepted {
+    file: AcceptedFile,
 }
 
 impl Accepted {
+    /// Reads the list in the workspace's root. A project without the file has an empty list.
     pub fn load(root: &Path) -> Result<Accepted> {
-        File::load(root).map(Accepted)
+        let file = AcceptedFile::load(root)?;
+        Ok(Accepted { file })
     }
 
-    /// Says how many entries the file holds, if it has changed.
-    pub fn save(&mut self, root: &Path) -> Result<Option<usize>> {
-        self.0
-            .has_changed
-            .then(|| self.0.save(root).map(|()| self.0.entries().len()))
-            .transpose()
-    }
-
-    pub fn has(&self, mutant: &Mutant) -> bool {
-        self.0
-            .entries()
-            .iter()
-            .any(|entry| entry.holds_for(&mutant.id, Some(&mutant.context)))
-    }
-
-    pub fn find(&self, mutant: &MutantResult) -> Option<usize> {
-        self.0
-            .entries()
-            .iter()
-            .position(|entry| entry.holds_for(&mutant.id, mutant.context.as_ref()))
-    }
-
-    /// Sets the accepted survivors aside, and lists the entries that no longer serve.
-    pub fn apply(&self, report: &mut Report, is_gone: impl Fn(&Acceptance) -> bool) {
-        let stale = |entry: &Acceptance, why: &str| Stale {
-            id: entry.id.clone(),
-            file: entry.file.clone(),
-            why: why.to_owned(),
+    pub fn contains(&self, mutant: &Mutant) -> bool {
+        let identity = Identity {
+            id: &mutant.id,
+            context: Some(&mutant.context),
         };
-        let run = &mut report.mutest;
-        for mutant in report.files.values_mut().flat_map(|file| &mut file.mutants) {
-            let Some(entry) = self.find(mutant).map(|index| &self.0.entries()[index]) else {
+        self.position(identity).is_some()
+    }
+
+    /// Makes the report's accepted survivors `Ignored`, and lists in the report the entries that
+    /// are no longer needed. `is_gone` says whether an entry's mutant has surely ceased to exist.
+    pub fn apply(&self, report: &mut Report, is_gone: impl Fn(&Acceptance) -> bool) {
+        let was_interrupted = report.mutest.interrupted;
+        let mut stale = std::mem::take(&mut report.mutest.stale_accepted);
+        for mutant in report.mutants_mut() {
+            let Some(index) = self.position(mutant.identity()) else {
                 continue;
             };
-            let is_listed = mutant.status == Status::Pending && !run.interrupted;
-            if mutant.status.is_undetected() || is_listed {
-                (mutant.accepted, mutant.status) = (Some(mutant.status), Status::Ignored);
-                mutant.status_reason = Some(format!("accepted: {}", entry.reason));
-                (mutant.diagnosis, mutant.gap) = (None, None);
+            let entry = &self.file.entries()[index];
+            let is_only_listed = mutant.status == Status::Pending && !was_interrupted;
+            if mutant.status.is_undetected() || is_only_listed {
+                set_aside(mutant, &entry.reason);
             } else if mutant.status.is_detected() {
-                run.stale_accepted.push(stale(entry, "now killed"));
+                stale.push(entry.as_stale(StaleReason::NowKilled));
             }
         }
-        run.stale_accepted.extend(
-            self.0
-                .entries()
-                .iter()
-                .filter(|entry| is_gone(entry))
-                .map(|entry| stale(entry, "gone")),
-        );
-        run.stale_accepted.sort();
-        run.stale_accepted.dedup();
+        for entry in self.file.entries() {
+            if is_gone(entry) {
+                stale.push(entry.as_stale(StaleReason::Gone));
+            }
+        }
+        stale.sort();
+        stale.dedup();
+        report.mutest.stale_accepted = stale;
     }
 
-    /// Removes the stale entries with this id, and says whether there were any.
-    pub fn prune(&mut self, report: &Report, id: &str) -> bool {
-        let serves = |entry: &Acceptance| {
-            report.mutants().any(|(_, it)| {
-                it.own_status().is_undetected() && entry.holds_for(&it.id, it.context.as_ref())
-            })
-        };
-        let is_stale =
-            |&index: &usize| self.0.entries()[index].id == id && !serves(&self.0.entries()[index]);
-        let stale: Vec<usize> = (0..self.0.entries().len()).rev().filter(is_stale).collect();
-        stale.iter().for_each(|&index| self.0.remove(index));
-        !stale.is_empty()
+    /// The index of the entry that accepts this mutant.
+    fn position(&self, mutant: Identity<'_>) -> Option<usize> {
+        self.file
+            .entries()
+            .iter()
+            .position(|entry| entry.identity().is_still(mutant))
     }
+}
 
-    /// Gives the entries the ids and contexts that their mutants have now, if the file is to be written anyway.
-    pub fn refresh(&mut self, report: &Report) {
-        let found: Vec<_> = report
-            .mutants()
-            .filter_map(|(file, mutant)| Some((self.find(mutant)?, file, mutant)))
-            .collect();
-        for (index, file, mutant) in found
-            .into_iter()
-            .filter(|found| self.0.has_changed && found.2.context.is_some())
-            .collect::<Vec<_>>()
-        {
-            self.0.replace(
-                index,
-                Acceptance::of(file, mutant, &self.0.entries()[index].reason),
-            );
+fn set_aside(mutant: &mut MutantResult, reason: &str) {
+    mutant.accepted = Some(mutant.status);
+    mutant.status = Status::Ignored;
+    mutant.status_reason = Some(format!("accepted: {reason}"));
+    mutant.diagnosis = None;
+    mutant.gap = None;
+}
+
+impl Acceptance {
+    fn new(located: Located<'_>, reason: &str) -> Acceptance {
+        let mutant = located.mutant;
+        Acceptance {
+            file: located.path.to_owned(),
+            function: mutant.function.clone(),
+            id: mutant.id.clone(),
+            change: mutant.description.clone(),
+            reason: reason.to_owned(),
+            context: mutant.context.clone(),
         }
     }
 
-    pub fn add(&mut self, file: &str, mutant: &MutantResult, reason: &str) {
-        match self.find(mutant) {
-            Some(index) => self.0.replace(index, Acceptance::of(file, mutant, reason)),
-            None => self.0.insert(Acceptance::of(file, mutant, reason)),
+    pub fn identity(&self) -> Identity<'_> {
+        Identity {
+            id: &self.id,
+            context: self.context.as_ref(),
+        }
+    }
+
+    fn as_stale(&self, why: StaleReason) -> StaleAcceptance {
+        StaleAcceptance {
+            id: self.id.clone(),
+            file: self.file.clone(),
+            why,
         }
     }
 }

@@ -1,118 +1,57 @@
-//! One finding, in the words that every format shares.
+//! Draws one finding with its code, in the layout of a compiler's diagnostic.
 
-use super::source::{Excerpt, Source};
-use super::{BOLD, GREEN, YELLOW, labelled, title};
+use super::{BOLD, GREEN, Source, diff_lines, labelled};
 use crate::escape;
-use crate::report::MutantResult;
 use crate::report::findings::Finding;
+use crate::report::{MutantResult, wording};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
-use mutest_engine::model::text::brief;
-use mutest_engine::model::verdict::Status;
 
-pub const LIKELY_EQUIVALENT: &str = "likely equivalent, so perhaps no test can kill it";
-
-fn verdict(lead: &MutantResult) -> &'static str {
-    if lead.status == Status::NoCoverage {
-        "uncovered"
-    } else {
-        "survived"
-    }
-}
-
-pub fn headline(lead: &MutantResult) -> String {
-    format!(
-        "{}[{}]: {}{}",
-        verdict(lead),
-        lead.id,
-        title(lead),
-        if lead.stale.is_some() { " (stale)" } else { "" }
-    )
-}
-
-/// The label on the code.
-pub fn change(lead: &MutantResult) -> String {
-    match brief(&lead.replacement).as_str() {
-        "" => format!("{}: deleted", lead.mutator_name),
-        code => format!("{}: `{code}`", lead.mutator_name),
-    }
-}
-
-/// Its notes and its help, each with that label.
-pub fn remarks(Finding { lead, gap, .. }: &Finding<'_>) -> Vec<(&'static str, String)> {
-    let mut remarks = Vec::from_iter(lead.status_reason.clone().map(|reason| ("note", reason)));
-    remarks.extend(
-        gap.likely_equivalent
-            .then(|| ("note", LIKELY_EQUIVALENT.to_owned())),
-    );
-    remarks.extend(
-        lead.stale
-            .map(|changed| ("note", format!("stale: {}", changed.reason()))),
-    );
-    remarks.push(("help", gap.advice.clone()));
-    remarks
-}
-
+/// The finding under a title such as `survived[1a2b3c4d5e]: ...`.
 pub fn explained(finding: &Finding<'_>, source: &Source<'_>) -> String {
     let lead = finding.lead;
     let title = Level::WARNING
-        .with_name(verdict(lead))
-        .primary_title(escape::line(&title(lead)));
-    render(finding, source, title.id(escape::line(&lead.id)))
+        .with_name(wording::verdict(lead))
+        .primary_title(escape::line(&wording::title(lead)))
+        .id(escape::line(&lead.id));
+    render(finding, source, title)
 }
 
-/// As rustc would write it, for the tools that read that. Bacon takes no code after the word `warning`.
-pub fn warning(finding: &Finding<'_>, source: &Source<'_>) -> String {
-    render(
-        finding,
-        source,
-        Level::WARNING.primary_title(escape::line(&headline(finding.lead))),
-    ) + &suggested_test(finding.lead)
-        + "\n"
+/// The finding as rustc would write a warning, for the tools that read those. The id is part of
+/// the title's text, because bacon accepts no code after the word `warning`.
+pub fn as_compiler_warning(finding: &Finding<'_>, source: &Source<'_>) -> String {
+    let headline = escape::line(&wording::headline(finding.lead));
+    let warning = render(finding, source, Level::WARNING.primary_title(headline));
+    format!("{warning}{}\n", suggested_test(finding.lead))
 }
 
-pub fn one_line(Finding { lead, gap, .. }: &Finding<'_>, source: &Source<'_>) -> String {
-    let text = escape::line(&format!("{}; {}", headline(lead), gap.advice));
-    format!(
-        "{}: {YELLOW}warning{YELLOW:#}: {text}\n",
-        source.place(lead)
-    )
-}
-
+/// The test that `suggest` has found for the mutant, or nothing.
 pub fn suggested_test(mutant: &MutantResult) -> String {
     let Some(test) = &mutant.suggested_test else {
         return String::new();
     };
-    let code: String = escape::source(&test.code)
-        .lines()
-        .map(|line| format!("{GREEN}+ {line}{GREEN:#}\n"))
-        .collect();
-    format!(
-        "{BOLD}a test for {}{BOLD:#}\n{code}{}",
-        escape::line(&test.file),
-        labelled("question", &test.question)
-    )
+    let mut out = format!("{BOLD}a test for {}{BOLD:#}\n", escape::line(&test.file));
+    out += &diff_lines(GREEN, '+', &escape::source(&test.code));
+    out += &labelled("question", &test.question);
+    out
 }
 
 fn render(finding: &Finding<'_>, source: &Source<'_>, title: Title<'_>) -> String {
     let lead = finding.lead;
-    let Excerpt { text, span } = source.excerpt(lead);
-    let snippet = Snippet::source(text)
+    let excerpt = source.excerpt(lead);
+    let label = escape::line(&wording::change(lead));
+    let snippet = Snippet::source(excerpt.text)
         .path(&source.path)
         .line_start(lead.location.start.line)
-        .annotation(
-            AnnotationKind::Primary
-                .span(span)
-                .label(escape::line(&change(lead))),
-        );
-    let mut remarks = remarks(finding);
-    for other in &finding.others {
-        remarks.push((
-            "also",
-            format!("{} {} {}", other.id, source.place(other), other.description),
-        ));
+        .annotation(AnnotationKind::Primary.span(excerpt.span).label(label));
+
+    let mut group = title.element(snippet);
+    for remark in wording::remarks(finding) {
+        let level = Level::NOTE.with_name(remark.kind.label());
+        group = group.element(level.message(escape::line(&remark.text)));
     }
-    let remarks = remarks
-        .iter()
-        .map(|(name, text)| Level::NOTE.with_name(*name).message(escape::line(text)));
-    Renderer::styled().render(&[title.element(snippet).elements(remarks)]) + "\n"
+    for other in &finding.others {
+        let text = format!("{} {} {}", other.id, source.place(other), other.description);
+        group = group.element(Level::NOTE.with_name("also").message(escape::line(&text)));
+    }
+    Renderer::styled().render(&[group]) + "\n"
 }

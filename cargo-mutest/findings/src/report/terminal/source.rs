@@ -1,4 +1,4 @@
-//! Where a mutant is, and the lines around it.
+//! Gives the place of a mutant and the lines around it, ready to print.
 
 use crate::escape;
 use crate::report::{MutantResult, Report};
@@ -7,77 +7,86 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
-/// A file of the report, ready to print.
+/// A source file of a report.
 pub struct Source<'a> {
-    /// From the current directory.
+    /// Its path, as [`shown_path`] gives it.
     pub path: String,
     text: &'a str,
     lines: Lines<'a>,
 }
 
-/// The whole lines that a mutant touches.
-pub struct Excerpt {
+/// The whole lines that a mutant touches, escaped.
+pub(super) struct Excerpt {
     pub text: String,
-    /// The part of `text` that the mutant replaces.
+    /// The bytes of `text` that the mutant replaces.
     pub span: Range<usize>,
 }
 
-pub type Sources<'a> = BTreeMap<&'a str, Source<'a>>;
-
-pub fn sources<'a>(report: &'a Report, root: &Path) -> Sources<'a> {
-    let files = report.files.iter();
-    files
-        .map(|(path, file)| (path.as_str(), Source::new(&root.join(path), &file.source)))
-        .collect()
+/// The source files of a report, by the paths that the report has for them.
+pub fn sources<'a>(report: &'a Report, root: &Path) -> BTreeMap<&'a str, Source<'a>> {
+    let mut sources = BTreeMap::new();
+    for (path, file) in &report.files {
+        sources.insert(path.as_str(), Source::new(&root.join(path), &file.source));
+    }
+    sources
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &Path, text: &'a str) -> Self {
         Source {
-            path: shown(path),
+            path: shown_path(path),
             text,
             lines: Lines::new(text),
         }
     }
 
-    fn line_start(&self, offset: usize) -> usize {
-        self.text[..offset].rfind('\n').map_or(0, |at| at + 1)
-    }
-
-    /// `file:line:column`, with the column in characters, as editors count.
+    /// The mutant's `file:line:column`, with the column in characters, as editors count.
     pub fn place(&self, mutant: &MutantResult) -> String {
         let start = self.lines.range(mutant.location).start;
-        let column = self.text[self.line_start(start)..start].chars().count() + 1;
+        let column = self.line_up_to(start).chars().count() + 1;
         format!("{}:{}:{column}", self.path, mutant.location.start.line)
     }
 
-    pub fn excerpt(&self, mutant: &MutantResult) -> Excerpt {
+    pub(super) fn excerpt(&self, mutant: &MutantResult) -> Excerpt {
         let Range { start, end } = self.lines.range(mutant.location);
-        let before = &self.text[self.line_start(start)..start];
+        let before = self.line_up_to(start);
+        let through_mutant = format!("{before}{}", &self.text[start..end]);
         let after = self.text[end..].lines().next().unwrap_or("");
-        let through_span = format!("{before}{}", &self.text[start..end]);
-        let text = escape::source(&format!("{through_span}{after}"));
+        let text = escape::source(&format!("{through_mutant}{after}"));
         // An escaped sequence can straddle the span's edge, which moves bytes but not characters.
-        let offset = |head: &str| {
-            let letters = escape::source(head).chars().count();
+        let escaped_length = |prefix: &str| {
+            let letters = escape::source(prefix).chars().count();
             text.chars().take(letters).map(char::len_utf8).sum()
         };
-        let span = offset(before)..offset(&through_span);
+        let span = escaped_length(before)..escaped_length(&through_mutant);
         Excerpt { text, span }
+    }
+
+    /// The text between the start of the offset's line and the offset.
+    fn line_up_to(&self, offset: usize) -> &'a str {
+        let before = &self.text[..offset];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        &before[line_start..]
     }
 }
 
-/// The path from the current directory, so that a terminal can open it.
-pub fn shown(path: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let pairs = here.components().zip(path.components());
+/// The path from the current folder, escaped, so that a terminal can open it.
+pub fn shown_path(path: &Path) -> String {
+    let current = std::env::current_dir().unwrap_or_default();
+    let pairs = current.components().zip(path.components());
     let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();
-    let mut common = here.components().take(shared);
+    let shares_a_folder = current
+        .components()
+        .take(shared)
+        .any(|part| matches!(part, Component::Normal(_)));
     // With no folder in common, the whole path is the clearer one.
-    if !common.any(|part| matches!(part, Component::Normal(_))) {
+    if !shares_a_folder {
         return escape::line(&path.to_string_lossy());
     }
-    let up = here.components().skip(shared).map(|_| Component::ParentDir);
-    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
+    let mut relative = PathBuf::new();
+    for _ in current.components().skip(shared) {
+        relative.push(Component::ParentDir);
+    }
+    relative.extend(path.components().skip(shared));
     escape::line(&relative.to_string_lossy())
 }

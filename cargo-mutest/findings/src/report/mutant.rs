@@ -1,0 +1,138 @@
+//! What a report says of one mutant. `report.json` and `verdicts.json` both store this type.
+
+use crate::explanation::{Diagnosis, Gap};
+use mutest_engine::model::context::{Context, Identity};
+use mutest_engine::model::text::Location;
+use mutest_engine::model::verdict::{Status, TestName};
+use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+/// The operator that replaces a function's whole body.
+const BODY_OPERATOR: &str = "body";
+
+/// A mutant, its verdict, and the explanation if no test detected it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MutantResult {
+    pub id: String,
+    /// The name of its operator.
+    pub mutator_name: String,
+    /// The change in words, such as "replace `>=` with `>`".
+    pub description: String,
+    /// The function or constant that holds it, such as `Cart::total`.
+    pub function: String,
+    pub location: Location,
+    /// Putting this text in place of `location` gives the mutant as plain source.
+    pub replacement: String,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status_reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub killed_by: Vec<TestName>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub covered_by: Vec<TestName>,
+    /// How many tests ran with the mutant on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests_completed: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
+    /// What the tests lack. It is present whenever `diagnosis` is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
+    /// Whether no switch can reach the mutant, so that only `--constants` tries it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_rebuild: bool,
+    /// The status that the mutant had before the accepted list made it `Ignored`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<Status>,
+    /// Tells the mutant apart from equal edits in its function.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<Context>,
+    /// What has changed since the verdict. Only the latest results set this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stale: Option<Changed>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub suggested_test: Option<Box<SuggestedTest>>,
+}
+
+impl MutantResult {
+    /// What the run found, whether or not the accepted list then set the mutant aside.
+    pub fn own_status(&self) -> Status {
+        self.accepted.unwrap_or(self.status)
+    }
+
+    /// Whether a run found the mutant to be either detected or undetected.
+    pub fn was_tried(&self) -> bool {
+        let status = self.own_status();
+        status.is_detected() || status.is_undetected()
+    }
+
+    /// Whether a run never got to the mutant, or failed to reach a verdict on it.
+    pub fn lacks_verdict(&self) -> bool {
+        matches!(self.status, Status::Pending | Status::RuntimeError)
+    }
+
+    pub fn replaces_body(&self) -> bool {
+        self.mutator_name == BODY_OPERATOR
+    }
+
+    pub fn identity(&self) -> Identity<'_> {
+        Identity {
+            id: &self.id,
+            context: self.context.as_ref(),
+        }
+    }
+
+    /// The order of the mutants within a file: by location, and then by id.
+    pub fn source_order(&self, other: &MutantResult) -> Ordering {
+        let by_location = self.location.cmp(&other.location);
+        by_location.then_with(|| self.id.cmp(&other.id))
+    }
+}
+
+/// A mutant of a report, with the path of its file.
+#[derive(Clone, Copy)]
+pub struct Located<'a> {
+    pub path: &'a str,
+    pub mutant: &'a MutantResult,
+}
+
+/// The change that has made a verdict stale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Changed {
+    Function,
+    Tests,
+}
+
+impl Changed {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Changed::Function => "its function has changed since it was tried",
+            Changed::Tests => "the tests have changed since it was tried",
+        }
+    }
+}
+
+/// A test that kills a mutant, as `cargo mutest suggest` wrote it.
+#[derive(Clone, Debug, Serialize)]
+pub struct SuggestedTest {
+    pub name: String,
+    pub file: String,
+    pub code: String,
+    /// The test pins today's behaviour, so this asks the reader whether that behaviour is right.
+    pub question: String,
+    #[serde(skip)]
+    pub insertion: Insertion,
+}
+
+/// The edit that adds a test to its file.
+#[derive(Clone, Debug)]
+pub struct Insertion {
+    /// The file's text before the edit.
+    pub source: Arc<str>,
+    /// The byte of `source` in front of which `text` goes.
+    pub offset: usize,
+    pub text: String,
+}

@@ -1,0 +1,120 @@
+//! The words for a finding that all formats share. They are neither styled nor escaped.
+
+use super::MutantResult;
+use super::findings::Finding;
+use mutest_engine::model::text::{brief, count};
+use mutest_engine::model::verdict::Status;
+
+pub const LIKELY_EQUIVALENT: &str = "likely equivalent, so perhaps no test can kill it";
+
+/// A sentence that follows the code of a finding.
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy)]
+pub enum RemarkKind {
+    Note,
+    Help,
+}
+
+impl RemarkKind {
+    /// The word that rustc uses for such a remark.
+    pub fn label(self) -> &'static str {
+        match self {
+            RemarkKind::Note => "note",
+            RemarkKind::Help => "help",
+        }
+    }
+}
+
+/// One word for the status of an undetected mutant.
+pub fn verdict(mutant: &MutantResult) -> &'static str {
+    match mutant.status {
+        Status::NoCoverage => "uncovered",
+        _ => "survived",
+    }
+}
+
+/// The change and its function, as in "replace `>=` with `>` in `is_adult`".
+pub fn title(mutant: &MutantResult) -> String {
+    format!("{} in `{}`", mutant.description, mutant.function)
+}
+
+/// The title after the verdict and the id, as in "survived[1a2b3c4d5e]: replace ...".
+pub fn headline(mutant: &MutantResult) -> String {
+    format!(
+        "{}[{}]: {}{}",
+        verdict(mutant),
+        mutant.id,
+        title(mutant),
+        stale_suffix(mutant)
+    )
+}
+
+/// " (stale)" if the mutant's verdict is stale, and otherwise nothing.
+pub fn stale_suffix(mutant: &MutantResult) -> &'static str {
+    if mutant.stale.is_some() {
+        " (stale)"
+    } else {
+        ""
+    }
+}
+
+/// A colon and the reason for the mutant's status, if it has one.
+pub fn reason_suffix(mutant: &MutantResult) -> String {
+    match &mutant.status_reason {
+        Some(reason) => format!(": {reason}"),
+        None => String::new(),
+    }
+}
+
+/// The label under the mutated code: the operator, and what it puts there.
+pub fn change(mutant: &MutantResult) -> String {
+    match brief(&mutant.replacement).as_str() {
+        "" => format!("{}: deleted", mutant.mutator_name),
+        code => format!("{}: `{code}`", mutant.mutator_name),
+    }
+}
+
+/// The notes on a finding, and then its advice.
+pub fn remarks(finding: &Finding<'_>) -> Vec<Remark> {
+    let note = |text: String| Remark {
+        kind: RemarkKind::Note,
+        text,
+    };
+    let mut remarks = Vec::new();
+    if let Some(reason) = &finding.lead.status_reason {
+        remarks.push(note(reason.clone()));
+    }
+    if finding.gap.likely_equivalent {
+        remarks.push(note(LIKELY_EQUIVALENT.to_owned()));
+    }
+    if let Some(changed) = finding.lead.stale {
+        remarks.push(note(format!("stale: {}", changed.reason())));
+    }
+    remarks.push(Remark {
+        kind: RemarkKind::Help,
+        text: finding.gap.advice.clone(),
+    });
+    remarks
+}
+
+/// A finding in a few lines of plain text, for a reader who sees it beside the code.
+pub fn message(finding: &Finding<'_>) -> String {
+    let lead = finding.lead;
+    let verdict = match lead.status {
+        Status::Survived => "survived",
+        _ => "is uncovered",
+    };
+    let mut lines = vec![format!("Mutant {} {verdict}: {}", lead.id, title(lead))];
+    for remark in remarks(finding) {
+        lines.push(format!("{}: {}", remark.kind.label(), remark.text));
+    }
+    if !finding.others.is_empty() {
+        let others = count(finding.others.len(), "other mutant");
+        lines.push(format!("also: {others} with the same cause"));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,215 @@
+//! Checks the verdicts of a report against their definition: make the edit, and run `cargo test`.
+
+use crate::report::{Located, MutantResult, Report, narrow};
+use anyhow::{Result, ensure};
+use mutest_engine::cargo::Cargo;
+use mutest_engine::model::exit::Exit;
+use mutest_engine::model::text::{self, count};
+use mutest_engine::model::verdict::{Status, Verdict};
+use mutest_engine::progress::{self, Progress};
+use mutest_engine::project::Project;
+use mutest_engine::testing::plain::PlainCopy;
+use mutest_engine::testing::whole::TestCommands;
+use mutest_engine::verdict::plain_edit;
+
+/// A plain edit that disagrees is tried this often in all, to tell a wrong verdict from a test
+/// whose outcome is random.
+const TRIES: usize = 3;
+
+/// Which of the chosen mutants to check.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    /// How many to draw at random. Without a size, all are checked.
+    pub size: Option<usize>,
+    pub seed: u64,
+}
+
+/// The result of checking a report.
+pub struct Verification<'a> {
+    checked: usize,
+    disagreements: Vec<Disagreement<'a>>,
+}
+
+/// A mutant whose plain edit did not give the reported verdict at the first try.
+struct Disagreement<'a> {
+    located: Located<'a>,
+    first_verdict: Verdict,
+    /// Whether a later try gave the reported verdict after all.
+    is_random: bool,
+}
+
+/// Makes each mutant of the sample as a plain edit in a copy of the project, and compares.
+pub fn verify<'a>(
+    project: &Project,
+    report: &'a Report,
+    sample: Sample,
+) -> Result<Verification<'a>> {
+    let mutants = choose(project, report, sample)?;
+    narrow::ensure_unchanged(report, &mutants, &project.root, "verify")?;
+    if project.source_digest() != report.mutest.source_digest {
+        progress::warn(
+            "other sources have changed since the report, which may be the cause of a difference",
+        );
+    }
+    let cargo = Cargo::new(project)?;
+    let test_options = project.test_options();
+    let commands = TestCommands::new(&test_options, project.has_doctests(), report.flaky_tests());
+    let mut plain = PlainCopy::new(project, &cargo, test_options.for_test())?;
+    plain.check_tests(&commands)?;
+
+    let checked = mutants.len();
+    progress::step(
+        "Verifying",
+        &format!("{} as plain edits", count(checked, "mutant")),
+    );
+    let mut counter = Progress::new(checked);
+    let mut disagreements = Vec::new();
+    for located in mutants {
+        let Located { path, mutant } = located;
+        let source = &report.files[path].source;
+        let edited = text::edited(source, mutant.location, &mutant.replacement);
+        let mut try_edit = || plain_edit::judge(&mut plain, &commands, path, [source, &edited], 1);
+
+        let first_verdict = try_edit()?;
+        let status = first_verdict.status;
+        if !agree(mutant.own_status(), status) {
+            let is_random = agrees_on_a_retry(mutant.own_status(), try_edit)?;
+            disagreements.push(Disagreement {
+                located,
+                first_verdict,
+                is_random,
+            });
+        }
+        counter.advance(status);
+    }
+    Ok(Verification {
+        checked,
+        disagreements,
+    })
+}
+
+/// The mutants to check, in source order, since neighbours share most of an incremental build.
+fn choose<'a>(project: &Project, report: &'a Report, sample: Sample) -> Result<Vec<Located<'a>>> {
+    let choice = &project.options.choice;
+    for id in &choice.id {
+        let mutant = report.find(id)?.mutant;
+        ensure!(
+            has_verdict_to_check(mutant),
+            "`{id}` is {:?} in the last report, which is no verdict to check",
+            mutant.status
+        );
+    }
+    let mut mutants = narrow::chosen(report, choice)?;
+    mutants.retain(|located| has_verdict_to_check(located.mutant));
+    fastrand::Rng::with_seed(sample.seed).shuffle(&mut mutants);
+    if let Some(size) = sample.size {
+        mutants.truncate(size);
+    }
+    mutants.sort_by_key(|located| (located.path, located.mutant.location));
+    Ok(mutants)
+}
+
+fn has_verdict_to_check(mutant: &MutantResult) -> bool {
+    mutant.was_tried() || mutant.own_status() == Status::CompileError
+}
+
+fn agrees_on_a_retry(
+    reported: Status,
+    mut try_edit: impl FnMut() -> Result<Verdict>,
+) -> Result<bool> {
+    for _ in 1..TRIES {
+        if agree(reported, try_edit()?.status) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// A kill agrees with a timeout, since the order of the tests decides which comes first. A survivor
+/// agrees with an uncovered mutant, since `cargo test` cannot tell the two apart.
+fn agree(reported: Status, plain: Status) -> bool {
+    reported == plain
+        || (reported.is_detected() && plain.is_detected())
+        || (reported.is_undetected() && plain.is_undetected())
+}
+
+impl Verification<'_> {
+    /// A sentence for each disagreement, and one with the totals. They are not escaped.
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines: Vec<String> = self
+            .disagreements
+            .iter()
+            .map(Disagreement::describe)
+            .collect();
+        let mutants = count(self.checked, "mutant");
+        let differences = count(self.differences(), "difference");
+        lines.push(format!("verified {mutants}: {differences}"));
+        lines
+    }
+
+    pub fn exit(&self) -> Exit {
+        if self.differences() == 0 {
+            Exit::Success
+        } else {
+            Exit::Undetected
+        }
+    }
+
+    /// How many verdicts no try of the plain edit confirmed.
+    fn differences(&self) -> usize {
+        self.disagreements
+            .iter()
+            .filter(|disagreement| !disagreement.is_random)
+            .count()
+    }
+}
+
+impl Disagreement<'_> {
+    fn describe(&self) -> String {
+        let Located { path, mutant } = self.located;
+        let label = if self.is_random { "random" } else { "differs" };
+        let gives = if self.is_random {
+            "sometimes gives"
+        } else {
+            "gives"
+        };
+        let start = mutant.location.start;
+        let place = format!("{path}:{}:{}", start.line, start.column);
+        let reported = mutant.own_status();
+        let plain = self.first_verdict.status;
+        let reason = self.first_verdict.reason.as_deref().unwrap_or_default();
+        format!(
+            "{label}: {} {place} {}: the report says {reported:?}, the plain edit {gives} {plain:?} ({reason})",
+            mutant.id, mutant.description
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn verdicts_agree_if_cargo_test_cannot_tell_them_apart() {
+        assert!(agree(Status::Killed, Status::Timeout));
+        assert!(agree(Status::NoCoverage, Status::Survived));
+        assert!(agree(Status::CompileError, Status::CompileError));
+        assert!(!agree(Status::Killed, Status::Survived));
+        assert!(!agree(Status::Killed, Status::CompileError));
+    }
+
+    #[test]
+    fn a_disagreement_is_tried_twice_more() {
+        let agrees = |statuses: &[Status]| {
+            let mut statuses = statuses.iter();
+            let try_edit = || Ok(Verdict::new(*statuses.next().unwrap(), ""));
+            agrees_on_a_retry(Status::Killed, try_edit).unwrap()
+        };
+        assert!(agrees(&[Status::Survived, Status::Killed]));
+        assert!(!agrees(&[
+            Status::Survived,
+            Status::Survived,
+            Status::Killed
+        ]));
+    }
+}
