@@ -181,6 +181,18 @@ fn fail_fast_stops_at_the_first_undetected_mutant_that_is_not_accepted() {
 }
 
 #[test]
+fn a_budget_that_ends_before_the_rebuilds_leaves_their_mutants_pending() {
+    let project = Project::library(ADULT);
+    project.append("src/lib.rs", "pub const TIMEOUT: u32 = 10 * 60;\n");
+    project
+        .mutest("--file src --constants --budget 0.001 --min-score 1")
+        .exits(2);
+    let report = project.report();
+    assert!(!report.changes("TIMEOUT").is_empty());
+    assert_eq!(report.count("Pending"), report.mutants().len());
+}
+
+#[test]
 fn a_budget_that_leaves_mutants_says_so_and_meets_no_minimum() {
     let project = Project::library(ADULT);
     project

@@ -45,6 +45,24 @@ fn a_flaky_test_is_named_and_kills_nothing() {
 }
 
 #[test]
+fn the_small_runner_names_a_test_that_turns_flaky_after_the_baseline() {
+    let project = Project::library(UNCHECKED).with_outside();
+    // From its seventh run on, this test fails every other time, whichever mutant is on.
+    project.append(
+        "src/lib.rs",
+        r#"#[test] fn unsteady() {
+            unchecked(1);
+            let counter = format!("{}/runs", std::env::var("OUTSIDE").unwrap());
+            let runs = std::fs::read(&counter).unwrap_or_default().len();
+            std::fs::write(&counter, vec![0; runs + 1]).unwrap();
+            assert!(runs < 6 || runs % 2 == 1);
+        }"#,
+    );
+    kills_nothing(&project, "--operator arithmetic --test-tool cargo --lib")
+        .prints("so cannot kill any: `unsteady`");
+}
+
+#[test]
 fn copies_of_a_test_do_not_kill_by_colliding() {
     let project = Project::named("colliding").with_outside();
     project.write("src/lib.rs", UNCHECKED);

@@ -80,3 +80,29 @@ fn a_checkout_needs_no_link_and_each_package_has_the_licences() {
         }
     }
 }
+
+#[test]
+fn the_small_runner_needs_neither_the_scheduler_nor_the_trace() {
+    let source = repository().join("cargo-mutest/engine/src");
+    for file in [
+        "run/simple.rs",
+        "verdict/whole_suite/mod.rs",
+        "verdict/kill.rs",
+    ] {
+        let text = fs::read_to_string(source.join(file)).unwrap();
+        let code = text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"));
+        for line in code {
+            // The last four are the parts of `run` through which the trace could come in.
+            for module in [
+                "schedule", "trace", "trial", "inspect", "baseline", "listener", "passes",
+                "recorder",
+            ] {
+                let is_imported =
+                    line.contains(&format!("::{module}")) || line.contains(&format!("{module}::"));
+                assert!(!is_imported, "{file} uses `{module}`: {line}");
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! What a process cost, and how one can run away.
+//! What a process costs, and the ways in which one can run away.
 
 use mutest_protocol::instructions::Iterations;
 use std::fmt;
@@ -6,78 +6,93 @@ use std::time::Duration;
 
 pub const MEBIBYTE: u64 = 1 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Runaway {
-    Spinning,
-    Computing(Duration),
-    Blocked(Duration),
-    Deadlock,
-    Memory(u64),
-    Output(u64),
-    /// An unmutated run has shown itself to be slow, which is all that we wanted to know.
-    Slow(Slowness),
-}
-
+/// What a process and its descendants used, from start to end.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     pub cpu: Duration,
     pub wall: Duration,
-    /// The part of that in which no thread ran or was ready to.
+    /// The part of `wall` in which no thread ran or was ready to run.
     pub idle: Duration,
+    /// The most memory that was in use at once, in bytes.
     pub memory: u64,
+    /// How often the loops of the mutated code went round.
     pub iterations: Iterations,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Slowness {
-    /// It has computed for so long that an optimised build will pay.
-    Computes,
-    /// It has run for so long that its tests should be traced only once.
-    Lasts,
-}
-
-/// The times after which an unmutated run is stopped as [`Runaway::Slow`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct BaselineTimeout {
-    pub cpu: Option<Duration>,
-    /// Of computing and waiting together.
-    pub total: Option<Duration>,
-}
-
 impl Cost {
+    /// The greater of the two in each measure.
     pub fn max(self, other: Cost) -> Cost {
         Cost {
             cpu: self.cpu.max(other.cpu),
             wall: self.wall.max(other.wall),
             idle: self.idle.max(other.idle),
-            ..self.and(other)
+            memory: self.memory.max(other.memory),
+            iterations: self.iterations.max(other.iterations),
         }
     }
 
-    /// Of the two in one process.
+    /// The cost of running one after the other. Times add up, and peaks do not.
     pub fn and(self, other: Cost) -> Cost {
-        let iterations = self.iterations.max(other.iterations);
         Cost {
-            iterations,
-            idle: self.idle + other.idle,
             cpu: self.cpu + other.cpu,
             wall: self.wall + other.wall,
-            memory: self.memory.max(other.memory),
+            idle: self.idle + other.idle,
+            ..self.max(other)
         }
     }
 }
 
-/// A process and its descendants, at one moment.
+/// The state of a process and its descendants at one moment.
 #[derive(Default)]
 pub struct Sample {
+    /// The processor time so far.
     pub cpu: Duration,
+    /// The memory in use, in bytes.
     pub memory: u64,
+    /// Some thread is running, or is ready to run.
     pub is_busy: bool,
     /// Every thread waits for another, with no time limit.
     pub is_deadlocked: bool,
 }
 
-/// Completes "the test ..".
+/// The reason why mutest stopped a process. A variant's value is the limit that was passed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Runaway {
+    /// A loop went round far more often than it does with no mutant on.
+    Spinning,
+    /// The process was still computing at its time limit.
+    Computing(Duration),
+    /// The process was still waiting at its time limit.
+    Blocked(Duration),
+    /// Every thread waits for another.
+    Deadlock,
+    /// The process used more than this many bytes of memory.
+    Memory(u64),
+    /// The process printed more than this many bytes.
+    Output(u64),
+    /// A run with no mutant on has shown that it is slow, which is all that was to be found out.
+    Slow(Slowness),
+}
+
+/// The way in which a run with no mutant on is slow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Slowness {
+    /// The run has computed for so long that an optimised build will pay.
+    Computes,
+    /// The run has lasted so long that its tests should be traced only once.
+    Lasts,
+}
+
+/// The times after which a run with no mutant on is stopped as [`Runaway::Slow`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BaselineTimeout {
+    /// The limit of processor time, for [`Slowness::Computes`].
+    pub cpu: Option<Duration>,
+    /// The limit of computing and waiting together, for [`Slowness::Lasts`].
+    pub total: Option<Duration>,
+}
+
+/// Gives the words that follow a test's name in a sentence.
 impl fmt::Display for Runaway {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

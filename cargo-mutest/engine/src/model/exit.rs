@@ -1,7 +1,8 @@
-//! Exit codes, and the errors that choose one.
+//! The command's exit codes, and the errors that decide which one it ends with.
 
 use std::fmt;
 
+/// How the command ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Success,
@@ -28,10 +29,11 @@ impl Exit {
         }
     }
 
+    /// The exit of a command that has failed with this error.
     pub fn of(error: &anyhow::Error) -> Exit {
         match error.downcast_ref() {
             Some(Stop::Baseline(_) | Stop::DoesNotBuild(..)) => Exit::Baseline,
-            Some(Stop::Interrupted | Stop::Enough) => Exit::Interrupted,
+            Some(Stop::Interrupted) => Exit::Interrupted,
             None => Exit::Failure,
         }
     }
@@ -40,19 +42,19 @@ impl Exit {
 /// An error that is not mutest's own failure.
 #[derive(Debug)]
 pub enum Stop {
+    /// The tests fail with no mutant on. This is the message for the user.
     Baseline(String),
-    /// The same, with the compiler's errors for an editor.
+    /// The project does not build. This is the message, and the compiler's errors for an editor.
     DoesNotBuild(String, Vec<cargo_metadata::diagnostic::Diagnostic>),
+    /// The user has stopped the command, as with Ctrl-C.
     Interrupted,
-    /// The run's observer wants no more verdicts.
-    Enough,
 }
 
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Stop::Baseline(message) | Stop::DoesNotBuild(message, _) => f.write_str(message),
-            Stop::Interrupted | Stop::Enough => f.write_str("interrupted"),
+            Stop::Interrupted => f.write_str("interrupted"),
         }
     }
 }

@@ -6,38 +6,50 @@ use mutest_protocol::instructions::{Address, Mode, Site};
 use mutest_protocol::listing::{Probe, Switch};
 use mutest_protocol::question::Question;
 
+/// One small edit of the user's source, such as `age > 18` for `age >= 18`.
 #[derive(Clone, Default)]
 pub struct Mutant {
+    /// The name by which users and stored files refer to the mutant.
     pub id: String,
+    /// What surrounds the edit, which shows whether a stored id still means this mutant.
     pub context: Context,
-    /// From the workspace root, with `/`.
+    /// The path from the workspace root, with `/` as its separator.
     pub file: String,
-    /// The function or constant that holds it, such as `Cart::total`.
+    /// The function or constant that holds the mutant, such as `Cart::total`.
     pub function: String,
-    /// Where that starts, which tells namesakes apart.
+    /// The byte offset of that function, which tells two of the same name apart.
     pub function_start: usize,
+    /// The name of the operator that made the mutant, such as `comparison`.
     pub operator: String,
+    /// The edit in words.
     pub description: String,
+    /// Putting `replacement` in place of `location` gives the mutant as plain source.
     pub location: Location,
     pub replacement: String,
-    /// Why no switch turns it on, if none does.
+    /// Why the mutant has no switch, if it has none.
     pub obstacle: Option<Obstacle>,
-    /// One for each expansion of a template, and for each `cfg` that compiles its function anew.
+    /// The mutant's switches. There is one for each expansion of a macro that holds it, and for
+    /// each `cfg` under which its function is compiled.
     pub instances: Vec<Instance>,
+    /// Which values the trace records at this place.
     pub probe: Probe,
-    /// Where it gives the original's value, it also has the original's effects.
+    /// Wherever the mutant gives the original's value, it also has the original's side effects.
+    /// A test in which its value never differs then cannot kill it.
     pub inert: bool,
+    /// The mutant probably behaves as the original does.
     pub likely_equivalent: bool,
-    /// What it asks of the tests, if it is a guess from names and written types.
+    /// What a speculative mutant asks of the tests. Such a mutant is made from names and written
+    /// types, and may well not compile.
     pub question: Option<Question>,
-    /// The expression that it changes, and the two sides of that, shortened for sentences.
+    /// The expression that the mutant changes.
     pub subject: Expression,
-    /// Likewise, the comparison in which a literal is a bound.
+    /// For a literal that is a bound, the comparison in which it stands. Otherwise the subject.
     pub comparison: Expression,
     /// Where the subject stands.
     pub place: Location,
+    /// The innermost branch of the function that holds the mutant, if any does.
     pub branch: Option<Location>,
-    /// Only builds with `cfg(test)` have it.
+    /// Only builds with `cfg(test)` have the mutant.
     pub is_test_only: bool,
 }
 
@@ -50,30 +62,33 @@ pub struct Expression {
     pub right: String,
 }
 
+/// The reason why a mutant has no switch.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Obstacle {
     DoesNotCompile,
-    /// Its whole function has no switches.
+    /// The mutant's function could not be rewritten, so it has no switches at all.
     AsWritten,
-    /// Only a plain edit can make it, for this reason.
+    /// Only a plain edit can make the mutant, for this reason.
     NeedsRebuild(&'static str),
 }
 
 /// A mutant's switch in one compiled function.
 #[derive(Clone, Copy)]
 pub struct Instance {
+    /// The key of the compiled function.
     pub function: u64,
     pub switch: Switch,
 }
 
 impl Mutant {
-    /// The mode that turns it on.
+    /// The mode in which a test process has this mutant on.
     pub fn mode(&self) -> Mode {
         Mode::Mutant(self.instances.iter().map(Instance::address).collect())
     }
 }
 
 impl Instance {
+    /// The site with this index in the same compiled function.
     pub fn site(&self, index: usize) -> Site {
         Site {
             function: self.function,
@@ -81,6 +96,7 @@ impl Instance {
         }
     }
 
+    /// The name under which the switch is registered and turned on.
     pub fn address(&self) -> Address {
         Address {
             site: self.site(self.switch.anchor),

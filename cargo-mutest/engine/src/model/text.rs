@@ -12,49 +12,54 @@ pub struct Position {
     pub column: usize,
 }
 
+/// A stretch of source text.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub struct Location {
     pub start: Position,
-    /// Exclusive.
+    /// The first position after the stretch.
     pub end: Position,
 }
 
 /// Converts between byte offsets and positions. Offsets past the text land on its end.
 pub struct Lines<'a> {
     text: &'a str,
+    /// The byte offset at which each line starts.
     starts: Vec<usize>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
-        let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
-        let starts = std::iter::once(0).chain(breaks).collect();
+        let after_breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
+        let starts = std::iter::once(0).chain(after_breaks).collect();
         Lines { text, starts }
     }
 
-    fn walk(&self, line: usize, column: usize, width: fn(char) -> usize) -> usize {
+    /// The byte offset of a 1-based line and column, where `width` gives the columns of a character.
+    fn offset(&self, line: usize, column: usize, width: fn(char) -> usize) -> usize {
         let Some(&start) = self.starts.get(line.saturating_sub(1)) else {
             return self.text.len();
         };
-        let mut reached = 1;
-        for (at, letter) in self.text[start..].char_indices() {
-            if reached >= column {
-                return start + at;
+        let mut current_column = 1;
+        for (offset_in_line, letter) in self.text[start..].char_indices() {
+            if current_column >= column {
+                return start + offset_in_line;
             }
-            reached += width(letter);
+            current_column += width(letter);
         }
         self.text.len()
     }
 
     /// The offset of a 1-based line and a 1-based column in characters, as rustc counts.
     pub fn offset_of_char(&self, line: usize, column: usize) -> usize {
-        self.walk(line, column, |_| 1)
+        self.offset(line, column, |_| 1)
     }
 
+    /// The bytes of a location.
     pub fn range(&self, location: Location) -> Range<usize> {
-        let offset = |at: Position| self.walk(at.line, at.column, char::len_utf16);
+        let offset =
+            |position: Position| self.offset(position.line, position.column, char::len_utf16);
         let start = offset(location.start);
         start..offset(location.end).max(start)
     }
@@ -73,6 +78,7 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// The numbers of the lines that these bytes touch.
     pub fn lines(&self, range: &Range<usize>) -> RangeInclusive<usize> {
         self.position(range.start).line..=self.position(range.end).line
     }
@@ -83,7 +89,7 @@ pub fn without_mark(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
-/// `1 test`, `2 tests`.
+/// A number with its noun, such as `1 test` or `2 tests`.
 pub fn count(number: usize, noun: &str) -> String {
     let ending = if number == 1 { "" } else { "s" };
     format!("{number} {noun}{ending}")
@@ -91,34 +97,32 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Code on one line, shortened to fit in a sentence.
 pub fn brief(code: &str) -> String {
-    shortened(code, 60)
-}
-
-/// Code that advice is about. Its point may lie anywhere, so only the middle of a very long piece is left out.
-pub fn quoted(code: &str) -> String {
-    const HALF: usize = 80;
-    let letters: Vec<char> = shortened(code, usize::MAX)
-        .replace("( ", "(")
-        .replace(", )", ")")
-        .chars()
-        .collect();
-    match letters.len() > 2 * HALF {
-        true => letters[..HALF]
-            .iter()
-            .chain(&['…'])
-            .chain(&letters[letters.len() - HALF..])
-            .collect(),
-        false => letters.into_iter().collect(),
-    }
-}
-
-fn shortened(code: &str, most: usize) -> String {
-    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
-    let line = line.replace(" .", ".");
-    match line.char_indices().nth(most) {
+    const MOST_CHARACTERS: usize = 60;
+    let line = on_one_line(code);
+    match line.char_indices().nth(MOST_CHARACTERS) {
         Some((cut, _)) => format!("{}…", &line[..cut]),
         None => line,
     }
+}
+
+/// Code on one line, to quote in advice. What matters in it may lie anywhere, so only the middle
+/// of a very long piece is left out.
+pub fn quoted(code: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 80;
+    let line = on_one_line(code).replace("( ", "(").replace(", )", ")");
+    let characters: Vec<char> = line.chars().collect();
+    if characters.len() <= 2 * KEPT_AT_EACH_END {
+        return line;
+    }
+    let start = String::from_iter(&characters[..KEPT_AT_EACH_END]);
+    let end = String::from_iter(&characters[characters.len() - KEPT_AT_EACH_END..]);
+    format!("{start}…{end}")
+}
+
+/// Joins the lines of code, and closes the gaps in a chain of method calls.
+fn on_one_line(code: &str) -> String {
+    let words: Vec<&str> = code.split_whitespace().collect();
+    words.join(" ").replace(" .", ".")
 }
 
 /// The name most like `wanted`, to offer in an error.
@@ -128,7 +132,7 @@ pub fn nearest<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> Op
         .min_by_key(|name| strsim::damerau_levenshtein(wanted, name))
 }
 
-/// `4.2s`, `3m 07s`.
+/// A time for people to read, such as `4.2s` or `3m 07s`.
 pub fn time(seconds: f64) -> String {
     match seconds.round() as u64 {
         0..60 => format!("{seconds:.1}s"),
@@ -142,7 +146,10 @@ pub fn edited(source: &str, location: Location, replacement: &str) -> String {
     [&source[..range.start], replacement, &source[range.end..]].concat()
 }
 
-/// The end of an error about an unknown name.
+/// The end of an error about an unknown name, such as "; did you mean `jobs`?".
 pub fn offer<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(wanted, names).map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+    match nearest(wanted, names) {
+        Some(name) => format!("; did you mean `{name}`?"),
+        None => String::new(),
+    }
 }

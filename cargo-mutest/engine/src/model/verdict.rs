@@ -7,16 +7,22 @@ use std::sync::Arc;
 /// A test's name, unique within a report, where it also serves as its id.
 pub type TestName = Arc<str>;
 
+/// A mutant's status, with what led to it. The journal stores it under these field names.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Verdict {
     pub status: Status,
+    /// Why the mutant has this status, as in "`tests::boundary` fails".
     pub reason: Option<String>,
+    /// The test that failed, or ran away, with the mutant on.
     pub killer: Option<TestName>,
+    /// The number of tests that met the mutant, the killer included.
     pub tests_completed: usize,
-    /// How many of its tests were known to need a turn alone when it was tried.
+    /// How many of the mutant's tests were known to need the machine to themselves when it was
+    /// tried. A survivor is tried again if that number grows.
     pub lone_tests: usize,
-    /// No switch can reach it, so only `--constants` tries it.
+    /// No switch can turn the mutant on, so only `--constants` tries it.
     pub needs_rebuild: bool,
+    /// The tests that reach the mutant.
     #[serde(skip)]
     pub covered_by: Vec<TestName>,
 }
@@ -30,7 +36,12 @@ impl Verdict {
         }
     }
 
-    /// `how` completes "the test ..".
+    /// The verdict of a mutant that has yet to be tried, or to be tried again.
+    pub fn pending() -> Verdict {
+        Verdict::default()
+    }
+
+    /// A kill or a timeout. `how` is the words that follow the test's name, such as "fails".
     pub fn detected(status: Status, killer: TestName, how: &str) -> Verdict {
         let verdict = Verdict::new(status, format!("`{killer}` {how}"));
         Verdict {
@@ -42,7 +53,7 @@ impl Verdict {
     /// What the build alone says of a mutant.
     pub fn from_build(mutant: &Mutant) -> Verdict {
         match mutant.obstacle {
-            None => Verdict::default(),
+            None => Verdict::pending(),
             Some(Obstacle::DoesNotCompile) => {
                 Verdict::new(Status::CompileError, "the compiler rejects it")
             }
@@ -53,6 +64,7 @@ impl Verdict {
         }
     }
 
+    /// The verdict of a mutant that only `--constants` would try, in a run without that flag.
     pub fn left_to_rebuild(reason: &str) -> Verdict {
         let verdict = Verdict::new(
             Status::Ignored,
@@ -64,8 +76,10 @@ impl Verdict {
         }
     }
 
+    /// The verdict where a test's process logged nothing, so that the mutant may never have been on.
     pub fn never_connected(test: &str) -> Verdict {
-        let advice = "if it starts through a runner, let that pass on the variable MUTEST_ORDERS and the temporary folder";
+        let advice = "if it starts through a runner, let that pass on the variable \
+                      MUTEST_ORDERS and the temporary folder";
         Verdict::new(
             Status::RuntimeError,
             format!("`{test}` links the mutants but never reported to mutest; {advice}"),
@@ -73,15 +87,24 @@ impl Verdict {
     }
 }
 
+/// A mutant's status, under the name that `report.json` gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Status {
+    /// A test fails because of the mutant.
     Killed,
+    /// A test passes a limit of time, memory or output because of the mutant.
     Timeout,
+    /// Tests run the mutated code, and all pass.
     Survived,
+    /// No test runs the mutated code.
     NoCoverage,
+    /// The compiler rejects the mutant.
     CompileError,
+    /// The mutant is left out on purpose, and does not count towards the score.
     Ignored,
+    /// The mutant was tried, but something else kept the tests from judging it.
     RuntimeError,
+    /// The mutant is chosen, but has not been tried.
     #[default]
     Pending,
 }

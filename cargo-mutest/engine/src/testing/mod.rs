@@ -144,12 +144,6 @@ impl Attempt {
             Outcome::Failed { .. } | Outcome::Runaway { .. }
         )
     }
-
-    /// Whether the mutant may have caused a failure. A failure in a process that never ran the
-    /// mutant is not the mutant's doing.
-    pub fn is_detection(&self) -> bool {
-        self.has_failed() && self.has_reached()
-    }
 }
 
 impl Outcome {

@@ -1,6 +1,8 @@
-//! The order in which a mutant meets its tests: the likeliest killer first, then ever larger batches.
+//! The order in which a mutant meets its tests: the likeliest killer first, then ever larger
+//! batches. A batch is a group of tests that run in one process.
 
 use crate::model::mutant::Mutant;
+use crate::testing::Isolation;
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::trace::effect::Effect;
 use crate::verdict::trace::reach::Candidate;
@@ -13,50 +15,84 @@ pub const QUICK: Duration = Duration::from_millis(25);
 pub const LARGEST_BATCH: usize = 256;
 /// What libtest spends on each test, however small.
 const LEAST_TEST_TIME: Duration = Duration::from_micros(100);
+/// The time that the tests of the first batch may take together.
 const FIRST_BATCH_TIME: Duration = Duration::from_millis(1);
+/// Each batch may take this many times as long as the one before.
+const BATCH_GROWTH: u32 = 4;
 
+/// What the order of the tests assumes that it costs to start one test, and a whole suite.
+const TEST_START_TIME: Duration = Duration::from_millis(1);
+const SUITE_START_TIME: Duration = Duration::from_millis(4);
+/// The weight of having killed this very mutant before, where a test with no record weighs 1.
+const LAST_KILLER_WEIGHT: f64 = 1000.0;
+/// A kill in the same function weighs 1, and this much more if it was on the mutant's own line.
+const SAME_LINE_WEIGHT: f64 = 8.0;
+
+/// The tests that a mutant has yet to meet, in order.
 #[derive(Default)]
 pub struct Queue {
-    pub tests: Vec<usize>,
-    /// For the next batch.
+    tests: Vec<usize>,
+    /// The time that the tests of the next batch may take together.
     budget: Duration,
 }
 
+/// What tests must have in common to run in one process.
+#[derive(PartialEq)]
+struct BatchKind {
+    suite: usize,
+    is_whole_suite: bool,
+    isolation: Isolation,
+    may_overlap: bool,
+}
+
+impl BatchKind {
+    fn of(test_set: &TestSet, test: usize) -> BatchKind {
+        BatchKind {
+            suite: test_set.tests[test].suite,
+            is_whole_suite: test_set.is_whole(test),
+            isolation: test_set.isolation(&[test]),
+            may_overlap: test_set.may_overlap(test),
+        }
+    }
+}
+
+/// A test, with its time divided by its chance to kill the mutant.
+struct RankedTest {
+    test: usize,
+    time_per_kill: f64,
+}
+
 impl Queue {
-    /// Instructions the tests that could kill by their time over their chance. `hint` killed it in the last run.
+    /// Queues the candidates that could kill the mutant, those that promise the soonest kill first.
     pub fn new(
         test_set: &TestSet,
         mutant: &Mutant,
         candidates: &[Candidate],
-        hint: Option<usize>,
+        last_killer: Option<usize>,
     ) -> Queue {
-        let line = mutant.location.start.line;
-        let price = |&Candidate { test, effect }: &Candidate| {
-            let kills = mutant
-                .instances
-                .iter()
-                .filter_map(|instance| test_set.tests[test].kills.get(&instance.function));
-            let nearby: f64 = kills
-                .flatten()
-                .map(|&other| 1.0 + 8.0 / (1 + other.abs_diff(line)) as f64)
-                .sum();
-            let chance = (1.0 + nearby + if hint == Some(test) { 1e3 } else { 0.0 })
-                * match effect {
-                    Effect::Differs => 2.0,
-                    Effect::Unknown => 1.0,
-                    _ => 0.1,
-                };
-            let start = FIRST_BATCH_TIME * if test_set.is_whole(test) { 4 } else { 1 };
-            ((time(test_set, test) + start).as_secs_f64() / chance, test)
-        };
-        let mut priced: Vec<(f64, usize)> = candidates
-            .iter()
-            .filter(|it| it.may_kill(test_set, mutant))
-            .map(price)
-            .collect();
-        priced.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let tests: Vec<usize> = priced.into_iter().map(|(_, test)| test).collect();
-        let budget = if tests.first().copied() == hint {
+        let mut ranked = Vec::new();
+        for candidate in candidates {
+            if !candidate.may_kill(test_set, mutant) {
+                continue;
+            }
+            let test = candidate.test;
+            let start_time = if test_set.is_whole(test) {
+                SUITE_START_TIME
+            } else {
+                TEST_START_TIME
+            };
+            let time = added_time(test_set, test) + start_time;
+            let chance = chance_to_kill(test_set, mutant, candidate, last_killer);
+            ranked.push(RankedTest {
+                test,
+                time_per_kill: time.as_secs_f64() / chance,
+            });
+        }
+        ranked.sort_by(|one, other| one.time_per_kill.total_cmp(&other.time_per_kill));
+        let tests: Vec<usize> = ranked.iter().map(|ranked| ranked.test).collect();
+
+        // The last killer will most likely kill again, so it runs by itself.
+        let budget = if tests.first().copied() == last_killer {
             Duration::ZERO
         } else {
             FIRST_BATCH_TIME
@@ -64,57 +100,90 @@ impl Queue {
         Queue { tests, budget }
     }
 
-    /// The first test, and those like it that fit into the same process within the budget, or wait side by side.
-    pub fn next_batch(&mut self, test_set: &TestSet) -> Option<Vec<usize>> {
-        self.tests.retain(|&test| !test_set.is_flaky(test));
-        let kind = |test: usize| {
-            (
-                test_set.tests[test].suite,
-                test_set.is_whole(test),
-                test_set.isolation(&[test]),
-                test_set.may_overlap(test),
-            )
-        };
-        let (first, budget, mut spent, mut size) =
-            (kind(*self.tests.first()?), self.budget, Duration::ZERO, 0);
-        let joins = |&mut test: &mut usize| {
-            let has_time = spent + time(test_set, test) <= budget
-                || (test_set.may_overlap(test) && !budget.is_zero());
-            let fits = size == 0 || (size < LARGEST_BATCH && has_time && kind(test) == first);
-            if fits {
-                (spent, size) = (spent + time(test_set, test), size + 1);
-            }
-            fits
-        };
-        self.budget = FIRST_BATCH_TIME.max(budget.saturating_mul(4));
-        Some(self.tests.extract_if(.., joins).collect())
+    pub fn tests(&self) -> &[usize] {
+        &self.tests
     }
 
-    /// A mutant may break what one test leaves for another that never reaches it. So before it
-    /// survives, it meets those suites whole that are quick, or that the user runs in order.
-    pub fn wholes(&self, test_set: &TestSet) -> BTreeSet<usize> {
-        let members = self.tests.iter().filter(|&&test| !test_set.is_whole(test));
-        let suites = members.map(|&test| &test_set.suites[test_set.tests[test].suite]);
-        let is_quick = |whole: usize| {
-            test_set.tests[whole]
-                .cost
-                .is_some_and(|cost| cost.cpu + cost.idle < QUICK)
-        };
-        suites
-            .filter(|suite| suite.is_in_order || is_quick(suite.whole))
-            .map(|suite| suite.whole)
-            .collect()
+    /// Takes the first test, and those of its kind that fit into the budget. Tests that only wait
+    /// do so side by side, so any number of those fit.
+    pub fn next_batch(&mut self, test_set: &TestSet) -> Option<Vec<usize>> {
+        self.tests.retain(|&test| !test_set.is_flaky(test));
+        let (&first, others) = self.tests.split_first()?;
+        let kind = BatchKind::of(test_set, first);
+        let waits_side_by_side = kind.may_overlap && !self.budget.is_zero();
+
+        let mut batch = vec![first];
+        let mut batch_time = added_time(test_set, first);
+        let mut left_over = Vec::new();
+        for &test in others {
+            let time_with_test = batch_time + added_time(test_set, test);
+            let has_time = waits_side_by_side || time_with_test <= self.budget;
+            if has_time && batch.len() < LARGEST_BATCH && BatchKind::of(test_set, test) == kind {
+                batch.push(test);
+                batch_time = time_with_test;
+            } else {
+                left_over.push(test);
+            }
+        }
+        self.tests = left_over;
+        self.budget = FIRST_BATCH_TIME.max(self.budget.saturating_mul(BATCH_GROWTH));
+        Some(batch)
+    }
+
+    /// The suites that the mutant must meet whole before it survives, each as the test that stands
+    /// for it. A mutant may break what one test leaves for another that never reaches it. That is
+    /// looked for in the suites that are quick, or that the user runs in order.
+    pub fn whole_suites(&self, test_set: &TestSet) -> BTreeSet<usize> {
+        let mut whole_suites = BTreeSet::new();
+        for &test in &self.tests {
+            if test_set.is_whole(test) {
+                continue;
+            }
+            let suite = &test_set.suites[test_set.tests[test].suite];
+            let cost = test_set.tests[suite.whole].cost;
+            let is_quick = cost.is_some_and(|cost| cost.cpu + cost.idle < QUICK);
+            if suite.is_in_order || is_quick {
+                whole_suites.insert(suite.whole);
+            }
+        }
+        whole_suites
     }
 }
 
-/// What a test adds to a process. Starting one varies by more than a small test takes.
-pub fn time(test_set: &TestSet, test: usize) -> Duration {
+/// A weight for how likely the test is to kill the mutant. It follows from the test's kills nearby,
+/// and from whether the trace says that the mutant changes a value in this test.
+fn chance_to_kill(
+    test_set: &TestSet,
+    mutant: &Mutant,
+    candidate: &Candidate,
+    last_killer: Option<usize>,
+) -> f64 {
+    let kills = &test_set.tests[candidate.test].kills;
+    let mut weight = 1.0;
+    for instance in &mutant.instances {
+        for line in kills.get(&instance.function).into_iter().flatten() {
+            let distance = line.abs_diff(mutant.location.start.line);
+            weight += 1.0 + SAME_LINE_WEIGHT / (1 + distance) as f64;
+        }
+    }
+    if last_killer == Some(candidate.test) {
+        weight += LAST_KILLER_WEIGHT;
+    }
+    let effect_factor = match candidate.effect {
+        Effect::Differs => 2.0,
+        Effect::Unknown => 1.0,
+        Effect::Same | Effect::SameOutcome => 0.1,
+    };
+    weight * effect_factor
+}
+
+/// The time that a test adds to a process. The start of a process is taken off twice, since it
+/// varies by more than a small test takes.
+pub fn added_time(test_set: &TestSet, test: usize) -> Duration {
     let test = &test_set.tests[test];
-    test.cost
-        .unwrap_or_default()
-        .wall
-        .saturating_sub(2 * test_set.suites[test.suite].overhead)
-        + LEAST_TEST_TIME
+    let in_own_process = test.cost.unwrap_or_default().wall;
+    let process_start = test_set.suites[test.suite].overhead;
+    in_own_process.saturating_sub(2 * process_start) + LEAST_TEST_TIME
 }
 
 #[cfg(test)]
@@ -123,38 +192,44 @@ mod tests {
     use crate::model::cost::Cost;
     use crate::verdict::schedule::scripted::{mutant, test_set};
     use crate::verdict::schedule::trust::Evidence;
+    use mutest_protocol::instructions::Mode;
 
+    /// All the batches of a mutant that every test reaches, with the effect that `effect_in` gives.
     fn batches(
         test_set: &TestSet,
         mutant: &Mutant,
-        effect: fn(usize) -> Effect,
-        hint: Option<usize>,
+        effect_in: fn(usize) -> Effect,
+        last_killer: Option<usize>,
     ) -> Vec<Vec<usize>> {
-        let members = (0..test_set.tests.len()).filter(|&test| !test_set.is_whole(test));
-        let candidates: Vec<Candidate> = members
+        let candidates: Vec<Candidate> = (0..test_set.tests.len())
+            .filter(|&test| !test_set.is_whole(test))
             .map(|test| Candidate {
                 test,
-                effect: effect(test),
+                effect: effect_in(test),
             })
             .collect();
-        let mut queue = Queue::new(test_set, mutant, &candidates, hint);
+        let mut queue = Queue::new(test_set, mutant, &candidates, last_killer);
         std::iter::from_fn(|| queue.next_batch(test_set)).collect()
+    }
+
+    fn unknown(_test: usize) -> Effect {
+        Effect::Unknown
     }
 
     #[test]
     fn batches_grow_fourfold_and_the_last_killer_goes_first_alone() {
-        let sizes = |hint| batches(&test_set(1, 100), &mutant(1), |_| Effect::Unknown, hint);
-        assert_eq!(
-            sizes(None).iter().map(Vec::len).collect::<Vec<_>>(),
-            [10, 40, 50]
-        );
-        assert_eq!(sizes(Some(77))[0], [77]);
+        let test_set = test_set(1, 100);
+        let without_killer = batches(&test_set, &mutant(1), unknown, None);
+        let sizes: Vec<usize> = without_killer.iter().map(Vec::len).collect();
+        assert_eq!(sizes, [10, 40, 50]);
+        assert_eq!(batches(&test_set, &mutant(1), unknown, Some(77))[0], [77]);
     }
 
     #[test]
     fn tests_that_wait_do_so_in_one_batch_unless_they_may_collide() {
-        let (mut test_set, second) = (test_set(1, 4), Duration::from_secs(1));
-        (2..=4).for_each(|test| {
+        let mut test_set = test_set(1, 4);
+        let second = Duration::from_secs(1);
+        for test in 2..=4 {
             test_set.measure(
                 test,
                 Cost {
@@ -162,52 +237,33 @@ mod tests {
                     idle: second,
                     ..Cost::default()
                 },
-            )
-        });
+            );
+        }
         test_set.learn(&[1, 2, 3], Evidence::PassedInSandbox);
-        let batches = batches(&test_set, &mutant(1), |_| Effect::Unknown, None);
+        let batches = batches(&test_set, &mutant(1), unknown, None);
         assert_eq!(batches, [vec![1], vec![2, 3], vec![4]]);
-        let is_parallel = |tests: &[usize]| {
-            test_set
-                .job(tests, Default::default(), Default::default())
-                .is_parallel
-        };
-        assert_eq!(
-            [
-                is_parallel(&[2, 3]),
-                is_parallel(&[1, 2]),
-                is_parallel(&[3, 4])
-            ],
-            [true, false, false]
-        );
+
+        let job = |tests: &[usize]| test_set.job(tests, Mode::default(), Isolation::default());
+        assert!(job(&[2, 3]).is_parallel);
+        assert!(!job(&[1, 2]).is_parallel);
+        assert!(!job(&[3, 4]).is_parallel);
     }
 
     #[test]
     fn a_survivor_can_meet_any_number_of_programs() {
-        assert_eq!(
-            batches(&test_set(200, 1), &mutant(1), |_| Effect::Unknown, None).len(),
-            200
-        );
+        let batches = batches(&test_set(200, 1), &mutant(1), unknown, None);
+        assert_eq!(batches.len(), 200);
     }
 
     #[test]
     fn a_test_is_left_out_only_where_the_mutant_provably_changes_nothing() {
-        let effect = |test| [Effect::Same, Effect::SameOutcome, Effect::Differs][test - 1];
-        assert_eq!(
-            batches(
-                &test_set(1, 3),
-                &Mutant {
-                    inert: true,
-                    ..mutant(1)
-                },
-                effect,
-                None
-            ),
-            [[3, 2]]
-        );
-        assert_eq!(
-            batches(&test_set(1, 3), &mutant(1), effect, None),
-            [[3, 1, 2]]
-        );
+        let test_set = test_set(1, 3);
+        let effect_in = |test| [Effect::Same, Effect::SameOutcome, Effect::Differs][test - 1];
+        let inert = Mutant {
+            inert: true,
+            ..mutant(1)
+        };
+        assert_eq!(batches(&test_set, &inert, effect_in, None), [[3, 2]]);
+        assert_eq!(batches(&test_set, &mutant(1), effect_in, None), [[3, 1, 2]]);
     }
 }

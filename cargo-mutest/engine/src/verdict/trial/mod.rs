@@ -1,14 +1,17 @@
-//! Gets a verdict for each mutant. `each` is the simple way; this file and the others are the quick one.
+//! The default runner's way to a verdict: each mutant meets only the tests that reach it.
+//!
+//! A mutant's *trial* is a `search` for a test that fails, in the order that `batch` gives. When
+//! one fails, `confirm` takes it through the rule in `kill`. After all the trials, `audit` runs
+//! the killers once more with no mutant on.
 
 mod audit;
 mod batch;
 mod confirm;
-pub mod each;
-pub mod journal;
 mod search;
 #[cfg(test)]
 mod tests;
 
+use super::kill;
 use crate::model::mutant::Mutant;
 use crate::model::verdict::{Status, TestName, Verdict};
 use crate::verdict::schedule::test_set::TestSet;
@@ -20,72 +23,90 @@ use search::Trial;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
+/// The trials of one run.
 pub struct Trials<'a> {
     pub coverage: &'a Coverage,
-    /// By mutant id, the test that killed it in the last run.
-    pub hints: &'a HashMap<String, TestName>,
-    /// By mutant id. Those that are here at the start are kept for as long as they stand.
+    /// By mutant id, the test that killed the mutant when it was last tried.
+    pub last_killers: &'a HashMap<String, TestName>,
+    /// By mutant id. A verdict that is here from the start is kept for as long as it holds.
     pub verdicts: HashMap<String, Verdict>,
 }
 
 impl Trials<'_> {
-    /// A test may turn out to be flaky or to collide only late. So each verdict that rests on it is
-    /// taken back, which `tell` hears as `Pending`, and got again.
+    /// Tries the mutants and emits their verdicts, until `emit` answers `Break`.
+    ///
+    /// It may turn out only late that a test is flaky, or collides with others. Each verdict that
+    /// rests on such a test is withdrawn, which `emit` receives as `Pending`, and is sought again.
     pub fn run(
         &mut self,
         pool: Pool<'_>,
         test_set: &mut TestSet,
         mutants: &[&Mutant],
-        mut tell: impl FnMut(&TestSet, &Mutant, &Verdict) -> Result<()>,
-    ) -> Result<()> {
-        let mut ended = Ok(());
+        mut emit: impl FnMut(&TestSet, &Mutant, &Verdict) -> Result<ControlFlow<()>>,
+    ) -> Result<ControlFlow<()>> {
+        let mut last_round = Ok(ControlFlow::Continue(()));
         loop {
-            let flaky = test_set.flaky_names();
-            let open: Vec<&Mutant> = mutants
-                .iter()
-                .copied()
-                .filter(|it| !self.stands(test_set, &flaky, it))
-                .collect();
-            for mutant in open
-                .iter()
-                .filter(|mutant| self.verdicts.remove(&mutant.id).is_some())
-            {
-                ended = ended.and(tell(test_set, mutant, &Verdict::default()));
+            // This comes first, so that even an interrupted run reports no verdict that is in doubt.
+            let open = self.open_mutants(test_set, mutants);
+            let mut should_stop = false;
+            for mutant in &open {
+                if self.verdicts.remove(&mutant.id).is_some() {
+                    should_stop |= emit(test_set, mutant, &Verdict::pending())?.is_break();
+                }
             }
-            if open.is_empty() || ended.is_err() {
-                return ended;
+            if last_round?.is_break() || should_stop {
+                return Ok(ControlFlow::Break(()));
             }
-            let trials = open
-                .into_iter()
-                .map(|it| Trial::new(it, self.coverage, self.hints.get(&it.id).cloned()));
-            ended = schedule::run(pool, test_set, trials, |test_set, (mutant, verdict)| {
-                tell(
-                    test_set,
-                    mutant,
-                    self.verdicts.entry(mutant.id.clone()).or_insert(verdict),
-                )
-                .map(ControlFlow::Continue)
-            })
-            .and_then(|_| audit::audit(pool, test_set));
+            if open.is_empty() {
+                return Ok(ControlFlow::Continue(()));
+            }
+            last_round = self.run_round(pool, test_set, &open, &mut emit);
         }
     }
 
-    fn stands(&self, test_set: &TestSet, flaky: &[TestName], mutant: &Mutant) -> bool {
-        self.verdicts
-            .get(&mutant.id)
-            .is_some_and(|verdict| match verdict.status {
-                Status::Pending => false,
-                Status::Survived => {
-                    verdict.lone_tests
-                        >= search::lone_tests(
-                            test_set,
-                            &reach::candidates(self.coverage, test_set, mutant),
-                        )
-                }
-                _ => verdict
-                    .killer
-                    .as_ref()
-                    .is_none_or(|killer| !flaky.contains(killer)),
-            })
+    /// Tries each of the mutants once, and then audits the tests that killed.
+    fn run_round(
+        &mut self,
+        pool: Pool<'_>,
+        test_set: &mut TestSet,
+        mutants: &[&Mutant],
+        mut emit: impl FnMut(&TestSet, &Mutant, &Verdict) -> Result<ControlFlow<()>>,
+    ) -> Result<ControlFlow<()>> {
+        let trials = mutants.iter().map(|mutant| {
+            let last_killer = self.last_killers.get(&mutant.id).cloned();
+            Trial::new(mutant, self.coverage, last_killer)
+        });
+        let flow = schedule::run(pool, test_set, trials, |test_set, judged| {
+            self.verdicts
+                .insert(judged.mutant.id.clone(), judged.verdict.clone());
+            emit(test_set, judged.mutant, &judged.verdict)
+        })?;
+        if flow.is_break() {
+            return Ok(flow);
+        }
+        audit::audit(pool, test_set)
+    }
+
+    /// The mutants that have no verdict, or one that no longer holds.
+    fn open_mutants<'m>(&self, test_set: &TestSet, mutants: &[&'m Mutant]) -> Vec<&'m Mutant> {
+        let flaky = test_set.flaky_names();
+        let mut open = mutants.to_vec();
+        open.retain(|mutant| !self.has_valid_verdict(test_set, &flaky, mutant));
+        open
+    }
+
+    fn has_valid_verdict(&self, test_set: &TestSet, flaky: &[TestName], mutant: &Mutant) -> bool {
+        let Some(verdict) = self.verdicts.get(&mutant.id) else {
+            return false;
+        };
+        match verdict.status {
+            Status::Pending => false,
+            // A test that is now known to need the machine to itself may have passed by collision.
+            Status::Survived => {
+                let candidates = reach::candidates(self.coverage, test_set, mutant);
+                verdict.lone_tests >= search::count_lone_tests(test_set, &candidates)
+            }
+            _ => !kill::is_withdrawn(verdict, flaky),
+        }
     }
 }

@@ -1,0 +1,242 @@
+//! Runs the tests against each chosen mutant, with the runner that the baseline has chosen.
+
+use super::baseline::{self, Baseline, Runner};
+use super::journal::Journal;
+use super::listener::Events;
+use super::passes::Pass;
+use super::recorder::Recorder;
+use super::runners::{DoctestState, Testing, TestingEnd};
+use super::{Context, rebuild, settings_digest, simple};
+use crate::model::event::Phase;
+use crate::model::mutant::Mutant;
+use crate::model::text::count;
+use crate::model::verdict::{Status, Verdict};
+use crate::os::locks::lock;
+use crate::progress::{self, Progress};
+use crate::verdict::schedule::Pool;
+use crate::verdict::schedule::test_set::TestSet;
+use crate::verdict::trace::facts::Coverage;
+use crate::verdict::trace::reach;
+use crate::workspace::Workspace;
+use anyhow::Result;
+use std::collections::HashSet;
+
+/// Emits a verdict for each chosen mutant. `plain_copy` is there if `--constants` asks for rebuilds.
+pub fn test(
+    pass: Pass<'_>,
+    baseline: &mut Baseline,
+    doctests: DoctestState,
+    plain_copy: &mut Option<Workspace>,
+    events: &mut Events<'_>,
+) -> Result<TestingEnd> {
+    let end = test_and_rebuild(pass, baseline, doctests, plain_copy, events);
+    if let Ok(TestingEnd::NeedsDoctests) = end {
+        // The testing starts over, and must not count a mutant twice.
+        for test in &mut baseline.test_set.tests {
+            test.reached = 0;
+            test.passed = 0;
+        }
+    } else {
+        note_writes_to_project(pass, events);
+    }
+    end
+}
+
+fn test_and_rebuild(
+    pass: Pass<'_>,
+    baseline: &mut Baseline,
+    doctests: DoctestState,
+    plain_copy: &mut Option<Workspace>,
+    events: &mut Events<'_>,
+) -> Result<TestingEnd> {
+    let mut switched = pass.chosen.to_vec();
+    switched.retain(|mutant| mutant.obstacle.is_none());
+    if doctests == DoctestState::Postponed
+        && !switched
+            .iter()
+            .all(|mutant| can_be_killed(baseline, mutant))
+    {
+        return Ok(TestingEnd::NeedsDoctests);
+    }
+
+    let mut journal = open_journal(pass, events)?;
+    let Tested { mut end, rebuilds } =
+        test_switched(pass, baseline, &switched, doctests, &mut journal, events)?;
+    if end == TestingEnd::Complete
+        && let Some(copy) = plain_copy.take()
+    {
+        let flaky = baseline.test_set.flaky_names();
+        end = rebuild::test_each(pass.context, copy, &rebuilds, flaky, &mut journal, events)?;
+    }
+    if end == TestingEnd::Complete {
+        journal.finish()?;
+    }
+    Ok(end)
+}
+
+/// What came of testing the mutants that have a switch.
+struct Tested<'a> {
+    end: TestingEnd,
+    /// The chosen mutants that only a rebuild can judge.
+    rebuilds: Vec<&'a Mutant>,
+}
+
+fn test_switched<'a>(
+    pass: Pass<'a>,
+    baseline: &mut Baseline,
+    switched: &[&Mutant],
+    doctests: DoctestState,
+    journal: &mut Journal,
+    events: &mut Events<'_>,
+) -> Result<Tested<'a>> {
+    let Baseline {
+        suites,
+        test_set,
+        trace,
+        runner,
+    } = baseline;
+    let linked = linked_mutants(pass, &trace.coverage, switched)?;
+    let mut recorder = Recorder::new(pass, trace, events)?;
+    let untested = record_known_verdicts(switched, &linked, journal, test_set, &mut recorder);
+
+    progress::step("Testing", &count(untested.len(), "mutant"));
+    let testing = Testing {
+        project: pass.context.project,
+        coverage: &trace.coverage,
+        doctests,
+        journal,
+        recorder: &mut recorder,
+        progress: Progress::new(untested.len()),
+        needs_doctests: false,
+    };
+    let executor;
+    let mut pool = None;
+    let end = match *runner {
+        Runner::Fast => {
+            executor = baseline::direct_executor(pass, suites);
+            let fast_pool = Pool {
+                executor: &executor,
+                jobs: pass.context.project.jobs(),
+            };
+            pool = Some(fast_pool);
+            testing.run_fast(fast_pool, test_set, &linked)
+        }
+        Runner::Simple { unmutated_cost } => {
+            let cargo_test = baseline::cargo_test(pass, suites);
+            testing.run_simple(cargo_test, unmutated_cost, test_set, &untested)
+        }
+    };
+    match end {
+        Ok(end @ TestingEnd::NeedsDoctests) => {
+            return Ok(Tested {
+                end,
+                rebuilds: Vec::new(),
+            });
+        }
+        Ok(TestingEnd::Complete) => {}
+        Ok(TestingEnd::Stopped) | Err(_) => pool = None,
+    }
+
+    // An interrupted run gets its report too, so any error waits until these are emitted.
+    let reviewed = recorder.emit_survivors(test_set, &linked, pool);
+    recorder.emit_tests(suites, test_set);
+    let rebuilds = recorder.into_rebuilds(pass.chosen);
+    events.end_phase(Phase::Mutants);
+    let end = end?;
+    reviewed?;
+    Ok(Tested { end, rebuilds })
+}
+
+fn can_be_killed(baseline: &Baseline, mutant: &Mutant) -> bool {
+    let candidates = reach::candidates(&baseline.trace.coverage, &baseline.test_set, mutant);
+    candidates
+        .iter()
+        .any(|candidate| candidate.may_kill(&baseline.test_set, mutant))
+}
+
+/// The mutants that a test binary links, in the order in which to try them.
+fn linked_mutants<'a>(
+    pass: Pass<'_>,
+    coverage: &Coverage,
+    switched: &[&'a Mutant],
+) -> Result<Vec<&'a Mutant>> {
+    let mut registry = pass.environment.registered()?;
+    // A killed process may have written only part of its registry. Any mutant that a test reached
+    // must be in the binary, so add those too.
+    for instance in switched.iter().flat_map(|mutant| &mutant.instances) {
+        if coverage.is_reached(instance.site(instance.switch.reach)) {
+            registry.insert(instance.address());
+        }
+    }
+    let mut linked = simple::registered(&registry, switched);
+    if let Some(order) = &pass.context.request.order {
+        order(&mut linked);
+    }
+    Ok(linked)
+}
+
+fn open_journal(pass: Pass<'_>, events: &mut Events<'_>) -> Result<Journal> {
+    let Context {
+        project, sources, ..
+    } = pass.context;
+    let state = pass.build.state.clone() + &settings_digest(project, sources)?;
+    if !project.options.running.resume {
+        return Journal::start(&project.home, &state);
+    }
+    let Some(journal) = Journal::resume(&project.home, &state)? else {
+        progress::warn(
+            "there is no unfinished run of these test binaries and settings to resume, so this \
+             one starts over",
+        );
+        return Journal::start(&project.home, &state);
+    };
+    let note = format!(
+        "reused {} of the run that was interrupted",
+        count(journal.resumed.len(), "verdict")
+    );
+    progress::step("Resuming", &note);
+    events.note(&note);
+    Ok(journal)
+}
+
+/// Records the verdicts that need no test: those of the resumed run, and those of mutants that no
+/// test binary links. Returns the mutants that remain.
+fn record_known_verdicts<'a>(
+    switched: &[&Mutant],
+    linked: &[&'a Mutant],
+    journal: &Journal,
+    test_set: &TestSet,
+    recorder: &mut Recorder<'_, '_>,
+) -> Vec<&'a Mutant> {
+    let linked_ids: HashSet<&String> = linked.iter().map(|mutant| &mutant.id).collect();
+    for mutant in switched {
+        if let Some(verdict) = journal.resumed.get(&mutant.id) {
+            recorder.record(test_set, mutant, verdict.clone());
+        } else if !linked_ids.contains(&mutant.id) {
+            let unlinked = Verdict {
+                status: Status::NoCoverage,
+                ..Verdict::default()
+            };
+            recorder.record(test_set, mutant, unlinked);
+        }
+    }
+    let mut untested = linked.to_vec();
+    untested.retain(|mutant| !journal.resumed.contains_key(&mutant.id));
+    untested
+}
+
+/// Where the tests could not be kept from the user's files, says whether any of those changed.
+fn note_writes_to_project(pass: Pass<'_>, events: &mut Events<'_>) {
+    let Context { project, cargo, .. } = pass.context;
+    if lock(&cargo.protection).is_some() {
+        return;
+    }
+    let changed = lock(&pass.builder.workspace).changed_originals(project);
+    if let Some(first) = changed.first().and_then(|path| project.relative(path)) {
+        let files = count(changed.len(), "file");
+        events.note(&format!(
+            "{files} of the project itself changed during the run, such as {first}; unless that \
+             was you, a test wrote there, perhaps with a mutant on"
+        ));
+    }
+}

@@ -1,0 +1,133 @@
+//! `--constants`: tries each mutant that no switch can turn on as a plain edit, with its own build.
+
+use super::Context;
+use super::journal::Journal;
+use super::listener::Events;
+use super::runners::TestingEnd;
+use crate::model::event::{Event, Phase};
+use crate::model::exit::Exit;
+use crate::model::mutant::Mutant;
+use crate::model::text::{self, count};
+use crate::model::verdict::{Status, TestName, Verdict};
+use crate::progress::{self, Progress};
+use crate::project::Project;
+use crate::testing::plain::PlainCopy;
+use crate::verdict::kill::{self, History};
+use crate::verdict::plain_edit::{Edit, EditJudge};
+use crate::verdict::whole_suite::Worklist;
+use crate::workspace::Workspace;
+use anyhow::Result;
+
+pub fn is_wanted(project: &Project) -> bool {
+    project.options.choice.constants
+}
+
+/// A mutant that needs a rebuild starts out as `Ignored`. If rebuilds are wanted, this makes each
+/// such mutant `Pending`, so that a run which ends before its rebuilds counts them as not tried.
+pub fn mark_as_pending(project: &Project, chosen: &[&Mutant], events: &mut Events<'_>) {
+    if !is_wanted(project) {
+        return;
+    }
+    for mutant in chosen {
+        if Verdict::from_build(mutant).needs_rebuild {
+            emit(events, mutant, Verdict::pending());
+        }
+    }
+}
+
+/// Builds and tests each mutant in `copy`, which is a plain copy of the project, and emits its verdict.
+pub fn test_each(
+    context: Context<'_>,
+    copy: Workspace,
+    mutants: &[&Mutant],
+    flaky: Vec<TestName>,
+    journal: &mut Journal,
+    events: &mut Events<'_>,
+) -> Result<TestingEnd> {
+    if mutants.is_empty() {
+        return Ok(TestingEnd::Complete);
+    }
+    if events.should_stop() {
+        return Ok(TestingEnd::Stopped);
+    }
+    let mut judge = match prepare(context, copy, flaky) {
+        Ok(judge) => judge,
+        Err(error) if Exit::of(&error) == Exit::Interrupted => return Err(error),
+        // The run goes on, since the other verdicts are still worth their report.
+        Err(error) => {
+            progress::error(&error);
+            let reason = "the plain copy of the project fails with no edit in it";
+            for mutant in mutants {
+                emit(events, mutant, Verdict::new(Status::RuntimeError, reason));
+            }
+            return Ok(TestingEnd::Complete);
+        }
+    };
+
+    progress::step(
+        "Rebuilding",
+        &format!("for each of {}", count(mutants.len(), "mutant")),
+    );
+    let mut progress = Progress::new(mutants.len());
+    let mut worklist = Worklist::new(mutants);
+    while let Some(mutant) = worklist.take_next() {
+        let verdict = resume_or_judge(context, mutant, &mut judge, journal)?;
+        worklist.record(mutant, &verdict);
+        journal.add(&journal_key(mutant), &verdict)?;
+        progress.advance(verdict.status);
+        emit(events, mutant, verdict);
+
+        // A test may just have proved flaky. The mutants that it killed are tried again.
+        for doubtful in worklist.withdraw_kills(judge.flaky_tests()) {
+            journal.add(&journal_key(doubtful), &Verdict::pending())?;
+            progress.advance(Status::Pending);
+            emit(events, doubtful, Verdict::pending());
+        }
+        if events.should_stop() {
+            return Ok(TestingEnd::Stopped);
+        }
+    }
+    events.end_phase(Phase::Constants);
+    Ok(TestingEnd::Complete)
+}
+
+/// Builds the unedited copy, and checks that its tests pass.
+fn prepare(context: Context<'_>, copy: Workspace, flaky: Vec<TestName>) -> Result<EditJudge<'_>> {
+    let Context { project, cargo, .. } = context;
+    let copy = PlainCopy::from_snapshot(copy, project, cargo, project.test_options().for_test())?;
+    EditJudge::new(project, copy, flaky)
+}
+
+fn resume_or_judge(
+    context: Context<'_>,
+    mutant: &Mutant,
+    judge: &mut EditJudge<'_>,
+    journal: &Journal,
+) -> Result<Verdict> {
+    if let Some(resumed) = journal.resumed.get(&journal_key(mutant))
+        && !kill::is_withdrawn(resumed, judge.flaky_tests())
+    {
+        return Ok(resumed.clone());
+    }
+    let original = &context.sources.files[&mutant.file].text;
+    let mutated = text::edited(original, mutant.location, &mutant.replacement);
+    let edit = Edit {
+        path: &mutant.file,
+        original,
+        mutated: &mutated,
+    };
+    judge.judge(edit, History::Unknown)
+}
+
+/// A mutant may be tried both by its switch and by a rebuild, so the two have different keys.
+fn journal_key(mutant: &Mutant) -> String {
+    format!("rebuilt {}", mutant.id)
+}
+
+fn emit(events: &mut Events<'_>, mutant: &Mutant, verdict: Verdict) {
+    let verdict = Verdict {
+        needs_rebuild: true,
+        ..verdict
+    };
+    events.emit(Event::Judged(mutant, &verdict));
+}
