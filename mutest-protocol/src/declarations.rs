@@ -1,27 +1,33 @@
-//! What the workspace declares, by name. The macro sees one item, and learns the rest from this.
-//! Names are not resolved, so what follows from them is a guess that rustc may withdraw.
+//! What the workspace declares, by name.
+//!
+//! The macro sees only one item, and learns of the others from this. Names are not resolved, so a
+//! mutant that is made from these declarations is speculative, and the compiler may reject it.
 
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The declarations that one file may refer to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Declarations {
     pub enums: Vec<Enum>,
     pub structs: Vec<Record>,
     pub functions: Vec<Signature>,
     pub constants: Vec<Constant>,
+    /// The type that each alias stands for.
     pub aliases: BTreeMap<String, Type>,
-    /// The types that are `Copy`.
+    /// The names of the types that are `Copy`.
     pub copied: BTreeSet<String>,
-    /// The types that have a `Default`.
+    /// The names of the types that have a `Default`.
     pub defaulted: BTreeSet<String>,
 }
 
+/// An enum and its variants.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Enum {
     pub name: String,
     pub variants: Vec<Record>,
-    /// It belongs to another crate, and has only the variants that the workspace names.
+    /// Whether it belongs to another crate, so that only the variants which the workspace names are
+    /// known.
     pub is_partial: bool,
 }
 
@@ -39,29 +45,35 @@ pub struct Field {
     pub ty: Type,
 }
 
+/// The signature of a function or a method.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
-    /// The type or trait that it belongs to, or nothing.
+    /// The type or trait that it belongs to. This is empty for a free function.
     pub owner: String,
     pub name: String,
-    /// `Self`, `&Self` or `&mut Self`, with the owner for `Self`.
+    /// The type of `self`, with the owner in the place of `Self`.
     pub receiver: Option<Type>,
     pub parameters: Vec<Type>,
     pub returned: Type,
 }
 
+/// A constant, which may be an associated one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Constant {
-    /// Its file, and the type that it belongs to if any. Constants with one home are named alike.
+    /// Its file, and the type that it belongs to if any. Code names all the constants of one home
+    /// by the same kind of path.
     pub home: String,
     pub name: String,
+    /// Its type.
     pub written: Type,
-    /// As it is written.
+    /// The source text of its value.
     pub value: String,
 }
 
-/// A type as it is written, without lifetimes and modules. The default is a type that is not known.
-/// References, slices, arrays and tuples are named `&`, `&mut`, `[]`, `[N]` and `()`.
+/// A type as it is written, without lifetimes and modules. The default is an unknown type.
+///
+/// References, slices, arrays and tuples have the names `&`, `&mut`, `[]`, `[N]` and `()`. So
+/// `&[u8; 4]` is `&` with the argument `[4]`, which has the argument `u8`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Type {
     pub name: String,
@@ -76,44 +88,43 @@ impl Type {
         }
     }
 
+    /// A type without arguments.
     pub fn named(name: &str) -> Type {
         Type::new(name, [])
     }
 
-    /// `owner` stands for `Self`.
+    /// Reads a type from its syntax. `owner` stands for `Self`.
     pub fn of(written: &syn::Type, owner: &Type) -> Type {
         let inner = |written: &syn::Type| Type::of(written, owner);
         match written {
             syn::Type::Group(group) => inner(&group.elem),
             syn::Type::Paren(group) => inner(&group.elem),
-            syn::Type::Reference(to) => Type::new(
-                if to.mutability.is_some() { "&mut" } else { "&" },
-                [inner(&to.elem)],
-            ),
+            syn::Type::Reference(reference) => {
+                let is_mutable = reference.mutability.is_some();
+                let name = if is_mutable { "&mut" } else { "&" };
+                Type::new(name, [inner(&reference.elem)])
+            }
             syn::Type::Slice(slice) => Type::new("[]", [inner(&slice.elem)]),
-            syn::Type::Array(array) => match &array.len {
-                syn::Expr::Lit(syn::ExprLit {
-                    lit: syn::Lit::Int(length),
-                    ..
-                }) => Type::new(
-                    &format!("[{}]", length.base10_digits()),
-                    [inner(&array.elem)],
-                ),
-                _ => Type::new("[]", [inner(&array.elem)]),
-            },
+            syn::Type::Array(array) => {
+                let length = literal_digits(&array.len).unwrap_or_default();
+                Type::new(&format!("[{length}]"), [inner(&array.elem)])
+            }
             syn::Type::Tuple(tuple) => Type::new("()", tuple.elems.iter().map(inner)),
-            syn::Type::Path(path) if path.path.is_ident("Self") => owner.clone(),
-            syn::Type::Path(path) => path
-                .path
-                .segments
-                .last()
-                .map_or_else(Type::default, |last| {
-                    Type::new(
-                        &last.ident.to_string(),
-                        Type::arguments_of(&last.arguments, owner),
-                    )
-                }),
+            syn::Type::Path(path) => Type::of_path(&path.path, owner),
             _ => Type::default(),
+        }
+    }
+
+    fn of_path(path: &syn::Path, owner: &Type) -> Type {
+        if path.is_ident("Self") {
+            return owner.clone();
+        }
+        let Some(last) = path.segments.last() else {
+            return Type::default();
+        };
+        Type {
+            name: last.ident.to_string(),
+            arguments: Type::arguments_of(&last.arguments, owner),
         }
     }
 
@@ -128,6 +139,7 @@ impl Type {
         types.collect()
     }
 
+    /// The type that a function returns.
     pub fn returned_by(output: &syn::ReturnType, owner: &Type) -> Type {
         match output {
             syn::ReturnType::Default => Type::named("()"),
@@ -135,25 +147,21 @@ impl Type {
         }
     }
 
-    /// With each alias replaced by what it stands for.
+    /// This type with each alias replaced by what it stands for. Generic aliases stay as they are.
     pub fn resolved(&self, aliases: &BTreeMap<String, Type>) -> Type {
-        match aliases
-            .get(&self.name)
-            .filter(|_| self.arguments.is_empty())
-        {
-            Some(meant) => meant.clone(),
-            None => Type::new(
-                &self.name,
-                self.arguments.iter().map(|inner| inner.resolved(aliases)),
-            ),
+        if self.arguments.is_empty() {
+            return aliases.get(&self.name).unwrap_or(self).clone();
         }
+        let arguments = self.arguments.iter().map(|inner| inner.resolved(aliases));
+        Type::new(&self.name, arguments)
     }
 
+    /// The argument at this index, or an unknown type if there is none.
     pub fn argument(&self, index: usize) -> Type {
         self.arguments.get(index).cloned().unwrap_or_default()
     }
 
-    /// What is behind any references and pointers.
+    /// The type behind any references and smart pointers.
     pub fn target(&self) -> &Type {
         match self.arguments.first() {
             Some(inner) if self.is_one_of(&["&", "&mut", "Box", "Rc", "Arc"]) => inner.target(),
@@ -165,6 +173,7 @@ impl Type {
         names.contains(&self.name.as_str())
     }
 
+    /// Whether the type and all its arguments are known.
     pub fn is_known(&self) -> bool {
         !self.name.is_empty() && self.arguments.iter().all(Type::is_known)
     }
@@ -189,7 +198,19 @@ impl Type {
         self.target().is_one_of(&["str", "String"])
     }
 
+    /// Whether this is `Result`, or by its name an alias of that.
     pub fn is_result(&self) -> bool {
         self.name.ends_with("Result")
+    }
+}
+
+/// The digits of an expression that is an integer literal.
+fn literal_digits(expr: &syn::Expr) -> Option<&str> {
+    let syn::Expr::Lit(literal) = expr else {
+        return None;
+    };
+    match &literal.lit {
+        syn::Lit::Int(integer) => Some(integer.base10_digits()),
+        _ => None,
     }
 }

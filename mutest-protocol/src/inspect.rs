@@ -1,28 +1,30 @@
-//! What a test process prints while it is inspected: calls, with the `Debug` text of their values.
+//! What a test process prints while it is inspected: a line for each call, with the `Debug` text of
+//! its values.
 
-use crate::search::{list, number, text, write_list, Word, Words};
+use crate::words::{quoted, List, Words};
 use std::fmt;
 
 /// Begins each line of ours among whatever else the process prints.
 pub const MARK: &str = "@mutest-call ";
-/// Only this many calls are told of the inspected function, and as many of those that tests make.
+/// A process prints this many calls of the inspected function, and as many outermost calls.
 pub const MOST_CALLS: usize = 200;
 
 /// One finished call of an instrumented function.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
+    /// The function's key.
     pub function: u64,
-    /// No instrumented function made it, so most likely a test did.
+    /// Whether no instrumented function made the call, so that most likely a test did.
     pub is_outermost: bool,
-    /// It got a `&mut`, so its result is not all that it gives.
+    /// Whether the function got a `&mut`, so that its result is not all that it gives.
     pub may_change: bool,
-    /// Nothing if it has no `Debug`, is too long, or left by a way that no probe sees.
+    /// There is none if the result has no `Debug`, is too long, or left by a way that no probe sees.
     pub result: Option<String>,
-    /// The rest is told only of the inspected function: the names and values of its arguments,
+    /// Only calls of the inspected function have these.
     pub arguments: Vec<Argument>,
-    /// the sites that ran, each once and in order of their numbers,
+    /// The sites of the inspected function that ran, each once and in ascending order.
     pub sites: Vec<usize>,
-    /// and its comparisons of values that are not primitives.
+    /// The inspected function's comparisons of values that are not primitives.
     pub comparisons: Vec<Comparison>,
 }
 
@@ -34,70 +36,79 @@ pub struct Argument {
     pub value: String,
 }
 
+/// One evaluation of `==` or `!=`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
     pub site: usize,
     pub is_equal: bool,
-    /// Empty for a type without `Debug`.
+    /// The `Debug` text of the left and the right operand. It is empty for a type without `Debug`.
     pub operands: [String; 2],
 }
 
-fn pair(words: &mut Words<'_>) -> Option<[String; 2]> {
-    Some([text(words)?, text(words)?])
-}
-
-fn word(text: &str) -> Word<'_> {
-    Word(text.as_bytes())
-}
-
 impl Call {
+    /// Reads the part of a line that follows [`MARK`].
     pub fn parse(line: &str) -> Option<Call> {
-        let words = &mut line.split_ascii_whitespace();
-        let comparison = |words: &mut Words<'_>| {
-            Some(Comparison {
-                site: number(words)?,
-                is_equal: number(words)?,
-                operands: pair(words)?,
-            })
-        };
+        let mut words = Words::of(line);
         Some(Call {
-            function: number(words)?,
-            is_outermost: number(words)?,
-            may_change: number(words)?,
-            result: list(words, text)?.pop(),
-            arguments: list(words, |words| {
-                pair(words).map(|[name, value]| Argument { name, value })
-            })?,
-            sites: list(words, number)?,
-            comparisons: list(words, comparison)?,
+            function: words.parse()?,
+            is_outermost: words.parse()?,
+            may_change: words.parse()?,
+            result: words.list(Words::text)?.pop(),
+            arguments: words.list(Argument::read)?,
+            sites: words.list(Words::parse)?,
+            comparisons: words.list(Comparison::read)?,
         })
     }
 }
 
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let pair = |[first, second]: &[String; 2]| format!("{} {}", word(first), word(second));
+        // The result is written as a list of one item or none.
+        let result = Vec::from_iter(self.result.as_deref().map(quoted));
         write!(
             f,
-            "{} {} {}",
-            self.function, self.is_outermost, self.may_change
-        )?;
-        write_list(f, &Vec::from_iter(self.result.as_deref().map(word)))?;
-        write_list(
-            f,
-            &self
-                .arguments
-                .iter()
-                .map(|argument| format!("{} {}", word(&argument.name), word(&argument.value)))
-                .collect::<Vec<_>>(),
-        )?;
-        write_list(f, &self.sites)?;
-        let comparison =
-            |it: &Comparison| format!("{} {} {}", it.site, it.is_equal, pair(&it.operands));
-        write_list(
-            f,
-            &self.comparisons.iter().map(comparison).collect::<Vec<_>>(),
+            "{} {} {} {} {} {} {}",
+            self.function,
+            self.is_outermost,
+            self.may_change,
+            List(&result),
+            List(&self.arguments),
+            List(&self.sites),
+            List(&self.comparisons),
         )
+    }
+}
+
+impl Argument {
+    fn read(words: &mut Words<'_>) -> Option<Argument> {
+        Some(Argument {
+            name: words.text()?,
+            value: words.text()?,
+        })
+    }
+}
+
+impl fmt::Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", quoted(&self.name), quoted(&self.value))
+    }
+}
+
+impl Comparison {
+    fn read(words: &mut Words<'_>) -> Option<Comparison> {
+        Some(Comparison {
+            site: words.parse()?,
+            is_equal: words.parse()?,
+            operands: [words.text()?, words.text()?],
+        })
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [left, right] = &self.operands;
+        write!(f, "{} {} ", self.site, self.is_equal)?;
+        write!(f, "{} {}", quoted(left), quoted(right))
     }
 }
 
@@ -106,23 +117,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_call_comes_back_as_it_was_told() {
-        let pair = || ["a b".to_owned(), String::new()];
-        let comparisons = vec![Comparison {
-            site: 3,
-            is_equal: true,
-            operands: pair(),
-        }];
-        let result = Some("Ok(\"\n\")".to_owned());
+    fn a_call_comes_back_as_it_was_sent() {
         let full = Call {
             function: u64::MAX,
-            result,
+            result: Some("Ok(\"\n\")".to_owned()),
             arguments: vec![Argument {
                 name: "a b".to_owned(),
                 value: String::new(),
             }],
             sites: vec![2, 3],
-            comparisons,
+            comparisons: vec![Comparison {
+                site: 3,
+                is_equal: true,
+                operands: ["a b".to_owned(), String::new()],
+            }],
             ..Call::default()
         };
         for call in [Call::default(), full] {

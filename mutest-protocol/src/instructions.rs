@@ -1,36 +1,39 @@
-//! What the runner tells a test process, through its environment.
+//! The instructions that the runner gives a test process through its environment.
 
 use std::fmt;
 
-/// Holds [`Instructions`].
+/// The environment variable that holds [`Instructions`]. Users' runners pass it on by this name.
 pub const VARIABLE: &str = "MUTEST_ORDERS";
 /// A trace stops counting a loop here, and its test then has no budget of iterations.
 pub const MOST_ITERATIONS: u64 = 1 << 22;
-/// No path holds it, as cargo too assumes of its flags.
+/// Separates the fields of the instructions. No path holds it, as cargo too assumes of its flags.
 const SEPARATOR: char = '\x1f';
 
+/// All that a test process needs to know of the runner.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instructions {
     pub mode: Mode,
-    /// A loop counts as spinning after this many; 0 is never.
+    /// The budget after which a loop counts as spinning. A count of 0 means no budget.
     pub iterations: Iterations,
-    /// The seccomp filters to install, each a list of instructions.
+    /// The seccomp filters to install, each as a list of BPF instructions.
     pub sandbox: Vec<Vec<u64>>,
     /// The file to append events to.
     pub log: String,
-    /// The folder in which each binary lists its registered mutants once, or empty.
+    /// The folder in which each binary lists its registered mutants once. If this is empty, none does.
     pub registry: String,
 }
 
+/// Which code a test process runs, and what it reports.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Mode {
     #[default]
     Unmutated,
-    /// Unmutated, with the probes on.
+    /// No mutant is on, and the probes are.
     Trace,
-    /// One mutant, which has a switch in each expansion of the macro that holds it.
+    /// One mutant is on. In a template, it has an address for each expansion.
     Mutant(Vec<Address>),
-    /// Tells of the calls of this function and of those that tests make, with one mutant on or none.
+    /// The process prints the calls of this function, and those that tests make. One mutant is on,
+    /// or none if there are no addresses.
     Inspect { function: u64, mutant: Vec<Address> },
 }
 
@@ -43,14 +46,15 @@ pub struct Iterations {
     pub calls: u64,
 }
 
-/// A piece of an instrumented function; site 0 is its whole body.
+/// A piece of an instrumented function. Site 0 is its whole body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
+    /// The function's key.
     pub function: u64,
     pub index: usize,
 }
 
-/// One position of one switch.
+/// One position of the switch at one site, which turns one mutant on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address {
     pub site: Site,
@@ -58,40 +62,17 @@ pub struct Address {
 }
 
 impl Instructions {
+    /// Reads what `Display` writes. Damaged instructions give `None`.
     pub fn parse(text: &str) -> Option<Instructions> {
-        let [mode, iterations, sandbox, log, registry] = *text.split(SEPARATOR).collect::<Vec<_>>()
-        else {
+        let fields: Vec<&str> = text.split(SEPARATOR).collect();
+        let [mode, iterations, sandbox, log, registry] = fields[..] else {
             return None;
         };
-        let addresses = |list: &str| {
-            list.split_terminator(',')
-                .map(Address::parse)
-                .collect::<Option<_>>()
-        };
-        let mode = match mode {
-            "" => Mode::Unmutated,
-            "trace" => Mode::Trace,
-            list => match list.split_once('/') {
-                Some((function, list)) => Mode::Inspect {
-                    function: function.parse().ok()?,
-                    mutant: addresses(list)?,
-                },
-                None => Mode::Mutant(addresses(list)?),
-            },
-        };
-        let filter = |text: &str| {
-            text.split(',')
-                .map(|word| u64::from_str_radix(word, 16).ok())
-                .collect()
-        };
-        let sandbox = sandbox
-            .split_terminator(';')
-            .map(filter)
-            .collect::<Option<_>>()?;
+        let filters = sandbox.split_terminator(';').map(parse_filter);
         Some(Instructions {
-            mode,
+            mode: Mode::parse(mode)?,
             iterations: Iterations::parse(iterations)?,
-            sandbox,
+            sandbox: filters.collect::<Option<_>>()?,
             log: log.to_owned(),
             registry: registry.to_owned(),
         })
@@ -100,41 +81,60 @@ impl Instructions {
 
 impl fmt::Display for Instructions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let list = |addresses: &[Address]| {
-            addresses
-                .iter()
-                .map(Address::to_string)
-                .collect::<Vec<_>>()
-                .join(",")
-        };
-        let mode = match &self.mode {
+        let filters = self.sandbox.iter().map(|filter| filter_text(filter));
+        let sandbox = Vec::from_iter(filters).join(";");
+        write!(f, "{}", self.mode.text())?;
+        write!(f, "{SEPARATOR}{}", self.iterations)?;
+        write!(f, "{SEPARATOR}{sandbox}")?;
+        write!(f, "{SEPARATOR}{}", self.log)?;
+        write!(f, "{SEPARATOR}{}", self.registry)
+    }
+}
+
+fn parse_filter(text: &str) -> Option<Vec<u64>> {
+    let words = text.split(',');
+    words
+        .map(|word| u64::from_str_radix(word, 16).ok())
+        .collect()
+}
+
+fn filter_text(filter: &[u64]) -> String {
+    let words: Vec<String> = filter.iter().map(|word| format!("{word:x}")).collect();
+    words.join(",")
+}
+
+impl Mode {
+    fn parse(text: &str) -> Option<Mode> {
+        if let Some((function, addresses)) = text.split_once('/') {
+            return Some(Mode::Inspect {
+                function: function.parse().ok()?,
+                mutant: parse_addresses(addresses)?,
+            });
+        }
+        match text {
+            "" => Some(Mode::Unmutated),
+            "trace" => Some(Mode::Trace),
+            addresses => parse_addresses(addresses).map(Mode::Mutant),
+        }
+    }
+
+    fn text(&self) -> String {
+        match self {
             Mode::Unmutated => String::new(),
             Mode::Trace => "trace".to_owned(),
-            Mode::Mutant(addresses) => list(addresses),
-            Mode::Inspect { function, mutant } => format!("{function}/{}", list(mutant)),
-        };
-        let filter = |words: &Vec<u64>| {
-            words
-                .iter()
-                .map(|word| format!("{word:x}"))
-                .collect::<Vec<_>>()
-                .join(",")
-        };
-        let sandbox = self
-            .sandbox
-            .iter()
-            .map(filter)
-            .collect::<Vec<_>>()
-            .join(";");
-        let fields = [
-            &*mode,
-            &self.iterations.to_string(),
-            &sandbox,
-            &self.log,
-            &self.registry,
-        ];
-        f.write_str(&fields.join(&SEPARATOR.to_string()))
+            Mode::Mutant(addresses) => addresses_text(addresses),
+            Mode::Inspect { function, mutant } => format!("{function}/{}", addresses_text(mutant)),
+        }
     }
+}
+
+fn parse_addresses(text: &str) -> Option<Vec<Address>> {
+    text.split_terminator(',').map(Address::parse).collect()
+}
+
+fn addresses_text(addresses: &[Address]) -> String {
+    let texts: Vec<String> = addresses.iter().map(Address::to_string).collect();
+    texts.join(",")
 }
 
 impl Iterations {
@@ -146,6 +146,7 @@ impl Iterations {
         })
     }
 
+    /// The greater of each count.
     pub fn max(self, other: Iterations) -> Iterations {
         Iterations {
             loops: self.loops.max(other.loops),
@@ -196,15 +197,16 @@ impl fmt::Display for Address {
 mod tests {
     use super::*;
 
+    fn address(variant: u32) -> Address {
+        let site = Site {
+            function: u64::MAX,
+            index: 7,
+        };
+        Address { site, variant }
+    }
+
     #[test]
     fn instructions_come_back_as_they_were_sent() {
-        let address = |variant| Address {
-            site: Site {
-                function: u64::MAX,
-                index: 7,
-            },
-            variant,
-        };
         let inspect = |mutant| Mode::Inspect {
             function: u64::MAX,
             mutant,
@@ -217,38 +219,30 @@ mod tests {
             Mode::Mutant(vec![address(1), address(2)]),
         ] {
             for sandbox in [vec![], vec![vec![6, u64::MAX], vec![0]]] {
-                let (log, registry) = ("C:\\a b;c,d".to_owned(), String::new());
-                let instructions = Instructions {
+                let sent = Instructions {
                     mode: mode.clone(),
                     iterations: Iterations {
                         loops: 20,
                         calls: 0,
                     },
                     sandbox,
-                    log,
-                    registry,
+                    log: "C:\\a b;c,d".to_owned(),
+                    registry: String::new(),
                 };
-                assert_eq!(
-                    Instructions::parse(&instructions.to_string()),
-                    Some(instructions)
-                );
+                assert_eq!(Instructions::parse(&sent.to_string()), Some(sent));
             }
         }
     }
 
     #[test]
     fn damaged_instructions_are_none_and_never_another_mutant() {
-        let instructions = Instructions {
+        let sent = Instructions {
             mode: Mode::Mutant(vec![Address::default()]),
             ..Instructions::default()
-        }
-        .to_string();
-        assert_eq!(
-            [
-                Instructions::parse(&instructions.replace("0:0:0", "0:0")),
-                Instructions::parse("trace")
-            ],
-            [None, None]
-        );
+        };
+        let without_variant = sent.to_string().replace("0:0:0", "0:0");
+
+        assert_eq!(Instructions::parse(&without_variant), None);
+        assert_eq!(Instructions::parse("trace"), None);
     }
 }

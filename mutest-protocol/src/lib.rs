@@ -1,4 +1,4 @@
-//! What the parts of mutest say to each other, each message defined once.
+//! The messages that the parts of mutest send to each other. Each is defined once, here.
 //!
 //! | From | To | Module |
 //! |---|---|---|
@@ -34,11 +34,13 @@ pub mod search;
 pub mod test_code;
 #[cfg(any(feature = "run-time", feature = "compile-time"))]
 pub mod value;
+#[cfg(feature = "run-time")]
+mod words;
 
 /// The name under which the runner hands rustc the attribute that instruments, and the `--cfg`
 /// that marks such a build.
 pub const ATTRIBUTE: &str = "__mutest_attribute";
 
-/// For the runner, which compiles this crate with the user's toolchain.
+/// This crate's sources, for the runner, which compiles this crate with the user's toolchain.
 #[cfg(feature = "sources")]
 pub static SOURCES: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/src");

@@ -1,6 +1,7 @@
 //! The names of the operator families.
 
-/// Each name serves as flag value, `skip(..)` argument, label and heading in the docs.
+/// The name of each family. It serves as the value of a flag, as an argument of `skip(..)`, as a
+/// label in reports, and as a heading in the docs.
 pub const OPERATORS: [&str; 30] = [
     "comparison",
     "condition",
@@ -34,14 +35,19 @@ pub const OPERATORS: [&str; 30] = [
     "format",
 ];
 
-/// Stands for the families that go by syntax alone, which come first in [`OPERATORS`].
+/// The name for all the families that go by syntax alone, which come first in [`OPERATORS`].
 pub const CLASSIC: &str = "classic";
 
-/// The families that a name stands for: none, if it is not a name of ours.
+/// How many families [`CLASSIC`] stands for.
+const CLASSIC_FAMILIES: usize = 13;
+
+/// The families that a name stands for. There are none if the name is unknown.
 pub fn named(name: &str) -> &'static [&'static str] {
-    match OPERATORS.iter().position(|known| *known == name) {
-        Some(at) => &OPERATORS[at..=at],
-        None if name == CLASSIC => &OPERATORS[..13],
+    if name == CLASSIC {
+        return &OPERATORS[..CLASSIC_FAMILIES];
+    }
+    match OPERATORS.iter().find(|known| **known == name) {
+        Some(family) => std::slice::from_ref(family),
         None => &[],
     }
 }

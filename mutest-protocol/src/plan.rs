@@ -1,4 +1,4 @@
-//! What the runner asks of the macro, as JSON.
+//! What the runner asks of the macro, which it passes as JSON.
 
 use crate::declarations::Declarations;
 use serde::{Deserialize, Serialize};
@@ -6,81 +6,90 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-/// Holds a [`Compilation`].
+/// The environment variable that holds a [`Compilation`].
 pub const VARIABLE: &str = "MUTEST_COMPILATION";
 /// The argument of the attribute that the runner puts on items. It opts nothing in by itself.
 pub const INJECTED: &str = "__injected";
 
-/// One run of the compiler.
+/// What the macro needs to know of one run of the compiler.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Compilation {
     /// The output of `rustc --print cfg`.
     pub cfg: String,
     pub is_optimised: bool,
-    /// Of the workspace's copy.
+    /// The root of the workspace's copy.
     pub root: PathBuf,
-    /// Holds a [`Plan`] at the path of each file that is to be mutated.
+    /// The folder that holds a [`Plan`] at the path of each file that is to be mutated.
     pub plans: PathBuf,
-    /// The macro appends to it.
+    /// The file to which the macro appends its listing.
     pub listing: PathBuf,
-    /// Where a process that got no instructions names the functions that it ran.
+    /// The file in which a process that got no instructions names the functions that it ran.
     pub unreachable_log: PathBuf,
 }
 
-/// For one source file.
+/// What the macro is to do with one source file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
-    /// From the workspace root, with `/`.
+    /// The path from the workspace root, with `/` on every system.
     pub file: String,
-    /// A build without `cfg(test)` will show the same errors sooner, so one with it need not look.
+    /// Whether a build with `cfg(test)` stops at its first unchecked mutant, because the build
+    /// without `cfg(test)` will show the same errors sooner.
     pub defers: bool,
-    /// Unchecked mutants are built as if they were known to compile, which saves a round if they do.
+    /// Whether unchecked mutants are built as if they were known to compile. That saves a round if
+    /// they all do.
     pub assumes: bool,
+    /// The names of the operator families to apply.
     pub operators: Vec<String>,
-    /// Where there are any, a mutant must touch one.
+    /// If there are any lines, a mutant must touch one of them.
     pub lines: Vec<RangeInclusive<usize>>,
+    /// The functions and methods whose calls are not mutated.
     pub skip_calls: Vec<String>,
+    /// The macros whose calls are not mutated.
     pub skip_macros: Vec<String>,
-    /// Those that the file may refer to.
+    /// The declarations that the file may refer to.
     pub declarations: Declarations,
     /// By function key, what earlier builds have shown of each mutant.
     pub history: BTreeMap<u64, Vec<BuildState>>,
 }
 
+/// What builds have shown of one mutant, which decides whether and how the macro builds it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BuildState {
+    /// It has not been compiled yet.
     #[default]
     Unchecked,
+    /// It compiles behind its switch.
     Compiles,
-    /// It must be a copy of its function's whole body, and has not yet been compiled so.
+    /// It must be a copy of its function's whole body, and has not been compiled as one yet.
     CopyUnchecked,
+    /// It compiles as a copy of its function's whole body.
     CopyCompiles,
-    /// It cannot be written in Rust.
+    /// It does not compile, even as a plain edit.
     Invalid,
-    /// It may be valid as a plain edit, but not beside the original.
+    /// It may compile as a plain edit, but does not beside the original.
     Unswitchable,
-    /// Its `const fn` is called at compile time.
+    /// It is in a `const fn` that is called at compile time.
     CompileTime,
     /// Its function does not work with any switch in it.
     AsWritten,
 }
 
 impl Plan {
+    /// The state in which to build a mutant, given its function's key and its index there.
     pub fn state(&self, function: u64, index: usize) -> BuildState {
-        let state = self
-            .history
-            .get(&function)
-            .and_then(|states| states.get(index))
-            .copied()
-            .unwrap_or_default();
+        let states = self.history.get(&function);
+        let known = states.and_then(|states| states.get(index));
+        let state = known.copied().unwrap_or_default();
         if self.assumes {
-            return state.compiled();
+            state.compiled()
+        } else {
+            state
         }
-        state
     }
 }
 
 impl BuildState {
+    /// Whether the mutant is still built, and so has not been withdrawn.
     pub fn is_built(self) -> bool {
         self.is_copy() || matches!(self, Self::Unchecked | Self::Compiles)
     }
@@ -93,6 +102,7 @@ impl BuildState {
         matches!(self, Self::Unchecked | Self::CopyUnchecked)
     }
 
+    /// The state after the mutant has compiled in its present form.
     pub fn compiled(self) -> Self {
         match self {
             Self::Unchecked => Self::Compiles,
@@ -101,6 +111,7 @@ impl BuildState {
         }
     }
 
+    /// The state in which the mutant is checked again in its present form.
     pub fn doubted(self) -> Self {
         match self {
             Self::Compiles => Self::Unchecked,
@@ -116,17 +127,17 @@ mod tests {
 
     #[test]
     fn a_plan_comes_back_as_it_was_sent() {
-        let plan = Plan {
+        let sent = Plan {
             file: "src/a \"b\"\n.rs".to_owned(),
             lines: vec![3..=5],
             history: [(u64::MAX, vec![BuildState::Compiles, BuildState::Invalid])].into(),
             ..Plan::default()
         };
-        let read: Plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
-        assert_eq!(read, plan);
-        assert_eq!(
-            [read.state(u64::MAX, 1), read.state(u64::MAX, 2)],
-            [BuildState::Invalid, BuildState::Unchecked]
-        );
+
+        let read: Plan = serde_json::from_str(&serde_json::to_string(&sent).unwrap()).unwrap();
+
+        assert_eq!(read, sent);
+        assert_eq!(read.state(u64::MAX, 1), BuildState::Invalid);
+        assert_eq!(read.state(u64::MAX, 2), BuildState::Unchecked);
     }
 }

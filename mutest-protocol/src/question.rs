@@ -1,8 +1,11 @@
-//! What a mutant of the families that guess asks of the tests. The runner words its advice by this.
+//! The question that a speculative mutant asks of the tests, from which the runner words its advice.
 
 use serde::{Deserialize, Serialize};
 
-/// "Left" and "right" are the two sides of the mutant's subject.
+/// What the tests would have to do to kill a speculative mutant.
+///
+/// "The subject" is the expression that the mutant changes, and "the left" and "the right" are the
+/// two parts of that which the operator has picked out. See [`crate::listing::Subject`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
@@ -10,7 +13,7 @@ pub enum Question {
     Variant,
     /// Does a test check which error this is?
     Error,
-    /// Does a test tell this value from `None`?
+    /// Does a test distinguish this value from `None`?
     Presence,
     /// Does a test look at this value?
     Value,
@@ -56,27 +59,42 @@ pub enum Question {
     CheckOrder,
     /// Is the state looked at after the check has failed? The left is the effect.
     EffectOrder,
-    /// Is there input that tells two like methods apart?
+    /// Is there input on which two similar methods differ?
     Neighbour(Difference),
 }
 
-/// The input on which two like methods differ.
+/// The input on which two similar methods differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Difference {
+    /// There are several different items.
     SeveralItems,
+    /// There is more than one match.
     SeveralMatches,
+    /// An item that matches comes after one that does not.
     MatchAfterMiss,
+    /// The text matches only in part, or at another place.
     PartialMatch,
+    /// The text is in another letter case.
     LetterCase,
+    /// The text has characters beyond ASCII.
     NonAscii,
+    /// The text has whitespace at each end, and more than one space.
     Whitespace,
+    /// The same entry is used a second time.
     SecondUse,
+    /// Two collections share only some of their items.
     Overlap,
+    /// The value is `None`.
     Absent,
+    /// The value lies on each side of the other one.
     Negative,
+    /// The value is well past its limit.
     Beyond,
+    /// The value is both below and above the exact size.
     EachSide,
+    /// The lines end in CRLF.
     LineEnds,
+    /// The length leaves a short last chunk.
     ShortChunk,
 }

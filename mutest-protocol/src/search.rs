@@ -1,10 +1,13 @@
-//! What `cargo mutest suggest` asks of a test process, and what that answers: a line for each.
+//! What `cargo mutest suggest` asks of a test process, and what that answers, with a line for each.
+//!
+//! A *scenario* is a piece of a test whose literals have become inputs, and a *trial* is one run of
+//! a scenario.
 
 use crate::instructions::Site;
-use std::fmt::{self, Write};
-use std::str::SplitAsciiWhitespace;
+use crate::words::{quoted, List, Quoted, Words};
+use std::fmt;
 
-/// Holds the path of a file of [`Request`]s.
+/// The environment variable that holds the path of a file of [`Request`]s.
 pub const VARIABLE: &str = "MUTEST_SEARCH";
 /// Begins each line of ours among whatever else the process prints.
 pub const MARK: &str = "@mutest-search ";
@@ -17,27 +20,29 @@ pub enum Input {
     Text(String),
     Bytes(Vec<u8>),
     Char(char),
-    /// Which alternative, and the inputs of that.
+    /// The number of an alternative, and the inputs of that alternative.
     Choice(usize, Vec<Input>),
     List(Vec<Input>),
 }
 
+/// One thing that the process is to do. Only [`Request::Try`] gets a reply.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     /// Say of each later trial whether it ran this site.
     Watch(Site),
-    /// Features of coverage that are no news.
+    /// Leave these features of coverage out of later replies, since they are known.
     Known(Vec<u32>),
-    /// The iterations of loops, and while tracing the hits of sites, after which a trial counts as endless.
+    /// End a trial as endless after this many iterations. While tracing, hits of sites count too.
     Fuel(u64),
-    /// The time of day at which the clock stands still, in seconds since 1970.
+    /// Stop the clock at this time of day, in seconds since 1970.
     Clock(i64),
     /// Answer with values, and not only with their digest.
     Detail,
-    /// A choice among the binary's scenarios.
+    /// Run a trial. The input is a choice among the binary's scenarios.
     Try(Input),
 }
 
+/// How a trial ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum End {
     Returned,
@@ -62,24 +67,11 @@ pub enum View {
     Test,
 }
 
-/// The answer to one [`Request::Try`].
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reply {
-    pub end: End,
-    /// Of all the views.
-    pub digest: u64,
-    pub iterations: u64,
-    /// The features of coverage that were news.
-    pub features: Vec<u32>,
-    /// The watched sites that ran, by the order of the requests.
-    pub reached: Vec<u32>,
-    /// By how much some comparisons missed equality.
-    pub misses: Vec<f64>,
-    /// The file and the line of a panic.
-    pub place: Place,
-    /// With [`Request::Detail`]: the name of the value's type, or the panic's message.
-    pub detail: String,
-    pub views: Vec<Viewed>,
+/// The text that one view of a value gives.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Viewed {
+    pub view: View,
+    pub text: String,
 }
 
 /// A line of a source file.
@@ -89,13 +81,29 @@ pub struct Place {
     pub line: u32,
 }
 
-/// The text that one view of a value gives.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Viewed {
-    pub view: View,
-    pub text: String,
+/// What came of one trial.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    pub end: End,
+    /// A digest of all the views of the scenario's value.
+    pub digest: u64,
+    /// The fuel that the trial used.
+    pub iterations: u64,
+    /// The features of coverage that were new.
+    pub features: Vec<u32>,
+    /// The watched sites that ran, each numbered by the order of the requests to watch them.
+    pub reached: Vec<u32>,
+    /// By how much some comparisons missed equality.
+    pub misses: Vec<f64>,
+    /// Where the trial panicked, if it did.
+    pub place: Place,
+    /// After [`Request::Detail`], the name of the value's type, or the panic's message.
+    pub detail: String,
+    /// After [`Request::Detail`], each view that the value has.
+    pub views: Vec<Viewed>,
 }
 
+// An end or a view is written as its discriminant, so these have the order of the definitions.
 const ENDS: [End; 4] = [End::Returned, End::Panicked, End::Endless, End::Invalid];
 const VIEWS: [View; 5] = [
     View::Debug,
@@ -105,63 +113,16 @@ const VIEWS: [View; 5] = [
     View::Test,
 ];
 
-pub(crate) type Words<'a> = SplitAsciiWhitespace<'a>;
-
-/// Any bytes as one word.
-pub(crate) struct Word<'a>(pub &'a [u8]);
-
-impl fmt::Display for Word<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        self.0
-            .iter()
-            .try_for_each(|&byte| match byte.is_ascii_graphic() && byte != b'%' {
-                true => f.write_char(byte.into()),
-                false => write!(f, "%{byte:02x}"),
-            })
-    }
-}
-
-fn bytes(words: &mut Words<'_>) -> Option<Vec<u8>> {
-    let mut parts = words.next()?.strip_prefix('"')?.split('%');
-    let mut bytes = parts.next()?.as_bytes().to_vec();
-    for part in parts {
-        bytes.push(u8::from_str_radix(part.get(..2)?, 16).ok()?);
-        bytes.extend(&part.as_bytes()[2..]);
-    }
-    Some(bytes)
-}
-
-pub(crate) fn text(words: &mut Words<'_>) -> Option<String> {
-    String::from_utf8(bytes(words)?).ok()
-}
-
-pub(crate) fn number<T: std::str::FromStr>(words: &mut Words<'_>) -> Option<T> {
-    words.next()?.parse().ok()
-}
-
-pub(crate) fn list<T>(
-    words: &mut Words<'_>,
-    item: impl Fn(&mut Words<'_>) -> Option<T>,
-) -> Option<Vec<T>> {
-    (0..number::<usize>(words)?).map(|_| item(words)).collect()
-}
-
-pub(crate) fn write_list(f: &mut fmt::Formatter<'_>, items: &[impl fmt::Display]) -> fmt::Result {
-    write!(f, " {}", items.len())?;
-    items.iter().try_for_each(|item| write!(f, " {item}"))
-}
-
 impl Input {
     fn read(words: &mut Words<'_>) -> Option<Input> {
-        Some(match words.next()? {
-            "i" => Input::Integer(number(words)?),
-            "f" => Input::Float(number(words)?),
-            "t" => Input::Text(text(words)?),
-            "b" => Input::Bytes(bytes(words)?),
-            "c" => Input::Char(char::from_u32(number(words)?)?),
-            "o" => Input::Choice(number(words)?, list(words, Input::read)?),
-            "l" => Input::List(list(words, Input::read)?),
+        Some(match words.word()? {
+            "i" => Input::Integer(words.parse()?),
+            "f" => Input::Float(words.parse()?),
+            "t" => Input::Text(words.text()?),
+            "b" => Input::Bytes(words.bytes()?),
+            "c" => Input::Char(char::from_u32(words.parse()?)?),
+            "o" => Input::Choice(words.parse()?, words.list(Input::read)?),
+            "l" => Input::List(words.list(Input::read)?),
             _ => return None,
         })
     }
@@ -172,27 +133,25 @@ impl fmt::Display for Input {
         match self {
             Input::Integer(value) => write!(f, "i {value}"),
             Input::Float(value) => write!(f, "f {value:?}"),
-            Input::Text(value) => write!(f, "t {}", Word(value.as_bytes())),
-            Input::Bytes(value) => write!(f, "b {}", Word(value)),
-            Input::Char(value) => write!(f, "c {}", u32::from(*value)),
-            Input::Choice(index, inputs) => {
-                write!(f, "o {index}").and_then(|()| write_list(f, inputs))
-            }
-            Input::List(inputs) => f.write_char('l').and_then(|()| write_list(f, inputs)),
+            Input::Text(text) => write!(f, "t {}", quoted(text)),
+            Input::Bytes(bytes) => write!(f, "b {}", Quoted(bytes)),
+            Input::Char(letter) => write!(f, "c {}", u32::from(*letter)),
+            Input::Choice(number, inputs) => write!(f, "o {number} {}", List(inputs)),
+            Input::List(inputs) => write!(f, "l {}", List(inputs)),
         }
     }
 }
 
 impl Request {
     pub fn parse(line: &str) -> Option<Request> {
-        let words = &mut line.split_ascii_whitespace();
-        Some(match words.next()? {
-            "watch" => Request::Watch(Site::parse(words.next()?)?),
-            "known" => Request::Known(list(words, number)?),
-            "fuel" => Request::Fuel(number(words)?),
-            "clock" => Request::Clock(number(words)?),
+        let mut words = Words::of(line);
+        Some(match words.word()? {
+            "watch" => Request::Watch(Site::parse(words.word()?)?),
+            "known" => Request::Known(words.list(Words::parse)?),
+            "fuel" => Request::Fuel(words.parse()?),
+            "clock" => Request::Clock(words.parse()?),
             "detail" => Request::Detail,
-            "try" => Request::Try(Input::read(words)?),
+            "try" => Request::Try(Input::read(&mut words)?),
             _ => return None,
         })
     }
@@ -202,7 +161,7 @@ impl fmt::Display for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Request::Watch(site) => write!(f, "watch {site}"),
-            Request::Known(features) => f.write_str("known").and_then(|()| write_list(f, features)),
+            Request::Known(features) => write!(f, "known {}", List(features)),
             Request::Fuel(iterations) => write!(f, "fuel {iterations}"),
             Request::Clock(seconds) => write!(f, "clock {seconds}"),
             Request::Detail => f.write_str("detail"),
@@ -211,27 +170,38 @@ impl fmt::Display for Request {
     }
 }
 
+impl Viewed {
+    fn read(words: &mut Words<'_>) -> Option<Viewed> {
+        Some(Viewed {
+            view: *VIEWS.get(words.parse::<usize>()?)?,
+            text: words.text()?,
+        })
+    }
+}
+
+impl fmt::Display for Viewed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.view as u8, quoted(&self.text))
+    }
+}
+
 impl Reply {
+    /// Reads the part of a line that follows [`MARK`].
     pub fn parse(line: &str) -> Option<Reply> {
-        let words = &mut line.split_ascii_whitespace();
+        let mut words = Words::of(line);
         Some(Reply {
-            end: *ENDS.get(number::<usize>(words)?)?,
-            digest: number(words)?,
-            iterations: number(words)?,
-            features: list(words, number)?,
-            reached: list(words, number)?,
-            misses: list(words, number)?,
+            end: *ENDS.get(words.parse::<usize>()?)?,
+            digest: words.parse()?,
+            iterations: words.parse()?,
+            features: words.list(Words::parse)?,
+            reached: words.list(Words::parse)?,
+            misses: words.list(Words::parse)?,
             place: Place {
-                file: text(words)?,
-                line: number(words)?,
+                file: words.text()?,
+                line: words.parse()?,
             },
-            detail: text(words)?,
-            views: list(words, |words| {
-                Some(Viewed {
-                    view: *VIEWS.get(number::<usize>(words)?)?,
-                    text: text(words)?,
-                })
-            })?,
+            detail: words.text()?,
+            views: words.list(Viewed::read)?,
         })
     }
 }
@@ -239,20 +209,12 @@ impl Reply {
 impl fmt::Display for Reply {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} {}", self.end as u8, self.digest, self.iterations)?;
-        write_list(f, &self.features)?;
-        write_list(f, &self.reached)?;
-        write_list(f, &self.misses)?;
-        let Place { file, line } = &self.place;
-        write!(
-            f,
-            " {} {line} {} {}",
-            Word(file.as_bytes()),
-            Word(self.detail.as_bytes()),
-            self.views.len()
-        )?;
-        self.views.iter().try_for_each(|Viewed { view, text }| {
-            write!(f, " {} {}", *view as u8, Word(text.as_bytes()))
-        })
+        write!(f, " {}", List(&self.features))?;
+        write!(f, " {}", List(&self.reached))?;
+        write!(f, " {}", List(&self.misses))?;
+        write!(f, " {} {}", quoted(&self.place.file), self.place.line)?;
+        write!(f, " {}", quoted(&self.detail))?;
+        write!(f, " {}", List(&self.views))
     }
 }
 
@@ -262,7 +224,7 @@ mod tests {
 
     #[test]
     fn requests_come_back_as_they_were_sent() {
-        let leaves = vec![
+        let literals = vec![
             Input::Integer(i128::MIN),
             Input::Float(-0.1),
             Input::Text("a b%41\n\"é".to_owned()),
@@ -270,13 +232,13 @@ mod tests {
             Input::Bytes(vec![0, 255, b'%']),
             Input::Char(' '),
         ];
-        let input = Input::Choice(3, vec![Input::List(leaves), Input::List(Vec::new())]);
-        let watch = Request::Watch(Site {
+        let input = Input::Choice(3, vec![Input::List(literals), Input::List(Vec::new())]);
+        let site = Site {
             function: u64::MAX,
             index: 2,
-        });
+        };
         for request in [
-            watch,
+            Request::Watch(site),
             Request::Known(vec![1, 2]),
             Request::Clock(-1),
             Request::Detail,
@@ -288,6 +250,10 @@ mod tests {
 
     #[test]
     fn a_reply_comes_back_whole_or_not_at_all() {
+        let views = VIEWS.map(|view| Viewed {
+            view,
+            text: "x y".to_owned(),
+        });
         let reply = Reply {
             end: End::Panicked,
             features: vec![7],
@@ -296,18 +262,13 @@ mod tests {
                 file: "a b.rs".to_owned(),
                 line: 9,
             },
-            views: VIEWS
-                .map(|view| Viewed {
-                    view,
-                    text: "x y".to_owned(),
-                })
-                .into(),
+            views: views.into(),
             ..Reply::default()
         };
         let line = reply.to_string();
-        assert_eq!(
-            [Reply::parse(&line), Reply::parse(&line[..line.len() - 7])],
-            [Some(reply), None]
-        );
+        let (without_last_word, _) = line.rsplit_once(' ').unwrap();
+
+        assert_eq!(Reply::parse(&line), Some(reply));
+        assert_eq!(Reply::parse(without_last_word), None);
     }
 }

@@ -35,13 +35,14 @@ macro_rules! mutate_module {
 
 #[cfg(feature = "switch")]
 #[doc(hidden)]
+#[clippy::msrv = "1.85"]
 pub mod search;
 #[cfg(feature = "switch")]
 #[doc(hidden)]
 #[clippy::msrv = "1.85"]
 pub mod switch;
 
-/// For the runner, which compiles this crate with the user's toolchain.
+/// This crate's sources, for the runner, which compiles this crate with the user's toolchain.
 #[cfg(feature = "sources")]
 #[doc(hidden)]
 pub static SOURCES: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/src");

@@ -1,11 +1,16 @@
-//! The switches that stand in for a test's literals.
+//! The inputs that stand in for a test's literals.
+//!
+//! In a scenario, a literal such as `18` becomes `inputs.integer(0, 18)`. Each method takes the
+//! position of its input, and ends the trial as invalid if the input there does not fit.
 
 use mutest_protocol::search::{End, Input};
 
-/// The inputs of one scenario, or of one alternative in it. Like literals, they live for ever.
+/// The inputs of one scenario, or of one alternative in it. They are never freed, since the
+/// literals that they replace are `'static`.
 #[derive(Clone, Copy)]
 pub struct Inputs(&'static [Input]);
 
+/// The types that an integer literal may have.
 pub trait Integer: TryFrom<i128> {}
 
 macro_rules! integers {
@@ -14,6 +19,7 @@ macro_rules! integers {
 
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
+/// The types that a floating-point literal may have.
 pub trait Float {
     fn of(value: f64) -> Self;
 }
@@ -26,9 +32,11 @@ impl Float for f64 {
 
 impl Float for f32 {
     fn of(value: f64) -> f32 {
-        Some(value as f32)
-            .filter(|value| value.is_finite())
-            .unwrap_or_else(|| invalid())
+        let narrowed = value as f32;
+        if !narrowed.is_finite() {
+            invalid()
+        }
+        narrowed
     }
 }
 
@@ -42,61 +50,65 @@ impl Inputs {
         Inputs(inputs.leak())
     }
 
-    /// `_like` is a literal, so that the type is inferred as it was for the one that this replaces.
-    pub fn integer<T: Integer>(self, at: usize, _like: T) -> T {
-        let Some(&Input::Integer(value)) = self.0.get(at) else {
+    /// `_like` is a literal, so that the type is inferred as it was for the replaced one.
+    pub fn integer<T: Integer>(self, position: usize, _like: T) -> T {
+        let Some(&Input::Integer(value)) = self.0.get(position) else {
             invalid()
         };
         T::try_from(value).unwrap_or_else(|_| invalid())
     }
 
-    pub fn float<T: Float>(self, at: usize, _like: T) -> T {
-        let Some(&Input::Float(value)) = self.0.get(at) else {
+    pub fn float<T: Float>(self, position: usize, _like: T) -> T {
+        let Some(&Input::Float(value)) = self.0.get(position) else {
             invalid()
         };
         T::of(value)
     }
 
-    pub fn text(self, at: usize) -> &'static str {
-        let Some(Input::Text(value)) = self.0.get(at) else {
+    pub fn text(self, position: usize) -> &'static str {
+        let Some(Input::Text(value)) = self.0.get(position) else {
             invalid()
         };
         value
     }
 
-    pub fn bytes(self, at: usize) -> &'static [u8] {
-        let Some(Input::Bytes(value)) = self.0.get(at) else {
+    pub fn bytes(self, position: usize) -> &'static [u8] {
+        let Some(Input::Bytes(value)) = self.0.get(position) else {
             invalid()
         };
         value
     }
 
-    pub fn char(self, at: usize) -> char {
-        let Some(&Input::Char(value)) = self.0.get(at) else {
+    pub fn char(self, position: usize) -> char {
+        let Some(&Input::Char(value)) = self.0.get(position) else {
             invalid()
         };
         value
     }
 
-    pub fn choice(self, at: usize) -> (usize, Inputs) {
-        let Some(Input::Choice(index, inputs)) = self.0.get(at) else {
+    /// The number of the chosen alternative, and the inputs of that alternative.
+    pub fn choice(self, position: usize) -> (usize, Inputs) {
+        let Some(Input::Choice(index, inputs)) = self.0.get(position) else {
             invalid()
         };
         (*index, Inputs(inputs))
     }
 
-    pub fn list(self, at: usize) -> impl Iterator<Item = (usize, Inputs)> {
-        let Some(Input::List(items)) = self.0.get(at) else {
+    /// The choice for each item of a list.
+    pub fn list(self, position: usize) -> impl Iterator<Item = (usize, Inputs)> {
+        let Some(Input::List(items)) = self.0.get(position) else {
             invalid()
         };
-        (0..items.len()).map(|at| Inputs(items).choice(at))
+        (0..items.len()).map(|item| Inputs(items).choice(item))
     }
 
-    pub fn vec<T>(self, at: usize, item: impl FnMut((usize, Inputs)) -> T) -> Vec<T> {
-        self.list(at).map(item).collect()
+    /// A list whose items `item` makes from their choices.
+    pub fn vec<T>(self, position: usize, item: impl FnMut((usize, Inputs)) -> T) -> Vec<T> {
+        self.list(position).map(item).collect()
     }
 
-    pub fn slice<'a, T>(self, at: usize, item: impl FnMut((usize, Inputs)) -> T) -> &'a [T] {
-        self.vec(at, item).leak()
+    /// Like [`Inputs::vec`], in the place of a borrowed array.
+    pub fn slice<'a, T>(self, position: usize, item: impl FnMut((usize, Inputs)) -> T) -> &'a [T] {
+        self.vec(position, item).leak()
     }
 }

@@ -1,5 +1,6 @@
-//! Tells of calls and their values, in the pass that explains survivors. Unlike the probes, this
-//! runs the user's `Debug` and allocates, so no verdict rests on it.
+//! Prints calls and their values, in the pass that explains survivors.
+//!
+//! Unlike the probes, this runs the user's `Debug` code and allocates, so no verdict rests on it.
 
 use super::Function;
 use mutest_protocol::inspect::{Argument, Call, Comparison, MARK, MOST_CALLS};
@@ -8,23 +9,41 @@ use std::fmt::{self, Debug, Write as _};
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+/// A value whose `Debug` text has more bytes than this is left out.
 const LONGEST_VALUE: usize = 2000;
+/// A call keeps this many of its comparisons.
 const MOST_COMPARISONS: usize = 64;
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
-static FUNCTION: AtomicU64 = AtomicU64::new(0);
-/// The calls so far that were outermost, and those of the inspected function.
-static COUNTS: [AtomicUsize; 2] = [AtomicUsize::new(0), AtomicUsize::new(0)];
+/// The key of the inspected function.
+static INSPECTED: AtomicU64 = AtomicU64::new(0);
+/// How many calls so far were made by no instrumented function.
+static OUTERMOST_CALLS: AtomicUsize = AtomicUsize::new(0);
+/// How many calls of the inspected function there were so far.
+static INSPECTED_CALLS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
-    /// The calls under way, each with whether it is to be told. What runs while this is borrowed is our own doing.
-    static STACK: RefCell<Vec<(Call, bool)>> = const { RefCell::new(Vec::new()) };
+    /// The calls that are under way. Instrumented code that runs while this is borrowed was called
+    /// by a `Debug` of ours, and so is not recorded.
+    static STACK: RefCell<Vec<OpenCall>> = const { RefCell::new(Vec::new()) };
 }
 
-/// `See(&value).see()` gives the value if its type has `Debug`. If not, the call goes on to [`Blind`].
-pub struct See<'a, T>(pub &'a T);
-pub struct Blind;
+/// A call that has not ended yet.
+struct OpenCall {
+    call: Call,
+    /// Whether to print it when it ends.
+    is_printed: bool,
+}
+
+/// A value, if its type has `Debug`.
 type Seen<'a> = Option<&'a dyn Debug>;
+
+/// `See(&value).see()` gives the value if its type has `Debug`. If it has not, method lookup goes
+/// on through `Deref` to [`Blind`], which gives nothing.
+pub struct See<'a, T>(pub &'a T);
+
+/// What [`See`] falls back to.
+pub struct Blind;
 
 impl<'a, T: Debug> See<'a, T> {
     #[inline(always)]
@@ -48,11 +67,22 @@ impl Blind {
     }
 }
 
-/// Ends a call, however the function is left.
-pub struct Frame(bool);
+/// Ends a call when it is dropped, however the function is left.
+pub struct Frame {
+    is_on_stack: bool,
+}
 
+impl Drop for Frame {
+    fn drop(&mut self) {
+        if self.is_on_stack {
+            with_stack(end_call);
+        }
+    }
+}
+
+/// Turns inspection on, for the function with this key.
 pub(super) fn start(function: u64) {
-    FUNCTION.store(function, Relaxed);
+    INSPECTED.store(function, Relaxed);
     IS_ON.store(true, Relaxed);
 }
 
@@ -66,105 +96,116 @@ pub fn typed<T>(value: T) -> T {
     value
 }
 
-fn with_stack<T>(work: impl FnOnce(&mut Vec<(Call, bool)>) -> T) -> Option<T> {
-    STACK
-        .try_with(|stack| Some(work(&mut *stack.try_borrow_mut().ok()?)))
-        .ok()
-        .flatten()
-}
-
-/// The innermost call of the function, if that is to be told. A closure of its own may run within other calls.
-fn with_call(function: &Function, work: impl FnOnce(&mut Call)) {
-    with_stack(|stack| {
-        if let Some((call, true)) = stack
-            .iter_mut()
-            .rfind(|(call, _)| call.function == function.key)
-        {
-            work(call);
-        }
-    });
-}
-
-fn shown(value: Seen<'_>) -> Option<String> {
-    struct Short(String);
-    impl fmt::Write for Short {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            (self.0.len() + text.len() <= LONGEST_VALUE)
-                .then(|| self.0.push_str(text))
-                .ok_or(fmt::Error)
-        }
-    }
-    let mut text = Short(String::new());
-    write!(text, "{:?}", value?).ok().map(|()| text.0)
-}
-
+/// Begins a call. `arguments` has the name and the value of each, and `may_change` says whether the
+/// function takes a `&mut`.
 pub fn enter(function: &Function, may_change: bool, arguments: &[(&str, Seen<'_>)]) -> Frame {
     let entered = with_stack(|stack| {
-        let has_room = |kind: usize| COUNTS[kind].fetch_add(1, Relaxed) < MOST_CALLS;
-        let is_outermost = stack.is_empty() && has_room(0);
-        let is_inspected = function.key == FUNCTION.load(Relaxed) && has_room(1);
-        let named = |(name, value): &(&str, Seen<'_>)| {
-            Some(Argument {
-                name: (*name).to_owned(),
-                value: shown(*value)?,
-            })
-        };
-        let arguments = arguments
-            .iter()
-            .filter(|_| is_inspected)
-            .filter_map(named)
-            .collect();
-        let call = Call {
+        let has_room = |calls: &AtomicUsize| calls.fetch_add(1, Relaxed) < MOST_CALLS;
+        let is_outermost = stack.is_empty() && has_room(&OUTERMOST_CALLS);
+        let is_inspected = function.key == INSPECTED.load(Relaxed) && has_room(&INSPECTED_CALLS);
+        let mut call = Call {
             function: function.key,
             is_outermost,
             may_change,
-            arguments,
             ..Call::default()
         };
-        stack.push((call, is_outermost || is_inspected));
+        if is_inspected {
+            call.arguments = printable_arguments(arguments);
+        }
+        let is_printed = is_outermost || is_inspected;
+        stack.push(OpenCall { call, is_printed });
     });
-    Frame(entered.is_some())
+    Frame {
+        is_on_stack: entered.is_some(),
+    }
 }
 
+/// Records that a site has run in the current call.
 pub(super) fn ran(function: &Function, site: usize) {
-    with_call(function, |call| {
-        if let Err(place) = call.sites.binary_search(&site) {
-            call.sites.insert(place, site);
+    with_current_call(function, |call| {
+        if let Err(position) = call.sites.binary_search(&site) {
+            call.sites.insert(position, site);
         }
     });
 }
 
+/// Records a comparison in the current call, with its left and its right operand.
 pub fn compared(function: &Function, site: usize, operands: [Seen<'_>; 2], is_equal: bool) {
-    with_call(function, |call| {
-        // An equal pair is always kept, so that "never equal" can be trusted.
-        let is_first_equal = is_equal
-            && !call
-                .comparisons
-                .iter()
-                .any(|it| it.site == site && it.is_equal);
+    with_current_call(function, |call| {
+        // A site's first equal pair is always kept, so that "never equal" can be trusted.
+        let was_equal_here = |earlier: &Comparison| earlier.site == site && earlier.is_equal;
+        let is_first_equal = is_equal && !call.comparisons.iter().any(was_equal_here);
         if is_first_equal || call.comparisons.len() < MOST_COMPARISONS {
             call.comparisons.push(Comparison {
                 site,
                 is_equal,
-                operands: operands.map(|it| shown(it).unwrap_or_default()),
+                operands: operands.map(|operand| debug_text(operand).unwrap_or_default()),
             });
         }
     });
 }
 
+/// Records the result of the current call.
 pub fn returned(function: &Function, value: Seen<'_>) {
-    with_call(function, |call| call.result = shown(value));
+    with_current_call(function, |call| call.result = debug_text(value));
 }
 
-impl Drop for Frame {
-    fn drop(&mut self) {
-        if self.0 {
-            with_stack(|stack| {
-                if let Some((call, true)) = stack.pop() {
-                    // libtest does not capture this.
-                    _ = std::io::stderr().write_all(format!("{MARK}{call}\n").as_bytes());
-                }
-            });
+fn end_call(stack: &mut Vec<OpenCall>) {
+    if let Some(ended) = stack.pop().filter(|ended| ended.is_printed) {
+        let line = format!("{MARK}{}\n", ended.call);
+        // libtest captures `eprintln!`, but not this. A lost line only costs some explanation.
+        let _ = std::io::stderr().write_all(line.as_bytes());
+    }
+}
+
+/// Works on this thread's stack, unless that is borrowed already or the thread is ending.
+fn with_stack<T>(work: impl FnOnce(&mut Vec<OpenCall>) -> T) -> Option<T> {
+    let result = STACK.try_with(|stack| {
+        let mut stack = stack.try_borrow_mut().ok()?;
+        Some(work(&mut stack))
+    });
+    result.ok().flatten()
+}
+
+/// Works on the function's innermost call, if that will be printed. It need not be the top of the
+/// stack, since one of the function's closures may run within other calls.
+fn with_current_call(function: &Function, work: impl FnOnce(&mut Call)) {
+    with_stack(|stack| {
+        let mut calls = stack.iter_mut();
+        let innermost = calls.rfind(|open| open.call.function == function.key);
+        if let Some(open) = innermost.filter(|open| open.is_printed) {
+            work(&mut open.call);
         }
+    });
+}
+
+fn printable_arguments(arguments: &[(&str, Seen<'_>)]) -> Vec<Argument> {
+    let mut printable = Vec::new();
+    for &(name, value) in arguments {
+        if let Some(value) = debug_text(value) {
+            let name = name.to_owned();
+            printable.push(Argument { name, value });
+        }
+    }
+    printable
+}
+
+/// The value's `Debug` text, if it has one that is short enough.
+fn debug_text(value: Seen<'_>) -> Option<String> {
+    let mut text = BoundedText(String::new());
+    write!(text, "{:?}", value?).ok()?;
+    Some(text.0)
+}
+
+/// Text that refuses to grow past [`LONGEST_VALUE`], which stops a huge value from being formatted.
+struct BoundedText(String);
+
+impl fmt::Write for BoundedText {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        if self.0.len() + more.len() > LONGEST_VALUE {
+            return Err(fmt::Error);
+        }
+        self.0.push_str(more);
+        Ok(())
     }
 }

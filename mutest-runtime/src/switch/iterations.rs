@@ -1,117 +1,157 @@
-//! Counts the iterations of loops, so that the runner can tell a mutant that spins from one that is slow.
-//! Threads may lose each other's counts, which only makes the budget looser.
+//! Counts the iterations of loops, so that the runner can distinguish a mutant that spins from one
+//! that is only slow.
+//!
+//! A trace reports each count whenever it doubles, and the runner makes a budget of those reports.
+//! With a mutant on, a count is reported only when it doubles past that budget. Threads may lose
+//! each other's increments, which only makes the budget looser.
 
-use super::{guide, link, Function};
+use super::link::{self, Connection};
+use super::{guide, Function};
 use mutest_protocol::event::Event;
-use mutest_protocol::instructions::{Instructions, Iterations, Mode, MOST_ITERATIONS};
+use mutest_protocol::instructions::{Iterations, Mode, MOST_ITERATIONS};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// The gate that the calls and all the loops of a function share.
 pub const GATE: usize = 1;
-/// A function that has been called from this many depths in turn is not worth counting further.
-const MOST_MOVES: u64 = 1 << 14;
+/// A function is not worth counting further once its calls have changed depth this often.
+const MOST_DEPTH_CHANGES: u64 = 1 << 14;
 
+/// The counters of one function.
 pub struct Counts {
-    loops: Count,
-    calls: Count,
-    /// Where on the stack the function's last call was, and how often that has moved.
+    loops: Counter,
+    calls: Counter,
+    /// The address on the stack of the function's last call.
     depth: AtomicUsize,
-    moves: AtomicU64,
+    depth_changes: AtomicU64,
 }
 
-struct Count {
-    now: AtomicU64,
-    most: AtomicU64,
+struct Counter {
+    current: AtomicU64,
+    /// The highest power of two that `current` has reached in this process.
+    highest: AtomicU64,
+}
+
+/// What a [`Counter`] counts.
+#[derive(Clone, Copy)]
+enum Counted {
+    /// The iterations of a function's loops in one call of it.
+    Loops,
+    /// The calls of a function in a row.
+    Calls,
+}
+
+/// Begins a call of a function that has loops. The gate stays open for those loops, however often
+/// the function is called.
+pub fn enter(function: &Function) {
+    function.counts.loops.current.store(0, Relaxed);
+    function.counts.count_call();
+}
+
+/// Begins a call of a function that has no loops.
+pub fn call(function: &Function) {
+    let keep_counting = function.counts.count_call();
+    if !keep_counting {
+        function.shut(GATE);
+    }
+}
+
+/// Begins an iteration of a loop.
+pub fn iterate(function: &Function) {
+    if guide::is_on() {
+        return guide::use_fuel();
+    }
+    let keep_counting = function.counts.loops.increment(Counted::Loops);
+    if !keep_counting {
+        function.shut(GATE);
+    }
 }
 
 impl Counts {
     pub const fn new() -> Counts {
         Counts {
-            loops: Count::new(),
-            calls: Count::new(),
+            loops: Counter::new(),
+            calls: Counter::new(),
             depth: AtomicUsize::new(0),
-            moves: AtomicU64::new(0),
+            depth_changes: AtomicU64::new(0),
         }
     }
 
-    /// Calls in a row from one depth are the iterations of a loop in the caller, which may be a test. Recursion is not.
-    /// Says whether they are worth counting further.
+    /// Counts a call, and returns whether to keep counting.
+    ///
+    /// Calls in a row from one depth of the stack are the iterations of a loop in the caller, which
+    /// may be a test and so not instrumented. Recursion changes the depth, and is not counted.
     #[inline(always)]
     fn count_call(&self) -> bool {
-        let (local, moves) = (0_u8, self.moves.load(Relaxed));
-        let depth = &raw const local as usize;
+        let on_stack = 0_u8;
+        let depth = &raw const on_stack as usize;
         if depth == self.depth.load(Relaxed) {
-            return self.calls.add(
-                |calls| Iterations { calls, loops: 0 },
-                |budget| budget.calls,
-            );
+            return self.calls.increment(Counted::Calls);
         }
         self.depth.store(depth, Relaxed);
-        self.calls.now.store(0, Relaxed);
-        self.moves.store(moves + 1, Relaxed);
-        moves < MOST_MOVES
+        self.calls.current.store(0, Relaxed);
+        let changes = self.depth_changes.load(Relaxed);
+        self.depth_changes.store(changes + 1, Relaxed);
+        changes < MOST_DEPTH_CHANGES
     }
 }
 
-impl Count {
-    const fn new() -> Count {
-        Count {
-            now: AtomicU64::new(0),
-            most: AtomicU64::new(0),
+impl Counter {
+    const fn new() -> Counter {
+        Counter {
+            current: AtomicU64::new(0),
+            highest: AtomicU64::new(0),
         }
     }
 
-    /// Says whether it is worth counting further. The two functions place this count in [`Iterations`], and find it there.
+    /// Adds one, and returns whether to keep counting.
     #[inline(always)]
-    fn add(&self, place: fn(u64) -> Iterations, find: fn(Iterations) -> u64) -> bool {
-        let now = self.now.load(Relaxed) + 1;
-        self.now.store(now, Relaxed);
-        !now.is_power_of_two() || now <= self.most.load(Relaxed) || self.doubled(now, place, find)
-    }
-
-    #[cold]
-    fn doubled(&self, now: u64, place: fn(u64) -> Iterations, find: fn(Iterations) -> u64) -> bool {
-        self.most.store(now, Relaxed);
-        match link::instructions() {
-            Some(Some(Instructions {
-                mode: Mode::Trace, ..
-            })) => {
-                link::log(Event::Iterated(place(now)));
-                now < MOST_ITERATIONS
-            }
-            Some(Some(instructions)) => {
-                if (1..=now).contains(&find(instructions.iterations)) {
-                    link::log(Event::Spinning(now));
-                }
-                find(instructions.iterations) > 0
-            }
-            Some(None) => false,
-            None => true,
+    fn increment(&self, counted: Counted) -> bool {
+        // A load and a store are much cheaper than a locked addition.
+        let count = self.current.load(Relaxed) + 1;
+        self.current.store(count, Relaxed);
+        if count.is_power_of_two() && count > self.highest.load(Relaxed) {
+            return self.report_doubling(count, counted);
         }
+        true
+    }
+
+    /// Reports a new highest count if the runner needs it, and returns whether to keep counting.
+    #[cold]
+    fn report_doubling(&self, count: u64, counted: Counted) -> bool {
+        self.highest.store(count, Relaxed);
+        let instructions = match link::connection() {
+            Connection::Made(instructions) => instructions,
+            Connection::NotYetMade => return true,
+            Connection::Missing => return false,
+        };
+        if matches!(instructions.mode, Mode::Trace) {
+            link::log(Event::Iterated(counted.iterations(count)));
+            return count < MOST_ITERATIONS;
+        }
+
+        let budget = counted.count_in(instructions.iterations);
+        let has_budget = budget > 0;
+        if has_budget && count >= budget {
+            link::log(Event::Spinning(count));
+        }
+        has_budget
     }
 }
 
-/// A call of a function that has loops begins. Its gate stays open for them, however often it is called.
-pub fn enter(function: &Function) {
-    function.counts.loops.now.store(0, Relaxed);
-    function.counts.count_call();
-}
-
-/// A call of any other begins.
-pub fn call(function: &Function) {
-    if !function.counts.count_call() {
-        function.shut(GATE);
+impl Counted {
+    fn iterations(self, count: u64) -> Iterations {
+        let mut iterations = Iterations::default();
+        match self {
+            Counted::Loops => iterations.loops = count,
+            Counted::Calls => iterations.calls = count,
+        }
+        iterations
     }
-}
 
-/// A loop turns.
-pub fn iterate(function: &Function) {
-    if guide::is_on() {
-        guide::turn();
-    } else if !function.counts.loops.add(
-        |loops| Iterations { loops, calls: 0 },
-        |budget| budget.loops,
-    ) {
-        function.shut(GATE);
+    fn count_in(self, iterations: Iterations) -> u64 {
+        match self {
+            Counted::Loops => iterations.loops,
+            Counted::Calls => iterations.calls,
+        }
     }
 }

@@ -1,7 +1,12 @@
 //! The registry and the switch, which generated code calls.
 //!
-//! Nothing here allocates through the program's allocator once `main` has begun: that allocator
-//! may itself be instrumented, or a test may count its calls.
+//! Each place in a function that has a mutant is a *site*, and each site has a *gate*: a static
+//! `bool`. While the gate is shut the site runs as written, at the cost of one load. While it is
+//! open the site asks [`pick`] or [`watch`] which variant to run. All gates start open, and are
+//! shut as soon as their sites are known to be of no interest to this process.
+//!
+//! Nothing here allocates through the program's allocator once `main` has begun, since that
+//! allocator may itself be instrumented, or a test may count its calls.
 
 mod erased;
 pub(crate) mod guide;
@@ -12,6 +17,7 @@ mod log_file;
 mod platform;
 mod probes;
 mod registry;
+mod site_log;
 
 pub use inventory::submit;
 pub use iterations::{call, enter, iterate};
@@ -19,29 +25,55 @@ pub use mutest_protocol::value::Operator;
 pub use probes::{arithmetic, compared, decided, valued};
 pub use registry::{is_open, Gates, Registered};
 
+use link::Connection;
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::{Instructions, Mode, Site};
-use once_cell::sync::OnceCell;
+use site_log::SiteLogs;
+use std::fs::File;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::Mutex;
 
-/// What [`watch`] returns when the original should run and show its values.
+/// The variant that is the code as written.
+const ORIGINAL: u32 = 0;
+/// What [`watch`] returns when the original should run and show its values to the probe.
 pub const WATCHED: u32 = u32::MAX;
+/// The site that stands for a function's whole body.
+const BODY: usize = 0;
 
-/// Generated code names it so, since a user's crate may have its own `bool`.
+/// Generated code uses this name, since a user's crate may have a `bool` of its own.
 pub type Gate = bool;
 
-/// An instrumented function.
+/// The state of one instrumented function, which has this in a static.
 pub struct Function {
     key: u64,
     gates: Gates,
-    /// Where a process that got no instructions reports that it ran this function.
+    /// The file in which a process without instructions reports that it ran this function.
     unreachable_log: &'static str,
     counts: iterations::Counts,
-    announced: AtomicBool,
-    /// The site and the variant that are on, once they have been reached, as the halves of one number.
-    on: AtomicU64,
-    seen: OnceCell<&'static [Mutex<probes::Seen>]>,
+    /// Whether this process has reported that it reached the function, or the mutant in it.
+    has_reported: AtomicBool,
+    active: ActiveMutant,
+    site_logs: SiteLogs,
+}
+
+/// The mutant that is on in a function, once it has been reached. The site is the upper half of
+/// the number and the variant is the lower half, so that one load reads both.
+struct ActiveMutant(AtomicU64);
+
+impl ActiveMutant {
+    const fn none() -> ActiveMutant {
+        ActiveMutant(AtomicU64::new(u64::MAX))
+    }
+
+    #[inline(always)]
+    fn variant_at(&self, site: usize) -> Option<u32> {
+        let packed = self.0.load(Relaxed);
+        (packed >> u32::BITS == site as u64).then_some(packed as u32)
+    }
+
+    fn set(&self, site: usize, variant: u32) {
+        let packed = ((site as u64) << u32::BITS) | u64::from(variant);
+        self.0.store(packed, Relaxed);
+    }
 }
 
 impl Function {
@@ -51,14 +83,14 @@ impl Function {
             gates,
             unreachable_log,
             counts: iterations::Counts::new(),
-            announced: AtomicBool::new(false),
-            on: AtomicU64::new(u64::MAX),
-            seen: OnceCell::new(),
+            has_reported: AtomicBool::new(false),
+            active: ActiveMutant::none(),
+            site_logs: SiteLogs::new(),
         }
     }
 
+    /// Has a site run as written from now on, unless a search or an inspection needs every hit.
     fn shut(&self, site: usize) {
-        // A search and an inspection need to hear of every hit, and not only of the first.
         if !guide::is_on() && !inspect::is_on() {
             self.gates.shut(site);
         }
@@ -71,102 +103,113 @@ impl Function {
         }
     }
 
-    fn is_first_to_announce(&self) -> bool {
-        !self.announced.load(Relaxed) && !self.announced.swap(true, Relaxed)
+    /// Tells the runner that this function has run where no mutant can be turned on.
+    fn report_unreachable(&self, site: usize) {
+        if !is_first_time(&self.has_reported) {
+            return;
+        }
+        if let Ok(log) = File::options().append(true).open(self.unreachable_log) {
+            log_file::append(&log, Event::Reached(self.site(site)));
+        }
     }
 }
 
-fn variant(instructions: &Instructions, site: Site) -> Option<u32> {
-    let (Mode::Mutant(addresses)
-    | Mode::Inspect {
-        mutant: addresses, ..
-    }) = &instructions.mode
-    else {
-        return None;
-    };
-    addresses
-        .iter()
-        .find(|address| address.site == site)
-        .map(|address| address.variant)
-}
-
-/// Done at the first open gate, by when the registry is full.
-fn start(instructions: &Instructions) {
-    static DONE: AtomicBool = AtomicBool::new(false);
-    if DONE.load(Relaxed) || DONE.swap(true, Relaxed) {
-        return;
-    }
-    registry::report();
-    if !matches!(instructions.mode, Mode::Trace) {
-        registry::shut_gates(iterations::GATE, |site| {
-            variant(instructions, site).is_some() || is_inspected(instructions, site)
-        });
-    }
-}
-
-/// The entry of every function is, and all of one function.
-fn is_inspected(instructions: &Instructions, site: Site) -> bool {
-    matches!(instructions.mode, Mode::Inspect { function, .. } if site.index == 0 || site.function == function)
-}
-
-/// The variant to run at a site whose gate is open; 0 is the original.
+/// The variant to run at a site whose gate is open. The original is 0.
 pub fn pick(function: &Function, site: usize) -> u32 {
     let variant = watch(function, site);
     if variant == WATCHED {
+        // The site has no probe, so its first hit was all that a trace needs.
         function.shut(site);
-        return 0;
+        return ORIGINAL;
     }
     variant
 }
 
-/// Like [`pick`], for a site that has a probe.
+/// Like [`pick`], for a site that has a probe. It may also return [`WATCHED`].
 pub fn watch(function: &Function, site: usize) -> u32 {
-    let on = function.on.load(Relaxed);
-    if on >> 32 == site as u64 {
-        return on as u32;
+    match function.active.variant_at(site) {
+        Some(variant) => variant,
+        None => look_up(function, site),
     }
-    ask(function, site)
 }
 
-#[inline(never)]
-fn ask(function: &Function, site: usize) -> u32 {
-    let Some(instructions) = link::instructions() else {
-        return 0;
-    };
-    let Some(instructions) = instructions else {
-        let log = function
-            .is_first_to_announce()
-            .then_some(function.unreachable_log);
-        if let Some(Ok(log)) = log.map(|path| std::fs::File::options().append(true).open(path)) {
-            log_file::append(&log, Event::Reached(function.site(site)));
-        }
-        function.shut(site);
-        return 0;
-    };
-    start(instructions);
-    if matches!(instructions.mode, Mode::Trace) {
-        probes::reach(function, site);
-        return WATCHED;
-    }
-    let variant = variant(instructions, function.site(site));
-    if is_inspected(instructions, function.site(site)) {
-        inspect::ran(function, site);
-        return variant.unwrap_or(WATCHED);
-    }
-    match variant {
-        Some(_) if function.is_first_to_announce() => {
-            link::log(Event::Reached(function.site(site)))
-        }
-        Some(variant) => function
-            .on
-            .store((site as u64) << 32 | u64::from(variant), Relaxed),
-        None => function.shut(site),
-    }
-    variant.unwrap_or(0)
-}
-
-/// The runner names only variants that were built.
+/// The runner names only variants that were built, so this is never reached.
 #[cold]
 pub fn no_such_variant() -> ! {
     std::process::abort()
+}
+
+/// The slow path of [`watch`], which finds the site in the runner's instructions.
+#[inline(never)]
+fn look_up(function: &Function, index: usize) -> u32 {
+    let instructions = match link::connection() {
+        Connection::Made(instructions) => instructions,
+        Connection::NotYetMade => return ORIGINAL,
+        Connection::Missing => {
+            function.report_unreachable(index);
+            function.shut(index);
+            return ORIGINAL;
+        }
+    };
+    start_once(instructions);
+    if matches!(instructions.mode, Mode::Trace) {
+        probes::reach(function, index);
+        return WATCHED;
+    }
+
+    let site = function.site(index);
+    let variant = variant_at(instructions, site);
+    if is_inspected(instructions, site) {
+        inspect::ran(function, index);
+        return variant.unwrap_or(WATCHED);
+    }
+    let Some(variant) = variant else {
+        function.shut(index);
+        return ORIGINAL;
+    };
+    if is_first_time(&function.has_reported) {
+        link::log(Event::Reached(site));
+    } else {
+        function.active.set(index, variant);
+    }
+    variant
+}
+
+/// Reports the registry and shuts the gates of no interest. This waits for the first open gate,
+/// since the registry is not yet full when the connection is made.
+fn start_once(instructions: &Instructions) {
+    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+    if !is_first_time(&HAS_STARTED) {
+        return;
+    }
+    registry::report();
+    if !matches!(instructions.mode, Mode::Trace) {
+        registry::shut_gates_except(|site| {
+            variant_at(instructions, site).is_some() || is_inspected(instructions, site)
+        });
+    }
+}
+
+/// The variant that the instructions turn on at this site, if any.
+fn variant_at(instructions: &Instructions, site: Site) -> Option<u32> {
+    let addresses = match &instructions.mode {
+        Mode::Mutant(addresses) => addresses,
+        Mode::Inspect { mutant, .. } => mutant,
+        Mode::Unmutated | Mode::Trace => return None,
+    };
+    let address = addresses.iter().find(|address| address.site == site)?;
+    Some(address.variant)
+}
+
+/// An inspection covers the entry of every function, and every site of one function.
+fn is_inspected(instructions: &Instructions, site: Site) -> bool {
+    match instructions.mode {
+        Mode::Inspect { function, .. } => site.index == BODY || site.function == function,
+        _ => false,
+    }
+}
+
+/// Sets the flag, and returns whether it was clear. The load spares later callers a locked write.
+fn is_first_time(flag: &AtomicBool) -> bool {
+    !flag.load(Relaxed) && !flag.swap(true, Relaxed)
 }

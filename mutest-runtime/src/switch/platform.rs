@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 
+/// Has the hook run when the process exits normally.
 pub fn at_exit(hook: extern "C" fn()) {
     extern "C" {
         fn atexit(hook: extern "C" fn()) -> c_int;
@@ -19,9 +20,9 @@ pub fn instructions_of_ancestors() -> Option<String> {
         let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
         let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
         process = parent.trim().to_owned();
-        let variables = std::fs::read(format!("/proc/{process}/environ")).ok()?;
-        let variables = String::from_utf8_lossy(&variables);
-        let mut variables = variables.split('\0');
+        let bytes = std::fs::read(format!("/proc/{process}/environ")).ok()?;
+        let environment = String::from_utf8_lossy(&bytes);
+        let mut variables = environment.split('\0');
         if let Some(instructions) = variables.find_map(|entry| entry.strip_prefix(&prefix)) {
             return Some(instructions.to_owned());
         }
@@ -29,13 +30,19 @@ pub fn instructions_of_ancestors() -> Option<String> {
 }
 
 /// Installs the runner's seccomp filters, under which a test can touch nothing outside its process.
-/// The calls are declared here, since a crate for them would be linked into the user's tests.
+/// Returns whether that worked.
+///
+/// The C functions are declared here, since a crate for them would be linked into the user's tests.
 #[cfg(target_os = "linux")]
 pub fn enter_sandbox(filters: &[Vec<u64>], on_breach: extern "C" fn(c_int)) -> bool {
     use std::ffi::c_ulong;
 
+    /// The kernel's `struct sock_fprog`.
     #[repr(C)]
-    struct Program(u16, *const u64);
+    struct Program {
+        length: u16,
+        instructions: *const u64,
+    }
 
     extern "C" {
         fn prctl(option: c_int, ...) -> c_int;
@@ -52,14 +59,18 @@ pub fn enter_sandbox(filters: &[Vec<u64>], on_breach: extern "C" fn(c_int)) -> b
     // SAFETY: the kernel checks and copies each program, which outlives its call.
     unsafe {
         signal(SIGSYS, on_breach);
-        let install = |words: &Vec<u64>| {
-            let program = Program(words.len() as u16, words.as_ptr());
+        let install = |filter: &Vec<u64>| {
+            let program = Program {
+                length: filter.len() as u16,
+                instructions: filter.as_ptr(),
+            };
             prctl(SET_SECCOMP, FILTER_MODE, &raw const program) == 0
         };
         prctl(SET_NO_NEW_PRIVILEGES, ON, UNUSED, UNUSED, UNUSED) == 0 && filters.iter().all(install)
     }
 }
 
+/// Only Linux has seccomp.
 #[cfg(not(target_os = "linux"))]
 pub fn enter_sandbox(_: &[Vec<u64>], _: extern "C" fn(c_int)) -> bool {
     false

@@ -1,83 +1,35 @@
-//! Looks at a site's values while tracing, and logs each fact once.
-//! A probe runs none of the user's code and never panics.
+//! The probes, which look at a site's values during a trace and log what they show.
+//!
+//! From those values the runner works out which tests a mutant cannot affect. A probe runs none of
+//! the user's code, and never panics. Each generic probe only erases the types of its values, so
+//! that as little as possible is compiled into the user's crate.
 
 use super::erased::Erased;
-use super::{guide, inspect, link, watch, Function, WATCHED};
+use super::guide::{self, Signal};
+use super::site_log::{Fact, SiteLog};
+use super::{inspect, link, watch, Function, ORIGINAL, WATCHED};
 use mutest_protocol::event::{Computation, Event, Observation};
 use mutest_protocol::value::{Operator, Value};
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cmp::Ordering;
-use std::sync::Mutex;
+use std::sync::MutexGuard;
 
 /// A hot site stops being read after this many hits, so that tracing stays quick.
 const MOST_HITS: u32 = 50_000;
 
-/// What one site has logged so far.
-#[derive(Default)]
-pub struct Seen {
-    reached: bool,
-    hits: u32,
-    /// A bit for each kind of event.
-    logged: u8,
-    nearest: [u128; 2],
-    first: Option<Value>,
-}
-
-impl Seen {
-    fn is_new(&mut self, kind: u8) -> bool {
-        let new = self.logged & (1 << kind) == 0;
-        self.logged |= 1 << kind;
-        new
-    }
-}
-
-fn allocate(sites: usize) -> &'static [Mutex<Seen>] {
-    let layout = Layout::array::<Mutex<Seen>>(sites).unwrap_or_else(|_| std::process::abort());
-    // SAFETY: a function has at least two sites, so the size is not zero. Each slot is written
-    // before the slice is made, and the memory is never freed.
-    unsafe {
-        let start = System.alloc(layout).cast::<Mutex<Seen>>();
-        if start.is_null() {
-            std::alloc::handle_alloc_error(layout);
-        }
-        (0..sites).for_each(|site| start.add(site).write(Mutex::default()));
-        std::slice::from_raw_parts(start, sites)
-    }
-}
-
-fn saw(function: &Function, site: usize, observation: Observation) {
-    if !inspect::is_on() {
-        link::log(Event::Saw(function.site(site), observation));
-    }
-}
-
-fn give_up(function: &Function, site: usize) {
-    saw(function, site, Observation::Unread);
-    function.shut(site);
-}
-
-/// Never waits: the holder may be this very thread, under a signal handler.
-fn with_seen(function: &Function, site: usize, look: impl FnOnce(&mut Seen)) {
-    let sites = function.seen.get_or_init(|| allocate(function.gates.len()));
-    match sites.get(site).map(Mutex::try_lock) {
-        Some(Ok(mut seen)) => look(&mut seen),
-        _ => give_up(function, site),
-    }
-}
-
+/// Counts a hit of a site, and reports the first.
 pub(super) fn reach(function: &Function, site: usize) {
     if guide::is_on() {
-        return guide::count(function.site(site), 0);
+        return guide::count(function.site(site), Signal::Ran);
     }
-    with_seen(function, site, |seen| {
-        if !std::mem::replace(&mut seen.reached, true) {
-            link::log(Event::Reached(function.site(site)));
-        }
-        seen.hits += 1;
-        if seen.hits == MOST_HITS {
-            give_up(function, site);
-        }
-    });
+    let Some(mut log) = lock_or_give_up(function, site) else {
+        return;
+    };
+    if log.hits == 0 {
+        link::log(Event::Reached(function.site(site)));
+    }
+    log.hits += 1;
+    if log.hits == MOST_HITS {
+        give_up(function, site);
+    }
 }
 
 /// Shows the operands and the outcome of a comparison, and hands the outcome back.
@@ -94,42 +46,41 @@ pub fn compared<L: ?Sized, R: ?Sized>(
     outcome
 }
 
-unsafe fn note_comparison(f: &Function, site: usize, left: Erased, right: Erased, outcome: bool) {
+/// # Safety
+/// Both operands must still be borrowed.
+unsafe fn note_comparison(
+    function: &Function,
+    site: usize,
+    left: Erased,
+    right: Erased,
+    outcome: bool,
+) {
+    let operands = left.read().zip(right.read());
     if guide::is_on() {
-        return guide::compared(f.site(site), left.read().zip(right.read()), outcome);
+        guide::count(function.site(site), Signal::Outcome(outcome));
+        if let Some((left, right)) = operands {
+            guide::count_distance(function.site(site), left, right);
+        }
+        return;
     }
-    with_seen(f, site, |seen| {
-        if seen.is_new(u8::from(outcome)) {
-            saw(f, site, Observation::Value(outcome.into()));
+
+    let Some(mut log) = lock_or_give_up(function, site) else {
+        return;
+    };
+    if log.add(Fact::Outcome(outcome)) {
+        report(function, site, Observation::Value(outcome.into()));
+    }
+    if let Some((left, right)) = operands {
+        if log.add_operands(left, right) {
+            report(function, site, Observation::Compared(left, right));
         }
-        let (Some(left), Some(right)) = (left.read(), right.read()) else {
-            if seen.is_new(2) {
-                saw(f, site, Observation::Opaque);
-            }
-            return;
-        };
-        let kind = match left.order(right) {
-            Some(Ordering::Less) => 0,
-            Some(Ordering::Greater) => 1,
-            Some(Ordering::Equal) => 2,
-            None => 3,
-        };
-        let distance = left.distance(right);
-        let is_new = seen.is_new(3 + kind);
-        let is_nearer = match seen.nearest.get_mut(usize::from(kind)) {
-            Some(nearest) if is_new || distance < *nearest => {
-                *nearest = distance;
-                true
-            }
-            _ => false,
-        };
-        if is_new || is_nearer {
-            saw(f, site, Observation::Compared(left, right));
-        }
-    });
+    } else if log.add(Fact::Opaque) {
+        report(function, site, Observation::Opaque);
+    }
 }
 
-/// The variant to run at an arithmetic site. `operators` holds the original's and the mutant's.
+/// The variant to run at an arithmetic site. During a trace, it shows what the original's operator
+/// and the mutant's, which `operators` holds in that order, make of the operands.
 #[inline(always)]
 pub fn arithmetic<L: ?Sized, R: ?Sized>(
     function: &Function,
@@ -140,7 +91,7 @@ pub fn arithmetic<L: ?Sized, R: ?Sized>(
 ) -> u32 {
     // SAFETY: both operands are borrowed for the whole call.
     unsafe {
-        note_arithmetic(
+        pick_arithmetic(
             function,
             site,
             operators,
@@ -150,39 +101,48 @@ pub fn arithmetic<L: ?Sized, R: ?Sized>(
     }
 }
 
-unsafe fn note_arithmetic(
-    f: &Function,
+/// # Safety
+/// Both operands must still be borrowed.
+unsafe fn pick_arithmetic(
+    function: &Function,
     site: usize,
     operators: [Operator; 2],
     left: Erased,
     right: Erased,
 ) -> u32 {
-    let variant = watch(f, site);
+    let variant = watch(function, site);
     if variant != WATCHED {
         return variant;
-    } else if guide::is_on() {
-        return 0;
     }
-    let (Some(left), Some(right)) = (left.read(), right.read()) else {
-        give_up(f, site);
-        return 0;
+    if guide::is_on() {
+        return ORIGINAL;
+    }
+    let Some((left, right)) = left.read().zip(right.read()) else {
+        give_up(function, site);
+        return ORIGINAL;
     };
-    let [original, mutant] = operators.map(|operator| left.apply(operator, right));
+    let [original_operator, mutant_operator] = operators;
     let computation = Computation {
         operands: [left, right],
-        original,
-        mutant,
+        original: left.apply(original_operator, right),
+        mutant: left.apply(mutant_operator, right),
     };
-    let same = computation.is_same();
-    with_seen(f, site, |seen| {
-        if seen.is_new(u8::from(same)) {
-            saw(f, site, Observation::Computed(computation));
-        }
-    });
-    if !same {
-        f.shut(site);
+    note_computation(function, site, computation);
+    ORIGINAL
+}
+
+fn note_computation(function: &Function, site: usize, computation: Computation) {
+    let Some(mut log) = lock_or_give_up(function, site) else {
+        return;
+    };
+    let is_same = computation.is_same();
+    if log.add(Fact::Computed { is_same }) {
+        report(function, site, Observation::Computed(computation));
     }
-    0
+    // One difference shows that this test must meet the mutant, so later hits would add nothing.
+    if !is_same {
+        function.shut(site);
+    }
 }
 
 /// Shows the value of a condition, an expression or a function.
@@ -192,43 +152,62 @@ pub fn valued<T: ?Sized>(function: &Function, site: usize, value: &T) {
     unsafe { note_value(function, site, Erased::of(value)) }
 }
 
-unsafe fn note_value(f: &Function, site: usize, value: Erased) {
+/// # Safety
+/// The value must still be borrowed.
+unsafe fn note_value(function: &Function, site: usize, value: Erased) {
+    let value = value.read();
     if guide::is_on() {
-        return guide::count(
-            f.site(site),
-            3 + u64::from(value.read() == Some(true.into())),
-        );
+        let is_true = value == Some(Value::Bool(true));
+        return guide::count(function.site(site), Signal::Value { is_true });
     }
-    let Some(value) = value.read() else {
-        return give_up(f, site);
+    let Some(value) = value else {
+        return give_up(function, site);
     };
-    with_seen(f, site, |seen| {
-        let first = *seen.first.get_or_insert(value);
-        let differs = !first.is(value);
-        if seen.is_new(u8::from(differs)) {
-            saw(f, site, Observation::Value(value));
-        }
-        if differs {
-            f.shut(site);
-        }
-    });
+    let Some(mut log) = lock_or_give_up(function, site) else {
+        return;
+    };
+    let first = *log.first_value.get_or_insert(value);
+    let is_another = !first.is(value);
+    if log.add(Fact::Value { is_another }) {
+        report(function, site, Observation::Value(value));
+    }
+    // No constant can equal two values, so later hits would add nothing.
+    if is_another {
+        function.shut(site);
+    }
 }
 
-/// Shows the sides of `&&` or `||`, the right one if it was evaluated.
+/// Shows the sides of `&&` or `||`. `right` means something only if that side was `evaluated`.
 pub fn decided(function: &Function, site: usize, left: bool, evaluated: bool, right: bool) {
+    let right = evaluated.then_some(right);
     if guide::is_on() {
-        return guide::count(
-            function.site(site),
-            5 + u64::from(evaluated) + u64::from(evaluated && right),
-        );
+        return guide::count(function.site(site), Signal::RightSide(right));
     }
-    with_seen(function, site, |seen| {
-        if seen.is_new(u8::from(evaluated) + u8::from(evaluated && right)) {
-            saw(
-                function,
-                site,
-                Observation::Decided(left, evaluated.then_some(right)),
-            );
-        }
-    });
+    let Some(mut log) = lock_or_give_up(function, site) else {
+        return;
+    };
+    if log.add(Fact::RightSide(right)) {
+        report(function, site, Observation::Decided(left, right));
+    }
+}
+
+/// The site's log. If that is in use, this hit goes unread, and the runner is told so.
+fn lock_or_give_up(function: &Function, site: usize) -> Option<MutexGuard<'static, SiteLog>> {
+    let log = function.site_logs.try_lock(site, function.gates.len());
+    if log.is_none() {
+        give_up(function, site);
+    }
+    log
+}
+
+/// Stops reading a site, and tells the runner not to conclude anything about all of its hits.
+fn give_up(function: &Function, site: usize) {
+    report(function, site, Observation::Unread);
+    function.shut(site);
+}
+
+fn report(function: &Function, site: usize, observation: Observation) {
+    if !inspect::is_on() {
+        link::log(Event::Saw(function.site(site), observation));
+    }
 }
