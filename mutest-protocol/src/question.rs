@@ -83,7 +83,7 @@ pub enum Difference {
     Whitespace,
     /// The same entry is used a second time.
     SecondUse,
-    /// Two collections share only some of their items.
+    /// Two sets, or two groups of flags, overlap in part.
     Overlap,
     /// The value is `None`.
     Absent,

@@ -1,5 +1,5 @@
 //! Compiles the switch and the attribute from the sources inside this binary, once for each
-//! toolchain. A project then needs no dependency on them, and its lock file no change.
+//! toolchain. A project then needs no dependency on them, and its lock file does not change.
 
 use crate::cargo::hooks::wrapper::Embedded;
 use crate::cargo::{Cargo, Messages};
@@ -7,179 +7,272 @@ use crate::os::files;
 use crate::progress;
 use crate::project::{Project, toolchain};
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::Artifact;
 use include_dir::{Dir, DirEntry};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// The manifests of the embedded workspace. Each begins with a line of `#: ` and its path.
 const MANIFESTS: &str = include_str!("embedded.toml");
 const LOCK_FILE: &str = include_str!(concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/",
     env!("MUTEST_LOCK_FILE")
 ));
-static ATTRIBUTE: Dir<'_> = mutest_macros::sources!();
+static ATTRIBUTE_SOURCES: Dir<'_> = mutest_macros::sources!();
 
-pub fn compiled(project: &Project, cargo: &Cargo) -> Result<Embedded> {
-    let name = files::digest([&*cargo.toolchain.version, &cargo.toolchain.triple].concat());
-    let shared = dirs::cache_dir().map(|cache| cache.join("mutest").join(&name));
-    shared.iter().for_each(|folder| files::own(folder));
-    let folder = shared
-        .filter(|folder| files::make_dir(folder).is_ok())
-        .unwrap_or(project.home.join(name));
-    let (sources, libraries) = (sources(), folder.join(digest()));
-    let known =
-        || files::recall::<Embedded>(&libraries.join("files.json")).filter(Embedded::exists);
-    if let Some(embedded) = known() {
-        return Ok(embedded);
-    }
-    let _lock = files::lock(
-        &folder.join("lock"),
-        "for another run to compile mutest's own crates",
-    )?;
-    if let Some(embedded) = known() {
-        return Ok(embedded);
-    }
-    progress::step(
-        "Preparing",
-        "mutest's switch and attribute, once for this toolchain",
-    );
-    for (path, content) in sources
-        .into_iter()
-        .map(|(path, content)| (folder.join(path), content))
-    {
-        // What has not changed is not compiled again.
-        if std::fs::read(&path).ok().as_deref() != Some(content) {
-            files::write(&path, content)?;
-        }
-    }
-    let keep = |built: PathBuf| -> Result<PathBuf> {
-        let kept = libraries.join(built.file_name().unwrap_or_default());
-        files::copy(&built, &kept).map(|()| kept)
-    };
-    let is_offline = project.options.cargo.offline;
-    let target = format!("--target={}", cargo.toolchain.triple);
-    let switch = compile(
-        cargo,
-        &folder,
-        is_offline,
-        &["--package=mutest_switch", &target],
-    )?;
-    let attribute = compile(cargo, &folder, is_offline, &["--package=mutest_attribute"])?
-        .into_iter()
-        .next();
-    let embedded = Embedded {
-        switch: switch.into_iter().map(keep).collect::<Result<_>>()?,
-        attribute: keep(attribute.context("cargo did not build mutest's attribute")?)?,
-    };
-    files::store(&libraries.join("files.json"), &embedded).map(|()| embedded)
+/// The names of the two packages in [`MANIFESTS`] that a project's build uses.
+const SWITCH: &str = "mutest_switch";
+const ATTRIBUTE: &str = "mutest_attribute";
+
+/// The file that lists the compiled libraries. It is written last, so it shows that they are whole.
+const INDEX: &str = "files.json";
+/// The first version of Rust in which a stable macro can ask for the position of a token.
+const SPAN_POSITIONS_SINCE: u32 = 88;
+
+/// A file of the embedded workspace.
+struct SourceFile {
+    path: PathBuf,
+    content: &'static [u8],
 }
 
-/// Changes with their sources.
-pub fn digest() -> String {
-    files::digest(
-        sources()
-            .into_iter()
-            .map(|(_, content)| files::digest(content))
-            .collect::<String>(),
-    )
-}
-
-/// Each file of the workspace, by its path.
-fn sources() -> Vec<(PathBuf, &'static [u8])> {
-    let manifests = MANIFESTS
-        .split("#: ")
-        .skip(1)
-        .filter_map(|part| part.split_once(char::is_whitespace));
-    let all = manifests.chain([("Cargo.lock", LOCK_FILE)]);
-    let mut all: Vec<_> = all
-        .map(|(path, text)| (PathBuf::from(path), text.as_bytes()))
-        .collect();
-    let mut queue = vec![
-        ("protocol", &mutest_protocol::SOURCES),
-        ("switch", &mutest_runtime::SOURCES),
-        ("attribute", &ATTRIBUTE),
-    ];
-    while let Some((name, folder)) = queue.pop() {
-        for entry in folder.entries() {
-            match entry {
-                DirEntry::Dir(inner) => queue.push((name, inner)),
-                DirEntry::File(file) => all.push((
-                    Path::new(name).join("src").join(file.path()),
-                    file.contents(),
-                )),
-            }
-        }
-    }
-    all
-}
-
-/// The package's files, then those of its dependencies.
-fn compile(
-    cargo: &Cargo,
-    folder: &Path,
+/// Compiles the embedded workspace in its folder.
+struct Compiler<'a> {
+    cargo: &'a Cargo,
+    folder: &'a Path,
+    /// Whether the user has passed `--offline`.
     is_offline: bool,
-    arguments: &[&str],
-) -> Result<Vec<PathBuf>> {
-    let sysroot = toolchain::ask(Command::new(&cargo.toolchain.rustc).arg("--print=sysroot"))?;
-    // It runs outside the project, whose vendored sources would not hold our dependencies.
-    let build = |offline: bool| {
+}
+
+/// The libraries of the switch and the attribute, which are compiled now if no run has done so yet.
+pub fn compiled(project: &Project, cargo: &Cargo) -> Result<Embedded> {
+    let folder = toolchain_folder(project, cargo);
+    let libraries = folder.join(digest());
+    if let Some(embedded) = already_compiled(&libraries) {
+        return Ok(embedded);
+    }
+
+    let awaited = "for another run to compile mutest's own crates";
+    let _lock = files::lock(&folder.join("lock"), awaited)?;
+    if let Some(embedded) = already_compiled(&libraries) {
+        return Ok(embedded);
+    }
+
+    let work = "mutest's switch and attribute, once for this toolchain";
+    progress::step("Preparing", work);
+    write_sources(&folder)?;
+    let compiler = Compiler {
+        cargo,
+        folder: &folder,
+        is_offline: project.options.cargo.offline,
+    };
+    let embedded = compiler.compile_into(&libraries)?;
+    files::store(&libraries.join(INDEX), &embedded)?;
+    Ok(embedded)
+}
+
+/// A digest of the embedded sources.
+pub fn digest() -> String {
+    let mut digests = String::new();
+    for file in sources() {
+        digests.push_str(&files::digest(file.content));
+    }
+    files::digest(digests)
+}
+
+/// The folder for this toolchain: in the user's cache if that can be written, else in the project.
+fn toolchain_folder(project: &Project, cargo: &Cargo) -> PathBuf {
+    let toolchain = &cargo.toolchain;
+    let name = files::digest(format!("{}{}", toolchain.version, toolchain.triple));
+    if let Some(cache) = dirs::cache_dir() {
+        let shared = cache.join("mutest").join(&name);
+        files::own(&shared);
+        if files::make_dir(&shared).is_ok() {
+            return shared;
+        }
+    }
+    project.home.join(name)
+}
+
+fn already_compiled(libraries: &Path) -> Option<Embedded> {
+    files::recall::<Embedded>(&libraries.join(INDEX)).filter(Embedded::exists)
+}
+
+/// Writes only the files that differ, so that cargo does not compile the others again.
+fn write_sources(folder: &Path) -> Result<()> {
+    for file in sources() {
+        let path = folder.join(file.path);
+        let is_current = std::fs::read(&path).is_ok_and(|content| content == file.content);
+        if !is_current {
+            files::write(&path, file.content)?;
+        }
+    }
+    Ok(())
+}
+
+/// Every file of the embedded workspace.
+fn sources() -> Vec<SourceFile> {
+    let mut sources = vec![SourceFile {
+        path: "Cargo.lock".into(),
+        content: LOCK_FILE.as_bytes(),
+    }];
+    for manifest in MANIFESTS.split("#: ").skip(1) {
+        if let Some((path, text)) = manifest.split_once(char::is_whitespace) {
+            sources.push(SourceFile {
+                path: path.into(),
+                content: text.as_bytes(),
+            });
+        }
+    }
+    add_folder(&mut sources, "protocol", &mutest_protocol::SOURCES);
+    add_folder(&mut sources, "switch", &mutest_runtime::SOURCES);
+    add_folder(&mut sources, "attribute", &ATTRIBUTE_SOURCES);
+    sources
+}
+
+fn add_folder(sources: &mut Vec<SourceFile>, package: &str, folder: &'static Dir<'static>) {
+    for entry in folder.entries() {
+        match entry {
+            DirEntry::Dir(inner) => add_folder(sources, package, inner),
+            DirEntry::File(file) => sources.push(SourceFile {
+                path: Path::new(package).join("src").join(file.path()),
+                content: file.contents(),
+            }),
+        }
+    }
+}
+
+impl Compiler<'_> {
+    /// Compiles both packages, and copies their files to where no later build overwrites them.
+    fn compile_into(&self, libraries: &Path) -> Result<Embedded> {
+        let keep = |built: &PathBuf| -> Result<PathBuf> {
+            let kept = libraries.join(built.file_name().unwrap_or_default());
+            files::copy(built, &kept)?;
+            Ok(kept)
+        };
+        let target = format!("--target={}", self.cargo.toolchain.triple);
+        let switch = self.compile(SWITCH, &[&target])?;
+        let attribute = self.compile(ATTRIBUTE, &[])?;
+        let attribute = attribute
+            .first()
+            .context("cargo did not build mutest's attribute")?;
+        Ok(Embedded {
+            switch: switch.iter().map(keep).collect::<Result<_>>()?,
+            attribute: keep(attribute)?,
+        })
+    }
+
+    /// Compiles a package. Returns its own files, followed by those of its dependencies.
+    fn compile(&self, package: &str, arguments: &[&str]) -> Result<Vec<PathBuf>> {
+        let build = |network_flags: &[&str]| {
+            let mut command = self.command(package)?;
+            command.args(arguments).args(network_flags);
+            self.cargo.capture(&mut command, None)
+        };
+        // Installing mutest has usually downloaded the dependencies already.
+        let mut finished = build(&["--offline"])?;
+        if !finished.succeeded() && !self.is_offline {
+            finished = build(&[])?;
+        }
+
+        let messages = Messages::parse(&finished.output);
+        ensure!(
+            finished.succeeded(),
+            "cannot compile mutest's own crate in {}:\n{}",
+            self.folder.display(),
+            messages.text
+        );
+        Ok(library_files(package, messages.artifacts))
+    }
+
+    /// A `cargo build` with the project's compiler and none of its settings. It runs outside the
+    /// project, whose vendored sources would not hold our dependencies.
+    fn command(&self, package: &str) -> Result<Command> {
+        let mut rustc = Command::new(&self.cargo.toolchain.rustc);
+        let sysroot = toolchain::ask(rustc.arg("--print=sysroot"))?;
+        let target_directory = self.folder.join("target");
+
         let mut command = toolchain::cargo();
         command
             .args(["build", "--profile=mutest", "--message-format=json"])
-            .args(arguments);
-        command
-            .args(offline.then_some("--offline"))
+            .arg(format!("--package={package}"))
+            .current_dir(self.folder)
+            .env("RUSTC", Path::new(sysroot.trim()).join("bin/rustc"))
+            .env("RUSTC_WORKSPACE_WRAPPER", "")
+            .env("RUSTC_WRAPPER", "")
+            .env("CARGO_TARGET_DIR", &target_directory)
+            .env("CARGO_BUILD_BUILD_DIR", &target_directory)
             .env_remove("CARGO_BUILD_TARGET");
-        command
-            .current_dir(folder)
-            .env("RUSTC", Path::new(sysroot.trim()).join("bin/rustc"));
-        command
-            .env("CARGO_TARGET_DIR", folder.join("target"))
-            .env("CARGO_BUILD_BUILD_DIR", folder.join("target"));
-        // The user may depend on the same crates, and may link with LTO.
+
         let mut flags = vec![
             "--cap-lints=allow",
+            // The user may depend on the same crates.
             "-Cmetadata=mutest",
+            // The user may link with LTO.
             "-Cembed-bitcode=yes",
         ];
-        if cargo.toolchain.minor < 88 {
-            command.env("RUSTC_BOOTSTRAP", "mutest_attribute");
+        if self.cargo.toolchain.minor < SPAN_POSITIONS_SINCE {
+            command.env("RUSTC_BOOTSTRAP", ATTRIBUTE);
             flags.push("--cfg=before_1_88");
         }
         command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-        cargo.capture(
-            command
-                .env("RUSTC_WORKSPACE_WRAPPER", "")
-                .env("RUSTC_WRAPPER", ""),
-            None,
-        )
-    };
-    let mut built = build(true)?;
-    if !built.succeeded() && !is_offline {
-        built = build(false)?;
+        Ok(command)
     }
-    let messages = Messages::parse(&built.output);
-    ensure!(
-        built.succeeded(),
-        "cannot compile mutest's own crate in {}:\n{}",
-        folder.display(),
-        messages.text
-    );
-    let linked = messages
-        .artifacts
-        .iter()
-        .rev()
-        .filter(|artifact| !artifact.target.is_custom_build());
-    let libraries = linked.flat_map(|artifact| {
-        // Only the copy of a library beside its metadata has the hash in its name.
-        match artifact
-            .filenames
-            .iter()
-            .rfind(|file| file.extension() == Some("rmeta"))
-        {
-            Some(metadata) => vec![metadata.with_extension("rlib"), metadata.clone()],
-            None => artifact.filenames[..1].to_vec(),
+}
+
+/// The files of the package's own library, followed by those of its dependencies.
+///
+/// The order of cargo's messages does not show which is the package. A library is compiled as soon
+/// as the metadata of its dependencies is ready, so it may be finished before them.
+fn library_files(package: &str, mut artifacts: Vec<Artifact>) -> Vec<PathBuf> {
+    artifacts.retain(|artifact| !artifact.target.is_custom_build());
+    artifacts.sort_by_key(|artifact| artifact.target.name != package);
+
+    let mut files = Vec::new();
+    for artifact in &artifacts {
+        let mut names = artifact.filenames.iter();
+        match names.rfind(|file| file.extension() == Some("rmeta")) {
+            Some(metadata) => {
+                // Only the copy of a library beside its metadata has the hash in its name.
+                files.push(metadata.with_extension("rlib").into());
+                files.push(metadata.into());
+            }
+            None => files.extend(artifact.filenames.first().map(PathBuf::from)),
         }
-    });
-    Ok(libraries.map(Into::into).collect())
+    }
+    files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn library(name: &str) -> Artifact {
+        let fields = json!({
+            "package_id": name,
+            "target": { "name": name, "kind": ["lib"], "src_path": "src/lib.rs" },
+            "profile": {
+                "opt_level": "2", "debug_assertions": false, "overflow_checks": false, "test": false,
+            },
+            "features": [],
+            "filenames": [format!("lib{name}.rlib"), format!("deps/lib{name}-1.rmeta")],
+            "fresh": false,
+        });
+        serde_json::from_value(fields).unwrap()
+    }
+
+    #[test]
+    fn the_switch_comes_first_whichever_crate_was_finished_last() {
+        let expected = [
+            "deps/libmutest_switch-1.rlib",
+            "deps/libmutest_switch-1.rmeta",
+            "deps/libmutest_protocol-1.rlib",
+            "deps/libmutest_protocol-1.rmeta",
+        ];
+        for finished in [["mutest_protocol", SWITCH], [SWITCH, "mutest_protocol"]] {
+            let files = library_files(SWITCH, finished.map(library).into());
+            assert_eq!(files, expected.map(PathBuf::from));
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! What builds have shown of each mutant, and the plans that pass it to the macro.
+//! Remembers what builds have shown of each mutant, and makes the plans that pass it to the macro.
 
 use super::listing::Listing;
 use crate::os::files;
@@ -11,13 +11,18 @@ use mutest_protocol::plan::{BuildState, Plan};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
+use std::time::SystemTime;
 
+const FILE_NAME: &str = "history.json";
+
+/// What earlier builds have shown. It is kept between runs, so that a second run needs one round.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct History {
-    /// It holds for one version of mutest, one compiler and one choice of features.
+    /// A digest of the version of mutest, the compiler and the features for which it holds.
     scope: String,
+    /// By path from the workspace root.
     files: BTreeMap<String, FileHistory>,
-    /// The keys of functions that a build script or a procedural macro has run.
+    /// The keys of the functions that a build script or a procedural macro has run.
     pub run_in_build: BTreeSet<u64>,
 }
 
@@ -27,128 +32,133 @@ struct FileHistory {
     functions: BTreeMap<u64, Vec<BuildState>>,
     /// The macros that do not build with our attribute among their tokens.
     unmarked: BTreeSet<String>,
-    /// Changes with every change that the file must be compiled again for.
+    /// A digest that changes whenever the file must be compiled again for a change of state.
     stamp: String,
 }
 
+/// What a round needs of one source file.
+pub struct PlannedFile {
+    pub plan: Plan,
+    /// The file's text in the copy. It ends in a comment that changes with the plan, so that cargo
+    /// and compiler caches see the plan as an input.
+    pub text: String,
+}
+
 impl History {
-    pub fn load(folder: &Path, scope: String, fresh: bool) -> History {
-        let known = files::recall::<History>(&folder.join("history.json"))
-            .filter(|known| known.scope == scope);
-        let mut history = known.unwrap_or(History {
-            scope,
-            ..History::default()
-        });
-        if fresh {
-            // A new stamp has everything compiled again, and so every build script run.
-            let stamp = files::digest(format!("{:?}", std::time::SystemTime::now()));
-            history.files.values_mut().for_each(|file| {
-                *file = FileHistory {
-                    stamp: stamp.clone(),
-                    ..Default::default()
-                }
-            });
-            history.run_in_build.clear();
+    /// The history that is saved in the folder, or an empty one if that is for another scope.
+    pub fn load(folder: &Path, scope: String) -> History {
+        match files::recall::<History>(&folder.join(FILE_NAME)) {
+            Some(saved) if saved.scope == scope => saved,
+            _ => History {
+                scope,
+                ..History::default()
+            },
         }
-        history
     }
 
-    /// Functions that a file no longer has are forgotten, where the whole file was listed.
+    /// Forgets what was learned, for `--fresh`.
+    pub fn forget(&mut self) {
+        // A new stamp has everything compiled again, and so has every build script run again.
+        let stamp = files::digest(format!("{:?}", SystemTime::now()));
+        for file in self.files.values_mut() {
+            *file = FileHistory {
+                stamp: stamp.clone(),
+                ..FileHistory::default()
+            };
+        }
+        self.run_in_build.clear();
+    }
+
+    /// Saves the history. Where a whole file was listed, the functions that it no longer has are
+    /// dropped first.
     pub fn save(&mut self, folder: &Path, sources: &Sources, listing: &Listing) -> Result<()> {
-        let keys: HashSet<&u64> = listing
-            .functions
-            .iter()
-            .map(|function| &function.key)
-            .collect();
+        let functions = listing.functions.iter();
+        let listed_keys: HashSet<u64> = functions.map(|function| function.key).collect();
         for (path, file) in &mut self.files {
-            if sources
-                .files
-                .get(path)
-                .is_some_and(|source| source.lines.is_empty())
-            {
-                file.functions.retain(|key, _| keys.contains(key));
+            let source = sources.files.get(path);
+            let is_wholly_listed = source.is_some_and(|source| source.lines.is_empty());
+            if is_wholly_listed {
+                file.functions.retain(|key, _| listed_keys.contains(key));
             }
         }
-        files::store(&folder.join("history.json"), self)
+        files::store(&folder.join(FILE_NAME), self)
     }
 
+    /// Whether an earlier build has shown anything of this file.
     pub fn knows(&self, path: &str) -> bool {
-        self.files
-            .get(path)
-            .is_some_and(|file| !file.functions.is_empty())
+        let file = self.files.get(path);
+        file.is_some_and(|file| !file.functions.is_empty())
     }
 
-    /// After a build that assumed as much, and so need not be made again.
-    pub fn all_compile(&mut self, listing: &Listing) {
+    /// The state of the function's mutant at this index.
+    pub fn state(&self, function: &ListedFunction, index: usize) -> BuildState {
+        let file = self.files.get(&function.file);
+        let states = file.and_then(|file| file.functions.get(&function.key));
+        let state = states.and_then(|states| states.get(index));
+        state.copied().unwrap_or_default()
+    }
+
+    /// The state of each of the function's mutants.
+    pub fn states(&self, function: &ListedFunction) -> Vec<BuildState> {
+        let indices = 0..function.mutants.len();
+        indices.map(|index| self.state(function, index)).collect()
+    }
+
+    /// Records that every built mutant compiles, after a round that assumed so has succeeded.
+    /// The stamps stay as they are, since that round need not be repeated.
+    pub fn record_that_all_compile(&mut self, listing: &Listing) {
         for function in &listing.functions {
-            let mut states: Vec<BuildState> = (0..function.mutants.len())
-                .map(|index| self.get(function, index))
-                .collect();
-            function
-                .switches()
-                .for_each(|built| states[built.index] = states[built.index].compiled());
-            self.files
-                .entry(function.file.clone())
-                .or_default()
-                .functions
-                .insert(function.key, states);
+            let mut states = self.states(function);
+            for built in function.switches() {
+                states[built.index] = states[built.index].compiled();
+            }
+            let file = self.file_mut(&function.file);
+            file.functions.insert(function.key, states);
         }
     }
 
-    pub fn get(&self, function: &ListedFunction, index: usize) -> BuildState {
-        let states = self
-            .files
-            .get(&function.file)
-            .and_then(|file| file.functions.get(&function.key));
-        states
-            .and_then(|states| states.get(index))
-            .copied()
-            .unwrap_or_default()
-    }
-
-    pub fn unmarked(&self, path: &str) -> impl Iterator<Item = &String> {
-        self.files
-            .get(path)
-            .into_iter()
-            .flat_map(|file| &file.unmarked)
-    }
-
-    /// Takes the attributes out of a macro again, and says whether they were still in.
-    pub fn unmark(&mut self, path: &str, name: &str) -> bool {
-        self.files
-            .entry(path.to_owned())
-            .or_default()
-            .unmarked
-            .insert(name.to_owned())
-    }
-
-    /// Gives the function's mutants new states, and says whether any is other than it was.
+    /// Gives each of the function's mutants the state that `change` makes of its index and its old
+    /// state. Returns whether any state has changed.
     pub fn update(
         &mut self,
         function: &ListedFunction,
         change: impl Fn(usize, BuildState) -> BuildState,
     ) -> bool {
-        let before: Vec<BuildState> = (0..function.mutants.len())
-            .map(|index| self.get(function, index))
-            .collect();
+        let before = self.states(function);
         let after: Vec<BuildState> = before
             .iter()
             .enumerate()
             .map(|(index, &old)| change(index, old))
             .collect();
-        let has_changed = after != before;
-        if has_changed {
-            let file = self.files.entry(function.file.clone()).or_default();
-            file.stamp = files::digest(format!("{}{}{after:?}", file.stamp, function.key));
-            file.functions.insert(function.key, after);
+        if after == before {
+            return false;
         }
-        has_changed
+        let file = self.file_mut(&function.file);
+        file.stamp = files::digest(format!("{}{}{after:?}", file.stamp, function.key));
+        file.functions.insert(function.key, after);
+        true
     }
 
-    /// The plan of a file, and its text for the copy. That ends in a comment which changes with
-    /// the plan, so that cargo and compiler caches see the plan as an input.
-    pub fn plan(&self, settings: &Settings, path: &str, source: &Source) -> (Plan, String) {
-        let plan = Plan {
+    /// Withdraws the function's remaining mutants for this reason. Returns whether it had any.
+    pub fn withdraw_all(&mut self, function: &ListedFunction, reason: BuildState) -> bool {
+        self.update(function, |_, old| if old.is_built() { reason } else { old })
+    }
+
+    /// The macros of this file that have turned out not to take our attribute.
+    pub fn unmarked(&self, path: &str) -> impl Iterator<Item = &String> {
+        let file = self.files.get(path);
+        file.into_iter().flat_map(|file| &file.unmarked)
+    }
+
+    /// Takes our attributes out of a macro again. Returns whether they were still in.
+    pub fn unmark(&mut self, path: &str, name: &str) -> bool {
+        self.file_mut(path).unmarked.insert(name.to_owned())
+    }
+
+    /// The plan for a file, and its text for the copy.
+    pub fn plan(&self, settings: &Settings, path: &str, source: &Source) -> PlannedFile {
+        let file = self.files.get(path).cloned().unwrap_or_default();
+        let mut plan = Plan {
             file: path.to_owned(),
             operators: settings.operators.clone(),
             lines: source.lines.clone(),
@@ -157,22 +167,27 @@ impl History {
             declarations: source.declarations.clone(),
             ..Plan::default()
         };
-        let file = self.files.get(path).cloned().unwrap_or_default();
-        // If the switch cannot be linked, no build succeeds, however many functions are left as written.
-        let link = format!("#[cfg({ATTRIBUTE})] const _: () = {{ extern crate __mutest; }};");
-        let link = if source.annotated == source.text {
-            ""
-        } else {
-            &link
-        };
+        // The file's own stamp stands for the states, as not each change of those needs a new build.
         let stamp = files::digest(format!("{}{plan:?}{}", self.scope, file.stamp));
-        let text = source.annotated_but(&file.unmarked);
-        (
-            Plan {
-                history: file.functions,
-                ..plan
-            },
-            format!("{text}\n{link}// mutest {stamp}\n"),
-        )
+        plan.history = file.functions;
+
+        let mut text = source.annotated_but(&file.unmarked);
+        text.push('\n');
+        if source.annotated != source.text {
+            text.push_str(&switch_check());
+        }
+        text.push_str(&format!("// mutest {stamp}\n"));
+        PlannedFile { plan, text }
     }
+
+    fn file_mut(&mut self, path: &str) -> &mut FileHistory {
+        self.files.entry(path.to_owned()).or_default()
+    }
+}
+
+/// An item that compiles only if the switch is linked. Without it, a build that lacks the switch
+/// would succeed once every function had been left as written.
+fn switch_check() -> String {
+    let uses_switch = "extern crate __mutest; let _ = __mutest::switch::WATCHED;";
+    format!("#[cfg({ATTRIBUTE})] const _: () = {{ {uses_switch} }};")
 }

@@ -1,17 +1,21 @@
-//! Reads what the macro made in each run of the compiler.
+//! Reads what the macro made in each run of the compiler, and merges it into one listing.
 
 use crate::cargo::hooks::wrapper::{LISTINGS, Unit};
 use crate::os::files::Stamp;
 use anyhow::{Context, Result};
 use cargo_metadata::Artifact;
 use mutest_protocol::listing::{Line, ListedFunction, Note};
-use std::collections::{BTreeSet, HashMap};
-use std::io::BufRead;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+/// All that the macro has listed in one round.
 #[derive(Default)]
 pub struct Listing {
+    /// Each function once, however many runs of the compiler listed it.
     pub functions: Vec<ListedFunction>,
     /// The keys of the functions that builds without `cfg(test)` have too.
     pub outside_tests: BTreeSet<u64>,
@@ -21,70 +25,93 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// The listings behind the artifacts, and those of the units that were compiled since `began`.
+    /// Reads the listings that belong to a round: those behind its artifacts, which cargo may have
+    /// reused, and those written since it `began`, which include the runs that failed.
     pub fn read(folder: &Path, artifacts: &[Artifact], began: SystemTime) -> Result<Listing> {
-        // Cargo links some outputs under other names, so they are known by their size and time.
-        let outputs = artifacts.iter().flat_map(|artifact| &artifact.filenames);
-        let outputs: HashMap<Stamp, &Path> = outputs
-            .filter_map(|file| Some((Stamp::of(file.as_std_path())?, file.as_std_path())))
-            .collect();
+        let outputs = Outputs::of(artifacts);
         let mut listing = Listing::default();
-        let mut keys: BTreeSet<u64> = BTreeSet::new();
-        let mut paths: Vec<PathBuf> = folder
-            .join(LISTINGS)
-            .read_dir()?
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        paths.sort();
-        for path in paths {
+        let mut known_keys = HashSet::new();
+        for path in sorted_files(&folder.join(LISTINGS))? {
             let damaged = || format!("{} is damaged; run again with --fresh", path.display());
-            let mut lines =
-                std::io::BufReader::new(std::fs::File::open(&path).with_context(damaged)?).lines();
-            let Some(unit) = lines
-                .next()
-                .and_then(|line| serde_json::from_str::<Unit>(&line.ok()?).ok())
-            else {
+            let file = File::open(&path).with_context(damaged)?;
+            let mut lines = BufReader::new(file).lines();
+            let first_line = lines.next().and_then(Result::ok).unwrap_or_default();
+            let Ok(unit) = serde_json::from_str::<Unit>(&first_line) else {
                 continue;
             };
-            let output = names(&unit.stem)
-                .find_map(|name| outputs.get(&Stamp::of(&unit.folder.join(name))?));
-            if output.is_none() && Stamp::of(&path).is_none_or(|stamp| stamp.modified < began) {
+
+            let output = outputs.made_by(&unit);
+            let is_recent = Stamp::of(&path).is_some_and(|stamp| stamp.modified >= began);
+            if output.is_none() && !is_recent {
                 continue;
             }
-            listing.harnesses.extend(
-                output
-                    .filter(|_| unit.has_harness)
-                    .map(|output| output.to_path_buf()),
-            );
+            if let Some(output) = output
+                && unit.has_harness
+            {
+                listing.harnesses.insert(output.to_owned());
+            }
             for line in lines {
-                match serde_json::from_str(&line.with_context(damaged)?).with_context(damaged)? {
-                    Line::Note(note) => drop(listing.notes.insert(note)),
-                    Line::Function(function) => {
-                        listing
-                            .outside_tests
-                            .extend((!unit.is_test).then_some(function.key));
-                        listing
-                            .functions
-                            .extend(keys.insert(function.key).then_some(function));
-                    }
-                }
+                let line = line.with_context(damaged)?;
+                let line = serde_json::from_str(&line).with_context(damaged)?;
+                listing.add(line, &unit, &mut known_keys);
             }
         }
         Ok(listing)
     }
+
+    fn add(&mut self, line: Line, unit: &Unit, known_keys: &mut HashSet<u64>) {
+        match line {
+            Line::Note(note) => {
+                self.notes.insert(note);
+            }
+            Line::Function(function) => {
+                if !unit.is_test {
+                    self.outside_tests.insert(function.key);
+                }
+                if known_keys.insert(function.key) {
+                    self.functions.push(function);
+                }
+            }
+        }
+    }
 }
 
-/// The names that a unit's output may have.
-fn names(stem: &str) -> impl Iterator<Item = String> {
-    use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
-    let forms = [
-        ("", EXE_SUFFIX),
-        ("lib", ".rlib"),
-        ("lib", ".a"),
-        (DLL_PREFIX, DLL_SUFFIX),
-    ];
-    forms
-        .into_iter()
-        .map(move |(prefix, suffix)| format!("{prefix}{stem}{suffix}"))
+/// The files that cargo says it has built. Cargo links some of them under other names than rustc
+/// gave them, so they are recognised by their size and time.
+struct Outputs<'a> {
+    by_stamp: HashMap<Stamp, &'a Path>,
+}
+
+impl<'a> Outputs<'a> {
+    fn of(artifacts: &'a [Artifact]) -> Outputs<'a> {
+        let mut by_stamp = HashMap::new();
+        for file in artifacts.iter().flat_map(|artifact| &artifact.filenames) {
+            if let Some(stamp) = Stamp::of(file.as_std_path()) {
+                by_stamp.insert(stamp, file.as_std_path());
+            }
+        }
+        Outputs { by_stamp }
+    }
+
+    /// Cargo's name for the file that this run of the compiler made, if it is among the outputs.
+    fn made_by(&self, unit: &Unit) -> Option<&'a Path> {
+        let stem = &unit.stem;
+        let possible_names = [
+            format!("{stem}{EXE_SUFFIX}"),
+            format!("lib{stem}.rlib"),
+            format!("lib{stem}.a"),
+            format!("{DLL_PREFIX}{stem}{DLL_SUFFIX}"),
+        ];
+        possible_names.iter().find_map(|name| {
+            let stamp = Stamp::of(&unit.folder.join(name))?;
+            self.by_stamp.get(&stamp).copied()
+        })
+    }
+}
+
+fn sorted_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = folder.read_dir()?.flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    Ok(paths)
 }

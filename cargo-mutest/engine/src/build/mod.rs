@@ -1,5 +1,11 @@
-//! Builds the instrumented project, in as many rounds as it takes to withdraw what does not compile.
+//! Builds the instrumented project.
+//!
+//! Some mutants do not compile, so a build takes several rounds. Each `round` runs cargo once,
+//! `blame` assigns its errors to mutants, and `history` withdraws those from the next round. An
+//! error that points at no function is traced by `bisect`. Afterwards [`catalog`] lists the
+//! mutants that were built, and [`discover`] finds the tests.
 
+mod bisect;
 mod blame;
 pub mod catalog;
 pub mod discover;
@@ -8,107 +14,95 @@ mod history;
 mod identity;
 mod listing;
 pub mod optimise;
+mod round;
 mod untried;
 
-use crate::cargo::hooks::launcher::{Launch, Task};
+use crate::cargo::Cargo;
+use crate::cargo::hooks::launcher::Launch;
 use crate::cargo::hooks::wrapper;
-use crate::cargo::{Cargo, Messages};
 use crate::model::text;
 use crate::os::files::{self, Stamp};
 use crate::os::locks::lock;
 use crate::progress;
-use crate::project::{Project, manifests};
+use crate::project::Project;
 use crate::source::{Source, Sources};
 use crate::testing::plain::PlainCopy;
 use crate::workspace::Workspace;
-use anyhow::{Result, bail};
-use blame::Blame;
-use cargo_metadata::{Artifact, Target};
+use anyhow::{Result, bail, ensure};
+use bisect::Cause;
+use blame::{Blame, Lesson, Strikes};
+use cargo_metadata::Artifact;
 use history::History;
 use listing::Listing;
 use mutest_protocol::event::Event;
 use mutest_protocol::listing::ListedFunction;
-use mutest_protocol::plan::{BuildState, Plan};
-use std::collections::{BTreeSet, HashMap};
+use mutest_protocol::plan::BuildState;
+use round::{Checking, Round};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
+/// The name of the instrumented copy's folder, below `target/mutest`.
 const COPY: &str = "mutants";
+/// The file in that folder which holds the errors of the last build's rounds.
+const LOG: &str = "build.log";
+/// A build ends with an error once this many of its failures could not be repeated.
+const MOST_PASSING_FAILURES: u32 = 3;
 
+/// Builds the instrumented copy of a project, and remembers what each build has shown.
 pub struct Builder<'a> {
     project: &'a Project,
     cargo: &'a Cargo,
     sources: &'a Sources,
     pub workspace: Mutex<Workspace>,
-    /// That of the workspace.
+    /// The workspace's folder.
     folder: PathBuf,
     history: History,
-    /// What follows `cargo test`.
+    /// The arguments that follow `cargo test`.
     arguments: Vec<String>,
-    /// The plain source is known to build, so every error is ours.
-    is_sound: bool,
+    /// Whether the plain source is known to build, so that every error is mutest's doing.
+    plain_source_builds: bool,
 }
 
-/// How a round treats the mutants that are unchecked.
-#[derive(Clone, Copy, PartialEq)]
-enum Round {
-    /// As if they compile. Its errors teach nothing.
-    Assuming,
-    /// So that errors name them.
-    Naming,
-    /// Likewise, but only in builds without `cfg(test)`.
-    Deferring,
-}
-
-/// What one round has made.
-#[derive(Default)]
+/// A build that has succeeded.
 pub struct Build {
     pub listing: Listing,
     pub artifacts: Vec<Artifact>,
     /// How cargo would start each test binary, and rustdoc.
     pub launches: Vec<Launch>,
-    /// Changes whenever a test binary does, or a file that a test could read.
+    /// A digest that changes whenever a test binary does, or a file that a test could read.
     pub state: String,
-    /// Likewise, but not for an edit of an integration test.
+    /// Like `state`, but an edit of an integration test does not change it.
     pub doctest_state: String,
     history: History,
 }
 
 impl<'a> Builder<'a> {
+    /// Makes the copy of the project, and readies it for builds.
     pub fn new(
         project: &'a Project,
         cargo: &'a Cargo,
         sources: &'a Sources,
         arguments: Vec<String>,
     ) -> Result<Builder<'a>> {
-        let (options, folder) = (&project.options.cargo, project.home.join(COPY));
-        let scope = (
-            &cargo.toolchain.version,
-            embedded::digest(),
-            options.packages(),
-            options.profile(),
-        );
-        let history = History::load(
-            &folder,
-            files::digest(format!("{scope:?}")),
-            project.options.running.fresh,
-        );
-        let texts = sources
-            .files
-            .iter()
-            .map(|(path, it)| (path.clone(), history.plan(&project.settings, path, it).1));
+        let folder = project.home.join(COPY);
+        let mut history = History::load(&folder, history_scope(project, cargo));
+        if project.options.running.fresh {
+            history.forget();
+        }
+
+        let texts = sources.files.iter().map(|(path, source)| {
+            let planned = history.plan(&project.settings, path, source);
+            (path.clone(), planned.text)
+        });
         let workspace = Workspace::new(project, COPY, texts)?;
         cargo.equip(&workspace, Some(embedded::compiled(project, cargo)?))?;
         files::make_dir(&folder.join(wrapper::LISTINGS))?;
         files::clear_dir(&folder.join(wrapper::PLANS))?;
-        progress::step(
-            "Building",
-            &format!(
-                "the mutants of {}",
-                text::count(sources.files.len(), "file")
-            ),
-        );
+
+        let file_count = text::count(sources.files.len(), "file");
+        progress::step("Building", &format!("the mutants of {file_count}"));
         Ok(Builder {
             project,
             cargo,
@@ -117,314 +111,240 @@ impl<'a> Builder<'a> {
             folder,
             history,
             arguments,
-            is_sound: false,
+            plain_source_builds: false,
         })
     }
 
-    /// The keys of the functions that have run in the build, or since in a process that got no instructions.
-    pub fn unreachable(&self) -> Result<BTreeSet<u64>> {
-        let function = |event| {
-            if let Event::Reached(site) = event {
-                Some(site.function)
-            } else {
-                None
+    /// Builds the tests with every mutant that compiles.
+    pub fn build(&mut self) -> Result<Build> {
+        files::empty(&self.folder.join(wrapper::UNREACHABLE_LOG))?;
+        if self.expects_few_new_mutants() {
+            let round = self.round(Checking::Skipped)?;
+            if round.has_built {
+                self.history.record_that_all_compile(&round.listing);
+                return self.finish(round);
             }
-        };
-        let log = files::read(&self.folder.join(wrapper::UNREACHABLE_LOG))?;
-        Ok(Event::parse_all(&log)
-            .filter_map(function)
-            .chain(self.history.run_in_build.clone())
-            .collect())
+        }
+        let round = self.withdraw_until_it_builds()?;
+        self.finish(round)
     }
 
-    /// Learns from rustdoc's output which `const fn` a doctest needs to stay so, and says whether that is news.
-    pub fn keep_const(&mut self, build: &Build, output: &str) -> bool {
-        let needed =
-            blame::needed_at_compile_time(output, &build.listing, self.sources).into_iter();
-        needed
-            .filter(|&place| blame::keep_const(&build.listing.functions[place], &mut self.history))
-            .count()
-            > 0
-    }
-
-    /// Optimises these packages from the next build on. Cargo keeps their overflow checks and debug assertions.
-    pub fn optimise(&self, packages: &BTreeSet<String>) {
-        let profile = toml::Value::from(self.project.options.cargo.profile().unwrap_or("test"));
-        let flag = |package: &String| {
-            format!(
-                "--config=profile.{profile}.package.{}.opt-level=2",
-                toml::Value::from(&**package)
-            )
-        };
-        lock(&self.workspace).cargo_flags = packages.iter().map(flag).collect();
-    }
-
-    /// From the next build on.
-    pub fn leave_as_written(&mut self, function: &ListedFunction) {
-        self.history.update(function, |_, old| {
-            if old.is_built() {
-                BuildState::AsWritten
-            } else {
-                old
-            }
-        });
-    }
-
-    /// A build in which these functions are as written, for once.
+    /// Makes one build in which these functions are as written. Later builds instrument them again.
     pub fn build_without(&mut self, functions: &[&ListedFunction]) -> Result<Build> {
         let known = self.history.clone();
-        functions
-            .iter()
-            .for_each(|function| self.leave_as_written(function));
+        for function in functions {
+            self.leave_as_written(function);
+        }
         let build = self.build()?;
         self.history = known;
         self.history
-            .save(&self.folder, self.sources, &build.listing)
-            .map(|()| build)
+            .save(&self.folder, self.sources, &build.listing)?;
+        Ok(build)
     }
 
-    pub fn build(&mut self) -> Result<Build> {
-        let (mut strikes, mut log, root) = (
-            HashMap::new(),
-            String::new(),
-            lock(&self.workspace).root.clone(),
-        );
-        let mut defers = self.may_defer();
-        files::empty(&self.folder.join(wrapper::UNREACHABLE_LOG))?;
-        // After an edit few mutants are new, and mostly they all compile.
-        if self.sources.changes.is_some()
-            || self
-                .sources
-                .files
-                .keys()
-                .all(|path| self.history.knows(path))
-        {
-            let (has_built, _, build) = self.round(Round::Assuming)?;
-            manifests::check_runtime(self.project, &root)?;
-            if has_built {
-                self.history.all_compile(&build.listing);
-                return self.finish(build);
+    /// Takes every switch out of a function, from the next build on.
+    pub fn leave_as_written(&mut self, function: &ListedFunction) {
+        self.history.withdraw_all(function, BuildState::AsWritten);
+    }
+
+    /// Learns from rustdoc's output which `const fn`s the doctests call at compile time, so that
+    /// those stay `const` from the next build on. Returns whether any of that was new.
+    pub fn keep_const(&mut self, build: &Build, output: &str) -> bool {
+        let mut has_learned = false;
+        for position in blame::called_at_compile_time(output, &build.listing, self.sources) {
+            let function = &build.listing.functions[position];
+            has_learned |= self.history.withdraw_all(function, BuildState::CompileTime);
+        }
+        has_learned
+    }
+
+    /// Optimises these packages from the next build on. Cargo keeps their overflow checks and
+    /// debug assertions.
+    pub fn optimise(&self, packages: &BTreeSet<String>) {
+        let profile = self.project.options.cargo.profile().unwrap_or("test");
+        let profile = toml::Value::from(profile);
+        let flags = packages.iter().map(|package| {
+            let package = toml::Value::from(package.as_str());
+            format!("--config=profile.{profile}.package.{package}.opt-level=2")
+        });
+        lock(&self.workspace).cargo_flags = flags.collect();
+    }
+
+    /// The keys of the functions that have run where no mutant can be turned on: during the build,
+    /// or since then in a process that got no instructions.
+    pub fn unreachable(&self) -> Result<BTreeSet<u64>> {
+        let log = files::read(&self.folder.join(wrapper::UNREACHABLE_LOG))?;
+        let mut keys = self.history.run_in_build.clone();
+        for event in Event::parse_all(&log) {
+            if let Event::Reached(site) = event {
+                keys.insert(site.function);
             }
         }
+        Ok(keys)
+    }
+
+    /// After an edit few mutants are new, and mostly they all compile.
+    fn expects_few_new_mutants(&self) -> bool {
+        let mut paths = self.sources.files.keys();
+        self.sources.changes.is_some() || paths.all(|path| self.history.knows(path))
+    }
+
+    /// Runs rounds, and learns from the errors of each, until one builds and teaches nothing new.
+    fn withdraw_until_it_builds(&mut self) -> Result<Round> {
+        let mut checking = self.first_checking();
+        let mut strikes = Strikes::default();
+        let mut log = String::new();
+        let mut passing_failures = 0;
         loop {
-            let began = Instant::now();
-            let (has_built, messages, build) = self.round(if defers {
-                Round::Deferring
-            } else {
-                Round::Naming
-            })?;
-            log += &format!(
-                "{}=== a round of {:.2?} ends\n",
-                messages.text,
-                began.elapsed()
-            );
-            files::write(&self.folder.join("build.log"), &log)?;
-            manifests::check_runtime(self.project, &root)?;
-            let blame = Blame::new(&messages.errors, &build.listing, self.sources, &root);
-            let lesson = blame.apply(has_built, &build.listing, &mut self.history, &mut strikes);
-            if has_built && !lesson.has_learned {
-                return self.finish(build);
+            let round = self.logged_round(checking, &mut log)?;
+            let lesson = self.learn_from(&round, &mut strikes);
+            if round.has_built && !lesson.has_learned {
+                return Ok(round);
             }
-            let has_deferred = defers && messages.errors.is_empty();
-            defers &= !has_deferred && lesson.has_learned && !lesson.is_doubtful;
-            if has_deferred {
+
+            // A build of unit tests may have stopped cargo before the library had its errors.
+            let was_cut_short = checking == Checking::LibrariesOnly && round.errors.is_empty();
+            let is_stuck = !lesson.has_learned || lesson.is_doubtful;
+            if was_cut_short || is_stuck {
+                checking = Checking::Everywhere;
+            }
+            if was_cut_short {
                 continue;
             }
-            if (lesson.is_doubtful || !lesson.has_learned)
-                && !std::mem::replace(&mut self.is_sound, true)
-            {
-                // One more round follows, so that a failure that does not recur costs no function.
-                PlainCopy::new(self.project, self.cargo, self.arguments.clone())?;
-            } else if !lesson.has_learned {
-                self.bisect(build.listing.functions, &messages.text)?;
+            if is_stuck {
+                self.check_that_plain_source_builds()?;
+            }
+            if !lesson.has_learned {
+                self.withdraw_by_bisection(&round, &mut passing_failures)?;
             }
         }
     }
 
-    fn finish(&mut self, build: Build) -> Result<Build> {
-        self.history.run_in_build = self.unreachable()?;
-        self.history
-            .save(&self.folder, self.sources, &build.listing)?;
-        let mut workspace = lock(&self.workspace);
-        workspace.keep_build_outputs()?;
-        let state = |counts: fn(&Artifact) -> bool| {
-            let (counted, others): (Vec<&Artifact>, Vec<_>) = build
-                .artifacts
-                .iter()
-                .partition(|artifact| counts(artifact));
-            let outputs: BTreeSet<_> = counted
-                .iter()
-                .flat_map(|artifact| &artifact.filenames)
-                .collect();
-            let stamps: Vec<_> = outputs
-                .iter()
-                .map(|file| (file, Stamp::of(file.as_std_path())))
-                .collect();
-            let left_out: Vec<_> = others
-                .iter()
-                .map(|artifact| artifact.target.src_path.as_std_path())
-                .collect();
-            files::digest(format!(
-                "{stamps:?}{}{:?}",
-                workspace.digest(&left_out),
-                self.arguments
-            ))
-        };
-        let (state, doctest_state) = (
-            state(|_| true),
-            state(|artifact| !artifact.target.is_test()),
-        );
-        Ok(Build {
-            state,
-            doctest_state,
-            history: self.history.clone(),
-            ..build
-        })
-    }
-
-    /// Whether the libraries' own builds can find the errors, sparing those of their unit tests.
-    fn may_defer(&self) -> bool {
-        let has_twin = |source: &Source| {
-            let varies = source
-                .outline
-                .items
-                .iter()
-                .any(|item| source.text[item.range.clone()].contains("(test"));
-            !varies
-                && source
-                    .targets
-                    .iter()
-                    .all(|target| target.is_lib() && target.doctest)
-        };
-        self.project.options.cargo.targets().is_empty() && self.sources.files.values().all(has_twin)
-    }
-
-    /// One `cargo test` that starts no test, then a build of the opted-in targets that it left out.
-    fn round(&self, round: Round) -> Result<(bool, Messages, Build)> {
-        let (mut workspace, defers, assumes) = (
-            lock(&self.workspace),
-            round == Round::Deferring,
-            round == Round::Assuming,
-        );
-        for (path, source) in &self.sources.files {
-            let (plan, text) = self.history.plan(&self.project.settings, path, source);
-            files::store(
-                &self.folder.join(wrapper::PLANS).join(path),
-                &Plan {
-                    defers,
-                    assumes,
-                    ..plan
-                },
-            )?;
-            workspace.put(path, text)?;
+    /// Leaves the errors to the libraries' own builds where those hold every mutant, which spares
+    /// the builds of their unit tests.
+    fn first_checking(&self) -> Checking {
+        let has_chosen_targets = !self.project.options.cargo.targets().is_empty();
+        if !has_chosen_targets && self.sources.files.values().all(is_plain_library_code) {
+            Checking::LibrariesOnly
+        } else {
+            Checking::Everywhere
         }
-        let (list, began) = (self.cargo.scratch().join("launches"), SystemTime::now());
-        files::empty(&list)?;
-        let run = |words: &[&str], arguments: &[String]| {
-            let mut command = self
-                .cargo
-                .command(&workspace, words, Task::Record(list.clone()))?;
-            self.cargo
-                .capture(command.arg("--message-format=json").args(arguments), None)
-        };
-        let mut built = run(&["test"], &self.arguments)?;
-        let mut messages = Messages::parse(&built.output);
-        for arguments in self
-            .cargo
-            .sibling_builds
-            .iter()
-            .cloned()
-            .chain(self.unbuilt(&messages.artifacts))
-        {
-            if !built.succeeded() {
-                break;
-            }
-            built = run(&["build"], &arguments)?;
-            let artifacts = std::mem::take(&mut messages.artifacts);
-            messages = Messages::parse(&built.output);
-            messages.artifacts.extend(artifacts);
-        }
-        let listing = Listing::read(&self.folder, &messages.artifacts, began)?;
-        let (launches, artifacts) = (
-            Launch::read_all(&list)?,
-            std::mem::take(&mut messages.artifacts),
-        );
-        Ok((
-            built.succeeded(),
-            messages,
-            Build {
-                listing,
-                launches,
-                artifacts,
-                ..Build::default()
-            },
-        ))
     }
 
-    /// The arguments that build the targets whose files no test binary links, if there are any.
-    fn unbuilt(&self, artifacts: &[Artifact]) -> Option<Vec<String>> {
-        let is_built = |target: &Target| {
-            artifacts
-                .iter()
-                .any(|a| a.target.name == target.name && a.target.kind == target.kind)
-        };
-        let sources = self
-            .sources
-            .files
-            .values()
-            .filter(|source| !source.targets.iter().any(is_built));
-        let targets = sources.filter_map(|source| {
-            source
-                .targets
-                .iter()
-                .find(|t| t.required_features.is_empty())
-        });
-        let flag = |target: &Target| match () {
-            () if target.is_bin() => format!("--bin={}", target.name),
-            () if target.is_example() => format!("--example={}", target.name),
-            () => "--lib".to_owned(),
-        };
-        let flags: BTreeSet<String> = targets.map(flag).collect();
-        let options = &self.project.options.cargo;
-        let profile = format!("--profile={}", options.profile().unwrap_or("test"));
-        (!flags.is_empty()).then(|| {
-            flags
-                .into_iter()
-                .chain([profile])
-                .chain(options.packages())
-                .collect()
-        })
+    fn logged_round(&self, checking: Checking, log: &mut String) -> Result<Round> {
+        let began = Instant::now();
+        let round = self.round(checking)?;
+        log.push_str(&round.output);
+        log.push_str(&format!("=== a round of {:.2?} ends\n", began.elapsed()));
+        files::write(&self.folder.join(LOG), &log)?;
+        Ok(round)
     }
 
-    /// Finds the function whose switches cause errors that lie in none, and leaves it as written.
-    fn bisect(&mut self, mut functions: Vec<ListedFunction>, errors: &str) -> Result<()> {
-        let known = self.history.clone();
-        functions.retain(|function| function.switches().next().is_some());
-        // It fails with the first `fails` functions instrumented, and may build with fewer than `builds`.
-        let (mut builds, mut fails) = (0, functions.len());
-        while builds < fails {
-            let middle = (builds + fails) / 2;
-            self.history = known.clone();
-            functions[middle..]
-                .iter()
-                .for_each(|function| self.leave_as_written(function));
-            let (has_built, messages, _) = self.round(Round::Naming)?;
-            let is_same =
-                |error: &cargo_metadata::diagnostic::Diagnostic| errors.contains(&error.message);
-            match has_built || (!messages.errors.is_empty() && !messages.errors.iter().any(is_same))
-            {
-                true => builds = middle + 1,
-                false => fails = middle,
-            }
+    fn learn_from(&mut self, round: &Round, strikes: &mut Strikes) -> Lesson {
+        let root = lock(&self.workspace).root.clone();
+        let blame = Blame::new(round, self.sources, &root);
+        blame.apply(&mut self.history, strikes)
+    }
+
+    /// Fails with the compiler's errors if the fault is in the user's own code.
+    fn check_that_plain_source_builds(&mut self) -> Result<()> {
+        if !self.plain_source_builds {
+            PlainCopy::new(self.project, self.cargo, self.arguments.clone())?;
+            self.plain_source_builds = true;
         }
-        self.history = known;
-        let Some(culprit) = fails.checked_sub(1) else {
-            bail!(
-                "the project builds, but not once mutest has marked it and linked its switch, which is mutest's fault; \
-                 leave out the file with --exclude\n{errors}"
-            );
-        };
-        self.leave_as_written(&functions[culprit]);
         Ok(())
     }
+
+    /// Leaves as written the function whose switches cause errors that lie in no function.
+    fn withdraw_by_bisection(&mut self, failed: &Round, passing_failures: &mut u32) -> Result<()> {
+        let functions = failed.listing.functions.iter();
+        let suspects: Vec<&ListedFunction> = functions
+            .filter(|function| function.is_instrumented())
+            .collect();
+
+        let known = self.history.clone();
+        let cause = bisect::find_cause(suspects.len(), |instrumented| {
+            for function in &suspects[instrumented..] {
+                self.leave_as_written(function);
+            }
+            let round = self.round(Checking::Everywhere);
+            self.history = known.clone();
+            Ok(round?.fails_like(failed))
+        })?;
+
+        let errors = &failed.output;
+        match cause {
+            Cause::Function(position) => self.leave_as_written(suspects[position]),
+            Cause::Passing => {
+                *passing_failures += 1;
+                ensure!(
+                    *passing_failures < MOST_PASSING_FAILURES,
+                    "the build keeps failing, but not twice in the same way; check that the \
+                     machine has memory and disk space to spare, and run again\n{errors}"
+                );
+            }
+            Cause::NoFunction => bail!(
+                "the project builds, but not once mutest has marked it and linked its switch, \
+                 which is mutest's fault; leave out the file with --exclude\n{errors}"
+            ),
+        }
+        Ok(())
+    }
+
+    /// Saves what the rounds have shown, and makes a [`Build`] of the last one.
+    fn finish(&mut self, round: Round) -> Result<Build> {
+        self.history.run_in_build = self.unreachable()?;
+        self.history
+            .save(&self.folder, self.sources, &round.listing)?;
+        lock(&self.workspace).keep_build_outputs()?;
+        Ok(Build {
+            state: self.state(&round.artifacts, |_| true),
+            doctest_state: self.state(&round.artifacts, |artifact| !artifact.target.is_test()),
+            listing: round.listing,
+            artifacts: round.artifacts,
+            launches: round.launches,
+            history: self.history.clone(),
+        })
+    }
+
+    /// A digest of the arguments, the outputs of the artifacts that matter, and the copy's files
+    /// except the root files of the other artifacts.
+    fn state(&self, artifacts: &[Artifact], matters: fn(&Artifact) -> bool) -> String {
+        let mut outputs = BTreeSet::new();
+        let mut ignored_sources = Vec::new();
+        for artifact in artifacts {
+            if matters(artifact) {
+                outputs.extend(&artifact.filenames);
+            } else {
+                ignored_sources.push(artifact.target.src_path.as_std_path());
+            }
+        }
+        let stamps: Vec<_> = outputs
+            .iter()
+            .map(|file| (file, Stamp::of(file.as_std_path())))
+            .collect();
+        let copy = lock(&self.workspace).digest(&ignored_sources);
+        files::digest(format!("{stamps:?}{copy}{:?}", self.arguments))
+    }
+}
+
+/// A digest of what a history depends on: the compiler, mutest's own crates, and cargo's options.
+fn history_scope(project: &Project, cargo: &Cargo) -> String {
+    let options = &project.options.cargo;
+    let inputs = (
+        &cargo.toolchain.version,
+        embedded::digest(),
+        options.packages(),
+        options.profile(),
+    );
+    files::digest(format!("{inputs:?}"))
+}
+
+/// Whether `cargo test` also compiles the file's opted-in code without `cfg(test)`, as it does a
+/// library for its doctests, and that code is the same in both builds.
+fn is_plain_library_code(source: &Source) -> bool {
+    let mut items = source.outline.items.iter();
+    let varies_in_tests = items.any(|item| source.text[item.range.clone()].contains("(test"));
+    let mut targets = source.targets.iter();
+    !varies_in_tests && targets.all(|target| target.is_lib() && target.doctest)
 }

@@ -1,4 +1,4 @@
-//! Whether optimised tests will pay for their build, and which packages to optimise.
+//! Decides whether optimised tests will pay for their build, and which packages to optimise.
 
 use super::Build;
 use crate::os::files;
@@ -11,159 +11,175 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// A run costs about one run of the suite for every so many mutants, mostly for the survivors.
+/// Testing this many mutants costs about one run of the whole suite, mostly for the survivors.
 const MUTANTS_FOR_A_RUN: f64 = 12.0;
-/// What an optimised build costs in processor time. The time of the last build would not tell, as that may be cached.
+
+// These three estimate the processor time of an optimised build. The time of the last build would
+// be no guide, since that build may have been cached.
 const SECONDS_FOR_A_BUILD: f64 = 4.0;
 const SECONDS_FOR_A_SWITCH: f64 = 0.015;
 const SECONDS_FOR_A_MEGABYTE: f64 = 0.6;
-/// Of the time that tests compute.
-const SAVED_SHARE: f64 = 0.7;
-/// A suite that computes for less is traced to its end, which gives a better estimate.
-const LEAST: Duration = Duration::from_secs(1);
 
+/// The share of the tests' processor time that optimising saves.
+const SAVED_SHARE: f64 = 0.7;
+/// A suite that computes for less than this is traced to its end, which gives a better estimate.
+const LEAST_THRESHOLD: Duration = Duration::from_secs(1);
+/// The decision waits if the linked libraries raise the build's cost by more than this factor.
+const MOST_UNDERESTIMATE: f64 = 2.0;
+
+/// The decision whether to optimise, and what is known for making it.
 pub struct Optimiser {
+    /// Where the decision is kept for later runs.
     file: PathBuf,
-    /// Nothing until that is decided, which holds for later runs too.
+    /// The packages to optimise, or `None` until that is decided.
     packages: Option<BTreeSet<String>>,
-    /// Of their libraries, once a trace has given a reason to look.
-    bytes: Option<u64>,
+    /// The size of their libraries. It is measured only once a trace has given a reason to look.
+    library_bytes: u64,
+}
+
+/// The unoptimised dependencies and members whose code the tests link.
+#[derive(Default)]
+struct Linked {
+    /// Each as `name@version`.
+    packages: BTreeSet<String>,
+    library_bytes: u64,
 }
 
 impl Optimiser {
+    /// Starts from the settings, or else from the decision of an earlier run.
     pub fn new(project: &Project) -> Optimiser {
-        let file = project.home.join(format!(
-            "optimised-{}.json",
-            project.options.cargo.profile().unwrap_or("test")
-        ));
+        let profile = project.options.cargo.profile().unwrap_or("test");
+        let file = project.home.join(format!("optimised-{profile}.json"));
         let packages = match project.settings.optimise {
             Some(Optimise::Never) => Some(BTreeSet::new()),
-            _ => files::recall(&file).filter(|_| !project.options.running.fresh),
+            _ if project.options.running.fresh => None,
+            _ => files::recall(&file),
         };
         Optimiser {
             file,
             packages,
-            bytes: None,
+            library_bytes: 0,
         }
     }
 
+    /// The packages to optimise. There are none while that is undecided.
     pub fn packages(&self) -> BTreeSet<String> {
         self.packages.clone().unwrap_or_default()
     }
 
-    /// The processor time of one suite at which to call [`Optimiser::consider`].
+    /// The processor time of one suite at which to stop tracing and call [`Optimiser::consider`].
+    /// There is none once the decision is made.
     pub fn threshold(&self, build: &Build, mutants: usize) -> Option<Duration> {
-        self.packages
-            .is_none()
-            .then(|| threshold(self.cost(build), mutants))
+        if self.packages.is_some() {
+            return None;
+        }
+        Some(threshold(self.build_seconds(build), mutants))
     }
 
-    /// Whether to call it after a trace, given the processor time that the mutants are expected to take.
+    /// Whether to call [`Optimiser::consider`] after a whole trace. `expected_work` gives the
+    /// processor time that the mutants are expected to take.
     pub fn would_pay(
         &mut self,
         build: &Build,
         suites: &[Suite],
-        work: impl FnOnce() -> Duration,
+        expected_work: impl FnOnce() -> Duration,
     ) -> bool {
-        let Some(saved) = self
-            .packages
-            .is_none()
-            .then(|| SAVED_SHARE * work().as_secs_f64())
-        else {
+        if self.packages.is_some() {
             return false;
-        };
-        if saved > self.cost(build) {
-            self.bytes = Some(linked_packages(build, suites).1);
         }
-        saved > self.cost(build)
+        let saved_seconds = SAVED_SHARE * expected_work().as_secs_f64();
+        // Measuring the libraries means reading every test binary, and can only raise the cost.
+        if saved_seconds <= self.build_seconds(build) {
+            return false;
+        }
+        self.library_bytes = Linked::of(build, suites).library_bytes;
+        saved_seconds > self.build_seconds(build)
     }
 
-    /// The tests are optimised, unless what they link makes that much dearer than it seemed.
+    /// Decides to optimise what the tests link, unless that costs much more than it seemed to.
     pub fn consider(&mut self, build: &Build, suites: &[Suite]) -> Result<()> {
-        let ((packages, bytes), assumed) = (linked_packages(build, suites), self.cost(build));
-        self.bytes = Some(bytes);
-        if self.cost(build) > 2.0 * assumed {
-            Ok(())
-        } else {
-            self.decide(packages)
+        let assumed_seconds = self.build_seconds(build);
+        let linked = Linked::of(build, suites);
+        self.library_bytes = linked.library_bytes;
+        if self.build_seconds(build) > MOST_UNDERESTIMATE * assumed_seconds {
+            return Ok(());
         }
+        self.decide(linked.packages)
     }
 
-    /// In seconds.
-    fn cost(&self, build: &Build) -> f64 {
-        let switches = build
-            .listing
-            .functions
-            .iter()
-            .flat_map(|function| function.switches())
-            .count();
-        let megabytes = self.bytes.unwrap_or(0) as f64 / 1e6;
+    /// Settles on these packages, for later runs too.
+    pub fn decide(&mut self, packages: BTreeSet<String>) -> Result<()> {
+        files::store(&self.file, &packages)?;
+        self.packages = Some(packages);
+        Ok(())
+    }
+
+    /// The estimated processor time of an optimised build.
+    fn build_seconds(&self, build: &Build) -> f64 {
+        let functions = build.listing.functions.iter();
+        let switches = functions.flat_map(|function| function.switches()).count();
+        let megabytes = self.library_bytes as f64 / 1e6;
         SECONDS_FOR_A_BUILD
             + SECONDS_FOR_A_SWITCH * switches as f64
             + SECONDS_FOR_A_MEGABYTE * megabytes
     }
+}
 
-    pub fn decide(&mut self, packages: BTreeSet<String>) -> Result<()> {
-        files::store(&self.file, self.packages.insert(packages))
+impl Linked {
+    fn of(build: &Build, suites: &[Suite]) -> Linked {
+        let binaries: Vec<Vec<u8>> = suites
+            .iter()
+            .filter(|suite| !matches!(suite.kind, Kind::Doctest { .. }))
+            .filter_map(|suite| std::fs::read(&suite.launch.program).ok())
+            .collect();
+
+        let mut linked = Linked::default();
+        for artifact in &build.artifacts {
+            let target = &artifact.target;
+            let runs_in_build = target.is_custom_build() || target.is_proc_macro();
+            let is_optimised = artifact.profile.opt_level != "0";
+            if !runs_in_build && !is_optimised && is_linked(artifact, &binaries) {
+                linked.packages.extend(package_spec(&artifact.package_id));
+                linked.library_bytes += library_bytes(artifact);
+            }
+        }
+        linked
     }
 }
 
-/// The dependencies, and members, whose code these suites link, each as `name@version`, and the bytes of their libraries.
-fn linked_packages(build: &Build, suites: &[Suite]) -> (BTreeSet<String>, u64) {
-    let binaries: Vec<Vec<u8>> = suites
-        .iter()
-        .filter(|suite| !matches!(suite.kind, Kind::Doctest { .. }))
-        .filter_map(|suite| std::fs::read(&suite.launch.program).ok())
-        .collect();
-    // The linker has dropped what is unused, and both of rustc's manglings put a name's length before it.
-    let is_linked = |artifact: &&Artifact| {
-        let name = artifact.target.name.replace('-', "_");
-        let symbol = format!("{}{name}", name.len());
-        artifact.executable.is_some()
-            || binaries
-                .iter()
-                .any(|it| memchr::memmem::find(it, symbol.as_bytes()).is_some())
-    };
-    let is_for_tests = |it: &&Artifact| {
-        !it.target.is_custom_build() && !it.target.is_proc_macro() && it.profile.opt_level == "0"
-    };
-    let linked: Vec<&Artifact> = build
-        .artifacts
-        .iter()
-        .filter(is_for_tests)
-        .filter(is_linked)
-        .collect();
-    let libraries = linked
-        .iter()
-        .flat_map(|artifact| &artifact.filenames)
-        .filter(|file| file.extension() == Some("rlib"));
-    let bytes = libraries
-        .filter_map(|file| file.metadata().ok())
-        .map(|file| file.len())
-        .sum();
-    (
-        linked
-            .iter()
-            .filter_map(|artifact| spec(&artifact.package_id))
-            .collect(),
-        bytes,
-    )
+/// Whether the artifact is a program, or a library whose symbols are in one of the binaries.
+/// The linker has dropped those that are unused.
+fn is_linked(artifact: &Artifact, binaries: &[Vec<u8>]) -> bool {
+    // Both of rustc's ways to mangle a symbol put a name's length before the name.
+    let name = artifact.target.name.replace('-', "_");
+    let symbol = format!("{}{name}", name.len());
+    let has_symbol = |binary: &Vec<u8>| memchr::memmem::find(binary, symbol.as_bytes()).is_some();
+    artifact.executable.is_some() || binaries.iter().any(has_symbol)
+}
+
+fn library_bytes(artifact: &Artifact) -> u64 {
+    let files = artifact.filenames.iter();
+    let libraries = files.filter(|file| file.extension() == Some("rlib"));
+    let found = libraries.filter_map(|library| library.metadata().ok());
+    found.map(|metadata| metadata.len()).sum()
 }
 
 /// The processor time of one suite above which an optimised build of this cost pays.
-fn threshold(cost: f64, mutants: usize) -> Duration {
-    Duration::from_secs_f64(cost / (1.0 + mutants as f64 / MUTANTS_FOR_A_RUN)).max(LEAST)
+fn threshold(build_seconds: f64, mutants: usize) -> Duration {
+    let suite_runs = 1.0 + mutants as f64 / MUTANTS_FOR_A_RUN;
+    Duration::from_secs_f64(build_seconds / suite_runs).max(LEAST_THRESHOLD)
 }
 
-/// An id leaves out the name where its path ends in it.
-fn spec(id: &PackageId) -> Option<String> {
-    let (source, rest) = id.repr.rsplit_once('#')?;
-    let folder = source.split('?').next()?.rsplit('/').next()?;
-    Some(if rest.contains('@') {
-        rest.to_owned()
-    } else {
-        format!("{folder}@{rest}")
-    })
+/// The package as `name@version`.
+fn package_spec(id: &PackageId) -> Option<String> {
+    let (source, fragment) = id.repr.rsplit_once('#')?;
+    if fragment.contains('@') {
+        return Some(fragment.to_owned());
+    }
+    // An id leaves out the name where its path ends in that name.
+    let path = source.split('?').next()?;
+    let name = path.rsplit('/').next()?;
+    Some(format!("{name}@{fragment}"))
 }
 
 #[cfg(test)]
@@ -172,32 +188,24 @@ mod tests {
 
     #[test]
     fn many_mutants_lower_the_threshold_and_a_dear_build_raises_it() {
-        let seconds = |cost, mutants| threshold(cost, mutants).as_secs_f64();
-        assert_eq!(
-            [
-                seconds(6.0, 0),
-                seconds(6.0, 36),
-                seconds(12.0, 36),
-                seconds(6.0, 9000)
-            ],
-            [6.0, 1.5, 3.0, 1.0]
-        );
+        let seconds = |build_seconds, mutants| threshold(build_seconds, mutants).as_secs_f64();
+        assert_eq!(seconds(6.0, 0), 6.0);
+        assert_eq!(seconds(6.0, 36), 1.5);
+        assert_eq!(seconds(12.0, 36), 3.0);
+        assert_eq!(seconds(6.0, 9000), 1.0);
     }
 
     #[test]
     fn each_form_of_id_names_its_package() {
-        for id in [
+        for text in [
             "path+file:///a/b#shop@1.0.0",
             "path+file:///a/shop#1.0.0",
             "git+file:///a/shop?branch=b#1.0.0",
         ] {
-            assert_eq!(
-                spec(&PackageId {
-                    repr: id.to_owned()
-                })
-                .as_deref(),
-                Some("shop@1.0.0")
-            );
+            let id = PackageId {
+                repr: text.to_owned(),
+            };
+            assert_eq!(package_spec(&id).as_deref(), Some("shop@1.0.0"));
         }
     }
 }

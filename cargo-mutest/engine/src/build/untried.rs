@@ -1,4 +1,5 @@
-//! Finds the code that holds logic and has no mutant to try, so that a good score does not speak for it.
+//! Finds the code that holds logic but has no mutant to try. The report names that code, so that a
+//! good score is not taken to cover it.
 
 use crate::model::event::Untried;
 use crate::model::mutant::Mutant;
@@ -6,86 +7,98 @@ use crate::model::text::Lines;
 use crate::source::outline::Definition;
 use crate::source::{Source, syntax};
 use mutest_protocol::markers;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use std::collections::BTreeSet;
 use std::ops::Range;
+use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Expr, Pat};
+use syn::{Attribute, Expr, Pat, Stmt, UnOp};
 
 /// A mutant that replaces more lines than this says little of any but its first.
 const MOST_LINES: usize = 3;
 
-/// A function that was built, and its body or value.
-pub type Body<'a> = (&'a Definition, Range<usize>);
+/// How the names of the macros begin that only log, assert or panic.
+const REPORTING_MACROS: [&str; 12] = [
+    "assert",
+    "debug",
+    "trace",
+    "info",
+    "warn",
+    "error",
+    "log",
+    "eprint",
+    "panic",
+    "todo",
+    "unimplemented",
+    "unreachable",
+];
 
-/// The functions with no mutant among `tried`.
+/// The signs that show a computation among the tokens of a macro call.
+const OPERATOR_SIGNS: &str = "+-*/%<>|^=";
+
+/// The body of a function, or the value of a constant, that was built.
+pub struct Body<'a> {
+    pub function: &'a Definition,
+    pub range: Range<usize>,
+}
+
+/// The functions that make a decision but have no mutant among `tried`.
 pub fn functions(
     path: &str,
     source: &Source,
     bodies: &[Body<'_>],
     tried: &[&Mutant],
 ) -> Vec<Untried> {
-    let (lines, starts) = (
-        Lines::new(&source.text),
-        tried
-            .iter()
-            .map(|mutant| mutant.function_start)
-            .collect::<BTreeSet<_>>(),
-    );
-    let is_untried = |(function, body): &&Body<'_>| {
+    let lines = Lines::new(&source.text);
+    let tried_starts: BTreeSet<usize> = tried.iter().map(|mutant| mutant.function_start).collect();
+    let mut untried = Vec::new();
+    for body in bodies {
         // The mutants of constants have a note of their own.
-        !starts.contains(&function.range.start)
-            && !function.is_constant
-            && Logic::of(&source.text[body.clone()]).decides
-    };
-    let untried = |(function, body): &Body<'_>| {
-        let (line, end_line) = lines.lines(body).into_inner();
-        Untried {
-            file: path.to_owned(),
-            function: function.name.clone(),
-            line,
-            end_line,
-            is_changed: false,
+        if body.function.is_constant || tried_starts.contains(&body.function.range.start) {
+            continue;
         }
-    };
-    bodies.iter().filter(is_untried).map(untried).collect()
+        if Logic::of(&source.text[body.range.clone()]).decides {
+            let body_lines = lines.lines(&body.range);
+            untried.push(Untried {
+                file: path.to_owned(),
+                function: body.function.name.clone(),
+                line: *body_lines.start(),
+                end_line: *body_lines.end(),
+                is_changed: false,
+            });
+        }
+    }
+    untried
 }
 
-/// The runs of changed lines that no mutant among `tried` stands on.
+/// The runs of changed lines that hold logic but have no mutant among `tried`.
 pub fn changed_lines(
     path: &str,
     source: &Source,
     bodies: &[Body<'_>],
     tried: &[&Mutant],
 ) -> Vec<Untried> {
-    let covered = |mutant: &&Mutant| match (mutant.location.start.line, mutant.location.end.line) {
-        (first, last) if mutant.operator == "body" && first < last => first..first,
-        (first, last) if last - first < MOST_LINES => first..last + 1,
-        (first, _) => first..first + 1,
-    };
-    let (lines, mut done) = (
-        Lines::new(&source.text),
-        tried.iter().flat_map(covered).collect::<BTreeSet<_>>(),
-    );
-    let mut found: Vec<Untried> = Vec::new();
-    for (function, body) in bodies {
-        let first = *lines.lines(body).start();
-        for line in Logic::of(&source.text[body.clone()])
-            .lines
-            .into_iter()
-            .map(|line| first + line - 1)
-        {
-            if !source.lines.iter().any(|changed| changed.contains(&line)) || !done.insert(line) {
+    let lines = Lines::new(&source.text);
+    let covered = tried.iter().flat_map(|mutant| lines_covered_by(mutant));
+    let mut accounted_for: BTreeSet<usize> = covered.collect();
+    let mut untried: Vec<Untried> = Vec::new();
+    for body in bodies {
+        let first_line = *lines.lines(&body.range).start();
+        for line_in_body in Logic::of(&source.text[body.range.clone()]).lines {
+            let line = first_line + line_in_body - 1;
+            let is_changed = source.lines.iter().any(|changed| changed.contains(&line));
+            if !is_changed || !accounted_for.insert(line) {
                 continue;
             }
-            match found
-                .last_mut()
-                .filter(|last| last.end_line + 1 == line && last.function == function.name)
-            {
-                Some(last) => last.end_line = line,
-                None => found.push(Untried {
+            match untried.last_mut() {
+                Some(run) if run.end_line + 1 == line && run.function == body.function.name => {
+                    run.end_line = line;
+                }
+                _ => untried.push(Untried {
                     file: path.to_owned(),
-                    function: function.name.clone(),
+                    function: body.function.name.clone(),
                     line,
                     end_line: line,
                     is_changed: true,
@@ -93,143 +106,158 @@ pub fn changed_lines(
             }
         }
     }
-    found
+    untried
 }
 
+/// The lines that a mutant's verdict says something about.
+fn lines_covered_by(mutant: &Mutant) -> Range<usize> {
+    let first = mutant.location.start.line;
+    let spanned = mutant.location.end.line - first + 1;
+    let covered = if mutant.operator == "body" && spanned > 1 {
+        0
+    } else if spanned > MOST_LINES {
+        1
+    } else {
+        spanned
+    };
+    first..first + covered
+}
+
+/// The logic in a piece of code.
 #[derive(Default)]
 struct Logic {
-    /// Those with a call, an operator, a constant or a pattern, counted from that of the code's start.
+    /// The lines with a call, an operator, a constant or a pattern. The code starts on line 1.
     lines: BTreeSet<usize>,
-    /// It computes or chooses, and does not only hand a value on.
+    /// Whether the code computes or chooses, and does not only hand a value on.
     decides: bool,
 }
 
 impl Logic {
     fn of(code: &str) -> Logic {
+        // Without its dollar sign, a template's `$name` reads as a plain name.
+        let block = format!("{{{}\n}}", code.replace('$', ""));
+        let Ok(block) = syntax::parse_fragment::<syn::Block>(&block) else {
+            return Logic::of_unparsed(code);
+        };
         let mut logic = Logic::default();
-        // A template's `$name` reads as a plain name.
-        match syntax::parse_fragment::<syn::Block>(&format!("{{{}\n}}", code.replace('$', ""))) {
-            Ok(block) => logic.visit_block(&block),
-            Err(_) => {
-                let has_words = |(_, line): &(usize, &str)| {
-                    line.contains(char::is_alphanumeric) && !line.trim_start().starts_with("//")
-                };
-                logic.lines = (1..)
-                    .zip(code.lines())
-                    .filter(has_words)
-                    .map(|found| found.0)
-                    .collect();
-                logic.decides = true;
-            }
-        }
+        logic.visit_block(&block);
         logic
     }
 
-    fn note(&mut self, token: &impl Spanned, decides: bool) {
-        self.lines.insert(token.span().start().line);
-        self.decides |= decides;
+    /// In code that does not parse, every line with a word in it counts, except for comments.
+    fn of_unparsed(code: &str) -> Logic {
+        let mut lines = BTreeSet::new();
+        for (index, line) in code.lines().enumerate() {
+            if line.contains(char::is_alphanumeric) && !line.trim_start().starts_with("//") {
+                lines.insert(index + 1);
+            }
+        }
+        Logic {
+            lines,
+            decides: true,
+        }
     }
-}
 
-fn is_constant(path: &syn::Path) -> bool {
-    let name = path
-        .segments
-        .last()
-        .map(|last| last.ident.to_string())
-        .unwrap_or_default();
-    name.starts_with(char::is_uppercase) && !["Ok", "Some", "Self"].contains(&&*name)
+    /// Records a call or a constant, which a mutant could change but which decides nothing.
+    fn add_value(&mut self, token: &impl Spanned) {
+        self.lines.insert(token.span().start().line);
+    }
+
+    fn add_decision(&mut self, token: &impl Spanned) {
+        self.add_value(token);
+        self.decides = true;
+    }
 }
 
 impl<'ast> Visit<'ast> for Logic {
     fn visit_expr(&mut self, expr: &'ast Expr) {
         match expr {
-            Expr::Binary(binary) => self.note(&binary.op, true),
-            Expr::Unary(unary) if !matches!(unary.op, syn::UnOp::Deref(_)) => {
-                self.note(&unary.op, true)
+            Expr::Binary(binary) => self.add_decision(&binary.op),
+            Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => {
+                self.add_decision(&unary.op);
             }
-            Expr::If(branch) => self.note(&branch.if_token, true),
-            Expr::While(each) => self.note(&each.while_token, true),
-            Expr::ForLoop(each) => self.note(&each.for_token, true),
-            Expr::Try(tried) => self.note(&tried.question_token, true),
-            Expr::Assign(assign) => self.note(&assign.eq_token, true),
-            Expr::MethodCall(call)
-                if ["expect", "context"].iter().any(|name| call.method == name) =>
-            {
+            Expr::If(branch) => self.add_decision(&branch.if_token),
+            Expr::While(repeated) => self.add_decision(&repeated.while_token),
+            Expr::ForLoop(repeated) => self.add_decision(&repeated.for_token),
+            Expr::Try(tried) => self.add_decision(&tried.question_token),
+            Expr::Assign(assignment) => self.add_decision(&assignment.eq_token),
+            // The arguments of these only word an error.
+            Expr::MethodCall(call) if call.method == "expect" || call.method == "context" => {
                 return self.visit_expr(&call.receiver);
             }
-            Expr::MethodCall(call) => self.note(&call.method, false),
-            Expr::Call(call) if matches!(&*call.func, Expr::Path(path) if !["Ok", "Some"].iter().any(|name| path.path.is_ident(name))) => {
-                self.note(&call.paren_token.span.open(), false)
+            Expr::MethodCall(call) => self.add_value(&call.method),
+            Expr::Call(call) if is_function(&call.func) => {
+                self.add_value(&call.paren_token.span.open());
             }
-            Expr::Path(path) if is_constant(&path.path) => self.note(path, false),
-            Expr::Lit(literal) => self.note(literal, false),
+            Expr::Path(path) if is_constant(&path.path) => self.add_value(path),
+            Expr::Lit(literal) => self.add_value(literal),
             _ => {}
         }
         visit::visit_expr(self, expr);
     }
 
     fn visit_arm(&mut self, arm: &'ast syn::Arm) {
-        if !markers::leaves_out(&arm.attrs) {
-            if !matches!(arm.pat, Pat::Wild(_)) {
-                self.note(&arm.pat, true);
-            }
-            arm.guard
-                .iter()
-                .for_each(|(_, guard)| self.visit_expr(guard));
-            self.visit_expr(&arm.body);
+        if markers::leaves_out(&arm.attrs) {
+            return;
         }
+        if !matches!(arm.pat, Pat::Wild(_)) {
+            self.add_decision(&arm.pat);
+        }
+        if let Some((_, guard)) = &arm.guard {
+            self.visit_expr(guard);
+        }
+        self.visit_expr(&arm.body);
     }
 
-    fn visit_stmt(&mut self, statement: &'ast syn::Stmt) {
-        let tokens = quote::quote!(#statement);
-        let read = |input: syn::parse::ParseStream<'_>| {
-            Ok((
-                syn::Attribute::parse_outer(input)?,
-                input.parse::<proc_macro2::TokenStream>()?,
-            ))
-        };
-        let attributes = syn::parse::Parser::parse2(read, tokens)
-            .map(|found| found.0)
-            .unwrap_or_default();
-        // An item inside has a body of its own.
-        if !markers::leaves_out(&attributes) && !matches!(statement, syn::Stmt::Item(_)) {
+    fn visit_stmt(&mut self, statement: &'ast Stmt) {
+        // An inner item is listed with a body of its own.
+        let is_item = matches!(statement, Stmt::Item(_));
+        if !is_item && !markers::leaves_out(&attributes_of(statement)) {
             visit::visit_stmt(self, statement);
         }
     }
 
     fn visit_macro(&mut self, call: &'ast syn::Macro) {
-        let name = call
-            .path
-            .segments
-            .last()
-            .map(|last| last.ident.to_string())
-            .unwrap_or_default();
-        let reports = [
-            "assert",
-            "debug",
-            "trace",
-            "info",
-            "warn",
-            "error",
-            "log",
-            "eprint",
-            "panic",
-            "todo",
-            "unimplemented",
-            "unreachable",
-        ];
-        if !reports.iter().any(|start| name.starts_with(start)) {
-            let is_operator = |token: &proc_macro2::TokenTree| matches!(token, proc_macro2::TokenTree::Punct(sign) if "+-*/%<>|^=".contains(sign.as_char()));
-            self.note(&call.bang_token, false);
-            call.tokens
-                .clone()
-                .into_iter()
-                .filter(is_operator)
-                .for_each(|sign| self.note(&sign, true));
+        let name = syntax::last_name(&call.path);
+        if REPORTING_MACROS.iter().any(|start| name.starts_with(start)) {
+            return;
+        }
+        self.add_value(&call.bang_token);
+        for token in call.tokens.clone() {
+            if let TokenTree::Punct(sign) = token
+                && OPERATOR_SIGNS.contains(sign.as_char())
+            {
+                self.add_decision(&sign);
+            }
         }
     }
 
-    fn visit_attribute(&mut self, _: &'ast syn::Attribute) {}
+    fn visit_attribute(&mut self, _: &'ast Attribute) {}
+}
+
+/// Whether a callee is a path, other than `Ok` and `Some`, which only wrap a value.
+fn is_function(callee: &Expr) -> bool {
+    let Expr::Path(callee) = callee else {
+        return false;
+    };
+    !callee.path.is_ident("Ok") && !callee.path.is_ident("Some")
+}
+
+/// Whether the path names a constant or a variant, going by its capital letter.
+fn is_constant(path: &syn::Path) -> bool {
+    let name = syntax::last_name(path);
+    name.starts_with(char::is_uppercase) && !["Ok", "Some", "Self"].contains(&name.as_str())
+}
+
+/// The attributes before a statement. syn keeps them in another field for each kind of expression,
+/// so they are read from the tokens.
+fn attributes_of(statement: &Stmt) -> Vec<Attribute> {
+    let read = |input: ParseStream<'_>| {
+        let attributes = Attribute::parse_outer(input)?;
+        let _rest: TokenStream = input.parse()?;
+        Ok(attributes)
+    };
+    read.parse2(statement.to_token_stream()).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -238,19 +266,25 @@ mod tests {
 
     #[test]
     fn lines_that_only_log_assert_or_close_hold_no_logic() {
-        let code = "{\nlet a = b;\ninfo!(\"{}\", a + 1);\nmatch a {\n\"x\" => Ok(Role::X),\n_ => Ok(a),\n}\n#[mutate(skip)]\nf(1);\nOk(())\n}";
+        let code = r#"{
+            let a = b;
+            info!("{}", a + 1);
+            match a {
+                "x" => Ok(Role::X),
+                _ => Ok(a),
+            }
+            #[mutate(skip)]
+            f(1);
+            Ok(())
+        }"#;
         assert_eq!(Vec::from_iter(Logic::of(code).lines), [5]);
     }
 
     #[test]
     fn handing_a_value_on_is_no_decision() {
-        let decides = [
-            "{ &self.name }",
-            "{ Self::new(a.into(), 0) }",
-            "{ a + $b }",
-            "{ other!(a < b) }",
-        ]
-        .map(|code| Logic::of(code).decides);
-        assert_eq!(decides, [false, false, true, true]);
+        assert!(!Logic::of("{ &self.name }").decides);
+        assert!(!Logic::of("{ Self::new(a.into(), 0) }").decides);
+        assert!(Logic::of("{ a + $b }").decides);
+        assert!(Logic::of("{ other!(a < b) }").decides);
     }
 }

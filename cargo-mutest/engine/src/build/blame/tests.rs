@@ -1,132 +1,154 @@
+//! Tests of what each kind of error does to the mutants of one function.
+
 use super::*;
-use mutest_protocol::listing::{Fate, ListedMutant, Switch};
+use crate::build::listing::Listing;
+use mutest_protocol::listing::{HALT, ListedMutant, Point, Probe, Subject, Switch, UNCHECKED};
 use mutest_protocol::plan::BuildState::*;
 use serde_json::json;
 
-/// Its mutants stand on lines 1, 2 and so on, with their switches at these sites.
-fn listing(anchors: &[usize]) -> Listing {
-    let mutant = |(&anchor, line): (&usize, usize)| -> ListedMutant {
-        let fate = Fate::Switched(Switch {
+const KEY: u64 = 7;
+/// The site of a mutant that is built as a copy of the whole body.
+const COPY: usize = 0;
+/// The site of a mutant that has a switch at its own expression.
+const INNER: usize = 2;
+/// A variant that none of the function's mutants has.
+const NO_VARIANT: u32 = 9;
+
+fn whole_line(line: usize) -> Extent {
+    Extent {
+        start: Point { line, column: 1 },
+        end: Point { line, column: 9 },
+    }
+}
+
+fn unchecked_mutant(anchor: usize, line: usize) -> ListedMutant {
+    ListedMutant {
+        operator: String::new(),
+        extent: whole_line(line),
+        replacement: Vec::new(),
+        subject: Subject::default(),
+        branch: None,
+        print: String::new(),
+        probe: Probe::None,
+        inert: false,
+        likely_equivalent: false,
+        alters_flow: false,
+        question: None,
+        fate: Fate::Switched(Switch {
             anchor,
             variant: line as u32,
             is_unchecked: true,
             ..Switch::default()
-        });
-        let fields = json!({
-            "operator": "", "extent": Extent { start: (line, 1).into(), end: (line, 9).into() }, "replacement": [], "subject": {},
-            "print": "", "probe": "None", "inert": false, "likely_equivalent": false, "alters_flow": false, "fate": fate,
-        });
-        serde_json::from_value(fields).unwrap()
-    };
-    let function = ListedFunction {
-        key: 7,
-        mutants: anchors.iter().zip(1..).map(mutant).collect(),
-        ..Default::default()
-    };
+        }),
+    }
+}
+
+/// A function whose mutants are on lines 1, 2 and so on, with their switches at these sites.
+fn function(anchors: &[usize]) -> ListedFunction {
+    let anchors = anchors.iter().enumerate();
+    let mutants = anchors.map(|(index, &anchor)| unchecked_mutant(anchor, index + 1));
+    ListedFunction {
+        key: KEY,
+        mutants: mutants.collect(),
+        ..ListedFunction::default()
+    }
+}
+
+fn listing(function: ListedFunction) -> Listing {
     Listing {
         functions: vec![function],
         ..Listing::default()
     }
 }
 
-/// An error inside the macro that is named for a variant.
-fn error(code: &str, variant: u32, label: &str) -> Diagnostic {
+/// An error inside the wrapper macro of one variant.
+fn error(code: &str, variant: u32) -> Diagnostic {
     let span = |expansion| {
         json!({
-            "file_name": "", "byte_start": 0, "byte_end": 0, "line_start": 1, "line_end": 1, "column_start": 1,
-            "column_end": 1, "is_primary": true, "text": [], "label": label, "expansion": expansion,
+            "file_name": "", "byte_start": 0, "byte_end": 0,
+            "line_start": 1, "line_end": 1, "column_start": 1, "column_end": 1,
+            "is_primary": true, "text": [], "expansion": expansion,
         })
     };
-    let expansion = json!({ "span": span(json!(null)), "macro_decl_name": format!("{UNCHECKED}{:016x}_{variant}!", 7) });
-    let fields = json!({ "message": "", "code": { "code": code }, "level": "error", "spans": [span(expansion)], "children": [] });
+    let wrapper = format!("{UNCHECKED}{KEY:016x}_{variant}!");
+    let expansion = json!({ "span": span(json!(null)), "macro_decl_name": wrapper });
+    let fields = json!({
+        "message": "", "code": { "code": code }, "level": "error",
+        "spans": [span(expansion)], "children": [],
+    });
     serde_json::from_value(fields).unwrap()
 }
 
-fn states(listing: &Listing, history: &History) -> Vec<BuildState> {
-    (0..listing.functions[0].mutants.len())
-        .map(|index| history.get(&listing.functions[0], index))
-        .collect()
+fn deliberate_error() -> Diagnostic {
+    let mut error = error("E0308", NO_VARIANT);
+    error.spans[0].label = Some(HALT.to_owned());
+    error
 }
 
-fn after_a_round(anchors: &[usize], errors: &[Diagnostic]) -> Vec<BuildState> {
-    let (listing, mut history) = (listing(anchors), History::default());
-    Blame::new(errors, &listing, &Sources::default(), Path::new("")).apply(
-        false,
-        &listing,
-        &mut history,
-        &mut HashMap::new(),
-    );
-    states(&listing, &history)
+fn states_after_a_round(anchors: &[usize], errors: Vec<Diagnostic>) -> Vec<BuildState> {
+    let round = Round {
+        errors,
+        listing: listing(function(anchors)),
+        ..Round::default()
+    };
+    let sources = Sources::default();
+    let mut history = History::default();
+    Blame::new(&round, &sources, Path::new("")).apply(&mut history, &mut Strikes::default());
+    history.states(&round.listing.functions[0])
 }
 
 #[test]
 fn only_an_error_that_the_plain_edit_would_have_withdraws_a_mutant() {
-    let errors = [
-        error("E0277", 1, ""),
-        error("E0308", 2, ""),
-        error("E0308", 3, ""),
-        error("E0428", 4, ""),
+    let errors = vec![
+        error("E0277", 1),
+        error("E0308", 2),
+        error("E0308", 3),
+        error("E0428", 4),
     ];
-    assert_eq!(
-        after_a_round(&[2, 2, 0, 0], &errors),
-        [Invalid, CopyUnchecked, Invalid, Unswitchable]
-    );
+    let states = states_after_a_round(&[INNER, INNER, COPY, COPY], errors);
+    assert_eq!(states, [Invalid, CopyUnchecked, Invalid, Unswitchable]);
 }
 
 #[test]
 fn a_mutant_compiles_only_if_the_compiler_got_as_far_as_types() {
-    assert_eq!(
-        after_a_round(&[2, 2], &[error("E0277", 1, "")]),
-        [Invalid, Unchecked]
-    );
-    assert_eq!(
-        after_a_round(&[2, 2], &[error("E0277", 1, ""), error("E0308", 9, HALT)]),
-        [Invalid, Compiles]
-    );
+    let stopped_early = states_after_a_round(&[INNER; 2], vec![error("E0277", 1)]);
+    assert_eq!(stopped_early, [Invalid, Unchecked]);
+
+    let checked = states_after_a_round(&[INNER; 2], vec![error("E0277", 1), deliberate_error()]);
+    assert_eq!(checked, [Invalid, Compiles]);
 }
 
 #[test]
 fn an_error_that_names_no_mutant_steps_down_those_near_it_then_all_then_the_function() {
-    let (listing, unnamed) = (listing(&[2, 3]), error("E0499", 9, ""));
-    let after = |strikes: u32| {
+    let function = function(&[INNER, INNER + 1]);
+    let diagnostic = error("E0499", NO_VARIANT);
+    let errors = [UnnamedError {
+        extent: whole_line(2),
+        diagnostic: &diagnostic,
+    }];
+    let states_after = |strikes: u32| {
         let mut history = History::default();
-        step_down(
-            &listing.functions[0],
-            &[(
-                Extent {
-                    start: (2, 3).into(),
-                    end: (2, 4).into(),
-                },
-                &unnamed,
-            )],
-            strikes,
-            &mut history,
-        );
-        states(&listing, &history)
+        withdraw::step_down(&function, &errors, strikes, &mut history);
+        history.states(&function)
     };
-    assert_eq!(
-        [after(1), after(3), after(6)],
-        [
-            [Unchecked, CopyUnchecked],
-            [CopyUnchecked; 2],
-            [AsWritten; 2]
-        ]
-    );
+
+    assert_eq!(states_after(1), [Unchecked, CopyUnchecked]);
+    assert_eq!(states_after(3), [CopyUnchecked; 2]);
+    assert_eq!(states_after(6), [AsWritten; 2]);
 }
 
 #[test]
 fn a_const_fn_is_found_whatever_its_generics() {
-    let mut listing = listing(&[2]);
-    (listing.functions[0].name, listing.functions[0].is_const_fn) = ("half".to_owned(), true);
-    let needed = |path: &str| {
-        needed_at_compile_time(
-            &format!("cannot call non-const function `{path}` here"),
-            &listing,
-            &Sources::default(),
-        )
+    let listing = listing(ListedFunction {
+        name: "half".to_owned(),
+        is_const_fn: true,
+        ..function(&[INNER])
+    });
+    let found = |path: &str| {
+        let output = format!("cannot call non-const function `{path}` here");
+        called_at_compile_time(&output, &listing, &Sources::default())
     };
-    assert_eq!(
-        [needed("Size::<Vec<u8>>::half::<2>"), needed("behalf")],
-        [vec![0], vec![]]
-    );
+
+    assert_eq!(found("Size::<Vec<u8>>::half::<2>"), [0]);
+    assert!(found("behalf").is_empty());
 }

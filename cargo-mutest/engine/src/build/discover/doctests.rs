@@ -1,9 +1,14 @@
-//! Has rustdoc compile the doctests once, and keeps the binaries.
+//! Has rustdoc compile the doctests once, and keeps the binaries to run with each mutant.
+//!
+//! rustdoc deletes each doctest after running it. So our launcher acts as its runner: it copies the
+//! binary, prints a token that names the copy, and fails. rustdoc's report of that failure then
+//! links the token to the name of the doctest.
 
 use super::Doctests;
 use crate::cargo::Cargo;
-use crate::cargo::hooks::launcher::{self, Launch, TOKEN, Task};
+use crate::cargo::hooks::launcher::{self, Launch, Launcher, TOKEN, Task};
 use crate::os::files;
+use crate::os::process::Finished;
 use crate::progress;
 use crate::testing::libtest;
 use crate::testing::setup::TestSetup;
@@ -12,166 +17,210 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The first version whose rustdoc starts doctests through a runner, which lets us keep them.
 const RUNNER_SINCE: u32 = 89;
+/// The folder, in that of the copy, which holds a folder of doctests for each package.
+const FOLDER: &str = "doctests";
+/// The file in a package's folder that holds its [`Kept`].
+const INDEX: &str = "list.json";
+/// The arguments of libtest that would change the output which names the doctests.
+const OUTPUT_FLAGS: [&str; 4] = ["-q", "--quiet", "--nocapture", "--no-capture"];
 
-/// Nothing of the environment is kept on disk, since it may hold secrets.
+/// Collects the doctests of one package.
+pub(super) struct Collector<'a> {
+    pub cargo: &'a Cargo,
+    pub workspace: &'a Workspace,
+    /// How cargo would start rustdoc for the package.
+    pub rustdoc: &'a Launch,
+    /// The root file of the package's library, from the workspace root.
+    pub file: String,
+    /// The build's `doctest_state`.
+    pub state: &'a str,
+    /// Whether to ignore what earlier runs have kept.
+    pub is_fresh: bool,
+}
+
+/// The doctests of one package, as they are kept between runs.
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    /// The `doctest_state` of the build that they link.
+    state: String,
+    /// A digest of the arguments that they were compiled with.
+    arguments: String,
+    doctests: Vec<Doctest>,
+}
+
+/// One compiled doctest. Its environment is not kept on disk, since that may hold secrets.
 #[derive(Serialize, Deserialize)]
 struct Doctest {
-    /// Nothing for the one binary into which rustdoc merges those of edition 2024.
+    /// There is no name for the one binary into which rustdoc merges the doctests of edition 2024.
     name: Option<String>,
     should_panic: bool,
     program: PathBuf,
     directory: PathBuf,
 }
 
-/// The doctests of one package, or rustdoc's output if one does not compile as it should.
-pub fn collect(
-    cargo: &Cargo,
-    workspace: &Workspace,
-    rustdoc: &Launch,
-    file: &str,
-    state: &str,
-    fresh: bool,
-) -> Result<Doctests> {
-    if cargo.toolchain.minor < RUNNER_SINCE {
-        return by_rustdoc(cargo, rustdoc, file);
-    }
-    let folder = workspace.folder.join("doctests").join(files::digest(file));
-    let stable = rustdoc
-        .arguments
-        .iter()
-        .filter(|argument| !argument.to_string_lossy().contains(launcher::RUNNER));
-    let key = format!(
-        "{state} {}",
-        files::digest(format!("{:?}", stable.collect::<Vec<_>>()))
-    );
-    let known = files::recall::<(String, Vec<Doctest>)>(&folder.join("list.json"));
-    let doctests = match known.filter(|known| known.0 == key && !fresh) {
-        Some((_, doctests)) => doctests,
-        None => {
-            progress::step("Building", &format!("the doctests of {file}"));
-            let list = cargo.scratch().join("doctests");
-            files::empty(&list)?;
-            files::clear_dir(&folder)?;
-            let launcher = cargo.launcher(
-                workspace,
-                Task::Collect {
-                    list: list.clone(),
-                    folder: folder.clone(),
-                },
-            );
-            let mut command = rustdoc.command(&[]);
-            command
-                .args(plain_arguments(&rustdoc.arguments))
-                .args(["-Cstrip=debuginfo", "--cap-lints=allow"]);
-            let finished = cargo.capture(
-                command.env(launcher::VARIABLE, serde_json::to_string(&launcher)?),
-                None,
-            )?;
-            let launches = Launch::read_all(&list)?;
-            let doctests = name(&finished.output, launches)
-                .filter(|found| finished.succeeded() || !found.is_empty());
-            let Some(doctests) = doctests else {
-                return Ok(Doctests::DoNotCompile(finished.output));
-            };
-            files::store(&folder.join("list.json"), &(key, &doctests))?;
-            doctests
-        }
+/// What rustdoc has printed about one failed doctest.
+struct FailureReport<'a> {
+    name: &'a str,
+    text: &'a str,
+}
+
+/// Whether collecting the doctests will be quick, because they are kept for this state or because
+/// there were none last time.
+pub fn are_at_hand(workspace: &Workspace, state: &str) -> bool {
+    let Ok(entries) = workspace.folder.join(FOLDER).read_dir() else {
+        return false;
     };
-    let launcher = cargo.launcher(workspace, Task::Run(None));
-    let suite = |doctest: Doctest| {
-        let Doctest {
-            name,
-            should_panic,
-            program,
-            directory,
-        } = doctest;
-        let mut variables = launcher.test_variables(rustdoc.variables.clone());
-        // The merged binary starts itself once for each doctest.
-        variables.extend(
-            name.is_none()
-                .then(|| ("RUSTDOC_DOCTEST_BIN_PATH".into(), program.clone().into())),
-        );
-        let launch = Launch {
-            is_rustdoc: false,
-            built: program.clone(),
-            program,
-            arguments: Vec::new(),
-            directory,
-            variables,
+    let packages: Vec<Kept> = entries
+        .flatten()
+        .filter_map(|entry| files::recall(&entry.path().join(INDEX)))
+        .collect();
+    let is_at_hand = |kept: &Kept| kept.state == state || kept.doctests.is_empty();
+    !packages.is_empty() && packages.iter().all(is_at_hand)
+}
+
+impl Collector<'_> {
+    pub fn collect(&self) -> Result<Doctests> {
+        if self.cargo.toolchain.minor < RUNNER_SINCE {
+            return self.rustdoc_as_suite();
+        }
+        let folder = self.workspace.folder.join(FOLDER);
+        let folder = folder.join(files::digest(&self.file));
+        if let Some(kept) = self.recall(&folder) {
+            return Ok(self.suites(kept.doctests));
+        }
+
+        progress::step("Building", &self.name_of_all());
+        let launch_list = self.cargo.scratch().join("doctests");
+        let finished = self.compile(&folder, &launch_list)?;
+        let launches = Launch::read_all(&launch_list)?;
+        let has_failed_early = !finished.succeeded() && launches.is_empty();
+        let reports = failure_reports(&finished.output);
+        let has_real_failure = reports.iter().any(|report| !report.text.contains(TOKEN));
+        if has_failed_early || has_real_failure {
+            return Ok(Doctests::DoNotCompile(finished.output));
+        }
+
+        let kept = Kept {
+            state: self.state.to_owned(),
+            arguments: self.digest_of_arguments(),
+            doctests: name_doctests(launches, &reports, &finished.output),
         };
-        let kind = if name.is_some() {
-            Kind::Doctest { should_panic }
+        files::store(&folder.join(INDEX), &kept)?;
+        Ok(self.suites(kept.doctests))
+    }
+
+    /// The doctests that an earlier run has kept in this folder, if they are still valid.
+    fn recall(&self, folder: &Path) -> Option<Kept> {
+        let kept: Kept = files::recall(&folder.join(INDEX))?;
+        let is_current = kept.state == self.state && kept.arguments == self.digest_of_arguments();
+        (is_current && !self.is_fresh).then_some(kept)
+    }
+
+    /// The path of the runner is left out, since it differs in each run.
+    fn digest_of_arguments(&self) -> String {
+        let names_runner =
+            |argument: &OsString| argument.to_string_lossy().contains(launcher::RUNNER);
+        let arguments = self.rustdoc.arguments.iter();
+        let lasting: Vec<_> = arguments
+            .filter(|argument| !names_runner(argument))
+            .collect();
+        files::digest(format!("{lasting:?}"))
+    }
+
+    /// Runs rustdoc with a launcher that copies each doctest into the folder, and adds it to the list.
+    fn compile(&self, folder: &Path, launch_list: &Path) -> Result<Finished> {
+        files::empty(launch_list)?;
+        files::clear_dir(folder)?;
+        let task = Task::Collect {
+            list: launch_list.to_owned(),
+            folder: folder.to_owned(),
+        };
+        let launcher = self.cargo.launcher(self.workspace, task);
+        let mut command = self.rustdoc.command(&[]);
+        command
+            .args(with_plain_output(&self.rustdoc.arguments))
+            .args(["-Cstrip=debuginfo", "--cap-lints=allow"])
+            .env(launcher::VARIABLE, serde_json::to_string(&launcher)?);
+        self.cargo.capture(&mut command, None)
+    }
+
+    fn suites(&self, doctests: Vec<Doctest>) -> Doctests {
+        let launcher = self.cargo.launcher(self.workspace, Task::Run(None));
+        let doctests = doctests.into_iter();
+        let suites = doctests.map(|doctest| self.suite(doctest, &launcher));
+        Doctests::Built(suites.collect())
+    }
+
+    fn suite(&self, doctest: Doctest, launcher: &Launcher) -> Suite {
+        let mut variables = launcher.test_variables(self.rustdoc.variables.clone());
+        let kind = if doctest.name.is_some() {
+            Kind::Doctest {
+                should_panic: doctest.should_panic,
+            }
         } else {
+            // The merged binary starts itself once for each doctest.
+            let program = doctest.program.clone();
+            variables.push(("RUSTDOC_DOCTEST_BIN_PATH".into(), program.into()));
             Kind::MergedDoctests
         };
         Suite {
-            name: name.unwrap_or(format!("the doctests of {file}")),
-            file: file.to_owned(),
+            name: doctest.name.unwrap_or_else(|| self.name_of_all()),
+            file: self.file.clone(),
             kind,
             tests: Vec::new(),
-            launch,
+            launch: Launch {
+                is_rustdoc: false,
+                built: doctest.program.clone(),
+                program: doctest.program,
+                arguments: Vec::new(),
+                directory: doctest.directory,
+                variables,
+            },
         }
-    };
-    Ok(Doctests::Built(doctests.into_iter().map(suite).collect()))
-}
-
-/// Whether collecting them will be quick: they are kept for this state, or last time there were none.
-pub fn are_at_hand(workspace: &Workspace, state: &str) -> bool {
-    let folders = workspace
-        .folder
-        .join("doctests")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten();
-    let lists: Vec<(String, Vec<Doctest>)> = folders
-        .filter_map(|it| files::recall(&it.path().join("list.json")))
-        .collect();
-    !lists.is_empty()
-        && lists
-            .iter()
-            .all(|(key, doctests)| key.starts_with(state) || doctests.is_empty())
-}
-
-/// Rustdoc itself as the suite, which compiles the doctests anew for each job.
-fn by_rustdoc(cargo: &Cargo, rustdoc: &Launch, file: &str) -> Result<Doctests> {
-    let mut launch = Launch {
-        arguments: plain_arguments(&rustdoc.arguments),
-        ..rustdoc.clone()
-    };
-    launch.arguments.push("--cap-lints=allow".into());
-    let mut command = TestSetup::for_discovery(cargo)?.binary_command(&launch)?;
-    command.args(&launch.arguments);
-    let output = cargo.capture(&mut command, None)?.output;
-    if output.contains("Couldn't compile the test") {
-        return Ok(Doctests::DoNotCompile(output));
     }
-    let (name, kind) = (format!("the doctests of {file}"), Kind::MergedDoctests);
-    let suite = Suite {
-        name,
-        file: file.to_owned(),
-        kind,
-        tests: Vec::new(),
-        launch,
-    };
-    Ok(Doctests::Built(Vec::from_iter(
-        libtest::results(&output).next().map(|_| suite),
-    )))
+
+    /// For an old toolchain, rustdoc itself is the suite, and compiles the doctests for each job.
+    fn rustdoc_as_suite(&self) -> Result<Doctests> {
+        let mut launch = self.rustdoc.clone();
+        launch.arguments = with_plain_output(&launch.arguments);
+        launch.arguments.push("--cap-lints=allow".into());
+        let mut command = TestSetup::for_discovery(self.cargo)?.binary_command(&launch)?;
+        command.args(&launch.arguments);
+        let output = self.cargo.capture(&mut command, None)?.output;
+
+        if output.contains("Couldn't compile the test") {
+            return Ok(Doctests::DoNotCompile(output));
+        }
+        if libtest::test_lines(&output).next().is_none() {
+            return Ok(Doctests::Built(Vec::new()));
+        }
+        Ok(Doctests::Built(vec![Suite {
+            name: self.name_of_all(),
+            file: self.file.clone(),
+            kind: Kind::MergedDoctests,
+            tests: Vec::new(),
+            launch,
+        }]))
+    }
+
+    fn name_of_all(&self) -> String {
+        format!("the doctests of {}", self.file)
+    }
 }
 
-/// Less those that would change the output that names the doctests.
-fn plain_arguments(arguments: &[OsString]) -> Vec<OsString> {
+/// rustdoc's arguments, without those that would make it quiet or have it print JSON.
+fn with_plain_output(arguments: &[OsString]) -> Vec<OsString> {
     let mut kept: Vec<OsString> = Vec::new();
     for argument in arguments {
         let text = argument.to_string_lossy();
-        let changes_output = ["-q", "--quiet", "--nocapture", "--no-capture"].contains(&&*text);
-        if changes_output && kept.last().is_some_and(|last| last == "--test-args") {
+        let follows = |flag: &str| kept.last().is_some_and(|last| last == flag);
+        if follows("--test-args") && OUTPUT_FLAGS.contains(&text.as_ref()) {
             kept.pop();
-        } else if text == "json" && kept.last().is_some_and(|last| last == "--error-format") {
+        } else if follows("--error-format") && text == "json" {
             kept.push("human".into());
         } else if !text.starts_with("--json=") && !text.starts_with("--error-format=") {
             kept.push(argument.clone());
@@ -180,48 +229,51 @@ fn plain_arguments(arguments: &[OsString]) -> Vec<OsString> {
     kept
 }
 
-/// The launcher fails every doctest with a token. So a failure with a token is named, one without is
-/// real, and a doctest that passes although it ran is one that should panic.
-fn name(output: &str, launches: Vec<Launch>) -> Option<Vec<Doctest>> {
-    let reports = output
-        .split("\n---- ")
-        .skip(1)
-        .filter_map(|report| report.split_once(" stdout ----\n"));
-    let reports: Vec<(&str, &str)> = reports
-        .map(|(name, text)| (name, text.split("\nfailures:\n").next().unwrap_or(text)))
-        .collect();
-    if reports.iter().any(|(_, text)| !text.contains(TOKEN)) {
-        return None;
+/// The sections of libtest's output that begin with `---- NAME stdout ----`.
+fn failure_reports(output: &str) -> Vec<FailureReport<'_>> {
+    let mut reports = Vec::new();
+    for section in output.split("\n---- ").skip(1) {
+        if let Some((name, rest)) = section.split_once(" stdout ----\n") {
+            // The last section runs on into the summary.
+            let text = rest.split("\nfailures:\n").next().unwrap_or(rest);
+            reports.push(FailureReport { name, text });
+        }
     }
-    let has_run = |(name, result): &(&str, &str)| *result == "ok" && name.ends_with(')');
-    let mut panicking = libtest::results(output)
-        .filter(has_run)
-        .map(|(name, _)| name);
-    let one = |launch: Launch| {
-        let token = launch
-            .program
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        let reported = reports
-            .iter()
-            .find(|(_, text)| text.contains(&token))
-            .map(|(name, _)| *name);
+    reports
+}
+
+/// Gives each launch the name of its doctest.
+///
+/// The launcher has failed each of them. A doctest that should panic has thereby passed, and so
+/// its token is not in the output. Those are matched with the passed doctests by their order.
+fn name_doctests(
+    launches: Vec<Launch>,
+    reports: &[FailureReport<'_>],
+    output: &str,
+) -> Vec<Doctest> {
+    // The name of a doctest that is only compiled ends in a word, and not in its line number.
+    let mut passed = libtest::test_lines(output)
+        .filter(|line| line.result == "ok" && line.name.ends_with(')'))
+        .map(|line| line.name);
+
+    let mut doctests = Vec::new();
+    for launch in launches {
+        let token = launch.program.file_stem().unwrap_or_default();
+        let token = token.to_string_lossy().into_owned();
         let should_panic = !output.contains(&token);
         let name = if should_panic {
-            panicking.next().or(Some("a doctest that should panic"))
+            Some(passed.next().unwrap_or("a doctest that should panic"))
         } else {
-            reported
+            let report = reports.iter().find(|report| report.text.contains(&token));
+            report.map(|report| report.name)
         };
-        Doctest {
+        doctests.push(Doctest {
             name: name.map(str::to_owned),
             should_panic,
             program: launch.program,
             directory: launch.directory,
-        }
-    };
-    let mut doctests: Vec<Doctest> = launches.into_iter().map(one).collect();
+        });
+    }
     doctests.sort_by(|a, b| a.name.cmp(&b.name));
-    Some(doctests)
+    doctests
 }

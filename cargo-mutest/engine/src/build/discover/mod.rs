@@ -1,4 +1,4 @@
-//! Finds the programs that `cargo test` would run, and their tests.
+//! Finds the programs that `cargo test` would run, and the tests in each.
 
 pub mod doctests;
 mod nextest;
@@ -14,7 +14,8 @@ use crate::testing::setup::TestSetup;
 use crate::testing::suite::{Kind, Suite};
 use crate::workspace::Workspace;
 use anyhow::{Result, ensure};
-use std::path::Path;
+use doctests::Collector;
+use std::path::{MAIN_SEPARATOR, Path};
 
 /// What came of compiling doctests.
 pub enum Doctests {
@@ -23,7 +24,7 @@ pub enum Doctests {
     DoNotCompile(String),
 }
 
-/// The test binaries.
+/// A suite for each test binary of the build.
 pub fn binaries(
     project: &Project,
     cargo: &Cargo,
@@ -31,46 +32,18 @@ pub fn binaries(
     build: &Build,
 ) -> Result<Vec<Suite>> {
     let mut suites = Vec::new();
-    for launch in build
-        .launches
-        .iter()
-        .filter(|launch| !launch.is_rustdoc)
-        .cloned()
-    {
-        let artifact = build
-            .artifacts
-            .iter()
-            .find(|made| made.executable.iter().any(|file| *file == launch.built));
-        let file = relative(
-            workspace,
-            artifact.map_or(&launch.built, |artifact| {
-                artifact.target.src_path.as_std_path()
-            }),
-        );
-        // A procedural macro's tests have no listing, and link no mutant.
-        suites.push(match build.listing.harnesses.contains(&launch.built) {
-            true => {
-                let (name, tests) = (
-                    format!("the tests of {file} together"),
-                    list(cargo, &launch, &file)?,
-                );
-                Suite {
-                    name,
-                    file,
-                    kind: Kind::Libtest,
-                    tests,
-                    launch,
-                }
-            }
-            false => Suite {
-                name: file.clone(),
-                file,
-                kind: Kind::Program,
-                tests: Vec::new(),
-                launch,
-            },
+    for launch in build.launches.iter().filter(|launch| !launch.is_rustdoc) {
+        let file = relative(workspace, root_file_of_binary(launch, build));
+        // Any other binary can only be run as a whole. That includes the tests of a procedural
+        // macro, which have no listing, and link no mutant.
+        let uses_libtest = build.listing.harnesses.contains(&launch.built);
+        suites.push(if uses_libtest {
+            libtest_suite(cargo, launch, file)?
+        } else {
+            program_suite(launch, file)
         });
     }
+
     let options = project.test_options();
     if options.tool() == TestTool::Nextest && !options.doc {
         nextest::narrow(&mut suites, cargo, workspace, &options)?;
@@ -78,7 +51,7 @@ pub fn binaries(
     Ok(suites)
 }
 
-/// The doctests, or rustdoc's output if one does not compile as it should.
+/// The suites of the build's doctests, which are compiled now unless an earlier run has kept them.
 pub fn doctests(
     project: &Project,
     cargo: &Cargo,
@@ -86,36 +59,24 @@ pub fn doctests(
     build: &Build,
 ) -> Result<Doctests> {
     let mut suites = Vec::new();
-    for launch in build.launches.iter().filter(|launch| launch.is_rustdoc) {
-        let root = launch
-            .arguments
-            .iter()
-            .map(Path::new)
-            .find(|path| path.extension().is_some_and(|it| it == "rs"));
-        let file = relative(workspace, root.unwrap_or(&launch.directory));
-        match doctests::collect(
+    for rustdoc in build.launches.iter().filter(|launch| launch.is_rustdoc) {
+        let collector = Collector {
             cargo,
             workspace,
-            launch,
-            &file,
-            &build.doctest_state,
-            project.options.running.fresh,
-        )? {
-            Doctests::Built(doctests) => suites.extend(doctests),
-            output => return Ok(output),
+            rustdoc,
+            file: relative(workspace, root_file_of_doctests(rustdoc)),
+            state: &build.doctest_state,
+            is_fresh: project.options.running.fresh,
+        };
+        match collector.collect()? {
+            Doctests::Built(built) => suites.extend(built),
+            failure => return Ok(failure),
         }
     }
     Ok(Doctests::Built(suites))
 }
 
-fn relative(workspace: &Workspace, path: &Path) -> String {
-    path.strip_prefix(&workspace.root)
-        .unwrap_or(path)
-        .to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-fn list(cargo: &Cargo, launch: &Launch, file: &str) -> Result<Vec<String>> {
+fn libtest_suite(cargo: &Cargo, launch: &Launch, file: String) -> Result<Suite> {
     let mut command = TestSetup::for_discovery(cargo)?.binary_command(launch)?;
     command.arg("--list").args(&launch.arguments);
     let listed = process::run(&mut command, &cargo.scratch().join("list"), None)?;
@@ -124,5 +85,45 @@ fn list(cargo: &Cargo, launch: &Launch, file: &str) -> Result<Vec<String>> {
         "cannot list the tests of {file}; check the arguments after `--`\n{}",
         listed.output
     );
-    Ok(libtest::listed(&listed.output))
+    Ok(Suite {
+        name: format!("the tests of {file} together"),
+        file,
+        kind: Kind::Libtest,
+        tests: libtest::listed(&listed.output),
+        launch: launch.clone(),
+    })
+}
+
+fn program_suite(launch: &Launch, file: String) -> Suite {
+    Suite {
+        name: file.clone(),
+        file,
+        kind: Kind::Program,
+        tests: Vec::new(),
+        launch: launch.clone(),
+    }
+}
+
+/// The file that a test binary was compiled from, or else the binary itself.
+fn root_file_of_binary<'a>(launch: &'a Launch, build: &'a Build) -> &'a Path {
+    for artifact in &build.artifacts {
+        let executable = artifact.executable.as_ref();
+        if executable.is_some_and(|executable| *executable == launch.built) {
+            return artifact.target.src_path.as_std_path();
+        }
+    }
+    &launch.built
+}
+
+/// The root file of the library that rustdoc is to test, or else the folder of its package.
+fn root_file_of_doctests(rustdoc: &Launch) -> &Path {
+    let mut paths = rustdoc.arguments.iter().map(Path::new);
+    let source = paths.find(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    source.unwrap_or(&rustdoc.directory)
+}
+
+/// The path from the workspace root, with `/` on every system.
+fn relative(workspace: &Workspace, path: &Path) -> String {
+    let relative = path.strip_prefix(&workspace.root).unwrap_or(path);
+    relative.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

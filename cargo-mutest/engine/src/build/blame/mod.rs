@@ -1,0 +1,195 @@
+//! Assigns each compiler error of a round to a mutant, a function or a macro, and updates the
+//! history so that the next round avoids it.
+//!
+//! `locate` finds what an error points at, and `withdraw` decides what becomes of the mutants there.
+
+mod compile_time;
+mod locate;
+#[cfg(test)]
+mod tests;
+mod withdraw;
+
+pub use compile_time::called_at_compile_time;
+
+use super::history::History;
+use super::round::Round;
+use crate::source::Sources;
+use cargo_metadata::diagnostic::Diagnostic;
+use locate::{Locator, MarkedMacro};
+use mutest_protocol::listing::{Extent, Fate, ListedFunction};
+use mutest_protocol::plan::BuildState;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+/// The errors of one round, sorted by what they are blamed on.
+pub struct Blame<'a> {
+    round: &'a Round,
+    sources: &'a Sources,
+    /// By the function's position in the listing.
+    by_function: BTreeMap<usize, FunctionErrors<'a>>,
+    /// Whether some error lies in no instrumented function.
+    has_stray_errors: bool,
+    /// The macros that those errors point into.
+    suspect_macros: BTreeSet<MarkedMacro<'a>>,
+    /// Whether our deliberate type error is there, which shows that the compiler has checked types.
+    has_checked_types: bool,
+}
+
+/// The errors that are blamed on one function.
+#[derive(Default)]
+struct FunctionErrors<'a> {
+    /// The errors that name a mutant, by that mutant's index.
+    named: BTreeMap<usize, Vec<&'a Diagnostic>>,
+    unnamed: Vec<UnnamedError<'a>>,
+    /// Whether a caller needs the function to be `const`, which an instrumented function is not.
+    is_called_at_compile_time: bool,
+}
+
+/// An error that lies in a function but names none of its mutants.
+#[derive(Clone, Copy)]
+struct UnnamedError<'a> {
+    /// The part of the function that it points at.
+    extent: Extent,
+    diagnostic: &'a Diagnostic,
+}
+
+/// Counts, for each function, the rounds of a build in which its errors named no mutant.
+#[derive(Default)]
+pub struct Strikes {
+    by_key: HashMap<u64, u32>,
+}
+
+/// What the history has gained from a round.
+#[derive(Default)]
+pub struct Lesson {
+    /// Whether the history has changed, so that the next round will differ.
+    pub has_learned: bool,
+    /// Whether a function keeps failing in every form, as it would with a fault in the user's code.
+    pub is_doubtful: bool,
+}
+
+impl Strikes {
+    /// Adds a strike, and returns how many the function has now.
+    fn add(&mut self, function: &ListedFunction) -> u32 {
+        let count = self.by_key.entry(function.key).or_default();
+        *count += 1;
+        *count
+    }
+}
+
+impl<'a> Blame<'a> {
+    /// Sorts the round's errors. `root` is the root of the copy in which they were found.
+    pub fn new(round: &'a Round, sources: &'a Sources, root: &Path) -> Blame<'a> {
+        let mut blame = Blame {
+            round,
+            sources,
+            by_function: BTreeMap::new(),
+            has_stray_errors: false,
+            suspect_macros: BTreeSet::new(),
+            has_checked_types: false,
+        };
+        let locator = Locator::new(&round.listing, sources, root.to_owned());
+        for error in &round.errors {
+            blame.assign(error, &locator);
+        }
+        blame
+    }
+
+    fn assign(&mut self, error: &'a Diagnostic, locator: &Locator<'a>) {
+        let spans = locate::spans_of(error);
+        if locate::is_deliberate(&spans) {
+            self.has_checked_types = true;
+            return;
+        }
+
+        let callees = called_at_compile_time(&error.message, &self.round.listing, self.sources);
+        if !callees.is_empty() {
+            for position in callees {
+                self.errors_of(position).is_called_at_compile_time = true;
+            }
+        } else if let Some(mutant) = locator.named_mutant(&spans) {
+            let named = &mut self.errors_of(mutant.function).named;
+            named.entry(mutant.index).or_default().push(error);
+        } else if let Some(around) = spans.iter().find_map(|span| locator.functions_around(span)) {
+            for position in around.functions {
+                self.errors_of(position).unnamed.push(UnnamedError {
+                    extent: around.span,
+                    diagnostic: error,
+                });
+            }
+        } else {
+            self.has_stray_errors = true;
+            let macros = spans.iter().filter_map(|span| locator.macro_around(span));
+            self.suspect_macros.extend(macros);
+        }
+    }
+
+    fn errors_of(&mut self, position: usize) -> &mut FunctionErrors<'a> {
+        self.by_function.entry(position).or_default()
+    }
+
+    /// Changes the history by what the errors show.
+    pub fn apply(&self, history: &mut History, strikes: &mut Strikes) -> Lesson {
+        let mut lesson = Lesson::default();
+        let no_errors = FunctionErrors::default();
+        for (position, function) in self.round.listing.functions.iter().enumerate() {
+            let errors = self.by_function.get(&position).unwrap_or(&no_errors);
+            if errors.is_called_at_compile_time {
+                lesson.has_learned |= history.withdraw_all(function, BuildState::CompileTime);
+            } else if !errors.named.is_empty() || errors.unnamed.is_empty() {
+                lesson.has_learned |= self.settle_mutants(function, errors, history);
+            } else if withdraw::speculative_mutants(function, &errors.unnamed, history) {
+                lesson.has_learned = true;
+            } else {
+                let count = strikes.add(function);
+                lesson.is_doubtful |= count > withdraw::STRIKES_FOR_NEARBY_MUTANTS;
+                lesson.has_learned |=
+                    withdraw::step_down(function, &errors.unnamed, count, history);
+            }
+        }
+
+        for suspect in &self.suspect_macros {
+            lesson.has_learned |= history.unmark(suspect.file, suspect.name);
+        }
+        if self.has_stray_errors && !lesson.has_learned {
+            lesson.has_learned = self.unmark_every_macro(history);
+        }
+        lesson
+    }
+
+    /// Withdraws the mutants that errors name. The others are known to compile, if the compiler got
+    /// far enough to say so. Returns whether any state has changed.
+    fn settle_mutants(
+        &self,
+        function: &ListedFunction,
+        errors: &FunctionErrors<'_>,
+        history: &mut History,
+    ) -> bool {
+        let others_compile = self.has_checked_types || self.round.has_built;
+        history.update(function, |index, old| {
+            let mutant = &function.mutants[index];
+            let Fate::Switched(switch) = mutant.fate else {
+                return old;
+            };
+            match errors.named.get(&index) {
+                Some(_) if mutant.question.is_some() => BuildState::Invalid,
+                Some(errors) if switch.is_copy() => withdraw::failed_copy(function, errors),
+                Some(errors) => withdraw::failed_switch(errors),
+                None if others_compile => old.compiled(),
+                None => old,
+            }
+        })
+    }
+
+    /// Takes our attribute out of every macro, since a macro's errors may point anywhere. Returns
+    /// whether any macro still had it.
+    fn unmark_every_macro(&self, history: &mut History) -> bool {
+        let mut has_changed = false;
+        for (path, source) in &self.sources.files {
+            for name in source.marked_macros() {
+                has_changed |= history.unmark(path, name);
+            }
+        }
+        has_changed
+    }
+}
