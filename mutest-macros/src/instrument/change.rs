@@ -1,8 +1,8 @@
 //! One edit that an operator proposes. Its text and its tokens come from the same pieces, so the
 //! mutant that runs is the mutant that the report shows.
 
-pub use crate::instrument::compiler::{end, start};
-pub use mutest_protocol::listing::{Extent, Point, Probe};
+use crate::instrument::compiler::{end, start};
+pub use mutest_protocol::listing::{Extent, Probe};
 use mutest_protocol::question::Question;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use quote::{quote, ToTokens};

@@ -1,90 +1,64 @@
-//! The code that shows a function's arguments and result, for the pass that explains survivors.
-//! It needs no bound of any type, and changes no inference.
+//! Writes the code that shows a function's arguments and result to the runner, for the pass that
+//! explains survivors. That code needs no trait bound on any type, and changes no inference.
 
 use crate::instrument::syntax::mentions;
-use proc_macro2::{Delimiter, Group, Span, TokenStream};
-use quote::{quote, quote_spanned, ToTokens};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote_spanned, ToTokens};
 use syn::{FnArg, Pat, ReturnType, Signature, Type};
 
-pub struct Shown {
+/// The keywords of the items that can give a type's name another meaning inside a body.
+const SHADOWING_KEYWORDS: [&str; 6] = ["use", "struct", "enum", "type", "mod", "trait"];
+
+/// What a function can show of its calls.
+pub struct Inspection {
+    /// The parameters that have plain names, `self` among them.
     arguments: Vec<TokenStream>,
-    may_change: bool,
+    /// The type of some parameter has a `mut` in it, so a call may change that argument.
+    may_change_arguments: bool,
     /// The result's type, if it can be written again inside the body.
-    result: Option<TokenStream>,
+    result_type: Option<TokenStream>,
 }
 
-impl Shown {
-    /// The calls of an `async fn` do not nest, so nothing is shown of them.
-    pub fn of(signature: &Signature, body: &TokenStream) -> Option<Shown> {
-        let name = |input: &FnArg| match input {
-            FnArg::Receiver(receiver) if receiver.attrs.is_empty() => {
-                Some(receiver.self_token.to_token_stream())
-            }
-            FnArg::Typed(typed) if typed.attrs.is_empty() => match &*typed.pat {
-                Pat::Ident(binding) if binding.subpat.is_none() => {
-                    Some(binding.ident.to_token_stream())
-                }
-                _ => None,
-            },
-            _ => None,
-        };
-        let is_changeable = |input: &FnArg| {
-            let (FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. })) =
-                input;
-            mentions(&ty.to_token_stream(), &|word| word == "mut")
-        };
-        let may_shadow = mentions(body, &|word| {
-            ["use", "struct", "enum", "type", "mod", "trait"].contains(&word)
-        });
-        let result = match &signature.output {
-            ReturnType::Type(_, kind) if !may_shadow && !matches!(**kind, Type::Never(_)) => {
-                Some(kind.to_token_stream())
-            }
-            _ => None,
-        };
-        signature.asyncness.is_none().then(|| Shown {
-            arguments: signature.inputs.iter().filter_map(name).collect(),
-            may_change: signature.inputs.iter().any(is_changeable),
-            result: result.filter(|kind| !mentions(kind, &|word| word == "impl")),
+impl Inspection {
+    /// Returns `None` for an `async fn`, whose calls do not nest as those of other functions do.
+    pub fn of(signature: &Signature, body: &TokenStream) -> Option<Inspection> {
+        if signature.asyncness.is_some() {
+            return None;
+        }
+        Some(Inspection {
+            arguments: signature.inputs.iter().filter_map(plain_name).collect(),
+            may_change_arguments: signature.inputs.iter().any(has_mutable_type),
+            result_type: repeatable_result_type(signature, body),
         })
     }
 
-    pub fn has_result(&self) -> bool {
-        self.result.is_some()
+    pub fn shows_result(&self) -> bool {
+        self.result_type.is_some()
     }
 
-    /// `gate` is that of the whole body.
+    /// The statements that show the arguments as a call begins. `gate` is that of the whole body.
     pub fn entry(&self, gate: &TokenStream, span: Span) -> TokenStream {
-        let (names, may_change) = (
-            self.arguments.iter().map(ToString::to_string),
-            self.may_change,
-        );
-        let values = self.arguments.iter().map(|name| seen(name, span));
+        let names = self.arguments.iter().map(ToString::to_string);
+        let values = self.arguments.iter().map(|name| shown_value(name, span));
+        let may_change = self.may_change_arguments;
         quote_spanned! {span=>
             let __mutest_frame;
             if #gate && ::__mutest::switch::inspect::is_on() {
-                __mutest_frame = ::__mutest::switch::inspect::enter(&__MUTEST, #may_change, &[#((#names, #values)),*]);
+                __mutest_frame = ::__mutest::switch::inspect::enter(
+                    &__MUTEST,
+                    #may_change,
+                    &[#((#names, #values)),*]
+                );
             }
         }
     }
 
-    /// `code` is a value that the function returns, and `braces` the span of the user's own.
-    pub fn exit(
-        &self,
-        code: TokenStream,
-        gate: &TokenStream,
-        braces: Span,
-        span: Span,
-    ) -> TokenStream {
-        let Some(kind) = &self.result else {
-            return code;
-        };
-        // In a block, as in the body, a macro may give several statements, and temporaries follow the user's edition.
-        let mut block = Group::new(Delimiter::Brace, code);
-        block.set_span(braces);
-        let value = seen(&quote_spanned!(span=> __mutest_result), span);
+    /// An expression that shows the value of `block` as the function's result, and gives it.
+    pub fn exit(&self, block: TokenStream, gate: &TokenStream, span: Span) -> TokenStream {
+        let result_type = &self.result_type;
+        let value = shown_value(&quote_spanned!(span=> __mutest_result), span);
         quote_spanned! {span=>
-            match ::__mutest::switch::inspect::typed::<#kind>(#block) {
+            match ::__mutest::switch::inspect::typed::<#result_type>(#block) {
                 __mutest_result => {
                     if #gate { ::__mutest::switch::inspect::returned(&__MUTEST, #value); }
                     __mutest_result
@@ -94,31 +68,43 @@ impl Shown {
     }
 }
 
-fn seen(value: &impl ToTokens, span: Span) -> TokenStream {
-    quote_spanned!(span=> ::__mutest::switch::inspect::See(&#value).see())
+/// An expression that gives the runtime a view of a variable, whether or not its type is `Debug`.
+pub fn shown_value(variable: &impl ToTokens, span: Span) -> TokenStream {
+    quote_spanned!(span=> ::__mutest::switch::inspect::See(&#variable).see())
 }
 
-/// `operation` compares the bound operands under any operator.
-pub fn comparison(
-    node: usize,
-    operands: [&syn::Ident; 2],
-    operator: &str,
-    operation: impl Fn(&str) -> TokenStream,
-    span: Span,
-) -> TokenStream {
-    // Only the trait that the code itself uses is sure to be there.
-    let tests = if operator.contains(['<', '>']) {
-        vec![operation("<="), operation(">=")]
-    } else {
-        vec![operation("==")]
-    };
-    let (operands, is_equal) = (
-        operands.map(|operand| seen(operand, span)),
-        quote!(#((#tests))&&*),
-    );
-    quote_spanned! {span=>
-        if ::__mutest::switch::inspect::is_on() {
-            ::__mutest::switch::inspect::compared(&__MUTEST, #node, [#(#operands),*], #is_equal);
+/// The name of a parameter, unless it is a pattern or has an attribute, which could be a `cfg`.
+fn plain_name(parameter: &FnArg) -> Option<TokenStream> {
+    match parameter {
+        FnArg::Receiver(receiver) if receiver.attrs.is_empty() => {
+            Some(receiver.self_token.to_token_stream())
         }
+        FnArg::Typed(typed) if typed.attrs.is_empty() => match &*typed.pat {
+            Pat::Ident(binding) if binding.subpat.is_none() => {
+                Some(binding.ident.to_token_stream())
+            }
+            _ => None,
+        },
+        _ => None,
     }
+}
+
+fn has_mutable_type(parameter: &FnArg) -> bool {
+    let written = match parameter {
+        FnArg::Receiver(receiver) => &receiver.ty,
+        FnArg::Typed(typed) => &typed.ty,
+    };
+    mentions(&written.to_token_stream(), &|word| word == "mut")
+}
+
+/// The function's result type, if the same tokens name the same type inside the body.
+fn repeatable_result_type(signature: &Signature, body: &TokenStream) -> Option<TokenStream> {
+    let ReturnType::Type(_, written) = &signature.output else {
+        return None;
+    };
+    let tokens = written.to_token_stream();
+    let is_nameable =
+        !matches!(**written, Type::Never(_)) && !mentions(&tokens, &|word| word == "impl");
+    let may_be_shadowed = mentions(body, &|word| SHADOWING_KEYWORDS.contains(&word));
+    (is_nameable && !may_be_shadowed).then_some(tokens)
 }

@@ -1,48 +1,41 @@
-//! Tells the runner what was made.
+//! Describes the functions and their mutants to the runner, as lines of JSON in a file.
 
-use crate::instrument::change::{extent, start, Piece};
 use crate::instrument::layout::Layout;
-use crate::instrument::syntax;
-use crate::instrument::walk::{Proposal, Unit};
-use mutest_protocol::listing::{Fate, Line, ListedFunction, ListedMutant, Note, Text};
+use crate::instrument::unit::{Proposal, Unit};
+use crate::instrument::{compiler, syntax};
+use mutest_protocol::listing::{Fate, Line, ListedFunction, ListedMutant, Note};
 use proc_macro2::Span;
+use std::io::{self, Write};
+use std::path::Path;
 
-/// New text, and the extents of the text that is kept.
-pub fn replacement(pieces: &[Piece]) -> Vec<Text> {
-    let new = |text: &str| vec![Text::New(text.to_owned())];
-    let one = |piece: &Piece| match piece {
-        Piece::Kept(tokens) => extent(tokens).map(Text::Kept).into_iter().collect(),
-        Piece::New(text) => new(text),
-        Piece::Parentheses(inner) => [new("("), replacement(inner), new(")")].concat(),
-    };
-    pieces.iter().flat_map(one).collect()
+/// The line for a function of `file`, with all its mutants, whether they are built or not.
+pub fn function(file: &str, unit: &Unit, layout: &Layout) -> Line {
+    let with_fates = unit.mutants.iter().zip(&layout.fates);
+    let mutants = with_fates.map(|(proposal, &fate)| mutant(proposal, fate));
+    Line::Function(ListedFunction {
+        key: layout.key,
+        file: file.to_owned(),
+        name: unit.name.clone(),
+        extent: unit.extent,
+        is_const_fn: unit.is_const_fn,
+        is_opaque: unit.is_opaque,
+        mutants: mutants.collect(),
+    })
 }
 
-pub fn new_text(pieces: &[Piece]) -> String {
-    let one = |piece: &Piece| match piece {
-        Piece::Kept(_) => String::new(),
-        Piece::New(text) => text.clone(),
-        Piece::Parentheses(inner) => new_text(inner),
+fn mutant(proposal: &Proposal, fate: Fate) -> ListedMutant {
+    let change = &proposal.change;
+    let edited_text = match &change.id_text {
+        Some(text) => text.clone(),
+        None => syntax::text(&change.edited),
     };
-    pieces.iter().map(one).collect()
-}
-
-fn mutant((mutant, &fate): (&Proposal, &Fate)) -> ListedMutant {
-    let change = &mutant.change;
     ListedMutant {
         operator: change.operator.to_owned(),
-        extent: mutant.extent,
-        replacement: replacement(&change.pieces),
-        subject: mutant.subject,
-        branch: mutant.branch,
-        print: format!(
-            "{}→{}",
-            mutant.print,
-            change
-                .id_text
-                .clone()
-                .unwrap_or_else(|| syntax::text(&change.edited))
-        ),
+        extent: proposal.extent,
+        replacement: proposal.replacement.clone(),
+        subject: proposal.subject,
+        branch: proposal.branch,
+        print: format!("{}→{edited_text}", proposal.original_text),
         probe: change.probe.clone(),
         inert: change.inert,
         likely_equivalent: change.likely_equivalent,
@@ -52,22 +45,25 @@ fn mutant((mutant, &fate): (&Proposal, &Fate)) -> ListedMutant {
     }
 }
 
-pub fn function(file: &str, unit: &Unit, layout: &Layout) -> Line {
-    Line::Function(ListedFunction {
-        key: layout.key,
-        file: file.to_owned(),
-        name: unit.name.clone(),
-        extent: unit.extent,
-        is_const_fn: unit.is_const_fn,
-        is_opaque: unit.is_opaque,
-        mutants: unit.mutants.iter().zip(&layout.fates).map(mutant).collect(),
-    })
-}
-
+/// The line for a remark to the user about the code at `span`.
 pub fn note(file: &str, span: Span, text: &str) -> Line {
     Line::Note(Note {
         file: file.to_owned(),
-        line: start(span).line,
+        line: compiler::start(span).line,
         text: text.to_owned(),
     })
+}
+
+/// Adds lines to the listing at `path`, which the runner has created.
+pub fn append(path: &Path, lines: &[Line]) -> io::Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let mut text = String::new();
+    for line in lines {
+        text += &serde_json::to_string(line)?;
+        text.push('\n');
+    }
+    let mut file = std::fs::OpenOptions::new().append(true).open(path)?;
+    file.write_all(text.as_bytes())
 }

@@ -1,4 +1,11 @@
 //! The attribute in a mutation run. Only the copy that `cargo mutest` compiles has this module.
+//!
+//! `items` finds the functions of the item, and takes each through these steps:
+//!
+//! 1. `walk` takes the body apart into a `unit::Unit`, and asks the `operators` for changes.
+//! 2. `layout` decides which mutants are built, and which switch turns each one on.
+//! 3. `listing` describes the mutants for the runner.
+//! 4. `render` writes the body again, with its switches.
 
 mod cfg;
 mod change;
@@ -16,6 +23,7 @@ mod render;
 mod session;
 mod syntax;
 mod types;
+mod unit;
 mod walk;
 
 use crate::ordinary;
@@ -27,12 +35,12 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let Some(session) = Session::current() else {
         return ordinary::expand(arguments, item);
     };
-    let mut lines = Vec::new();
-    let mut code = items::expand(&session, arguments, item, &mut lines);
-    for line in &lines {
-        if let Err(message) = session.list(line) {
-            code.extend(syn::Error::new(Span::call_site(), message).to_compile_error());
-        }
+    let expansion = items::expand(session, arguments, item);
+    let mut code = expansion.code;
+    let path = &session.compilation.listing;
+    if let Err(error) = listing::append(path, &expansion.listing) {
+        let message = format!("mutest cannot write {}: {error}", path.display());
+        code.extend(syn::Error::new(Span::call_site(), message).to_compile_error());
     }
     code
 }

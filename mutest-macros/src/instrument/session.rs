@@ -1,65 +1,76 @@
-//! What the runner asks of this compilation, and the file in which the macro answers.
+//! What the runner asks of one run of the compiler, and what the attribute remembers during it.
 
 use crate::instrument::cfg::Cfg;
-use crate::instrument::compiler::file;
-use mutest_protocol::listing::Line;
+use crate::instrument::compiler;
+use crate::instrument::identity::Identities;
 use mutest_protocol::plan::{self, Compilation, Plan};
 use proc_macro2::Span;
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+/// The state that all uses of the attribute in one crate share.
 pub struct Session {
-    pub cfg: Cfg,
     pub compilation: Compilation,
-    /// A plan that holds for every file, in place of those that the runner has written.
-    pub fixed_plan: Option<Arc<Plan>>,
+    pub cfg: Cfg,
+    pub identities: Identities,
+    /// The plans read so far, by source file. A file that is not to be mutated has none.
+    plans: Mutex<BTreeMap<PathBuf, Option<Arc<Plan>>>>,
+    is_halt_written: AtomicBool,
 }
 
 impl Session {
-    pub fn current() -> Option<Session> {
-        let compilation: Compilation =
-            serde_json::from_str(&std::env::var(plan::VARIABLE).ok()?).ok()?;
-        Some(Session {
-            cfg: Cfg(compilation.cfg.clone()),
+    /// The session of this compiler process, if the runner has described one in the environment.
+    pub fn current() -> Option<&'static Session> {
+        static CURRENT: OnceLock<Option<Session>> = OnceLock::new();
+        CURRENT.get_or_init(Session::from_environment).as_ref()
+    }
+
+    fn from_environment() -> Option<Session> {
+        let json = std::env::var(plan::VARIABLE).ok()?;
+        let compilation = serde_json::from_str(&json).ok()?;
+        Some(Session::new(compilation))
+    }
+
+    pub fn new(compilation: Compilation) -> Session {
+        Session {
+            cfg: Cfg::new(&compilation.cfg),
             compilation,
-            fixed_plan: None,
-        })
-    }
-
-    /// Nothing for a file that is not to be mutated.
-    pub fn plan(&self, span: Span) -> Option<Arc<Plan>> {
-        if self.fixed_plan.is_some() {
-            return self.fixed_plan.clone();
+            identities: Identities::default(),
+            plans: Mutex::default(),
+            is_halt_written: AtomicBool::new(false),
         }
-        static READ: Mutex<BTreeMap<PathBuf, Option<Arc<Plan>>>> = Mutex::new(BTreeMap::new());
-        let read = |path: &PathBuf| {
-            let path = path.canonicalize().ok()?;
-            let file = path
-                .strip_prefix(self.compilation.root.canonicalize().ok()?)
-                .ok()?;
-            serde_json::from_slice(&std::fs::read(self.compilation.plans.join(file)).ok()?)
-                .ok()
-                .map(Arc::new)
-        };
-        READ.lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(file(span)?)
-            .or_insert_with_key(read)
-            .clone()
     }
 
-    pub fn is_test(&self) -> bool {
-        self.cfg.0.lines().any(|line| line == "test")
+    /// The plan of the file in which `span` is written, if that file is to be mutated.
+    pub fn plan(&self, span: Span) -> Option<Arc<Plan>> {
+        let file = compiler::file(span)?;
+        let mut plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+        let plan = plans
+            .entry(file)
+            .or_insert_with_key(|file| self.read_plan(file));
+        plan.clone()
     }
 
-    pub fn list(&self, line: &Line) -> Result<(), String> {
-        let path = &self.compilation.listing;
-        let append = || {
-            let mut file = std::fs::OpenOptions::new().append(true).open(path)?;
-            file.write_all((serde_json::to_string(line)? + "\n").as_bytes())
-        };
-        append().map_err(|error| format!("mutest cannot write {}: {error}", path.display()))
+    /// The runner keeps each plan under the path that its source file has in the workspace.
+    fn read_plan(&self, source_file: &Path) -> Option<Arc<Plan>> {
+        let source_file = source_file.canonicalize().ok()?;
+        let root = self.compilation.root.canonicalize().ok()?;
+        let relative_path = source_file.strip_prefix(root).ok()?;
+        let json = std::fs::read(self.compilation.plans.join(relative_path)).ok()?;
+        serde_json::from_slice(&json).ok().map(Arc::new)
+    }
+
+    /// Gives a file its plan, as if the plan had been read from the disk.
+    #[cfg(test)]
+    pub fn set_plan(&self, file: PathBuf, plan: Plan) {
+        let mut plans = self.plans.lock().unwrap();
+        plans.insert(file, Some(Arc::new(plan)));
+    }
+
+    /// Returns `true` only to its first caller, who is to write the crate's one deliberate error.
+    pub fn claim_halt(&self) -> bool {
+        !self.is_halt_written.swap(true, Ordering::Relaxed)
     }
 }

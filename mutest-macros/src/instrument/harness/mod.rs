@@ -4,18 +4,16 @@
 //! hold several items. The enums, structs, constants and signatures among them are the
 //! declarations that the operators see.
 
-mod declarations;
+pub mod declarations;
 
-use crate::instrument::cfg::Cfg;
-use crate::instrument::items;
 use crate::instrument::session::Session;
+use crate::instrument::{compiler, items};
 use mutest_protocol::listing::{Extent, Fate, Line, ListedMutant, Point, Text};
 use mutest_protocol::operators::OPERATORS;
-use mutest_protocol::plan::{Compilation, Plan};
-use proc_macro2::TokenStream;
+use mutest_protocol::plan::{BuildState, Compilation, Plan};
+use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 /// Some source text, and the settings under which it is instrumented.
 pub struct Example {
@@ -26,11 +24,16 @@ pub struct Example {
 }
 
 /// What the attribute made of an [`Example`].
+#[derive(Default)]
 pub struct Expanded {
     /// The selected mutants of all functions, in the order of the listing.
     pub mutants: Vec<Mutant>,
     /// The generated code.
     pub code: TokenStream,
+    /// The keys of the functions.
+    pub keys: Vec<u64>,
+    /// The remarks for the user.
+    pub notes: Vec<String>,
 }
 
 /// A mutant with the text of its edit.
@@ -92,37 +95,59 @@ impl Example {
         self
     }
 
+    /// Gives every mutant this state, as if earlier builds had shown it.
+    pub fn in_state(mut self, state: BuildState) -> Example {
+        let mut first_build = Example::new(&self.source);
+        first_build.plan = self.plan.clone();
+        for line in first_build.run().listing {
+            if let Line::Function(function) = line {
+                let states = vec![state; function.mutants.len()];
+                self.plan.history.insert(function.key, states);
+            }
+        }
+        self.plan.assumes = false;
+        self
+    }
+
     /// Expands each item as if it had `#[mutate]` on it.
     pub fn expand(self) -> Expanded {
-        let session = Session {
-            cfg: Cfg(self.compilation.cfg.clone()),
-            compilation: self.compilation,
-            fixed_plan: Some(Arc::new(self.plan)),
+        let source = self.source.clone();
+        let expansion = self.run();
+        let mut expanded = Expanded {
+            code: expansion.code,
+            ..Expanded::default()
         };
-        let file = syn::parse_file(&self.source).expect("the example should be valid Rust");
-        let mut code = TokenStream::new();
-        let mut lines = Vec::new();
-        for item in file.items {
-            let item = item.into_token_stream();
-            code.extend(items::expand(
-                &session,
-                TokenStream::new(),
-                item,
-                &mut lines,
-            ));
-        }
-        let mut mutants = Vec::new();
-        for line in lines {
-            let Line::Function(function) = line else {
-                continue;
-            };
-            for listed in function.mutants {
-                if listed.fate != Fate::Unselected {
-                    mutants.push(Mutant::new(&self.source, listed));
+        for line in expansion.listing {
+            match line {
+                Line::Note(note) => expanded.notes.push(note.text),
+                Line::Function(function) => {
+                    expanded.keys.push(function.key);
+                    for listed in function.mutants {
+                        if listed.fate != Fate::Unselected {
+                            expanded.mutants.push(Mutant::new(&source, listed));
+                        }
+                    }
                 }
             }
         }
-        Expanded { mutants, code }
+        expanded
+    }
+
+    /// The expansions of all the items, joined into one.
+    fn run(self) -> items::Expansion {
+        let session = Session::new(self.compilation);
+        session.set_plan(compiler::file(Span::call_site()).unwrap(), self.plan);
+        let file = syn::parse_file(&self.source).expect("the example should be valid Rust");
+        let mut all = items::Expansion {
+            code: TokenStream::new(),
+            listing: Vec::new(),
+        };
+        for item in file.items {
+            let expansion = items::expand(&session, TokenStream::new(), item.into_token_stream());
+            all.code.extend(expansion.code);
+            all.listing.extend(expansion.listing);
+        }
+        all
     }
 }
 
@@ -141,20 +166,8 @@ impl Mutant {
             .whole
             .filter(|subject| subject.contains(edit));
         let whole = subject.unwrap_or(edit);
-        let before = text_at(
-            source,
-            Extent {
-                start: whole.start,
-                end: edit.start,
-            },
-        );
-        let after = text_at(
-            source,
-            Extent {
-                start: edit.end,
-                end: whole.end,
-            },
-        );
+        let before = text_between(source, whole.start, edit.start);
+        let after = text_between(source, edit.end, whole.end);
         Mutant {
             original: text_at(source, edit).to_owned(),
             description: format!("{} => {before}{replacement}{after}", text_at(source, whole)),
@@ -165,7 +178,11 @@ impl Mutant {
 }
 
 fn text_at(source: &str, extent: Extent) -> &str {
-    &source[offset(source, extent.start)..offset(source, extent.end)]
+    text_between(source, extent.start, extent.end)
+}
+
+fn text_between(source: &str, start: Point, end: Point) -> &str {
+    &source[offset(source, start)..offset(source, end)]
 }
 
 /// The index of the byte at `point`.
@@ -177,23 +194,28 @@ fn offset(source: &str, point: Point) -> usize {
     line_start + earlier_characters.map(char::len_utf8).sum::<usize>()
 }
 
-#[test]
-fn a_mutant_comes_with_its_text_and_its_switch() {
-    let source = "fn f(é: u8) -> u8 {\n    é + 1\n}";
-    assert_eq!(edits("arithmetic", source), ["é + 1 => é - 1"]);
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    let expanded = Example::new(source).only("arithmetic").expand();
-    assert_eq!(expanded.mutants[0].original, "+");
-    assert_eq!(expanded.mutants[0].replacement, "-");
-    assert_eq!(expanded.mutants[0].listed.operator, "arithmetic");
-    assert!(expanded
-        .code
-        .to_string()
-        .contains("__mutest_left - __mutest_right"));
-}
+    #[test]
+    fn a_mutant_comes_with_its_text_and_its_switch() {
+        let source = "fn f(é: u8) -> u8 {\n    é + 1\n}";
+        assert_eq!(edits("arithmetic", source), ["é + 1 => é - 1"]);
 
-#[test]
-fn the_items_of_an_example_are_its_declarations() {
-    let source = "enum Side { Left, Right } fn f() -> Side { Side::Left }";
-    assert_eq!(edits("variant", source), ["Side::Left => Side::Right"]);
+        let expanded = Example::new(source).only("arithmetic").expand();
+        assert_eq!(expanded.mutants[0].original, "+");
+        assert_eq!(expanded.mutants[0].replacement, "-");
+        assert_eq!(expanded.mutants[0].listed.operator, "arithmetic");
+        assert!(expanded
+            .code
+            .to_string()
+            .contains("__mutest_left - __mutest_right"));
+    }
+
+    #[test]
+    fn the_items_of_an_example_are_its_declarations() {
+        let source = "enum Side { Left, Right } fn f() -> Side { Side::Left }";
+        assert_eq!(edits("variant", source), ["Side::Left => Side::Right"]);
+    }
 }

@@ -1,19 +1,24 @@
-//! The arguments of the macros that are known to take plain expressions.
+//! Walks the arguments of the macros that are known to take plain expressions. The arguments of
+//! any other macro run as written.
 
-use super::{select, Form, Place, Walker};
-use crate::instrument::operators::format;
-use crate::instrument::operators::pattern::Arms;
+use super::nodes::Written;
+use super::select::Select;
+use super::{statements_of, Walker};
+use crate::instrument::operators::format::{self, Destination};
+use crate::instrument::operators::Place;
 use crate::instrument::syntax;
-use crate::ordinary::regroup;
+use crate::instrument::unit::{Form, Note};
+use crate::tokens::regroup;
 use mutest_protocol::declarations::Type;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::quote;
-use syn::parse::{ParseStream, Parser};
+use quote::{quote, ToTokens};
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Expr, Macro, Pat, Result, Token};
+use syn::{Attribute, Block, Expr, Macro, Pat, Result, Token};
 
-/// Their arguments are messages, checks of the programmer's own assumptions, or not code at all.
-const LEFT_ALONE: [&str; 20] = [
+/// The arguments of these macros are messages, checks of the programmer's own assumptions, or not
+/// code at all.
+const IGNORED: [&str; 20] = [
     "addr_of",
     "addr_of_mut",
     "panic",
@@ -36,256 +41,340 @@ const LEFT_ALONE: [&str; 20] = [
     "line",
 ];
 
+/// The signs which suggest that a macro's arguments hold code worth mutating.
+const OPERATOR_SIGNS: &str = "+-*/%<>|^=";
+
+/// The kinds of macro whose arguments can be walked.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Vec,
+    /// `format!`, whose text is a value.
+    Format,
+    /// A format string and its arguments, for output.
+    Print,
+    /// A destination, a format string and its arguments.
+    Write,
+    Matches,
+    Ensure,
+    Bail,
+    /// A list of expressions, as in `ready!` and `join!`.
+    Expressions,
+    Select,
+    CfgIf,
+}
+
+impl Kind {
+    fn of(name: &str) -> Option<Kind> {
+        Some(match name {
+            "vec" => Kind::Vec,
+            "format" => Kind::Format,
+            "format_args" | "print" | "println" => Kind::Print,
+            "write" | "writeln" => Kind::Write,
+            "matches" => Kind::Matches,
+            "ensure" => Kind::Ensure,
+            "bail" => Kind::Bail,
+            "ready" | "try_ready" | "try" | "r#try" | "tri" | "join" | "try_join" | "pin" => {
+                Kind::Expressions
+            }
+            "select" | "select_biased" => Kind::Select,
+            "cfg_if" => Kind::CfgIf,
+            _ => return None,
+        })
+    }
+
+    /// Whether the macro may return from the function or run statements of its own. The name of
+    /// such a macro is also part of the ids of the mutants inside it.
+    fn affects_control_flow(self) -> bool {
+        matches!(
+            self,
+            Kind::Bail | Kind::Expressions | Kind::Select | Kind::CfgIf
+        )
+    }
+}
+
 impl Walker<'_> {
     pub(super) fn macro_call(&mut self, call: &mut Macro) {
         let name = syntax::last_name(&call.path);
+        if syntax::is_logging_macro(&call.path) || IGNORED.contains(&name.as_str()) {
+            return;
+        }
+        if self.is_skipped_macro(call, &name) {
+            self.unit.has_hidden_returns = true;
+            return;
+        }
         let arguments = call.tokens.clone();
+        let walked = match Kind::of(&name) {
+            Some(kind) if kind.affects_control_flow() => {
+                self.unit.has_hidden_returns = true;
+                self.in_named_macro(&name, |this| this.arguments(kind, arguments))
+                    .ok()
+            }
+            Some(kind) => self.arguments(kind, arguments).ok(),
+            None => None,
+        };
+        if let Some(walked) = walked {
+            call.tokens = walked;
+            return;
+        }
+        self.unit.has_hidden_returns = true;
+        if name != "bail" && has_operators(&call.tokens) {
+            self.unit.notes.push(Note {
+                span: call.bang_token.span,
+                text: format!("the arguments of `{name}!` run as written"),
+            });
+        }
+    }
+
+    /// Whether the settings name the macro, by its last name or by its whole path.
+    fn is_skipped_macro(&self, call: &Macro, name: &str) -> bool {
         let path = syntax::text(&call.path);
-        let is_skipped = self
+        let mut skipped = self
             .plan
             .skip_macros
             .iter()
-            .map(|skip| skip.trim_end_matches('!'))
-            .any(|skip| skip == name || skip == path);
-        let walked = match name.as_str() {
-            _ if syntax::is_logging_macro(&call.path) || LEFT_ALONE.contains(&name.as_str()) => {
-                return
-            }
-            _ if is_skipped => None,
-            "vec" => self.elements(arguments).ok(),
-            "format" | "format_args" | "print" | "println" => {
-                self.formatted(arguments, 1, name == "format").ok()
-            }
-            "write" | "writeln" => self.formatted(arguments, 2, false).ok(),
-            "matches" => self.matched(arguments).ok(),
-            "ensure" => self.ensured(arguments).ok(),
-            "ready" | "try_ready" | "try" | "r#try" | "tri" | "join" | "try_join" | "pin" => {
-                self.named(&name, |this| this.formatted(arguments, 0, false))
-            }
-            "bail" => self.named(&name, |this| this.failure(arguments)),
-            "select" | "select_biased" => self.named(&name, |this| this.selected(arguments)),
-            "cfg_if" => self.named(&name, |this| this.configured(arguments)),
-            _ => None,
-        };
-        const PLAIN: [&str; 9] = [
-            "vec",
-            "format",
-            "format_args",
-            "print",
-            "println",
-            "write",
-            "writeln",
-            "matches",
-            "ensure",
-        ];
-        self.unit.has_hidden_returns |= walked.is_none() || !PLAIN.contains(&name.as_str());
-        match walked {
-            Some(arguments) => call.tokens = arguments,
-            None if !is_skipped && name != "bail" && has_operators(&call.tokens) => {
-                let note = format!("the arguments of `{name}!` run as written");
-                self.unit.notes.push((call.bang_token.span, note));
-            }
-            None => {}
+            .map(|skip| skip.trim_end_matches('!'));
+        skipped.any(|skip| skip == name || skip == path)
+    }
+
+    /// Runs `visit`, with the macro's name in the ids of the mutants that it proposes.
+    fn in_named_macro<T>(&mut self, name: &str, visit: impl FnOnce(&mut Self) -> T) -> T {
+        self.inside(|around| around.macro_names += &format!("{name}!"), visit)
+    }
+
+    /// Returns the arguments with their holes, or an error if they do not have the usual syntax.
+    fn arguments(&mut self, kind: Kind, arguments: TokenStream) -> Result<TokenStream> {
+        match kind {
+            Kind::Vec => self.vec_elements(arguments),
+            Kind::Format => self.formatted(arguments, 0, Destination::Value),
+            Kind::Print => self.formatted(arguments, 0, Destination::Output),
+            Kind::Write => self.formatted(arguments, 1, Destination::Output),
+            Kind::Matches => self.matches_arguments(arguments),
+            Kind::Ensure => self.ensure_arguments(arguments),
+            Kind::Bail => self.bail_arguments(arguments),
+            Kind::Expressions => self.expression_list(arguments),
+            Kind::Select => self.select_branches(arguments),
+            Kind::CfgIf => self.cfg_if_branches(arguments),
         }
     }
 
-    fn named(
-        &mut self,
-        name: &str,
-        visit: impl FnOnce(&mut Self) -> Result<TokenStream>,
-    ) -> Option<TokenStream> {
-        let mut walked = None;
-        self.inside(
-            |around| around.macros += &format!("{name}!"),
-            |this| walked = visit(this).ok(),
-        );
-        walked
+    fn expression_list(&mut self, arguments: TokenStream) -> Result<TokenStream> {
+        let mut arguments = parse_list(arguments)?;
+        for argument in &mut arguments {
+            self.expr(without_name(argument), Place::default());
+        }
+        Ok(arguments.into_token_stream())
     }
 
-    /// An error, or the format and the arguments of its message.
-    fn failure(&mut self, arguments: TokenStream) -> Result<TokenStream> {
-        let mut arguments = list(arguments)?;
-        let is_text = matches!(arguments.first(), Some(Expr::Lit(_)));
-        for argument in arguments.iter_mut().filter(|_| !is_text) {
-            self.message_if(true, |this| {
-                this.expr(argument, Place::value(Type::default()))
+    fn vec_elements(&mut self, arguments: TokenStream) -> Result<TokenStream> {
+        match syn::parse2(quote!([#arguments]))? {
+            Expr::Repeat(mut repeat) => {
+                self.expr(&mut repeat.expr, Place::default());
+                self.expr(&mut repeat.len, Place::default());
+                let value = repeat.expr;
+                let length = repeat.len;
+                Ok(quote!(#value; #length))
+            }
+            array if self.is_ignored(&array) => Ok(arguments),
+            _ => self.expression_list(arguments),
+        }
+    }
+
+    /// Walks the format string at `template_index`, and the arguments after it.
+    fn formatted(
+        &mut self,
+        arguments: TokenStream,
+        template_index: usize,
+        destination: Destination,
+    ) -> Result<TokenStream> {
+        let mut arguments = parse_list(arguments)?;
+        // The message of an error is there to be read by people.
+        self.inside(
+            |around| around.speculates &= !around.in_error,
+            |this| {
+                let mut from_template = arguments.iter_mut().skip(template_index);
+                if let Some(template) = from_template.next() {
+                    this.template_and_values(template, from_template, destination);
+                }
+            },
+        );
+        Ok(arguments.into_token_stream())
+    }
+
+    fn template_and_values<'e>(
+        &mut self,
+        template: &mut Expr,
+        values: impl Iterator<Item = &'e mut Expr>,
+        destination: Destination,
+    ) {
+        let written_template = template.clone();
+        let is_value = matches!(destination, Destination::Value);
+        let changes = format::changes(template, destination);
+        let written = Written::of(&*template);
+        if let Some(hole) = self.wrap_speculatively(Form::Fixed, &*template, &written, changes) {
+            *template = Expr::Verbatim(hole);
+        }
+        for (index, value) in values.map(without_name).enumerate() {
+            let blanking = if is_value {
+                format::argument(&written_template, index, value)
+            } else {
+                None
+            };
+            let written = Written::of(&*value);
+            self.expr(value, Place::default());
+            if let Some(hole) = self.wrap_speculatively(Form::Fixed, &*value, &written, blanking) {
+                *value = Expr::Verbatim(hole);
+            }
+        }
+    }
+
+    fn matches_arguments(&mut self, arguments: TokenStream) -> Result<TokenStream> {
+        let MatchesArguments {
+            mut value,
+            mut pattern,
+            if_token,
+            mut guard,
+        } = syn::parse2(arguments)?;
+        let value_type = self.types.of(&value);
+        let changes = self.changes_of_tested_pattern(&pattern);
+        self.expr(&mut value, Place::default());
+        self.scoped(|this| {
+            this.types.bind(&pattern, &value_type);
+            this.refutable_pattern(&mut pattern, changes);
+            if let Some(guard) = &mut guard {
+                this.condition(guard, Place::default());
+            }
+        });
+        Ok(quote!(#value, #pattern #if_token #guard))
+    }
+
+    /// A condition, and then what `bail!` would take.
+    fn ensure_arguments(&mut self, arguments: TokenStream) -> Result<TokenStream> {
+        let mut arguments = parse_list(arguments)?;
+        // With no message of its own, `ensure!` quotes its condition, and would quote a switch.
+        let is_quoted = arguments.len() == 1;
+        if let Some(condition) = arguments.first_mut() {
+            self.without_switches_if(is_quoted, |this| {
+                this.condition(condition, Place::default())
             });
         }
-        Ok(quote!(#arguments))
+        let error = arguments.iter_mut().nth(1);
+        if let Some(error) = error.filter(|error| !matches!(error, Expr::Lit(_))) {
+            self.in_named_macro("ensure", |this| this.error_value(error));
+        }
+        Ok(arguments.into_token_stream())
     }
 
-    fn selected(&mut self, arguments: TokenStream) -> Result<TokenStream> {
-        let (front, branches) = select::branches.parse2(arguments)?;
-        let mut output = front;
-        for select::Branch {
-            head,
-            mut future,
-            mut guard,
-            mut handler,
-        } in branches
-        {
-            // `futures::select!` tells a future's name from other code, and takes it by reference.
-            future
-                .iter_mut()
-                .filter(|future| !matches!(future, Expr::Path(_)))
-                .for_each(|future| self.expr(future, Place::default()));
-            guard
-                .iter_mut()
-                .for_each(|guard| self.condition(guard, Place::default()));
-            let extent = self.locate(&quote!(#handler));
+    /// An error, or else a format string with its arguments, which are left as written.
+    fn bail_arguments(&mut self, arguments: TokenStream) -> Result<TokenStream> {
+        let mut arguments = parse_list(arguments)?;
+        if !matches!(arguments.first(), Some(Expr::Lit(_))) {
+            for argument in &mut arguments {
+                self.error_value(argument);
+            }
+        }
+        Ok(arguments.into_token_stream())
+    }
+
+    fn error_value(&mut self, error: &mut Expr) {
+        self.inside(
+            |around| around.in_error = true,
+            |this| this.expr(error, Place::value(Type::default())),
+        );
+    }
+
+    fn select_branches(&mut self, arguments: TokenStream) -> Result<TokenStream> {
+        let mut select: Select = syn::parse2(arguments)?;
+        for branch in &mut select.branches {
+            match &mut branch.future {
+                // `futures::select!` recognises the name of a future, and takes it by reference.
+                Some(Expr::Path(_)) | None => {}
+                Some(future) => self.expr(future, Place::default()),
+            }
+            if let Some(guard) = &mut branch.guard {
+                self.condition(guard, Place::default());
+            }
             let place = Place {
                 is_root: true,
                 ..Place::value(Type::default())
             };
-            self.inside(
-                |around| around.branch = extent,
-                |this| this.marked(&mut handler, |this, handler| this.expr(handler, place)),
-            );
-            let guard = guard.map(|guard| quote!(, if #guard));
-            output.extend(quote!(#head #future #guard => #handler,));
+            self.in_branch(&branch.handler.to_token_stream(), |this| {
+                this.with_marker(&mut branch.handler, |this, handler| {
+                    this.expr(handler, place)
+                });
+            });
         }
-        Ok(output)
+        Ok(select.into_token_stream())
     }
 
-    /// `cfg_if!` among statements. Only the branch that is compiled is walked.
-    fn configured(&mut self, arguments: TokenStream) -> Result<TokenStream> {
+    /// Walks the one branch that is compiled of `if #[cfg(..)] { .. } else { .. }`.
+    fn cfg_if_branches(&mut self, arguments: TokenStream) -> Result<TokenStream> {
         let mut tokens: Vec<TokenTree> = arguments.into_iter().collect();
-        let mut holds = true;
+        let mut is_next_block_compiled = true;
         for token in &mut tokens {
             let TokenTree::Group(group) = token else {
                 continue;
             };
             if group.delimiter() == Delimiter::Bracket {
-                holds = self.keeps(&syn::Attribute::parse_outer.parse2(quote!(# #group))?);
-            } else if std::mem::replace(&mut holds, true) {
-                let mut block: syn::Block = syn::parse2(quote!(#group))?;
+                let attributes = Attribute::parse_outer.parse2(quote!(# #group))?;
+                is_next_block_compiled = self.is_compiled(&attributes);
+            } else if is_next_block_compiled {
+                let mut block: Block = syn::parse2(group.to_token_stream())?;
                 self.branch(&mut block, &Place::default());
-                let statements = block.stmts;
-                *group = regroup(group, quote!(#(#statements)*));
+                *group = regroup(group, statements_of(&block));
                 break;
+            } else {
+                // A last `else` has no condition of its own.
+                is_next_block_compiled = true;
             }
         }
         Ok(tokens.into_iter().collect())
     }
+}
 
-    fn elements(&mut self, arguments: TokenStream) -> Result<TokenStream> {
-        let brackets = proc_macro2::Group::new(Delimiter::Bracket, arguments.clone());
-        Ok(match syn::parse2(quote!(#brackets))? {
-            Expr::Repeat(mut repeat) => {
-                self.expr(&mut repeat.expr, Place::default());
-                self.expr(&mut repeat.len, Place::default());
-                let (value, length) = (repeat.expr, repeat.len);
-                quote!(#value; #length)
-            }
-            array if self.is_left_alone(&array) => arguments,
-            _ => self.formatted(arguments, 0, false)?,
-        })
-    }
+/// The arguments of `matches!(value, pattern if guard)`.
+struct MatchesArguments {
+    value: Expr,
+    pattern: Pat,
+    if_token: Option<Token![if]>,
+    guard: Option<Expr>,
+}
 
-    /// The first `fixed` arguments are a destination and a format string. `is_kept` says that the text is a value.
-    fn formatted(
-        &mut self,
-        arguments: TokenStream,
-        fixed: usize,
-        is_kept: bool,
-    ) -> Result<TokenStream> {
-        let mut arguments = list(arguments)?;
-        let speculates = self.around.speculates && !(self.around.is_message && fixed > 0);
-        let destination = if is_kept {
-            format::Destination::Value
+impl Parse for MatchesArguments {
+    fn parse(input: ParseStream<'_>) -> Result<MatchesArguments> {
+        let value = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let pattern = Pat::parse_multi_with_leading_vert(input)?;
+        let if_token: Option<Token![if]> = input.parse()?;
+        let guard = if if_token.is_some() {
+            Some(input.parse()?)
         } else {
-            format::Destination::Output
+            None
         };
-        let text = arguments.first().filter(|_| is_kept).cloned();
-        let visit = |this: &mut Self| {
-            if let Some(template) = fixed
-                .checked_sub(1)
-                .and_then(|at| arguments.iter_mut().nth(at))
-            {
-                if let Some(hole) = this.speculated(
-                    Form::Fixed,
-                    &*template,
-                    quote!(#template),
-                    format::changes(template, destination),
-                ) {
-                    *template = Expr::Verbatim(hole);
-                }
-            }
-            for (index, argument) in arguments.iter_mut().skip(fixed).enumerate() {
-                let argument = match argument {
-                    Expr::Assign(named) => &mut named.right,
-                    other => other,
-                };
-                let (blanked, written) = (
-                    text.as_ref()
-                        .and_then(|text| format::argument(text, index, argument)),
-                    quote!(#argument),
-                );
-                this.expr(argument, Place::default());
-                if let Some(hole) =
-                    this.speculated(Form::Fixed, &*argument, written, Vec::from_iter(blanked))
-                {
-                    *argument = Expr::Verbatim(hole);
-                }
-            }
-        };
-        self.inside(|around| around.speculates = speculates, visit);
-        Ok(quote!(#arguments))
-    }
-
-    fn matched(&mut self, arguments: TokenStream) -> Result<TokenStream> {
-        let parser = |input: ParseStream<'_>| {
-            let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
-            let pattern = Pat::parse_multi_with_leading_vert(input)?;
-            let keyword: Option<Token![if]> = input.parse()?;
-            let guard: Option<Expr> = keyword.map(|_| input.parse()).transpose()?;
-            input.parse::<Option<Token![,]>>()?;
-            Ok((value, pattern, keyword, guard))
-        };
-        let (mut value, mut pattern, keyword, mut guard) = parser.parse2(arguments)?;
-        let (of, changes) = (
-            self.types.of(&value),
-            Arms::of_test(&pattern, &self.types).changes(0),
-        );
-        self.expr(&mut value, Place::default());
-        self.scoped(|this| {
-            this.types.bind(&pattern, &of);
-            this.refutable(&mut pattern, changes);
-            guard
-                .iter_mut()
-                .for_each(|guard| this.condition(guard, Place::default()));
-        });
-        Ok(quote!(#value, #pattern #keyword #guard))
-    }
-
-    fn ensured(&mut self, arguments: TokenStream) -> Result<TokenStream> {
-        let mut arguments = list(arguments)?;
-        // With no message of its own, `ensure!` quotes its condition.
-        let is_quoted = arguments.len() == 1;
-        if let Some(condition) = arguments.first_mut() {
-            self.fixed_if(is_quoted, |this| {
-                this.condition(condition, Place::default())
-            });
-        }
-        if let Some(error) = arguments
-            .iter_mut()
-            .nth(1)
-            .filter(|error| !matches!(error, Expr::Lit(_)))
-        {
-            let walked = self.named("ensure", |this| this.failure(quote!(#error)));
-            *error = Expr::Verbatim(walked.unwrap_or_else(|| quote!(#error)));
-        }
-        Ok(quote!(#arguments))
+        input.parse::<Option<Token![,]>>()?;
+        Ok(MatchesArguments {
+            value,
+            pattern,
+            if_token,
+            guard,
+        })
     }
 }
 
-fn list(arguments: TokenStream) -> Result<Punctuated<Expr, Token![,]>> {
+fn parse_list(arguments: TokenStream) -> Result<Punctuated<Expr, Token![,]>> {
     Punctuated::parse_terminated.parse2(arguments)
+}
+
+/// The value of an argument that may be written as `name = value`.
+fn without_name(argument: &mut Expr) -> &mut Expr {
+    match argument {
+        Expr::Assign(named) => &mut named.right,
+        unnamed => unnamed,
+    }
 }
 
 fn has_operators(tokens: &TokenStream) -> bool {
     tokens.clone().into_iter().any(|token| match token {
-        TokenTree::Punct(sign) => "+-*/%<>|^=".contains(sign.as_char()),
+        TokenTree::Punct(sign) => OPERATOR_SIGNS.contains(sign.as_char()),
         TokenTree::Group(group) => has_operators(&group.stream()),
         _ => false,
     })

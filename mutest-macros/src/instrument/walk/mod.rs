@@ -1,492 +1,368 @@
-//! Takes a function body apart. Each piece of code that may need a switch becomes a node, and
-//! leaves a hole in the tokens of the node around it.
+//! Takes a function's body apart into a `Unit`, and asks the operators about each piece of it.
+//!
+//! The walk works on a copy of the syntax tree, from the inside out. It moves each piece of code
+//! that may need a switch into a node, and leaves the node's hole in the tree.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `nodes` | makes nodes, and records the operators' changes as proposals |
+//! | `classic`, `speculative` | ask the two kinds of operator, and choose the form of switch |
+//! | `expressions`, `calls`, `branches`, `statements`, `variables`, `macros` | descend into syntax |
+//! | `ignored` | says which code is left as written |
+//! | `rejected` | finds the mutants whose plain edit rustc would reject |
 
-mod blocks;
+mod branches;
+mod calls;
+mod classic;
 mod expressions;
+mod ignored;
 mod macros;
-mod places;
+mod nodes;
 mod rejected;
 mod select;
 mod speculative;
+mod statements;
+mod variables;
 
-use crate::instrument::change::{self, Change, Extent, Piece, Width};
-use crate::instrument::compiler;
+use crate::instrument::cfg::Cfg;
+use crate::instrument::inspect::Inspection;
 use crate::instrument::operators::comparison::OperandPair;
-use crate::instrument::operators::{Place, Role};
-use crate::instrument::session::Session;
+use crate::instrument::operators::{self, Context, Place, Role};
 use crate::instrument::types::Types;
-use crate::instrument::{operators, syntax};
+use crate::instrument::unit::{Looping, Node, Unit, BODY};
+use crate::instrument::{change, compiler, syntax};
 use mutest_protocol::declarations::Type;
-use mutest_protocol::listing::Subject;
+use mutest_protocol::listing::Extent;
 use mutest_protocol::markers::{self, Marker};
 use mutest_protocol::plan::Plan;
-use proc_macro2::{Ident, Span, TokenStream};
+use nodes::{Unanchored, Written};
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
 use std::collections::HashSet;
+use std::path::PathBuf;
 use syn::{Attribute, Block, Expr, ReturnType, Signature};
 
-pub const HOLE: &str = "__mutest_hole_";
-/// The node that holds the whole body.
-pub const BODY: usize = 0;
-/// Not a node: its number is that of the gate which all loops share.
-pub const ITERATIONS: usize = 1;
+/// A function with more characters than this, not counting spaces, has no room for the switches
+/// of speculative mutants.
+const LONGEST_WITH_SPECULATION: usize = 30_000;
 
-/// A function of more characters than this, without spaces, has no room for the switches of speculative mutants.
-const LONGEST_SPECULATED: usize = 30_000;
+/// The keywords and the iterators that can loop for ever.
+const ENDLESS_WORDS: [&str; 7] = [
+    "loop",
+    "while",
+    "cycle",
+    "repeat",
+    "repeat_with",
+    "successors",
+    "from_fn",
+];
 
 /// What a function inherits from the items around it.
 #[derive(Clone, Default)]
 pub struct Scope {
+    /// The names of those items, which tell the function from others that are like it.
     pub path: String,
-    pub skipped: Vec<String>,
+    pub skipped_operators: Vec<String>,
     /// What `Self` stands for.
     pub owner: Type,
 }
 
-/// How a node is switched.
-#[derive(Default)]
-pub enum Form {
-    /// No switch fits here: a pattern, a promoted constant, a literal that a cast types.
-    #[default]
-    Fixed,
-    /// An item, which the copies of the body share.
-    Item,
-    /// A statement, or an expression if `false`, that can report being reached.
-    Marker(bool),
-    /// A loop's body or a closure's, which counts its iterations.
-    Turn,
-    /// A value that the function returns.
-    Returned,
-    /// A `match`, for code whose temporaries end with it.
-    Choice,
-    /// A `Choice` whose value is thrown away.
-    Statement,
-    /// A choice that leaves temporaries alive as long as they were.
-    Fork,
-    /// The empty place where an arm could have a guard.
-    Guard,
-    Arithmetic(Operands),
-    Assignment(Operands),
-    Comparison(Operands),
-    Logic(Operands),
+/// A function to walk.
+pub struct Function<'a> {
+    pub signature: &'a Signature,
+    pub body: &'a Block,
+    /// The first token of the body that is written in the user's file. Mostly it is the braces.
+    pub first_token: Span,
+    /// The last such token.
+    pub last_token: Span,
 }
 
-pub struct Operands {
-    pub left: TokenStream,
-    pub operator: syn::BinOp,
-    pub right: TokenStream,
+/// Takes a function apart.
+pub fn function(cfg: &Cfg, plan: &Plan, scope: &Scope, function: &Function<'_>) -> Unit {
+    let code = statements_of(function.body);
+    let mut walker = Walker::new(cfg, plan, scope, &code);
+    walker.enter_function(function, &code);
+    let place = Place {
+        is_unit: matches!(function.signature.output, ReturnType::Default),
+        ..walker.returned_place()
+    };
+    walker.whole_body(function.body, &code, &place);
+    let replacements = operators::body::changes(function.signature, function.body);
+    walker.propose(BODY, replacements, &Written::default(), None);
+    walker.finish()
 }
 
-pub struct Node {
-    /// The code as written, with a hole for each node inside it.
-    pub tokens: TokenStream,
-    pub span: Span,
-    /// The parentheses right around it, from which a panic in it takes its location.
-    pub parentheses: Option<Span>,
-    pub form: Form,
+/// Takes apart the body of a closure in the value of a constant.
+pub fn closure(cfg: &Cfg, plan: &Plan, scope: &Scope, body: &Block) -> Unit {
+    let code = statements_of(body);
+    let mut walker = Walker::new(cfg, plan, scope, &code);
+    walker.whole_body(body, &code, &walker.returned_place());
+    walker.finish()
 }
 
-pub struct Proposal {
-    pub change: Change,
-    pub extent: Extent,
-    pub node: usize,
-    /// The node whose switch turns it on: its own, its consumer's or the body's.
-    pub anchor: usize,
-    /// The nearest marker around it.
-    pub marker: usize,
-    /// The expression that it changes, then the two sides of that.
-    pub subject: Subject,
-    /// The innermost branch around it.
-    pub branch: Option<Extent>,
-    /// Its node as written, to tell it from others wherever the function moves.
-    pub print: String,
-    /// It is not made. It is still listed, since the ids of its likes in the function count it.
-    pub is_noise: bool,
+/// Takes apart the value of a `const` or a `static`.
+pub fn constant(cfg: &Cfg, plan: &Plan, scope: &Scope, value: &Expr) -> Unit {
+    let mut walker = Walker::new(cfg, plan, scope, &value.to_token_stream());
+    walker.unit.is_constant = true;
+    walker.expr(&mut value.clone(), Place::default());
+    walker.finish()
 }
 
-/// A function, a closure in a constant, or the value of a constant.
-#[derive(Default)]
-pub struct Unit {
-    pub nodes: Vec<Node>,
-    pub mutants: Vec<Proposal>,
-    pub name: String,
-    pub extent: Option<Extent>,
-    pub notes: Vec<(Span, String)>,
-    /// What each attribute inside came to, which `cfg` can change.
-    pub decisions: Vec<String>,
-    pub is_constant: bool,
-    pub is_const_fn: bool,
-    /// It returns `impl Trait`, so a copy of its body may have another type.
-    pub is_opaque: bool,
-    pub shown: Option<crate::instrument::inspect::Shown>,
-    /// A macro or a `?` may return where no probe can see it.
-    pub has_hidden_returns: bool,
-    /// `None` if it cannot loop for ever; `Some(true)` if a call starts the count of iterations anew.
-    pub iterations: Option<bool>,
-    /// The length of its text, which each copy of the body adds to the build.
-    pub size: usize,
+/// The state of the walk through one unit.
+struct Walker<'a> {
+    cfg: &'a Cfg,
+    plan: &'a Plan,
+    /// What the walk has made so far.
+    unit: Unit,
+    around: Surroundings,
+    types: Types<'a>,
+
+    /// The file in which the unit is written.
+    file: Option<PathBuf>,
+    /// The unit's code without spaces.
+    text: String,
+    /// Each name that follows a `::` in the unit, such as those of variants.
+    path_names: HashSet<String>,
+    /// The unit may read a `static mut` or through a pointer, unseen by the borrow checker.
+    is_unsafe: bool,
+    /// The unit may contain a `break` or a `continue`.
+    has_jumps: bool,
+
+    /// The variables whose type may be inferred from a later use, which a mutant could remove.
+    inferred_later: Vec<String>,
+    /// The variables that were declared without a value.
+    uninitialised: Vec<String>,
+    /// The mutants that wait for an expression around them to become their anchor.
+    unanchored: Vec<Unanchored>,
 }
 
-/// What an expression inherits from all that is around it.
+/// What a piece of code inherits from all the code around it. What it learns from its parent
+/// alone is its `Place`.
 #[derive(Clone, Default)]
 struct Surroundings {
-    skipped: Vec<String>,
+    skipped_operators: Vec<String>,
+    /// The speculative operators are asked too.
+    speculates: bool,
+    /// The nearest node that can report being reached.
     marker: usize,
+    /// The innermost branch.
     branch: Option<Extent>,
-    is_fixed: bool,
-    /// Strings here are the text of an error.
-    is_message: bool,
-    /// The branch around it is taken only where these two differ.
+    /// No switch may stand here, as in a constant that is promoted to a static.
+    forbids_switches: bool,
+    /// The code builds an error, so its strings are a message for people.
+    in_error: bool,
+    /// The branch is taken only where these two operands differ.
     unequal: Option<OperandPair>,
     in_closure: bool,
-    /// It is in a `while` or a `loop`.
+    /// The code is in a `while` or a `loop`.
     may_hang: bool,
-    /// The speculative operators are asked.
-    speculates: bool,
-    /// The macros around it whose names are part of a mutant's id. An id counts the like mutants before it,
-    /// and stored ids do not count those inside these macros.
-    macros: String,
+    /// The innermost loop could be left by a `break` without a value.
     loop_may_end: bool,
+    /// The names of some macros around the code, which become part of a mutant's id. An id counts
+    /// the mutants like it that come earlier, and stored ids do not count those in these macros.
+    macro_names: String,
+    /// In the pattern of a match arm, the patterns of the earlier arms that have no guard.
     earlier_patterns: Vec<syn::Pat>,
 }
 
-struct Walker<'a> {
-    session: &'a Session,
-    plan: &'a Plan,
-    unit: Unit,
-    around: Surroundings,
-    /// Variables whose type may come from a later use, which a mutant could drop.
-    open: Vec<String>,
-    uninitialised: Vec<String>,
-    text: String,
-    /// It may read a `static mut` or through a pointer, where the borrow checker does not watch.
-    is_unsafe: bool,
-    has_jumps: bool,
-    /// The last names of its paths, such as those of variants.
-    names: HashSet<String>,
-    /// The file in which the unit is written.
-    file: Option<std::path::PathBuf>,
-    types: Types<'a>,
-    /// The mutants that need a copy of something around them, which is the whole body until a smaller one is found.
-    waiting: Vec<(usize, Width)>,
-}
-
-/// With the signature come the first and last tokens of the body. A closure in a constant has neither.
-pub fn function(
-    session: &Session,
-    plan: &Plan,
-    scope: &Scope,
-    signature: Option<(&Signature, (Span, Span))>,
-    body: &Block,
-) -> Unit {
-    let statements = &body.stmts;
-    let written = quote!(#(#statements)*);
-    let mut walker = Walker::new(session, plan, scope, &written);
-    let mut is_unit = false;
-    walker.around.speculates = walker.text.len() <= LONGEST_SPECULATED;
-    if let Some((signature, (first, last))) = signature {
-        walker.file = compiler::file(first);
-        walker.types.bind_parameters(signature);
-        walker.types.returned =
-            Type::returned_by(&signature.output, &scope.owner).resolved(&plan.declarations.aliases);
-        let unit = &mut walker.unit;
-        unit.name = signature.ident.to_string();
-        unit.extent = Some(Extent {
-            start: change::start(first),
-            end: change::end(last),
-        });
-        unit.shown = crate::instrument::inspect::Shown::of(signature, &written);
-        unit.is_const_fn = signature.constness.is_some();
-        unit.is_opaque =
-            syntax::mentions(&signature.output.to_token_stream(), &|word| word == "impl");
-        walker.is_unsafe |= signature.unsafety.is_some();
-        is_unit = matches!(signature.output, ReturnType::Default);
-    }
-    const ENDLESS: [&str; 7] = [
-        "loop",
-        "while",
-        "cycle",
-        "repeat",
-        "repeat_with",
-        "successors",
-        "from_fn",
-    ];
-    let has_open_range = ["..)", "..{"]
-        .iter()
-        .any(|range| walker.text.contains(range));
-    walker.unit.iterations = match walker.unit.name == "next" {
-        // Whatever drains an iterator loops over its `next`.
-        true => Some(false),
-        false => (has_open_range || syntax::mentions(&written, &|word| ENDLESS.contains(&word)))
-            .then_some(true),
-    };
-    let mut copy = body.clone();
-    walker.body(
-        &mut copy,
-        &Place {
-            is_unit,
-            ..walker.returned()
-        },
-    );
-    let statements = &copy.stmts;
-    walker.unit.nodes[BODY].tokens = quote!(#(#statements)*);
-    walker.unit.nodes[BODY].span = body.brace_token.span.join();
-    let changes = signature.map(|(signature, _)| operators::body::changes(signature, body));
-    walker.add(
-        BODY,
-        changes.unwrap_or_default(),
-        &Place::default(),
-        Default::default(),
-    );
-    // Where a speculative mutant is the same edit as a classic mutant, the first is the one that is made.
-    walker
-        .unit
-        .mutants
-        .sort_by_key(|mutant| mutant.change.is_speculative());
-    walker.unit
-}
-
-pub fn constant(session: &Session, plan: &Plan, scope: &Scope, value: &Expr) -> Unit {
-    let mut walker = Walker::new(session, plan, scope, &value.to_token_stream());
-    walker.unit.is_constant = true;
-    walker.expr(&mut value.clone(), Place::default());
-    walker.unit
-}
-
-impl Unit {
-    /// About the length of a node's text.
-    pub fn size_of(&self, node: usize) -> usize {
-        fn size(tokens: TokenStream, unit: &Unit) -> usize {
-            let one = |token: proc_macro2::TokenTree| match (hole_number(&token), token) {
-                (Some(inner), _) => unit.size_of(inner),
-                (_, proc_macro2::TokenTree::Group(group)) => 2 + size(group.stream(), unit),
-                _ => 3,
-            };
-            tokens.into_iter().map(one).sum()
-        }
-        size(self.nodes[node].tokens.clone(), self)
-    }
-}
-
-pub fn hole(node: usize) -> TokenStream {
-    Ident::new(&format!("{HOLE}{node}"), Span::call_site()).into_token_stream()
-}
-
-/// The code of a node before its parts became holes, and its two sides if it has them.
-type Written = [TokenStream; 3];
-
 impl<'a> Walker<'a> {
-    fn new(session: &'a Session, plan: &'a Plan, scope: &Scope, code: &TokenStream) -> Self {
+    fn new(cfg: &'a Cfg, plan: &'a Plan, scope: &Scope, code: &TokenStream) -> Walker<'a> {
         let text = syntax::text(code);
-        let mut walker = Walker {
-            session,
+        Walker {
+            cfg,
             plan,
             unit: Unit {
                 extent: change::extent(code),
                 size: text.len(),
+                // These two are `BODY` and `ITERATIONS`.
+                nodes: vec![Node::empty(), Node::empty()],
                 ..Unit::default()
             },
             around: Surroundings {
-                skipped: scope.skipped.clone(),
+                skipped_operators: scope.skipped_operators.clone(),
                 ..Surroundings::default()
             },
-            open: Vec::new(),
-            uninitialised: Vec::new(),
-            names: text
-                .split("::")
-                .skip(1)
-                .filter_map(|rest| {
-                    rest.split(|it: char| !it.is_alphanumeric() && it != '_')
-                        .next()
-                })
-                .map(str::to_owned)
-                .collect(),
-            has_jumps: text.contains("break") || text.contains("continue"),
-            file: compiler::file(change::first_span(code)),
             types: Types {
                 declared: &plan.declarations,
                 owner: scope.owner.clone(),
                 returned: Type::default(),
                 variables: Vec::new(),
             },
-            waiting: Vec::new(),
+            file: compiler::file(change::first_span(code)),
+            path_names: path_names(&text),
             is_unsafe: text.contains("unsafe"),
+            has_jumps: text.contains("break") || text.contains("continue"),
             text,
-        };
-        assert_eq!([walker.reserve(), walker.reserve()], [BODY, ITERATIONS]);
-        walker
+            inferred_later: Vec::new(),
+            uninitialised: Vec::new(),
+            unanchored: Vec::new(),
+        }
     }
 
-    fn reserve(&mut self) -> usize {
-        self.unit.nodes.push(Node {
-            tokens: TokenStream::new(),
-            span: Span::call_site(),
-            parentheses: None,
-            form: Form::Fixed,
+    /// Takes in what the function's signature says. `code` is the statements of its body.
+    fn enter_function(&mut self, function: &Function<'_>, code: &TokenStream) {
+        let signature = function.signature;
+        self.file = compiler::file(function.first_token);
+        self.is_unsafe |= signature.unsafety.is_some();
+        self.types.bind_parameters(signature);
+        let returned = Type::returned_by(&signature.output, &self.types.owner);
+        self.types.returned = returned.resolved(&self.plan.declarations.aliases);
+
+        let unit = &mut self.unit;
+        unit.name = signature.ident.to_string();
+        unit.extent = Some(Extent {
+            start: compiler::start(function.first_token),
+            end: compiler::end(function.last_token),
         });
-        self.unit.nodes.len() - 1
+        unit.inspection = Inspection::of(signature, code);
+        unit.is_const_fn = signature.constness.is_some();
+        let output = signature.output.to_token_stream();
+        unit.is_opaque = syntax::mentions(&output, &|word| word == "impl");
     }
 
-    /// Moves `code` into a reserved node, and returns the hole that stands for it.
-    fn fill(&mut self, node: usize, form: Form, code: impl ToTokens) -> TokenStream {
-        let tokens = code.into_token_stream();
-        let is_free = matches!(form, Form::Item | Form::Marker(_)) || !self.around.is_fixed;
-        self.unit.nodes[node] = Node {
-            span: self.first_span(&tokens),
-            tokens,
-            parentheses: None,
-            form: if is_free { form } else { Form::Fixed },
-        };
-        hole(node)
+    /// Walks a copy of the body, whose statements are `code`, and makes it the node `BODY`.
+    fn whole_body(&mut self, body: &Block, code: &TokenStream, place: &Place) {
+        self.around.speculates = self.text.len() <= LONGEST_WITH_SPECULATION;
+        self.unit.looping = self.looping(code);
+        let mut copy = body.clone();
+        self.outermost_block(&mut copy, place);
+        let root = &mut self.unit.nodes[BODY];
+        root.tokens = statements_of(&copy);
+        root.span = body.brace_token.span.join();
     }
 
-    fn wrap(&mut self, form: Form, code: impl ToTokens) -> TokenStream {
-        let node = self.reserve();
-        self.fill(node, form, code)
+    fn looping(&self, code: &TokenStream) -> Looping {
+        let has_open_range = self.text.contains("..)") || self.text.contains("..{");
+        if self.unit.name == "next" {
+            Looping::CalledInLoop
+        } else if has_open_range || syntax::mentions(code, &|word| ENDLESS_WORDS.contains(&word)) {
+            Looping::Unbounded
+        } else {
+            Looping::Bounded
+        }
     }
 
-    fn first_span(&self, tokens: &TokenStream) -> Span {
-        let inner = tokens
-            .clone()
-            .into_iter()
-            .next()
-            .as_ref()
-            .and_then(hole_number);
-        inner.map_or_else(
-            || change::first_span(tokens),
-            |node| self.unit.nodes[node].span,
-        )
+    /// Puts the classic mutants first. Of two that make the same edit, only the first is built.
+    fn finish(mut self) -> Unit {
+        self.unit
+            .mutants
+            .sort_by_key(|mutant| mutant.change.is_speculative());
+        self.unit
     }
 
-    fn locate(&self, tokens: &TokenStream) -> Option<Extent> {
-        // A template's arguments may come from the same lines of another file.
-        let is_at_home = || {
-            let mut spans = tokens.clone().into_iter().map(|token| token.span());
-            [spans.next(), spans.last()]
-                .into_iter()
-                .flatten()
-                .all(|span| compiler::file(span) == self.file)
-        };
-        change::extent(tokens).filter(|&extent| {
-            self.unit.extent.is_some_and(|all| all.contains(extent)) && is_at_home()
-        })
+    /// What an operator may know about the code at `place`.
+    fn context<'b>(&'b self, place: &'b Place) -> Context<'b> {
+        Context {
+            types: &self.types,
+            place,
+            function_name: &self.unit.name,
+            function_text: &self.text,
+            path_names: &self.path_names,
+            may_hang: self.around.may_hang,
+            loop_may_end: self.around.loop_may_end,
+            in_closure: self.around.in_closure,
+            in_const_fn: self.unit.is_const_fn,
+            in_error: self.around.in_error,
+            unequal: self.around.unequal.as_ref(),
+        }
     }
 
     /// The place of a value that is returned from here.
-    fn returned(&self) -> Place {
-        match self.around.in_closure {
-            true => Place::value(Type::default()),
-            false => Place {
-                role: Role::Returned,
-                ..Place::value(self.types.returned.clone())
-            },
+    fn returned_place(&self) -> Place {
+        if self.around.in_closure {
+            return Place::value(Type::default());
+        }
+        Place {
+            role: Role::Returned,
+            ..Place::value(self.types.returned.clone())
         }
     }
 
-    fn is_located(&self, pieces: &[Piece]) -> bool {
-        pieces.iter().all(|piece| match piece {
-            Piece::Kept(tokens) => self.locate(tokens).is_some(),
-            Piece::Parentheses(inner) => self.is_located(inner),
-            Piece::New(_) => true,
-        })
-    }
-
-    fn add(&mut self, node: usize, changes: Vec<Change>, place: &Place, written: Written) {
-        if changes.is_empty() {
-            return;
-        }
-        let subject = Subject {
-            whole: self.locate(&written[0]),
-            left: self.locate(&written[1]),
-            right: self.locate(&written[2]),
-        };
-        let print = self.around.macros.clone() + &syntax::text(&written[0]);
-        for change in changes {
-            let is_skipped = self
-                .around
-                .skipped
-                .iter()
-                .any(|name| name == change.operator);
-            let extent = self
-                .locate(&change.target)
-                .filter(|_| self.is_located(&change.pieces));
-            let Some(extent) = extent.filter(|_| !is_skipped) else {
-                continue;
-            };
-            let may_starve_inference = syntax::mentions(&change.dropped, &|name| {
-                self.open.iter().any(|open| open == name)
-            });
-            let anchor = match change.width {
-                _ if may_starve_inference => BODY,
-                Width::Node => node,
-                Width::Consumer => place.consumer.unwrap_or(BODY),
-                Width::Body => BODY,
-                Width::Value | Width::Chain | Width::Match => {
-                    self.waiting.push((self.unit.mutants.len(), change.width));
-                    BODY
-                }
-            };
-            let subject = match &change.sides {
-                Some(change::Sides { left, right }) => Subject {
-                    whole: subject.whole,
-                    left: self.locate(left),
-                    right: self.locate(right),
-                },
-                None => subject,
-            };
-            self.unit.mutants.push(Proposal {
-                is_noise: self.may_leave_const(&change),
-                change,
-                extent,
-                node,
-                anchor,
-                marker: self.around.marker,
-                subject,
-                branch: self.around.branch,
-                print: print.clone(),
-            });
-        }
-    }
-
-    /// Runs `visit` in changed surroundings, and puts them back.
-    fn inside(&mut self, change: impl FnOnce(&mut Surroundings), visit: impl FnOnce(&mut Self)) {
+    /// Runs `visit` in surroundings that `change` has altered, and then puts them back.
+    fn inside<T>(
+        &mut self,
+        change: impl FnOnce(&mut Surroundings),
+        visit: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.around.clone();
         change(&mut self.around);
-        visit(self);
+        let result = visit(self);
         self.around = outer;
+        result
     }
 
-    fn keeps(&mut self, attributes: &[Attribute]) -> bool {
-        attributes.is_empty() || {
-            let keeps = self.session.cfg.keeps(attributes);
-            self.unit.decisions.push(keeps.to_string());
-            keeps
+    /// Runs `visit` on the code of a branch that is written as `code`.
+    fn in_branch(&mut self, code: &TokenStream, visit: impl FnOnce(&mut Self)) {
+        let extent = self.locate(code);
+        self.inside(|around| around.branch = extent, visit);
+    }
+
+    /// Runs `visit`, and allows no switch in its code if `condition` holds.
+    fn without_switches_if(&mut self, condition: bool, visit: impl FnOnce(&mut Self)) {
+        if condition {
+            self.inside(|around| around.forbids_switches = true, visit);
+        } else {
+            visit(self);
         }
     }
 
-    /// Runs `visit` unless the attributes skip their code whole.
-    fn under(&mut self, attributes: &[Attribute], visit: impl FnOnce(&mut Self)) {
+    /// Runs `visit`, and takes its code to build an error if `condition` holds.
+    fn in_error_if(&mut self, condition: bool, visit: impl FnOnce(&mut Self)) {
+        if condition {
+            self.inside(|around| around.in_error = true, visit);
+        } else {
+            visit(self);
+        }
+    }
+
+    /// Runs `visit`, and then forgets the variables that it brought into scope.
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer_variables = self.types.variables.len();
+        visit(self);
+        self.types.variables.truncate(outer_variables);
+    }
+
+    /// Whether `cfg` keeps the code that has these attributes.
+    fn is_compiled(&mut self, attributes: &[Attribute]) -> bool {
         if attributes.is_empty() {
-            return visit(self);
+            return true;
         }
-        if !self.keeps(attributes) || markers::leaves_out(attributes) {
+        let is_compiled = self.cfg.keeps(attributes);
+        self.unit.attribute_effects.push(is_compiled.to_string());
+        is_compiled
+    }
+
+    /// Runs `visit` under the markers among these attributes, unless they leave their code out.
+    fn with_attributes(&mut self, attributes: &[Attribute], visit: impl FnOnce(&mut Self)) {
+        if attributes.is_empty() {
+            visit(self);
+            return;
+        }
+        if !self.is_compiled(attributes) || markers::leaves_out(attributes) {
             self.unit.has_hidden_returns = true;
             return;
         }
         let mut skipped = Vec::new();
-        for marker in self.session.cfg.markers(attributes) {
+        for marker in self.cfg.markers(attributes) {
             if let Marker::SkipOperators(names) = marker {
                 skipped.extend(names);
             }
         }
-        self.unit.decisions.push(skipped.concat());
-        self.inside(|around| around.skipped.extend(skipped), visit);
+        self.unit.attribute_effects.push(skipped.concat());
+        self.inside(|around| around.skipped_operators.extend(skipped), visit);
     }
 }
 
-pub fn hole_number(token: &proc_macro2::TokenTree) -> Option<usize> {
-    match token {
-        proc_macro2::TokenTree::Ident(name) => name.to_string().strip_prefix(HOLE)?.parse().ok(),
-        _ => None,
-    }
+/// The tokens between a block's braces.
+fn statements_of(block: &Block) -> TokenStream {
+    let statements = &block.stmts;
+    quote!(#(#statements)*)
+}
+
+/// The names that follow a `::` in the text.
+fn path_names(text: &str) -> HashSet<String> {
+    let ends_name = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    let after_separators = text.split("::").skip(1);
+    let names = after_separators.filter_map(|rest| rest.split(ends_name).next());
+    names.map(str::to_owned).collect()
 }

@@ -1,136 +1,188 @@
-//! Finds the mutants that compile behind a switch though rustc rejects their plain edit: constants show that they divide
-//! by zero or overflow, or they call what a `const fn` may not.
+//! Finds the mutants that compile behind a switch, although rustc would reject their plain edit.
+//!
+//! There are two kinds. Constants may show that the edit divides by zero or overflows, or the edit
+//! may make a `const fn` call a function that is not `const`.
 
 use super::Walker;
-use crate::instrument::change::{self, Change, Extent};
+use crate::instrument::change::{self, Change};
 use crate::instrument::syntax::{bare, mentions, text};
+use crate::instrument::unit::Proposal;
+use mutest_protocol::listing::Extent;
 use quote::ToTokens;
 use syn::{Expr, Lit, UnOp};
 
-/// An expression, seen with one of its parts replaced.
-struct Edited<'a> {
-    part: Extent,
-    by: &'a Expr,
-}
+/// The number of bits beside the sign in `i8`, `i16`, `i32` and `i64`.
+const MAGNITUDE_BITS: [u32; 4] = [7, 15, 31, 63];
+
+/// No integer type can be shifted by this many bits.
+const WIDEST_INTEGER: i128 = 128;
 
 impl Walker<'_> {
-    /// A `const fn` with switches in it is no longer `const`, so the build cannot tell. What the function already calls
-    /// is `const`, and so are the methods that the classic families exchange, except a trait's `to_owned`.
-    pub(super) fn may_leave_const(&self, change: &Change) -> bool {
+    /// Whether the change may make a `const fn` call something that is not `const`.
+    ///
+    /// The build cannot tell, since a function with switches is no longer `const`. What the
+    /// function already calls is `const`, and so are the methods that the classic operators put
+    /// in, except for `to_owned`, which belongs to a trait.
+    pub(super) fn may_call_non_const(&self, change: &Change) -> bool {
         if !self.unit.is_const_fn {
             return false;
         }
         let edited = text(&change.edited);
-        let is_called = |code: &str, name: &str| {
-            ["(", "::<"]
-                .iter()
-                .any(|next| code.contains(&format!("{name}{next}")))
-        };
         mentions(&change.edited, &|name| {
-            let is_function =
+            let is_function_name =
                 name.starts_with(char::is_lowercase) && syn::parse_str::<syn::Ident>(name).is_ok();
-            let is_unknown = change.is_speculative() || name == "to_owned";
-            is_function && is_unknown && is_called(&edited, name) && !is_called(&self.text, name)
+            let may_be_non_const = change.is_speculative() || name == "to_owned";
+            is_function_name && may_be_non_const && calls(&edited, name) && !calls(&self.text, name)
         })
     }
-
-    /// The expression as written, if a mutant inside it could be one of these.
-    pub(super) fn with_constant(&self, expr: &Expr) -> Option<Expr> {
-        let is_constant = |part: &Expr| value(part, None).is_some();
-        let has_one = match expr {
-            Expr::Binary(binary) => is_constant(&binary.right),
-            Expr::Unary(_) => is_constant(expr),
-            _ => false,
-        };
-        has_one.then(|| expr.clone())
-    }
-
-    /// Looks at the mutants from `first` on, which are those of the expression.
-    pub(super) fn reject(&mut self, written: &Expr, first: usize) {
-        let whole = change::extent(&written.to_token_stream());
-        let constant = match written {
-            Expr::Binary(binary) if value(written, None).is_none() => {
-                change::extent(&binary.right.to_token_stream())
-            }
-            _ => whole,
-        };
-        for mutant in &mut self.unit.mutants[first..] {
-            let is_near = |part: &Extent| {
-                Some(*part) == whole || constant.is_some_and(|all| all.contains(*part))
-            };
-            let Some(part) = mutant.subject.whole.filter(is_near) else {
-                continue;
-            };
-            if let Ok(by) = syn::parse2(mutant.change.edited.clone()) {
-                let edited = Edited { part, by: &by };
-                mutant.is_noise |=
-                    is_rejected(edited.at(written), Some(&edited)) && !is_rejected(written, None);
-            }
-        }
-    }
 }
 
-impl<'a> Edited<'a> {
-    fn at(&self, expr: &'a Expr) -> &'a Expr {
-        if change::extent(&expr.to_token_stream()) == Some(self.part) {
-            self.by
-        } else {
-            expr
-        }
-    }
+fn calls(code: &str, function: &str) -> bool {
+    code.contains(&format!("{function}(")) || code.contains(&format!("{function}::<"))
 }
 
-fn is_rejected(expr: &Expr, edited: Option<&Edited<'_>>) -> bool {
-    let Expr::Binary(binary) = bare(expr) else {
-        // The least number of a type has no neighbour below it, and no opposite.
-        let is_past = |value: i128| {
-            [7, 15, 31, 63]
-                .iter()
-                .any(|bits| value == 1 << bits || value == -(1 << bits) - 1)
-        };
-        return value(expr, edited).is_some_and(is_past);
-    };
-    let (left, right) = (text(&binary.left), value(&binary.right, edited));
-    match (text(binary.op).trim_end_matches('='), right) {
-        ("/" | "%", Some(right)) => right == 0,
-        ("<<" | ">>", Some(right)) => !(0..128).contains(&right),
-        ("+", Some(right)) => right > 0 && left.ends_with("::MAX") && !left.starts_with('f'),
-        ("-", Some(right)) => right > 0 && left.ends_with("::MIN") && !left.starts_with('f'),
+/// Whether rustc can evaluate enough of the expression to reject an edit of it, as in `x / 1`.
+pub(super) fn has_constant_operand(expr: &Expr) -> bool {
+    match expr {
+        Expr::Binary(binary) => evaluate(&binary.right, None).is_some(),
+        Expr::Unary(_) => evaluate(expr, None).is_some(),
         _ => false,
     }
 }
 
-/// The value of arithmetic on whole literals.
-fn value(expr: &Expr, edited: Option<&Edited<'_>>) -> Option<i128> {
-    // What replaces a part stands at that part's place, and must not be replaced again.
-    let (expr, edited) = match edited.map(|edited| (edited.at(expr), edited.by)) {
-        Some((found, by)) if std::ptr::eq(found, by) => (by, None),
-        _ => (expr, edited),
+/// Marks those of an expression's mutants that make it fail at compile time, as `x / 0` does.
+pub(super) fn mark(written: &Expr, mutants: &mut [Proposal]) {
+    let whole = extent_of(written);
+    let constant_part = match written {
+        Expr::Binary(binary) if evaluate(written, None).is_none() => extent_of(&binary.right),
+        _ => whole,
     };
+    for mutant in mutants {
+        let Some(part) = mutant.subject.whole else {
+            continue;
+        };
+        let is_in_constant = constant_part.is_some_and(|constant| constant.contains(part));
+        if !is_in_constant && Some(part) != whole {
+            continue;
+        }
+        let Ok(replacement) = syn::parse2(mutant.change.edited.clone()) else {
+            continue;
+        };
+        let edit = Edit { part, replacement };
+        let edited = if edit.replaces(written) {
+            &edit.replacement
+        } else {
+            written
+        };
+        mutant.is_rejected |= fails(edited, Some(&edit)) && !fails(written, None);
+    }
+}
+
+/// The replacement of one part of an expression.
+struct Edit {
+    part: Extent,
+    replacement: Expr,
+}
+
+impl Edit {
+    /// Whether `expr` is the part that is replaced.
+    fn replaces(&self, expr: &Expr) -> bool {
+        extent_of(expr) == Some(self.part)
+    }
+}
+
+fn extent_of(expr: &Expr) -> Option<Extent> {
+    change::extent(&expr.to_token_stream())
+}
+
+/// Whether rustc sees that the expression, with the edit if there is one, overflows or panics.
+fn fails(expr: &Expr, edit: Option<&Edit>) -> bool {
+    let Expr::Binary(binary) = bare(expr) else {
+        return evaluate(expr, edit).is_some_and(is_just_out_of_range);
+    };
+    let Some(right) = evaluate(&binary.right, edit) else {
+        return false;
+    };
+    let left = text(&binary.left);
+    let is_integer_limit = |limit: &str| left.ends_with(limit) && !left.starts_with('f');
+    match text(binary.op).trim_end_matches('=') {
+        "/" | "%" => right == 0,
+        "<<" | ">>" => !(0..WIDEST_INTEGER).contains(&right),
+        "+" => right > 0 && is_integer_limit("::MAX"),
+        "-" => right > 0 && is_integer_limit("::MIN"),
+        _ => false,
+    }
+}
+
+/// Whether the number is the opposite of a signed type's least value, or one below that value.
+fn is_just_out_of_range(number: i128) -> bool {
+    MAGNITUDE_BITS.iter().any(|bits| {
+        let least = -(1 << bits);
+        number == -least || number == least - 1
+    })
+}
+
+/// The value of arithmetic on integer literals, with the edit if there is one.
+fn evaluate(expr: &Expr, edit: Option<&Edit>) -> Option<i128> {
+    if let Some(edit) = edit {
+        // The replacement has the position of the part, and must not be replaced again.
+        if std::ptr::eq(expr, &edit.replacement) || edit.replaces(expr) {
+            return evaluate(&edit.replacement, None);
+        }
+    }
     match expr {
-        Expr::Lit(syn::ExprLit {
-            lit: Lit::Int(int), ..
-        }) if !int.suffix().starts_with('f') => int.base10_parse().ok(),
-        Expr::Paren(inner) => value(&inner.expr, edited),
-        Expr::Cast(cast) if !text(&cast.ty).starts_with('f') => value(&cast.expr, edited),
+        Expr::Lit(literal) => match &literal.lit {
+            Lit::Int(int) if !int.suffix().starts_with('f') => int.base10_parse().ok(),
+            _ => None,
+        },
+        Expr::Paren(inner) => evaluate(&inner.expr, edit),
+        Expr::Cast(cast) if !text(&cast.ty).starts_with('f') => evaluate(&cast.expr, edit),
         Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
-            value(&unary.expr, edited)?.checked_neg()
+            evaluate(&unary.expr, edit)?.checked_neg()
         }
         Expr::Binary(binary) => {
-            let (right, left) = (value(&binary.right, edited)?, value(&binary.left, edited)?);
-            match text(binary.op).as_str() {
-                "+" => left.checked_add(right),
-                "-" => left.checked_sub(right),
-                "*" => left.checked_mul(right),
-                "/" => left.checked_div(right),
-                "%" => left.checked_rem(right),
-                "<<" => left.checked_shl(right.try_into().ok()?),
-                ">>" => left.checked_shr(right.try_into().ok()?),
-                "&" => Some(left & right),
-                "|" => Some(left | right),
-                _ => None,
-            }
+            // In a long chain the right operand is the short one, and so fails sooner.
+            let right = evaluate(&binary.right, edit)?;
+            let left = evaluate(&binary.left, edit)?;
+            apply(&text(binary.op), left, right)
         }
         _ => None,
+    }
+}
+
+fn apply(operator: &str, left: i128, right: i128) -> Option<i128> {
+    match operator {
+        "+" => left.checked_add(right),
+        "-" => left.checked_sub(right),
+        "*" => left.checked_mul(right),
+        "/" => left.checked_div(right),
+        "%" => left.checked_rem(right),
+        "<<" => left.checked_shl(right.try_into().ok()?),
+        ">>" => left.checked_shr(right.try_into().ok()?),
+        "&" => Some(left & right),
+        "|" => Some(left | right),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::instrument::harness::edits;
+
+    #[test]
+    fn a_literal_does_not_become_a_divisor_of_zero() {
+        let has_zero = |source| edits("literal", source).contains(&"1 => 0".to_owned());
+        assert!(has_zero("fn f(a: u8) -> u8 { a + 1 }"));
+        assert!(!has_zero("fn f(a: u8) -> u8 { a / 1 }"));
+    }
+
+    #[test]
+    fn the_limit_of_a_type_is_not_passed() {
+        assert!(edits("arithmetic", "fn f() -> u8 { u8::MAX - 1 }").is_empty());
+        assert!(edits("arithmetic", "fn f() -> i8 { -128 }").is_empty());
+        assert_eq!(
+            edits("arithmetic", "fn f() -> i8 { -127 }"),
+            ["-127 => 127"]
+        );
     }
 }

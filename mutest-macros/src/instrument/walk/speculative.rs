@@ -1,187 +1,193 @@
-//! Asks the speculative operators, which go by names and written types. Their mutants get a switch of their own around the
-//! classic ones, so that one that does not compile takes no other mutant with it.
+//! Asks the speculative operators, which work from names and written types and may be wrong.
+//!
+//! Their mutants get a switch of their own, around that of any classic mutants, so that one which
+//! does not compile takes no other mutant with it.
 
-use super::{hole_number, Form, Place, Role, Walker};
-use crate::instrument::change::{new, Change, Width};
-use crate::instrument::operators::{self, order};
+use super::nodes::{as_statement, is_more_than_a_value, Written};
+use super::Walker;
+use crate::instrument::change::{Change, Piece, Width};
+use crate::instrument::operators::{self, order, Place, Role};
 use crate::instrument::syntax;
+use crate::instrument::unit::{leading_hole, Form};
 use proc_macro2::TokenStream;
 use quote::{quote, ToTokens};
-use syn::{Block, Expr, Item, Pat, Stmt};
+use syn::{Block, Expr, ExprMethodCall, Stmt};
+
+/// Besides the consumers that the classic operators know, these methods end a chain of adapters.
+const OTHER_CHAIN_ENDS: [&str; 9] = [
+    "extend",
+    "join",
+    "map_err",
+    "max_by",
+    "max_by_key",
+    "min_by",
+    "min_by_key",
+    "next_back",
+    "try_for_each",
+];
+
+/// These macros give temporaries or statements that must stay where they are.
+const UNCOPYABLE_MACROS: [&str; 3] = ["format_args", "cfg_if", "pin"];
+
+/// A change that exchanges a statement with the next.
+pub(super) struct Exchange {
+    /// The index of the first of the two in their block.
+    first: usize,
+    change: Change,
+}
 
 impl Walker<'_> {
-    /// Runs `visit`, and then gives the expression a switch for its speculative mutants and for those inside that wait for one.
-    pub(super) fn speculating(
+    /// Runs `visit` on the expression. Then gives it a switch, if it has speculative mutants of
+    /// its own or is the anchor for some inside it.
+    pub(super) fn mutate_speculatively(
         &mut self,
         expr: &mut Expr,
         place: &Place,
         visit: impl FnOnce(&mut Self, &mut Expr),
     ) {
-        // Neither is a plain `bool`.
-        if !self.around.speculates || syntax::has_let(expr) || syntax::assigns_on_one_path(expr) {
-            return visit(self, expr);
-        }
-        let mut changes = operators::speculative(expr, &self.context(place));
-        if let Some(name) = &place.shorthand {
-            changes
-                .iter_mut()
-                .for_each(|change| change.pieces.insert(0, new(format!("{name}: "))));
-        }
-        let written = if changes.is_empty() {
-            quote!()
-        } else {
-            expr.to_token_stream()
-        };
-        let (form, suits, first) = (
-            self.wrapper(expr, place),
-            widths(expr, place),
-            self.waiting.len(),
-        );
-        visit(self, expr);
-        let node = self.unit.nodes.len();
-        let is_suited = |waiting: &(usize, Width)| suits.contains(&waiting.1);
-        if changes.is_empty() && !self.waiting[first..].iter().any(is_suited) {
+        if !self.around.speculates || is_more_than_a_value(expr) {
+            visit(self, expr);
             return;
         }
-        // A switch around a place would move out of it.
-        let is_switched = suits.contains(&Width::Value);
-        *expr = Expr::Verbatim(self.wrap(if is_switched { form } else { Form::Fixed }, &*expr));
+        let changes = self.speculative_changes(expr, place);
+        let written = if changes.is_empty() {
+            Written::default()
+        } else {
+            Written::of(&*expr)
+        };
+        let widths = widths_served_by(expr, place);
+        // A switch around a place would move the value out of it.
+        let form = if widths.is_empty() {
+            Form::Fixed
+        } else {
+            self.speculative_form(expr, place)
+        };
+
+        let unanchored_outside = self.unanchored.len();
+        visit(self, expr);
+        let mut unanchored_inside = self.unanchored[unanchored_outside..].iter();
+        let is_anchor = unanchored_inside.any(|waiting| widths.contains(&waiting.width));
+        if changes.is_empty() && !is_anchor {
+            return;
+        }
+
+        let node = self.reserve();
+        *expr = Expr::Verbatim(self.fill(node, form, &*expr));
         self.unit.nodes[node].parentheses = place.parentheses;
-        self.add(node, changes, place, [written, quote!(), quote!()]);
-        for waiting in self.waiting.split_off(first) {
-            match is_suited(&waiting) {
-                true => self.unit.mutants[waiting.0].anchor = node,
-                false => self.waiting.push(waiting),
+        self.propose(node, changes, &written, place.consumer);
+        for waiting in self.unanchored.split_off(unanchored_outside) {
+            if widths.contains(&waiting.width) {
+                self.unit.mutants[waiting.mutant].anchor = node;
+            } else {
+                self.unanchored.push(waiting);
             }
         }
     }
 
-    fn wrapper(&self, expr: &Expr, place: &Place) -> Form {
-        let has_no_temporaries = || match expr {
-            Expr::Reference(borrow) => syntax::is_fixed_place(&borrow.expr),
-            _ => syntax::is_fixed_place(expr),
-        };
+    fn speculative_changes(&self, expr: &Expr, place: &Place) -> Vec<Change> {
+        let mut changes = operators::speculative(expr, &self.context(place));
+        // The edit of `x` in `Point { x }` must spell out the name of the field.
+        if let Some(field) = &place.shorthand {
+            for change in &mut changes {
+                change.pieces.insert(0, Piece::New(format!("{field}: ")));
+            }
+        }
+        changes
+    }
+
+    fn speculative_form(&self, expr: &Expr, place: &Place) -> Form {
         match expr {
-            // The literals in its branches take their type from the cast.
+            // The literals in the branches take their type from the cast.
             Expr::If(_) | Expr::Match(_) | Expr::Block(_) if place.is_cast => Form::Fixed,
             _ if place.role == Role::Discarded => Form::Statement,
-            _ if place.is_root || has_no_temporaries() => Form::Choice,
-            _ => self.fork(expr),
+            _ if place.is_root || has_no_temporaries(expr) => Form::Choice,
+            _ => self.fork_if_possible(expr),
         }
     }
 
-    /// Gives code that is no expression of its own a node for these speculative changes. Returns the hole, if there are any.
-    pub(super) fn speculated(
+    /// Moves code into a node for speculative changes that do not come from an expression's own
+    /// operators, as those of a pattern do not. Returns the hole, or `None` if no node is needed.
+    pub(super) fn wrap_speculatively(
         &mut self,
         form: Form,
         code: impl ToTokens,
-        written: TokenStream,
-        changes: Vec<Change>,
+        written: &Written,
+        changes: impl IntoIterator<Item = Change>,
     ) -> Option<TokenStream> {
-        (self.around.speculates && !changes.is_empty()).then(|| {
-            let node = self.reserve();
-            let hole = self.fill(node, form, code);
-            self.add(
-                node,
-                changes,
-                &Place::default(),
-                [written, quote!(), quote!()],
-            );
-            hole
-        })
-    }
-
-    /// The pattern of an arm, of a `matches!` or of a `let` that may fail.
-    pub(super) fn refutable(&mut self, pattern: &mut Pat, changes: Vec<Change>) {
-        let written = pattern.to_token_stream();
-        self.pattern(pattern);
-        if let Some(hole) = self.speculated(Form::Fixed, &*pattern, written, changes) {
-            *pattern = Pat::Verbatim(hole);
+        let changes: Vec<Change> = changes.into_iter().collect();
+        if !self.around.speculates || changes.is_empty() {
+            return None;
         }
+        Some(self.wrap_and_propose(form, code, written, changes))
     }
 
-    /// The changes of order between each statement and the next, by the place of the first.
-    pub(super) fn exchanges(&self, block: &mut Block) -> Vec<(usize, Change)> {
-        let is_plain = |statement: &mut Stmt| {
-            syntax::statement_attributes(statement).is_some_and(|all| all.is_empty())
-        };
-        let plain: Vec<bool> = block.stmts.iter_mut().map(is_plain).collect();
-        let pairs = block
-            .stmts
-            .windows(2)
-            .enumerate()
-            .filter(|(at, _)| self.around.speculates && plain[*at] && plain[at + 1]);
-        pairs
-            .filter_map(|(at, pair)| Some((at, order::exchange(&pair[0], &pair[1], &self.types)?)))
-            .collect()
+    /// Finds the neighbouring statements that are worth exchanging, in a block not yet walked.
+    pub(super) fn find_exchanges(&self, block: &mut Block) -> Vec<Exchange> {
+        let mut exchanges = Vec::new();
+        if !self.around.speculates {
+            return exchanges;
+        }
+        let is_plain: Vec<bool> = block.stmts.iter_mut().map(has_no_attributes).collect();
+        for (first, pair) in block.stmts.windows(2).enumerate() {
+            if !is_plain[first] || !is_plain[first + 1] {
+                continue;
+            }
+            if let Some(change) = order::exchange(&pair[0], &pair[1], &self.types) {
+                exchanges.push(Exchange { first, change });
+            }
+        }
+        exchanges
     }
 
-    /// Each statement of the block is by now the hole of its marker.
-    pub(super) fn exchange(&mut self, block: &mut Block, exchanges: Vec<(usize, Change)>) {
+    /// Proposes the exchanges as changes to one node, which holds all the block's statements. The
+    /// block has been walked, so each statement is by now the hole of its marker.
+    pub(super) fn propose_exchanges(&mut self, block: &mut Block, exchanges: Vec<Exchange>) {
         if exchanges.is_empty() {
             return;
         }
         let statements = std::mem::take(&mut block.stmts);
         let node = self.reserve();
-        block.stmts.push(Stmt::Item(Item::Verbatim(self.fill(
-            node,
-            Form::Fixed,
-            quote!(#(#statements)*),
-        ))));
-        for (at, mut change) in exchanges {
-            let mut edited: Vec<&Stmt> = statements.iter().collect();
-            edited.swap(at, at + 1);
-            change.id_text = Some(syntax::text(std::mem::replace(
-                &mut change.edited,
-                quote!(#(#edited)*),
-            )));
-            let (first, written) = (
-                statements[at].to_token_stream().into_iter().next(),
-                change.target.clone(),
-            );
-            let marker = first
-                .as_ref()
-                .and_then(hole_number)
-                .unwrap_or(self.around.marker);
-            let changes = vec![change.wide(Width::Match)];
+        let hole = self.fill(node, Form::Fixed, quote!(#(#statements)*));
+        block.stmts.push(as_statement(hole));
+
+        for Exchange { first, mut change } in exchanges {
+            let mut reordered: Vec<&Stmt> = statements.iter().collect();
+            reordered.swap(first, first + 1);
+            // The id must follow from the two statements, and not from the numbers of holes.
+            change.id_text = Some(syntax::text(&change.edited));
+            change.edited = quote!(#(#reordered)*);
+            change.width = Width::Match;
+
+            let written = Written::of(&change.target);
+            let marker = leading_hole(&statements[first].to_token_stream());
+            let marker = marker.unwrap_or(self.around.marker);
             self.inside(
                 |around| around.marker = marker,
-                |this| {
-                    this.add(
-                        node,
-                        changes,
-                        &Place::default(),
-                        [written, quote!(), quote!()],
-                    )
-                },
+                |this| this.propose(node, vec![change], &written, None),
             );
         }
     }
 }
 
-/// The widths for which a copy of this expression is enough.
-fn widths(expr: &Expr, place: &Place) -> &'static [Width] {
-    let ends_chain = |call: &syn::ExprMethodCall| {
-        let others = [
-            "extend",
-            "join",
-            "map_err",
-            "max_by",
-            "max_by_key",
-            "min_by",
-            "min_by_key",
-            "next_back",
-            "try_for_each",
-        ];
-        syntax::is_consumer(call) || others.iter().any(|name| call.method == name)
-    };
+fn has_no_attributes(statement: &mut Stmt) -> bool {
+    syntax::statement_attributes(statement).is_some_and(|attributes| attributes.is_empty())
+}
+
+fn has_no_temporaries(expr: &Expr) -> bool {
+    match expr {
+        Expr::Reference(borrow) => syntax::is_fixed_place(&borrow.expr),
+        _ => syntax::is_fixed_place(expr),
+    }
+}
+
+/// The widths for which a copy of this expression is enough. There are none if the expression
+/// cannot have a switch around it.
+fn widths_served_by(expr: &Expr, place: &Place) -> &'static [Width] {
     match expr {
         _ if syntax::is_place(expr) && !place.is_value => &[],
-        // Each copy of these has a type of its own, or temporaries that must stay where they are.
+        // Each copy of these has a type of its own.
         Expr::Closure(_) | Expr::Async(_) => &[],
-        Expr::Macro(call)
-            if ["format_args", "cfg_if", "pin"].contains(&&*syntax::last_name(&call.mac.path)) =>
-        {
+        Expr::Macro(call) if UNCOPYABLE_MACROS.contains(&&*syntax::last_name(&call.mac.path)) => {
             &[]
         }
         Expr::Match(_) | Expr::If(_) | Expr::While(_) | Expr::Macro(_) => {
@@ -191,4 +197,8 @@ fn widths(expr: &Expr, place: &Place) -> &'static [Width] {
         Expr::MethodCall(call) if ends_chain(call) => &[Width::Value, Width::Chain],
         _ => &[Width::Value],
     }
+}
+
+fn ends_chain(call: &ExprMethodCall) -> bool {
+    syntax::is_consumer(call) || OTHER_CHAIN_ENDS.iter().any(|name| call.method == name)
 }

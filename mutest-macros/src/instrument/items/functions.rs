@@ -1,0 +1,238 @@
+//! Takes one function or constant through the steps: walk, layout, listing and rendering.
+
+use super::Finder;
+use crate::instrument::change::Piece;
+use crate::instrument::layout::Layout;
+use crate::instrument::unit::{Proposal, Unit};
+use crate::instrument::walk::{self, Function};
+use crate::instrument::{listing, nesting, render, syntax};
+use mutest_protocol::plan::Plan;
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, ToTokens};
+use std::sync::Arc;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Block, Expr, ExprClosure, Ident, Item, Signature, Stmt};
+
+/// Where a function's body is written.
+struct BodyLocation {
+    /// The plan of that file.
+    plan: Arc<Plan>,
+    first_token: Span,
+    last_token: Span,
+}
+
+/// The code of a unit as the user wrote it.
+struct Source<'a> {
+    name: &'a Ident,
+    text: &'a str,
+    start: Span,
+}
+
+/// All that decides which mutants a function has, and in what order. The runner remembers each
+/// mutant by its function's key and its index, so the key must change whenever any of this does.
+#[derive(Hash)]
+struct KeyContent<'a> {
+    file: &'a str,
+    path: &'a str,
+    text: &'a str,
+    ordinal: usize,
+    skipped_calls: &'a [String],
+    skipped_macros: &'a [String],
+    skipped_operators: &'a [String],
+    attribute_effects: &'a [String],
+    /// These also depend on declarations outside the function.
+    speculative_edits: Vec<SpeculativeEdit>,
+}
+
+/// A speculative mutant, without its position, which changes whenever the function moves.
+#[derive(Hash)]
+struct SpeculativeEdit {
+    node: usize,
+    new_text: String,
+}
+
+impl Finder<'_> {
+    /// Instruments a function, and the items inside its body. It adds to the scope, and so must
+    /// run inside `with_attributes`, which puts the scope back.
+    pub(super) fn function(&mut self, signature: &mut Signature, body: &mut Block) {
+        let text = body.to_token_stream().to_string();
+        // The attribute on an item around this function has already instrumented it.
+        if text.contains(render::GATES) {
+            return;
+        }
+        if text.contains(nesting::PLACEHOLDER) {
+            let limit = nesting::LIMIT;
+            let note = format!("a function nested more than {limit} deep runs as written");
+            self.note(signature.ident.span(), &note);
+            return;
+        }
+        self.scope.path += &signature.to_token_stream().to_string();
+        self.visit_block_mut(body);
+
+        if syntax::is_capacity_hint(&signature.ident)
+            || syntax::gives_error_message(&self.scope.owner.name, signature)
+        {
+            return;
+        }
+        let Some(location) = self.locate_body(body) else {
+            return;
+        };
+        let function = Function {
+            signature,
+            body,
+            first_token: location.first_token,
+            last_token: location.last_token,
+        };
+        let unit = walk::function(&self.session.cfg, &location.plan, &self.scope, &function);
+        let source = Source {
+            name: &signature.ident,
+            text: &text,
+            start: location.first_token,
+        };
+        if let Some(statements) = self.instrument(&location.plan, &unit, &source) {
+            body.stmts = vec![Stmt::Expr(Expr::Verbatim(statements), None)];
+            // A switch cannot run at compile time.
+            signature.constness = None;
+        }
+    }
+
+    /// Finds the body in a file that is to be mutated. Mostly its braces are written there, but a
+    /// macro such as `pin_project!` puts the user's statements between braces of its own.
+    fn locate_body(&self, body: &Block) -> Option<BodyLocation> {
+        let braces = body.brace_token.span.join();
+        if let Some(plan) = self.plan(braces) {
+            return Some(BodyLocation {
+                plan,
+                first_token: braces,
+                last_token: braces,
+            });
+        }
+        let statements = &body.stmts;
+        let spans = quote!(#(#statements)*)
+            .into_iter()
+            .map(|token| token.span());
+        let mut users_spans = spans.filter(|span| self.plan(*span).is_some());
+        let first_token = users_spans.next()?;
+        Some(BodyLocation {
+            plan: self.plan(first_token)?,
+            first_token,
+            last_token: users_spans.last().unwrap_or(first_token),
+        })
+    }
+
+    /// Lists the mutants in the value of a `const` or a `static`, each of which needs a build of
+    /// its own. The closures in the value run later, and so can have switches.
+    pub(super) fn constant(&mut self, name: &Ident, value: &mut Expr) {
+        let Some(plan) = self.plan(name.span()) else {
+            return;
+        };
+        let unit = walk::constant(&self.session.cfg, &plan, &self.scope, value);
+        let source = Source {
+            name,
+            text: &quote!(#name #value).to_string(),
+            start: name.span(),
+        };
+        self.instrument(&plan, &unit, &source);
+
+        let mut closures = ClosureFinder {
+            finder: self,
+            plan: &plan,
+            constant: name,
+        };
+        closures.visit_expr_mut(value);
+    }
+
+    /// Instruments a closure in the value of a constant, as a function of its own.
+    fn closure(&mut self, plan: &Plan, constant: &Ident, closure: &mut ExprClosure) {
+        let start = closure.or1_token.span();
+        let body = Block {
+            brace_token: syn::token::Brace(start),
+            stmts: vec![Stmt::Expr((*closure.body).clone(), None)],
+        };
+        let unit = walk::closure(&self.session.cfg, plan, &self.scope, &body);
+        let source = Source {
+            name: constant,
+            text: &quote!(#constant #closure).to_string(),
+            start,
+        };
+        if let Some(statements) = self.instrument(plan, &unit, &source) {
+            *closure.body = Expr::Verbatim(quote!({ #statements }));
+        }
+    }
+
+    /// Lists a unit's mutants, and returns the statements of its new body if it has switches.
+    fn instrument(&mut self, plan: &Plan, unit: &Unit, source: &Source<'_>) -> Option<TokenStream> {
+        for note in &unit.notes {
+            self.listing
+                .push(listing::note(&plan.file, note.span, &note.text));
+        }
+        let layout = Layout::new(unit, plan, self.key(plan, unit, source));
+        // The build without `cfg(test)` checks the same mutants, and has no tests to check.
+        self.is_deferred |= plan.defers && self.session.cfg.is_test() && layout.has_unchecked();
+        if self.is_deferred {
+            return None;
+        }
+        self.listing
+            .push(listing::function(&plan.file, unit, &layout));
+        render::body(unit, &layout, self.session)
+    }
+
+    fn key(&self, plan: &Plan, unit: &Unit, source: &Source<'_>) -> u64 {
+        let identities = &self.session.identities;
+        let speculative = unit
+            .mutants
+            .iter()
+            .filter(|mutant| mutant.change.is_speculative());
+        identities.key(&KeyContent {
+            file: &plan.file,
+            path: &self.scope.path,
+            text: source.text,
+            ordinal: identities.ordinal(source.name, source.start),
+            skipped_calls: &plan.skip_calls,
+            skipped_macros: &plan.skip_macros,
+            skipped_operators: &self.scope.skipped_operators,
+            attribute_effects: &unit.attribute_effects,
+            speculative_edits: speculative.map(SpeculativeEdit::of).collect(),
+        })
+    }
+}
+
+impl SpeculativeEdit {
+    fn of(mutant: &Proposal) -> SpeculativeEdit {
+        SpeculativeEdit {
+            node: mutant.node,
+            new_text: new_text(&mutant.change.pieces),
+        }
+    }
+}
+
+/// The text of an edit, without the code that it keeps.
+fn new_text(pieces: &[Piece]) -> String {
+    let mut text = String::new();
+    for piece in pieces {
+        match piece {
+            Piece::Kept(_) => {}
+            Piece::New(new) => text += new,
+            Piece::Parentheses(inner) => text += &new_text(inner),
+        }
+    }
+    text
+}
+
+/// Finds the outermost closures in the value of a constant.
+struct ClosureFinder<'a, 'session> {
+    finder: &'a mut Finder<'session>,
+    plan: &'a Plan,
+    constant: &'a Ident,
+}
+
+impl VisitMut for ClosureFinder<'_, '_> {
+    fn visit_expr_closure_mut(&mut self, closure: &mut ExprClosure) {
+        self.finder.closure(self.plan, self.constant, closure);
+    }
+
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        self.finder.visit_item_mut(item);
+    }
+}
