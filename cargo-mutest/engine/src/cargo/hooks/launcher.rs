@@ -203,7 +203,7 @@ pub(super) fn run_as_test_runner(words: &[OsString]) -> Result<ExitCode> {
     let (binary, arguments) = words.split_first().context("no test binary was named")?;
     let variables = launcher.test_variables(std::env::vars_os().collect());
     let mut launch = Launch::here(binary.into(), arguments.to_vec(), variables)?;
-    // A test finds the crate's binaries from its own path, which must not lead to the user's builds.
+    // A test finds the crate's binaries from its own path, which must not lead to the user's.
     if let Ok(relative) = launch.built.strip_prefix(&launcher.build_directory) {
         launch.program = launcher.target_directory.join(relative);
         files::own(&launcher.target_directory);

@@ -1,9 +1,9 @@
 //! Keeps test processes from writing to the user's own files.
 //!
 //! There are two mechanisms. Read-only mounts deny exactly the protected folders, so they are used
-//! where this process may make them. Landlock needs no privilege, but it can only allow, and what it
-//! allows holds for everything below. Under Landlock a test therefore also cannot make or remove a
-//! file directly in a folder above the project.
+//! where this process may make them. Landlock needs no privilege, but it can only allow, and what
+//! it allows holds for everything below. Under Landlock a test therefore also cannot make or remove
+//! a file directly in a folder above the project.
 
 use landlock::{
     ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated,
