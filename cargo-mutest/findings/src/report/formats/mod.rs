@@ -1,7 +1,7 @@
 //! The formats in which a report is written or printed. Each has a file in this folder.
 //!
 //! To add a format, write a file that defines a constant `FORMAT`, declare its module here, and
-//! add the constant to one of the two lists below. Nothing else needs to change.
+//! add the constant to one of the two lists below.
 //!
 //! - A [`FileFormat`] is written to the output folder after each run. `json.rs` is the smallest.
 //! - A [`MessageFormat`] is printed when `--message-format` names it. `short.rs` is the smallest.
@@ -39,6 +39,8 @@ pub const MESSAGE_FORMATS: &[MessageFormat] = &[
 
 /// A format that is written as a file in the output folder.
 pub struct FileFormat {
+    /// A user may point `--output` into their sources. The engine then leaves the file out of its
+    /// copy of the workspace only if it knows this name, as it knows `report.sarif`.
     pub file_name: &'static str,
     pub write: fn(&Report, &Destination<'_>, &mut dyn Write) -> Result<()>,
 }
