@@ -288,7 +288,8 @@ mod tests {
 
     #[test]
     fn the_first_format_opens() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/projects/stored/report");
+        let folder =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/projects/stored/report");
         let stored = Suggestions::load(&folder).unwrap();
         assert_eq!(
             stored.for_mutant("2d5addd654").unwrap().question,

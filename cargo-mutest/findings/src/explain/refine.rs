@@ -7,8 +7,8 @@ use super::{advice, rank, same_value};
 use crate::explanation::{Diagnosis, Explanation, Propagation};
 use crate::inspect::{ChangedResult, Inspection, Spread, SpreadInTest};
 use mutest_engine::model::mutant::{Expression, Mutant};
-use mutest_engine::os::files;
 use mutest_engine::project::Project;
+use mutest_engine::source::syntax;
 use mutest_protocol::inspect::Call;
 use mutest_protocol::listing::Probe;
 use std::collections::HashMap;
@@ -35,7 +35,7 @@ impl<'a> Refiner<'a> {
         let mut sources = String::new();
         for path in project.rust_files() {
             // A file that cannot be read only means that more is hidden.
-            sources += &files::read(&project.root.join(path)).unwrap_or_default();
+            sources += &syntax::read(&project.root.join(path)).unwrap_or_default();
         }
         Refiner {
             function_names,

@@ -2,10 +2,9 @@
 
 use super::{Located, Report, lookup};
 use anyhow::{Result, ensure};
-use mutest_engine::model::text;
-use mutest_engine::os::files;
 use mutest_engine::project::options::Choice;
 use mutest_engine::project::{Project, globs};
+use mutest_engine::source::syntax;
 use mutest_protocol::operators;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -103,9 +102,8 @@ pub fn ensure_unchanged(
     let paths: BTreeSet<&str> = mutants.iter().map(|located| located.path).collect();
     for path in paths {
         let reported_lines = report.files[path].source.lines();
-        let current = files::read(&root.join(path));
-        let is_unchanged =
-            current.is_ok_and(|current| text::without_mark(&current).lines().eq(reported_lines));
+        let current = syntax::read(&root.join(path));
+        let is_unchanged = current.is_ok_and(|current| current.lines().eq(reported_lines));
         ensure!(
             is_unchanged,
             "{path} has changed since the report; run `cargo mutest` again, then {command}"
