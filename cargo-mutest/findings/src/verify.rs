@@ -9,8 +9,8 @@ use mutest_engine::model::verdict::{Status, Verdict};
 use mutest_engine::progress::{self, Progress};
 use mutest_engine::project::Project;
 use mutest_engine::testing::plain::PlainCopy;
-use mutest_engine::testing::whole::TestCommands;
-use mutest_engine::verdict::plain_edit;
+use mutest_engine::verdict::kill::History;
+use mutest_engine::verdict::plain_edit::{Edit, EditJudge};
 
 /// A plain edit that disagrees is tried this often in all, to tell a wrong verdict from a test
 /// whose outcome is random.
@@ -52,10 +52,8 @@ pub fn verify<'a>(
         );
     }
     let cargo = Cargo::new(project)?;
-    let test_options = project.test_options();
-    let commands = TestCommands::new(&test_options, project.has_doctests(), report.flaky_tests());
-    let mut plain = PlainCopy::new(project, &cargo, test_options.for_test())?;
-    plain.check_tests(&commands)?;
+    let copy = PlainCopy::new(project, &cargo, project.test_options().for_test())?;
+    let mut judge = EditJudge::new(project, copy, report.flaky_tests())?;
 
     let checked = mutants.len();
     progress::step(
@@ -66,9 +64,14 @@ pub fn verify<'a>(
     let mut disagreements = Vec::new();
     for located in mutants {
         let Located { path, mutant } = located;
-        let source = &report.files[path].source;
-        let edited = text::edited(source, mutant.location, &mutant.replacement);
-        let mut try_edit = || plain_edit::judge(&mut plain, &commands, path, [source, &edited], 1);
+        let original = &report.files[path].source;
+        let mutated = text::edited(original, mutant.location, &mutant.replacement);
+        let edit = Edit {
+            path,
+            original,
+            mutated: &mutated,
+        };
+        let mut try_edit = || judge.judge(edit, history(mutant));
 
         let first_verdict = try_edit()?;
         let status = first_verdict.status;
@@ -111,6 +114,16 @@ fn choose<'a>(project: &Project, report: &'a Report, sample: Sample) -> Result<V
 
 fn has_verdict_to_check(mutant: &MutantResult) -> bool {
     mutant.was_tried() || mutant.own_status() == Status::CompileError
+}
+
+/// One failure of the plain edit confirms a reported kill. A failure that contradicts the report
+/// must meet the whole rule for a kill.
+fn history(mutant: &MutantResult) -> History {
+    if mutant.own_status().is_detected() {
+        History::KillBeingVerified
+    } else {
+        History::Unknown
+    }
 }
 
 fn agrees_on_a_retry(
