@@ -78,3 +78,46 @@ fn drop_minus(negation: &ExprUnary) -> Option<Change> {
     // The mutant gives the original's value only where that value is zero.
     Some(change.probed(Probe::Constant("0".to_owned())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{ARITHMETIC, BITWISE};
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn each_sign_becomes_its_counterpart() {
+        let source = "fn f() { g(a + b, a % b); n *= 2; }";
+        assert_eq!(
+            edits(ARITHMETIC, source),
+            ["a + b => a - b", "a % b => a / b", "n *= 2 => n /= 2"]
+        );
+
+        let source = "fn f() { g(a & b, a << b); }";
+        assert_eq!(
+            edits(BITWISE, source),
+            ["a & b => a | b", "a << b => a >> b"]
+        );
+    }
+
+    #[test]
+    fn operands_stay_grouped_when_the_precedence_changes() {
+        let source = "fn f() -> u8 { a | b | c }";
+        assert_eq!(
+            edits(BITWISE, source),
+            ["a | b => a & b", "a | b | c => (a | b) & c"]
+        );
+    }
+
+    #[test]
+    fn a_minus_is_dropped() {
+        let source = "fn f() -> i8 { -a }";
+        assert_eq!(edits(ARITHMETIC, source), ["-a => a"]);
+    }
+
+    #[test]
+    fn neutral_operands_and_text_are_left_alone() {
+        let source = r#"fn f() { g(a + 0, a * 1, a + "!", -0.0); }"#;
+        assert_eq!(edits(ARITHMETIC, source), NO_EDITS);
+    }
+}

@@ -33,3 +33,31 @@ pub fn deletion(arm: &Arm, fallback: &str) -> Option<Change> {
     // The node is the empty place where the arm could have a guard.
     Some(Change::replace_with_text(NAME, arm, "").giving(quote!(if false)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn each_arm_before_the_wildcard_is_deleted() {
+        let source = "fn f() -> u8 { match n { 0 => a, 1 => b, _ => c } }";
+        assert_eq!(edits(NAME, source), ["0 => a, => ", "1 => b, => "]);
+    }
+
+    #[test]
+    fn a_guarded_arm_and_one_like_the_wildcard_are_left_alone() {
+        let source = "fn f() -> u8 { match n { 0 if ready => a, 1 => c, _ => c } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+
+    #[test]
+    fn no_arm_is_deleted_without_a_wildcard_that_works() {
+        let source = "fn f() -> u8 { match n { 0 => a, _ => unreachable!() } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f() -> u8 { match n { true => a, false => b } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -39,3 +39,29 @@ fn accumulates(operator: BinOp) -> bool {
         BinOp::AddAssign(_) | BinOp::MulAssign(_) | BinOp::BitOrAssign(_) | BinOp::BitAndAssign(_)
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn an_accumulating_assignment_overwrites() {
+        let source = "fn f() { total += price; flags |= bit; }";
+        let expected = [
+            "total += price => total = price",
+            "flags |= bit => flags = bit",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn subtraction_text_and_loop_counters_are_left_alone() {
+        let source = "fn f(mut text: String) { total -= price; text += word; }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f() { while n < limit { n += 1; } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -153,3 +153,43 @@ fn lacks_default(returned: &Type, signature: &Signature) -> bool {
     });
     (is_parameter && !has_bound) || is_opaque
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn the_body_becomes_each_plain_value_of_its_type() {
+        let source = "fn f() -> bool { g() }";
+        assert_eq!(edits(NAME, source), ["g() => true", "g() => false"]);
+
+        let source = "fn f() -> io::Result<u8> { g() }";
+        assert_eq!(edits(NAME, source), ["g() => Ok(0)", "g() => Ok(1)"]);
+
+        let source = "fn f() -> Order { g() }";
+        assert_eq!(edits(NAME, source), ["g() => Default::default()"]);
+    }
+
+    #[test]
+    fn the_value_that_the_body_already_gives_is_left_out() {
+        let source = "fn f() -> u8 { return 1; }";
+        assert_eq!(edits(NAME, source), ["return 1; => 0"]);
+
+        let source = "fn f() -> Vec<u8> { vec![] }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+
+    #[test]
+    fn placeholders_and_types_without_a_default_are_left_alone() {
+        let source = "fn f() -> u8 { todo!() }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f<T>() -> T { g() }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f() -> Box<dyn Shape> { g() }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

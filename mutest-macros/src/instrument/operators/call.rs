@@ -138,3 +138,39 @@ fn method_changes(expr: &Expr, call: &ExprMethodCall, context: &Context<'_>) -> 
         _ => Vec::new(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_call_becomes_the_input_that_has_its_type() {
+        let source = "fn tidy(n: u8, s: String) -> String {} fn f() { g(tidy(1, name)); }";
+        assert_eq!(edits(NAME, source), ["tidy(1, name) => name"]);
+
+        let source = "fn f() -> u8 { price.max(floor) }";
+        let expected = ["price.max(floor) => price", "price.max(floor) => floor"];
+        assert_eq!(edits(NAME, source), expected);
+
+        let source = "fn f(start: Instant) -> Instant { start + timeout }";
+        assert_eq!(edits(NAME, source), ["start + timeout => start"]);
+    }
+
+    #[test]
+    fn a_clamp_loses_each_of_its_bounds() {
+        let source = "fn f() -> u8 { n.clamp(a, b) }";
+        let expected = ["n.clamp(a, b) => n.max(a)", "n.clamp(a, b) => n.min(b)"];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn calls_for_effect_and_calls_of_another_type_are_left_alone() {
+        let source = "fn f() { items.reverse(); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn size(s: String) -> u8 {} fn f() { g(size(name)); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -82,3 +82,34 @@ impl<'a> Conversion<'a> {
         matches!((self.from.bits(), self.to.bits()), (Some(from), Some(to)) if from < to)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_division_of_floats_is_done_on_the_integers() {
+        let source = "fn f(a: u8, b: u8) -> f64 { a as f64 / b as f64 }";
+        assert_eq!(
+            edits(NAME, source),
+            ["a as f64 / b as f64 => (a / b) as f64"]
+        );
+    }
+
+    #[test]
+    fn a_widened_product_is_truncated() {
+        let source = "fn f(a: u8) -> u64 { u64::from(a) * b }";
+        assert_eq!(
+            edits(NAME, source),
+            ["u64::from(a) * b => (u64::from(a) * b) as u8 as u64"]
+        );
+    }
+
+    #[test]
+    fn narrowing_and_unknown_types_are_left_alone() {
+        let source = "fn f(a: u64) { g(a as u8 * b, c as u64 + d); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -141,3 +141,56 @@ fn result_at_tie(block: &Block, condition: &ExprBinary) -> Option<AtTie> {
         Some(AtTie::Code(code))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::{edits, mutants};
+
+    #[test]
+    fn an_ordering_is_moved_negated_and_forced() {
+        let source = "fn f() { g(a < b); }";
+        let expected = [
+            "a < b => a <= b",
+            "a < b => a >= b",
+            "a < b => true",
+            "a < b => false",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn an_equality_is_negated() {
+        let source = "fn f() { g(a == b, c != d); }";
+        assert_eq!(
+            edits(NAME, source),
+            ["a == b => a != b", "c != d => c == d"]
+        );
+    }
+
+    #[test]
+    fn a_length_is_known_not_to_be_negative() {
+        let source = "fn f() { g(a.len() > 0); }";
+        let expected = [
+            "a.len() > 0 => a.len() <= 0",
+            "a.len() > 0 => true",
+            "a.len() > 0 => false",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn a_moved_boundary_is_likely_equivalent_where_a_tie_does_not_matter() {
+        let boundary_is_likely_equivalent = |source: &str| {
+            let mutants = mutants(NAME, source);
+            let boundary = mutants.iter().find(|mutant| mutant.replacement == "<=");
+            boundary.unwrap().listed.likely_equivalent
+        };
+        let minimum = "fn f() -> u8 { if a < b { a } else { b } }";
+        assert!(boundary_is_likely_equivalent(minimum));
+        let never_equal = "fn f() { if b != a { g(a < b); } }";
+        assert!(boundary_is_likely_equivalent(never_equal));
+        let tie_matters = "fn f() -> u8 { if a < b { a } else { c } }";
+        assert!(!boundary_is_likely_equivalent(tie_matters));
+    }
+}

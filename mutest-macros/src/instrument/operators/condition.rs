@@ -24,3 +24,22 @@ fn force(condition: &Expr, outcome: &str) -> Change {
         .probed(Probe::Constant(outcome.to_owned()))
         .inert_if(runs_no_code(condition))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_condition_is_forced_both_ways() {
+        let source = "fn f() { while (ready) { g(); } }";
+        assert_eq!(edits(NAME, source), ["ready => true", "ready => false"]);
+    }
+
+    #[test]
+    fn literals_and_patterns_are_left_alone() {
+        let source = "fn f() { if true { g(); } if let Some(a) = b { g(); } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -89,3 +89,40 @@ fn reset_inherited_fields(literal: &ExprStruct, context: &Context<'_>) -> Vec<Ch
     }
     changes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_field_is_left_at_its_default() {
+        let source = "struct Order { total: u8 } fn f() -> Order { Order { total: sum } }";
+        assert_eq!(edits(NAME, source), ["sum => Default::default()"]);
+    }
+
+    #[test]
+    fn a_field_from_the_base_is_left_at_its_default() {
+        let source = "struct P { x: u8 } fn f() -> P { P { ..old } }";
+        assert_eq!(
+            edits(NAME, source),
+            ["P { ..old } => P { x: Default::default(), ..old }"]
+        );
+    }
+
+    #[test]
+    fn an_element_of_a_key_gets_a_default_that_names_its_type() {
+        let source = "fn f(a: u32, b: &str) { seen.insert((a, b)); }";
+        assert_eq!(edits(NAME, source), ["a => u32::default()", r#"b => """#]);
+    }
+
+    #[test]
+    fn constants_and_types_without_a_default_are_left_alone() {
+        let source = "struct P { x: u8, at: Instant } fn f() -> P { P { x: 1, at: start } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "struct P { x: u8 } fn f() -> P { P { ..P::default() } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -216,3 +216,51 @@ fn is_predictable(expr: &Expr) -> bool {
 fn panics(code: &Expr) -> bool {
     mentions(&code.to_token_stream(), &|name| PANICS.contains(&name))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_question_mark_is_dropped() {
+        let source = "fn f() -> Option<u8> { check(a)?; Some(load(a)?) }";
+        let expected = ["check(a)? => _ = check(a)", "load(a)? => load(a).unwrap()"];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn a_fallback_or_an_overflow_is_taken_never_to_happen() {
+        let source = "fn f() { g(found.unwrap_or(base), a.checked_add(b)); }";
+        let expected = [
+            "found.unwrap_or(base) => found.unwrap()",
+            "a.checked_add(b) => Some(a + b)",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn a_returned_result_is_unwrapped() {
+        let source = "fn f() -> io::Result<u8> { load(a) }";
+        assert_eq!(edits(NAME, source), ["load(a) => Ok(load(a).unwrap())"]);
+    }
+
+    #[test]
+    fn a_branch_for_a_failure_becomes_unreachable() {
+        let source = "fn f() -> u8 { match a { Some(n) => n, None => g(), } }";
+        assert_eq!(edits(NAME, source), ["g() => unreachable!()"]);
+
+        let source = "fn f() { let Some(n) = a else { return }; }";
+        assert_eq!(edits(NAME, source), ["{ return } => { unreachable!() }"]);
+    }
+
+    #[test]
+    fn writes_literal_fallbacks_and_panics_are_left_alone() {
+        let source = "fn f() -> io::Result<()> { out.write_all(a)?; out.flush() }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f() { g(a.unwrap_or(0), a.unwrap_or_else(|| panic!())); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -48,3 +48,22 @@ fn without_field(literal: &ExprStruct, index: usize) -> ExprStruct {
     edited.fields = fields.into_iter().collect();
     edited
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_field_is_left_to_the_base() {
+        let source = "fn f() -> P { P { x: a, ..base } }";
+        assert_eq!(edits(NAME, source), ["P { x: a, ..base } => P {  ..base }"]);
+    }
+
+    #[test]
+    fn a_field_needs_a_base_that_gives_something_else() {
+        let source = "fn f() { g(P { x: a }, P { x: base.x, ..base }); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

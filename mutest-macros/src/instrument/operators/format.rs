@@ -98,3 +98,35 @@ fn placeholders(source: &str) -> Vec<Range<usize>> {
     }
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_placeholder_loses_its_specification() {
+        let source = r#"fn f() { println!("{total:.2}"); }"#;
+        assert_eq!(edits(NAME, source), [r#""{total:.2}" => "{total}""#]);
+    }
+
+    #[test]
+    fn one_of_several_values_is_left_out() {
+        let source = r#"fn f() -> String { format!("{user}/{id}") }"#;
+        let expected = [
+            r#""{user}/{id}" => "/{id}""#,
+            r#""{user}/{id}" => "{user}/""#,
+        ];
+        assert_eq!(edits(NAME, source), expected);
+
+        let source = r#"fn f() -> String { format!("{}/{}", user, 1) }"#;
+        assert_eq!(edits(NAME, source), [r#"user => """#]);
+    }
+
+    #[test]
+    fn debugging_escapes_and_values_of_output_are_left_alone() {
+        let source = r#"fn f() { println!("{a:?} {{b:2}} \u{41} {c} {d}"); }"#;
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

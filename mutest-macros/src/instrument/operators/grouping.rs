@@ -141,3 +141,32 @@ fn parentheses_matter(inner: &ExprBinary, position: &Position) -> bool {
     // `a + (b - c)` and `a && (b && c)` are the same without them, but `a - (b - c)` is not.
     follows_minus || level != Precedence::of_sign(&position.sign)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn parentheses_that_matter_are_dropped() {
+        let source = "fn f() { g((a + b) * c, a - (b - c)); }";
+        assert_eq!(
+            edits(NAME, source),
+            ["(a + b) * c => a + b * c", "a - (b - c) => a - b - c"]
+        );
+    }
+
+    #[test]
+    fn a_run_of_operators_is_grouped_the_other_way() {
+        let source = "fn f() { g(a && b || c, a % n + 1); }";
+        let expected = ["a && b || c => a && (b || c)", "a % n + 1 => (a + 1) % n"];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn parentheses_that_change_nothing_or_keep_the_types_are_left_alone() {
+        let source = "fn f() { g(a + (b - c), (a * b) + c, -(a * b), !(a < b)); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

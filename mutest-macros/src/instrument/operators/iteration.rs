@@ -71,3 +71,29 @@ fn shorten_loop(for_loop: &ExprForLoop) -> Option<Change> {
         .followed_by(&for_loop.body);
     Some(change.about(items).asking(Question::Several))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn only_the_first_item_is_taken() {
+        let source = "fn f() -> u8 { prices.iter().sum() }";
+        assert_eq!(
+            edits(NAME, source),
+            ["prices.iter().sum() => prices.iter().take(1).sum()"]
+        );
+
+        let source = "fn f() { for a in all {} }";
+        let expected = ["for a in all {} => for a in all.into_iter().take(1) {}"];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn ranges_constants_and_other_receivers_are_left_alone() {
+        let source = "fn f() { for a in 0..n {} for a in ALL {} text.find(word); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -24,3 +24,25 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
     change.alters_flow = true;
     vec![change]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn break_and_continue_are_exchanged() {
+        let source = "fn f() { 'all: for a in b { break 'all; continue; } }";
+        assert_eq!(
+            edits(NAME, source),
+            ["break 'all => continue 'all", "continue => break"]
+        );
+    }
+
+    #[test]
+    fn a_loop_that_gives_a_value_is_left_alone() {
+        let source = "fn f() -> u8 { loop { continue; break a; } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -142,3 +142,48 @@ pub fn spell(value: i128, like: &LitInt) -> String {
     };
     format!("{sign}{digits}{}", like.suffix())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_number_goes_up_by_one_and_to_zero() {
+        let source = "fn f() { g(0x10u8, -5, 0.1); }";
+        let expected = [
+            "0x10u8 => 0x11u8",
+            "0x10u8 => 0u8",
+            "-5 => -4",
+            "-5 => 0",
+            "0.1 => 1.1",
+            "0.1 => 0.0",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn a_bound_moves_both_ways() {
+        let source = "fn f() -> bool { n < 5 }";
+        assert_eq!(edits(NAME, source), ["5 => 6", "5 => 4"]);
+    }
+
+    #[test]
+    fn a_number_stays_within_any_type_that_it_may_have() {
+        let source = "fn f() { g(255, n > 0); }";
+        assert_eq!(edits(NAME, source), ["255 => 0", "0 => 1"]);
+    }
+
+    #[test]
+    fn a_bool_is_flipped_and_a_string_emptied() {
+        let source = r#"fn f() { g(true, "name"); }"#;
+        assert_eq!(edits(NAME, source), ["true => false", r#""name" => """#]);
+    }
+
+    #[test]
+    fn messages_characters_and_empty_strings_are_left_alone() {
+        let source = r#"fn f() { g(a.expect("why"), 'c', ""); }"#;
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -52,3 +52,31 @@ fn keep_one_side(binary: &ExprBinary, kept: &Expr, dropped: &Expr, place: &Place
         change.wide(Width::Consumer)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn the_sign_is_exchanged_and_each_side_dropped() {
+        let source = "fn f() -> bool { a && b }";
+        assert_eq!(
+            edits(NAME, source),
+            ["a && b => a || b", "a && b => a", "a && b => b"]
+        );
+    }
+
+    #[test]
+    fn a_negation_is_dropped_and_a_block_stays_an_expression() {
+        let source = "fn f() { g(!a, !{ b }); }";
+        assert_eq!(edits(NAME, source), ["!a => a", "!{ b } => ({ b })"]);
+    }
+
+    #[test]
+    fn equal_sides_and_let_chains_are_left_alone() {
+        let source = "fn f() { g(a || a); if let Some(b) = c && d {} }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

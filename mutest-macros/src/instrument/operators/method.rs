@@ -131,3 +131,37 @@ fn exchange_min_and_max(call: &ExprCall) -> Option<Change> {
             .followed_by(arguments),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_method_becomes_its_opposite() {
+        let source = "fn f() { g(a.is_none(), cmp::min(a, b), a.saturating_add(b)); }";
+        let expected = [
+            "a.is_none() => a.is_some()",
+            "cmp::min(a, b) => cmp::max(a, b)",
+            "a.saturating_add(b) => a.saturating_sub(b)",
+            "a.saturating_add(b) => a.wrapping_add(b)",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn a_call_is_dropped_and_a_slice_keeps_its_reference() {
+        let source = "fn f() { g(a.abs(), a[n..].trim()); }";
+        assert_eq!(
+            edits(NAME, source),
+            ["a.abs() => a", "a[n..].trim() => &a[n..]"]
+        );
+    }
+
+    #[test]
+    fn other_methods_are_left_alone() {
+        let source = "fn f() { g(a.checked_pow(b), a.take(), min(a)); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -111,3 +111,7 @@ fn changes_by(operators: &[Operator], expr: &Expr, context: &Context<'_>) -> Vec
     }
     changes
 }
+
+/// What a test expects of code that an operator leaves alone.
+#[cfg(test)]
+const NO_EDITS: [&str; 0] = [];

@@ -186,3 +186,38 @@ impl VisitMut for EffectSearch<'_> {
         visit_mut::visit_expr_mut(self, expr);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn an_effect_happens_before_its_check() {
+        let source = "fn f(n: &mut u8) { check()?; *n += 1; }";
+        assert_eq!(
+            edits(NAME, source),
+            ["check()?; *n += 1; => *n += 1; check()?;"]
+        );
+    }
+
+    #[test]
+    fn a_closure_with_an_effect_always_runs() {
+        let source = "
+            impl Ids { fn take(&mut self) -> u8 {} }
+            fn f(n: &mut Ids) -> u8 { a.unwrap_or_else(|| n.take()) }
+        ";
+        let expected = ["a.unwrap_or_else(|| n.take()) => a.unwrap_or(n.take())"];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn local_effects_and_effects_that_need_the_check_are_left_alone() {
+        let source = "fn f(mut n: u8) { check()?; n += 1; a.unwrap_or_else(|| g()); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f(n: &mut u8) { let step = check()?; *n += step; }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

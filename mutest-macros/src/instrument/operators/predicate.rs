@@ -43,3 +43,31 @@ fn is_unforced_test(expr: &Expr, place: &Place) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn the_answer_of_a_closure_is_forced_both_ways() {
+        let source = "fn f() { users.retain(|user| user.is_active()); }";
+        assert_eq!(
+            edits(NAME, source),
+            ["user.is_active() => true", "user.is_active() => false"]
+        );
+    }
+
+    #[test]
+    fn an_equality_that_is_no_condition_is_forced_both_ways() {
+        let source = "fn f() { g(a == b); }";
+        assert_eq!(edits(NAME, source), ["a == b => true", "a == b => false"]);
+    }
+
+    #[test]
+    fn what_other_operators_force_is_left_alone() {
+        let source = "fn f() -> bool { if a == b { all.retain(|n| n < c); } a != b }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

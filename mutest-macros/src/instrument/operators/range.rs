@@ -107,3 +107,42 @@ fn takes(pattern: &Pat, value: f64) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+
+    #[test]
+    fn the_end_is_included_or_left_out() {
+        let source = "fn f() { g(a..b, a..=b, a..); }";
+        assert_eq!(edits(NAME, source), ["a..b => a..=b", "a..=b => a..b"]);
+    }
+
+    #[test]
+    fn each_end_of_a_pattern_moves_both_ways() {
+        let source = "fn f() -> bool { matches!(n, 1..=9) }";
+        let expected = [
+            "1..=9 => 2..=9",
+            "1..=9 => 0..=9",
+            "1..=9 => 1..=8",
+            "1..=9 => 1..=10",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn letters_move_only_inward() {
+        let source = "fn f() -> bool { matches!(c, 'a'..='z') }";
+        assert_eq!(
+            edits(NAME, source),
+            ["'a'..='z' => 'b'..='z'", "'a'..='z' => 'a'..='y'"]
+        );
+    }
+
+    #[test]
+    fn a_pattern_does_not_grow_into_an_earlier_arm() {
+        let source = "fn f() -> u8 { match n { 4 => a, 5.. => b, _ => c } }";
+        assert_eq!(edits(NAME, source), ["5.. => 6.."]);
+    }
+}

@@ -122,3 +122,43 @@ fn division_changes(expr: &Expr, division: &ExprBinary, context: &Context<'_>) -
     }
     changes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_method_rounds_the_other_way() {
+        let source = "fn f() { g(x.floor(), a.div_ceil(b)); }";
+        let expected = [
+            "x.floor() => x.round()",
+            "a.div_ceil(b) => a / b",
+            "a.div_ceil(b) => a / b + 1",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn an_integer_division_comes_first_or_rounds_up() {
+        let source = "fn f() -> u8 { a * b / 100 }";
+        let expected = [
+            "a * b / 100 => a / 100 * b",
+            "a * b / 100 => (a * b + 100 - 1) / 100",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn a_cast_to_an_integer_rounds() {
+        let source = "fn f(x: f64) -> u8 { x as u8 }";
+        assert_eq!(edits(NAME, source), ["x as u8 => x.round() as u8"]);
+    }
+
+    #[test]
+    fn floats_constants_and_division_by_one_are_left_alone() {
+        let source = "fn f(x: f64) { g(x / 2.0, LIMIT / 2, a / 1, x as f32); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -217,3 +217,43 @@ fn is_other_operand(code: &str, context: &Context<'_>) -> bool {
     let mut operands = context.place.other_operands.iter();
     operands.any(|operand| operand == code)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::{edits, Example};
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_variable_becomes_the_one_with_the_most_similar_name() {
+        let source = "fn f(net_price: u8, max_price: u8, count: u8) -> u8 { net_price }";
+        assert_eq!(edits(NAME, source), ["net_price => max_price"]);
+    }
+
+    #[test]
+    fn a_field_a_constant_or_a_method_becomes_another_of_its_type() {
+        let source = "struct P { x: u8, on: bool, y: u8 } fn f(p: P) -> u8 { p.x }";
+        assert_eq!(edits(NAME, source), ["p.x => p.y"]);
+
+        let source = "const LOW: u8 = 1; const HIGH: u8 = 9; fn f() -> u8 { LOW }";
+        let mut example = Example::new(source).only(NAME);
+        for constant in &mut example.plan.declarations.constants {
+            constant.home = "example.rs ".to_owned();
+        }
+        let mutants = example.expand().mutants;
+        assert_eq!(mutants.len(), 1);
+        assert_eq!(mutants[0].description, "LOW => HIGH");
+
+        let source = "impl P { fn x(&self) -> u8 {} fn y(&self) -> u8 {} } fn f(p: P) { p.x(); }";
+        assert_eq!(edits(NAME, source), ["p.x() => p.y()"]);
+    }
+
+    #[test]
+    fn other_operands_other_types_and_values_that_move_are_left_alone() {
+        let source = "fn f(a: u8, b: u8, c: u16) -> u8 { a + b }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f(a: String, b: String) -> String { a }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -60,3 +60,31 @@ fn is_exit(expr: &Expr) -> bool {
         _ => matches!(expr, Expr::Return(_)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn calls_assignments_and_early_returns_are_deleted() {
+        let source = "fn f() { save(); n += 1; if a { return; } }";
+        assert_eq!(
+            edits(NAME, source),
+            ["save(); => ", "n += 1; => ", "return; => "]
+        );
+    }
+
+    #[test]
+    fn drops_and_first_assignments_are_left_alone() {
+        let source = "fn f() { let n; n = 1; _ = n; drop(guard); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+
+    #[test]
+    fn an_exit_that_the_block_needs_is_left_alone() {
+        let source = "fn f() -> u8 { let Some(n) = a else { return 0; }; return n; }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -168,3 +168,31 @@ fn swap_entries(expr: &Expr, list: &List, first: usize, second: usize) -> Option
     let change = Change::replace(NAME, target, pieces).giving(edited);
     Some(change.about_both(one, other).asking(Question::Swap))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn arguments_of_one_type_are_exchanged() {
+        let source = "fn f(a: u8, on: bool, b: u8) { g(a, on, b); }";
+        assert_eq!(edits(NAME, source), ["g(a, on, b) => g(b, on, a)"]);
+    }
+
+    #[test]
+    fn operands_and_receivers_are_exchanged() {
+        let source = "fn f(a: u8, b: u8) { g(a - b, c.cmp(&d)); }";
+        assert_eq!(
+            edits(NAME, source),
+            ["a - b => b - a", "c.cmp(&d) => d.cmp(&c)"]
+        );
+    }
+
+    #[test]
+    fn symmetric_calls_equal_arguments_and_unknown_types_are_left_alone() {
+        let source = "fn f(a: u8, b: u8) { max(a, b); g(a, a); g(c, d); g(a - 1u8); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

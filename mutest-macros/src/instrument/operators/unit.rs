@@ -111,3 +111,36 @@ fn other_factor(binary: &ExprBinary) -> Option<Change> {
     };
     Some(Change::replace_with_text(NAME, right, other).preceded_by(quote!(#left #op)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn an_amount_is_made_or_read_in_the_neighbouring_unit() {
+        let source = "fn f() { g(Duration::from_secs(n), age.num_days(), n * 60); }";
+        let expected = [
+            "Duration::from_secs(n) => Duration::from_millis(n)",
+            "age.num_days() => age.num_hours()",
+            "n * 60 => n * 3600",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn a_reading_of_another_type_is_cast_back() {
+        let source = "fn f() -> u64 { age.as_secs() + n }";
+        assert_eq!(
+            edits(NAME, source),
+            ["age.as_secs() => (age.as_millis() as u64)"]
+        );
+    }
+
+    #[test]
+    fn zero_other_types_and_other_factors_are_left_alone() {
+        let source = "fn f() { g(Duration::from_secs(0), Age::from_secs(n), n * 61, 2 * 60); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -111,3 +111,34 @@ pub fn path_beside(path: &Path, variant: &str) -> Option<String> {
     let front = whole.strip_suffix(&last_name(path))?;
     Some(format!("{front}{variant}"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_variant_becomes_the_next_with_the_same_fields() {
+        let source = "enum E { A(u8), B, C(u8) } fn f() -> E { E::A(n) }";
+        assert_eq!(edits(NAME, source), ["E::A(n) => E::C(n)"]);
+    }
+
+    #[test]
+    fn a_variant_with_fields_like_no_other_becomes_one_without() {
+        let source = "enum E { A(u8), B } fn f() -> E { E::A(n) }";
+        assert_eq!(edits(NAME, source), ["E::A(n) => E::B"]);
+    }
+
+    #[test]
+    fn some_becomes_none_where_the_type_is_written() {
+        let source = "fn f() -> Option<u8> { g(Some(a)); Some(b) }";
+        assert_eq!(edits(NAME, source), ["Some(b) => None"]);
+    }
+
+    #[test]
+    fn a_variant_that_nothing_can_replace_is_left_alone() {
+        let source = "enum E { A(u8), B } fn f() { g(E::B, Unknown::A); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

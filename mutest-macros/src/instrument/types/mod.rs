@@ -7,6 +7,8 @@
 mod expressions;
 mod library;
 mod lookup;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 pub use library::PRELUDE_VARIANTS;

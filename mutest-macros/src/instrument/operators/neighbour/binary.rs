@@ -116,3 +116,47 @@ fn toggle_cleared_bits(binary: &ExprBinary, sign: &str, place: &Place) -> Option
     let pieces = fit(pieces, Precedence::of_sign(sign), place);
     Some(differing_on(Overlap, Change::replace(NAME, binary, pieces)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn equal_texts_become_a_partial_match() {
+        let source = "fn f(a: &str, b: &str) -> bool { a == b }";
+        let expected = ["a == b => a.starts_with(b)", "a == b => b.starts_with(a)"];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn an_exact_length_is_tested_from_each_side() {
+        let source = "fn f() { if a.len() != 6 { g(); } }";
+        let expected = ["a.len() != 6 => a.len() < 6", "a.len() != 6 => a.len() > 6"];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn flags_are_taken_not_to_overlap() {
+        let source = "fn f() { g(a | b, a & !b, a & b == b); }";
+        let expected = [
+            "a | b => a ^ b",
+            "a & !b => a ^ b",
+            "a & b == b => a & b != 0",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn a_limit_is_only_met_exactly() {
+        let source = "fn f() -> bool { n >= limit }";
+        assert_eq!(edits(NAME, source), ["n >= limit => n == limit"]);
+    }
+
+    #[test]
+    fn fixed_words_shifted_bits_and_the_ends_of_loops_are_left_alone() {
+        let source = r#"fn f(a: &str) { g(a == "yes", b << 8 | c); while n <= limit {} }"#;
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

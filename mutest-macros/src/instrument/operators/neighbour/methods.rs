@@ -253,3 +253,43 @@ impl Call<'_> {
         ]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_method_becomes_its_neighbour() {
+        let source = "fn f() { g(a.first(), a.pop_back(), a.chars().count()); }";
+        let expected = [
+            "a.first() => a.last()",
+            "a.pop_back() => a.pop_front()",
+            "a.chars().count() => a.len()",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn the_type_of_the_receiver_chooses_the_neighbour() {
+        let source = "fn f(a: HashMap<u8, u8>, b: Vec<u8>) { g(a.remove(k), b.remove(k)); }";
+        let expected = [
+            "a.remove(k) => a.get(k).copied()",
+            "b.remove(k) => b.swap_remove(k)",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn the_steps_of_a_parser_are_left_alone() {
+        let source = "fn f(a: &str) { g(a.starts_with('-'), a.chars().next(), b.next()); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+
+    #[test]
+    fn a_method_of_the_workspace_is_left_alone() {
+        let source = "impl Deck { fn first(&self) -> u8 {} } fn f(a: Deck) { a.first(); }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

@@ -255,3 +255,52 @@ fn first_path(pattern: &Pat) -> Option<Path> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn each_alternative_is_dropped() {
+        let source = "fn f() -> bool { matches!(n, 1 | 2) }";
+        assert_eq!(edits(NAME, source), ["1 | 2 =>  2", "1 | 2 => 1 "]);
+    }
+
+    #[test]
+    fn an_alternative_that_no_other_arm_takes_gets_another_body() {
+        let source = "enum E { A, B, C } fn f() -> u8 { match e { A | B => 1, C => 2 } }";
+        assert_eq!(
+            edits(NAME, source),
+            ["A | B => A => 2, A | B", "A | B => B => 2, A | B"]
+        );
+    }
+
+    #[test]
+    fn each_field_is_widened() {
+        let source = "fn f() -> bool { matches!(pair, (1, true)) }";
+        assert_eq!(
+            edits(NAME, source),
+            ["(1, true) => (_, true)", "(1, true) => (1, _)"]
+        );
+    }
+
+    #[test]
+    fn each_unnamed_variant_is_added() {
+        let source = "enum E { A, B(u8), C { n: u8 } } fn f() -> bool { matches!(e, E::A) }";
+        assert_eq!(
+            edits(NAME, source),
+            ["E::A => E::A | E::B(..)", "E::A => E::A | E::C { .. }"]
+        );
+    }
+
+    #[test]
+    fn a_change_that_leads_to_the_same_outcome_is_left_out() {
+        let source = "fn f() -> u8 { match pair { (1 | 2, true) => a, _ => a } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f() -> u8 { match a { Some(true) => b, Some(_) => b, None => c } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}

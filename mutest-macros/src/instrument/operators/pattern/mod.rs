@@ -89,3 +89,35 @@ fn panics(body: &str) -> bool {
     let body = body.trim_start_matches('{');
     PANICS.iter().any(|call| body.starts_with(call))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::NAME;
+    use crate::instrument::harness::edits;
+    use crate::instrument::operators::NO_EDITS;
+
+    #[test]
+    fn a_comparison_with_a_variant_accepts_each_unnamed_one() {
+        let source = "enum E { A, B, C } fn f() -> bool { e != E::A }";
+        let expected = [
+            "e != E::A => !matches!(e, E::A | E::B)",
+            "e != E::A => !matches!(e, E::A | E::C)",
+        ];
+        assert_eq!(edits(NAME, source), expected);
+    }
+
+    #[test]
+    fn an_arm_before_a_catch_all_is_deleted() {
+        let source = "fn f() -> u8 { match n { 0 => a, other => other } }";
+        assert_eq!(edits(NAME, source), ["0 => a, => "]);
+    }
+
+    #[test]
+    fn a_lone_other_variant_and_a_catch_all_that_panics_are_left_alone() {
+        let source = "enum E { A, B } fn f() -> bool { e == E::A }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+
+        let source = "fn f() -> u8 { match n { 0 => a, other => panic!() } }";
+        assert_eq!(edits(NAME, source), NO_EDITS);
+    }
+}
