@@ -25,6 +25,8 @@ static ATTRIBUTE_SOURCES: Dir<'_> = mutest_macros::sources!();
 const SWITCH: &str = "mutest_switch";
 const ATTRIBUTE: &str = "mutest_attribute";
 
+/// The folder of the embedded workspace, within the toolchain's folder.
+const SOURCES: &str = "sources";
 /// The file that lists the compiled libraries. It is written last, so it shows that they are whole.
 const INDEX: &str = "files.json";
 /// The first version of Rust in which a stable macro can ask for the position of a token.
@@ -36,7 +38,7 @@ struct SourceFile {
     content: &'static [u8],
 }
 
-/// Compiles the embedded workspace in its folder.
+/// Compiles the embedded workspace in the toolchain's folder.
 struct Compiler<'a> {
     cargo: &'a Cargo,
     folder: &'a Path,
@@ -60,7 +62,7 @@ pub fn compiled(project: &Project, cargo: &Cargo) -> Result<Embedded> {
 
     let work = "mutest's switch and attribute, once for this toolchain";
     progress::step("Preparing", work);
-    write_sources(&folder)?;
+    write_sources(&folder.join(SOURCES))?;
     let compiler = Compiler {
         cargo,
         folder: &folder,
@@ -100,7 +102,15 @@ fn already_compiled(libraries: &Path) -> Option<Embedded> {
 
 /// Writes only the files that differ, so that cargo does not compile the others again.
 fn write_sources(folder: &Path) -> Result<()> {
-    for file in sources() {
+    let sources = sources();
+    // Another version of mutest may have left `value.rs` where this one has `value/mod.rs`.
+    for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
+        let is_ours = |file: &SourceFile| folder.join(&file.path) == entry.path();
+        if entry.file_type().is_file() && !sources.iter().any(is_ours) {
+            files::remove(entry.path())?;
+        }
+    }
+    for file in sources {
         let path = folder.join(file.path);
         let is_current = std::fs::read(&path).is_ok_and(|content| content == file.content);
         if !is_current {
@@ -196,7 +206,7 @@ impl Compiler<'_> {
         command
             .args(["build", "--profile=mutest", "--message-format=json"])
             .arg(format!("--package={package}"))
-            .current_dir(self.folder)
+            .current_dir(self.folder.join(SOURCES))
             .env("RUSTC", Path::new(sysroot.trim()).join("bin/rustc"))
             .env("RUSTC_WORKSPACE_WRAPPER", "")
             .env("RUSTC_WRAPPER", "")
@@ -246,6 +256,17 @@ fn library_files(package: &str, mut artifacts: Vec<Artifact>) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_source_file_of_another_version_is_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        files::own(folder.path());
+        let stale = folder.path().join("protocol/src/of_another_version.rs");
+        files::write(&stale, "").unwrap();
+        write_sources(folder.path()).unwrap();
+        assert!(!stale.exists());
+        assert!(folder.path().join("protocol/src/lib.rs").exists());
+    }
     use serde_json::json;
 
     fn library(name: &str) -> Artifact {
