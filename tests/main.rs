@@ -27,6 +27,7 @@ mod manual;
 mod operators;
 mod outputs;
 mod property;
+mod selection;
 mod settings;
 mod shards;
 mod slow_suites;

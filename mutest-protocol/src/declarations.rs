@@ -19,6 +19,10 @@ pub struct Declarations {
     pub copied: BTreeSet<String>,
     /// The names of the types that have a `Default`.
     pub defaulted: BTreeSet<String>,
+    /// The names of the types that implement `Error`, or that stand for the failure of a `Result`.
+    pub errors: BTreeSet<String>,
+    /// The names of the macros that do more than log and assert.
+    pub macros_with_effects: BTreeSet<String>,
 }
 
 /// An enum and its variants.

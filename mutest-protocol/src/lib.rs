@@ -2,7 +2,7 @@
 //!
 //! | From | To | Module |
 //! |---|---|---|
-//! | the user's source | the macro and the runner | `markers`, `test_code` |
+//! | the user's source | the macro and the runner | `markers`, `test_code`, `noise` |
 //! | the runner | the macro | `plan`, `declarations` |
 //! | the macro | the runner | `listing`, `question` |
 //! | the runner | a test process | `instructions` |
@@ -23,6 +23,8 @@ pub mod instructions;
 pub mod listing;
 #[cfg(feature = "markers")]
 pub mod markers;
+#[cfg(feature = "compile-time")]
+pub mod noise;
 pub mod operators;
 #[cfg(feature = "compile-time")]
 pub mod plan;

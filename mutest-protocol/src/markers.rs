@@ -119,15 +119,24 @@ fn is_skip(attribute: &Meta) -> bool {
 /// Whether the attribute is an opt-in that depends on `cfg(test)`, as `#[cfg_attr(test, mutate)]`
 /// does. Integration tests and doctests do not see the mutants of such an item.
 pub fn is_opt_in_under_test(attribute: &Attribute) -> bool {
+    opts_in_under_test(&attribute.meta)
+}
+
+fn opts_in_under_test(attribute: &Meta) -> bool {
     if !attribute.path().is_ident("cfg_attr") {
         return false;
     }
-    let arguments = nested(&attribute.meta);
+    let arguments = nested(attribute);
     let Some((condition, applied)) = arguments.split_first() else {
         return false;
     };
+    if !test_code::depends_on_test(condition) {
+        return applied.iter().any(opts_in_under_test);
+    }
+    let mut under_test = Vec::new();
+    collect_unconditional(attribute, &mut under_test);
     let is_opt_in = |inner: &Meta| matches!(Marker::of(inner), Some(Ok(Marker::OptIn)));
-    test_code::depends_on_test(condition) && applied.iter().any(is_opt_in)
+    under_test.iter().any(is_opt_in)
 }
 
 /// Whether the last segment of a path is `name`, as `test` is of `tokio::test`.
@@ -151,14 +160,19 @@ pub fn nested(meta: &Meta) -> Vec<Meta> {
 pub fn unconditional(attributes: &[Attribute]) -> Vec<Meta> {
     let mut found = Vec::new();
     for attribute in attributes {
-        if attribute.path().is_ident("cfg_attr") {
-            let after_condition = nested(&attribute.meta).into_iter().skip(1);
-            found.extend(after_condition);
-        } else if !attribute.path().is_ident("doc") {
-            found.push(attribute.meta.clone());
-        }
+        collect_unconditional(&attribute.meta, &mut found);
     }
     found
+}
+
+fn collect_unconditional(attribute: &Meta, found: &mut Vec<Meta>) {
+    if attribute.path().is_ident("cfg_attr") {
+        for after_condition in nested(attribute).iter().skip(1) {
+            collect_unconditional(after_condition, found);
+        }
+    } else if !attribute.path().is_ident("doc") {
+        found.push(attribute.clone());
+    }
 }
 
 /// The outer attributes that stand directly among unparsed tokens. One that does not parse, such
@@ -190,6 +204,19 @@ mod tests {
             Marker::all_of(&attributes(code)),
             [Marker::OptIn, skip_range]
         );
+    }
+
+    #[test]
+    fn a_cfg_attr_is_read_at_any_depth() {
+        let skip = "#[cfg_attr(unix, cfg_attr(feature = \"a\", inline, mutate(skip)))]";
+        assert!(leaves_out(&attributes(skip)));
+        for code in [
+            "#[cfg_attr(unix, cfg_attr(test, mutate))]",
+            "#[cfg_attr(test, cfg_attr(unix, mutate))]",
+        ] {
+            assert_eq!(Marker::all_of(&attributes(code)), [Marker::OptIn]);
+            assert!(is_opt_in_under_test(&attributes(code)[0]), "{code}");
+        }
     }
 
     #[test]

@@ -142,6 +142,8 @@ pub struct Proposal {
     /// rustc would reject the plain edit, so the mutant is not made. It is still listed, because
     /// an id counts the mutants like it that come earlier in the function.
     pub is_rejected: bool,
+    /// It edits a span or a metric. Such a mutant too is listed and not made.
+    pub is_in_logging: bool,
 }
 
 impl Unit {

@@ -34,7 +34,7 @@ pub fn choose(project: &Project) -> Result<Sources> {
     chooser.check_function_names()?;
 
     let mut sources = chooser.sources;
-    declarations::attach(project, &packages, &modules, &mut sources);
+    declarations::attach(project, &packages, modules, &mut sources);
     for path in undeclared {
         let note = format!("{path} is not mutated, since no target declares it as a module");
         sources.notes.push(note);
@@ -269,9 +269,10 @@ fn follow_links(project: &Project, paths: BTreeSet<String>) -> BTreeSet<String> 
 }
 
 fn is_generated(text: &str) -> bool {
-    text.lines()
-        .take(GENERATED_MARK_LINES)
-        .any(|line| line.contains("@generated"))
+    let is_separator = |letter: char| !letter.is_alphanumeric() && !"@_".contains(letter);
+    let first_lines = text.lines().take(GENERATED_MARK_LINES);
+    let mut words = first_lines.flat_map(|line| line.split(is_separator));
+    words.any(|word| word == "@generated")
 }
 
 /// A quick check that spares most files from being parsed.

@@ -203,6 +203,47 @@ pub fn mentions(tokens: TokenStream, word: &str) -> bool {
     })
 }
 
+/// Whether a `#[mutate]` stands among the tokens, at any depth and also inside `cfg_attr`.
+pub fn has_opt_in(tokens: TokenStream) -> bool {
+    has_attribute(tokens, &|after_name| {
+        after_name.is_none_or(|next| is_sign(next, ','))
+    })
+}
+
+/// Whether any marker, such as `#[mutate]` or `#[mutate(skip)]`, stands among the tokens.
+pub fn has_marker(tokens: TokenStream) -> bool {
+    has_attribute(tokens, &|_| true)
+}
+
+/// Judges a marker by the token that follows the word `mutate`.
+type MarkerFilter<'a> = &'a dyn Fn(Option<&TokenTree>) -> bool;
+
+fn has_attribute(tokens: TokenStream, is_wanted: MarkerFilter<'_>) -> bool {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    (0..tokens.len()).any(|index| match &tokens[index..] {
+        [hash, TokenTree::Group(attribute), ..]
+        | [hash, TokenTree::Punct(_), TokenTree::Group(attribute), ..]
+            if is_sign(hash, '#') && attribute.delimiter() == Delimiter::Bracket =>
+        {
+            names_marker(attribute.stream(), is_wanted)
+        }
+        [TokenTree::Group(group), ..] => has_attribute(group.stream(), is_wanted),
+        _ => false,
+    })
+}
+
+/// Looks into the content of an attribute. It is not parsed, since it may hold a `$variable`.
+fn names_marker(attribute: TokenStream, is_wanted: MarkerFilter<'_>) -> bool {
+    let tokens: Vec<TokenTree> = attribute.into_iter().collect();
+    (0..tokens.len()).any(|index| match &tokens[index..] {
+        [name, rest @ ..] if is_word(name, "mutate") => is_wanted(rest.first()),
+        [name, TokenTree::Group(arguments), ..] if is_word(name, "cfg_attr") => {
+            names_marker(arguments.stream(), is_wanted)
+        }
+        _ => false,
+    })
+}
+
 pub fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(name) if name == word)
 }
@@ -214,6 +255,20 @@ pub fn is_sign(token: &TokenTree, sign: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_an_attribute_opts_in() {
+        let opts_in = |code: &str| has_opt_in(code.parse().unwrap());
+        assert!(opts_in("() => { #[mutest_runtime::mutate] fn f() {} }"));
+        assert!(opts_in(
+            "#[cfg_attr($when, $crate::mutate, inline)] fn f() {}"
+        ));
+        assert!(!opts_in("#[mutate(skip)] fn f() {}"));
+        assert!(!opts_in(
+            "#[serde(mutate)] fn f() { g(mutate); [can_mutate]; \"mutate)\" }"
+        ));
+        assert!(!has_marker("fn mutate(genes: u8) {}".parse().unwrap()));
+    }
 
     /// The names of the functions in the items that are found among the tokens of `code`.
     fn function_names(code: &str) -> Vec<String> {

@@ -3,7 +3,7 @@
 //! Only the items at the top of the example count, and aliases are not resolved.
 
 use mutest_protocol::declarations::{Constant, Declarations, Enum, Field, Record, Signature, Type};
-use mutest_protocol::markers;
+use mutest_protocol::{markers, noise};
 use quote::ToTokens;
 use syn::{Attribute, Expr, Fields, FnArg, Ident, ImplItem, Item};
 
@@ -11,6 +11,7 @@ pub fn of(file: &syn::File) -> Declarations {
     let mut found = Declarations::default();
     let no_owner = Type::default();
     for item in &file.items {
+        noise::read_item(item, &mut found);
         match item {
             Item::Enum(item) => {
                 let owner = Type::named(&item.ident.to_string());
@@ -40,6 +41,9 @@ pub fn of(file: &syn::File) -> Declarations {
             Item::Impl(block) => add_members(&mut found, block),
             _ => {}
         }
+    }
+    for function in found.functions.clone() {
+        noise::read_type(&function.returned, &mut found);
     }
     found
 }

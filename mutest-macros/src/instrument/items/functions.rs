@@ -6,6 +6,7 @@ use crate::instrument::layout::Layout;
 use crate::instrument::unit::{Proposal, Unit};
 use crate::instrument::walk::{self, Function};
 use crate::instrument::{listing, nesting, render, syntax};
+use mutest_protocol::declarations::Type;
 use mutest_protocol::plan::Plan;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
@@ -41,6 +42,8 @@ struct KeyContent<'a> {
     skipped_macros: &'a [String],
     skipped_operators: &'a [String],
     attribute_effects: &'a [String],
+    /// The node of each mutant. Declarations outside the function decide what is left alone.
+    nodes: Vec<usize>,
     /// These also depend on declarations outside the function.
     speculative_edits: Vec<SpeculativeEdit>,
 }
@@ -70,14 +73,16 @@ impl Finder<'_> {
         self.scope.path += &signature.to_token_stream().to_string();
         self.visit_block_mut(body);
 
-        if syntax::is_capacity_hint(&signature.ident)
-            || syntax::gives_error_message(&self.scope.owner.name, signature)
-        {
-            return;
-        }
         let Some(location) = self.locate_body(body) else {
             return;
         };
+        let owner = &self.scope.owner;
+        let returned = Type::returned_by(&signature.output, owner);
+        if syntax::is_size_hint(&signature.ident.to_string(), &returned)
+            || syntax::gives_error_message(&owner.name, signature, &location.plan.declarations)
+        {
+            return;
+        }
         let function = Function {
             signature,
             body,
@@ -193,6 +198,7 @@ impl Finder<'_> {
             skipped_macros: &plan.skip_macros,
             skipped_operators: &self.scope.skipped_operators,
             attribute_effects: &unit.attribute_effects,
+            nodes: unit.mutants.iter().map(|mutant| mutant.node).collect(),
             speculative_edits: speculative.map(SpeculativeEdit::of).collect(),
         })
     }

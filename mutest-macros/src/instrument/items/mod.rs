@@ -165,7 +165,9 @@ impl VisitMut for Finder<'_> {
     }
 
     fn visit_item_impl_mut(&mut self, block: &mut syn::ItemImpl) {
-        if syntax::only_describes(block) {
+        let braces = block.brace_token.span.join();
+        let plan = self.session.plan(braces).unwrap_or_default();
+        if syntax::only_describes(block, &plan.declarations) {
             return;
         }
         self.with_attributes(&block.attrs, |this| {

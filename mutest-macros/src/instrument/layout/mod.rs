@@ -50,7 +50,8 @@ impl Layout {
         for (index, mutant) in unit.mutants.iter().enumerate() {
             let state = plan.state(key, index);
             let anchor = anchor_of(unit, mutant, state);
-            let is_wanted = !mutant.is_rejected && is_selected(mutant, plan);
+            let is_wanted =
+                !mutant.is_rejected && !mutant.is_in_logging && is_selected(mutant, plan);
             // Of several mutants that make the same edit, only the first is built.
             let fate = if !is_wanted || !edits.insert(Edit::of(mutant)) {
                 Fate::Unselected

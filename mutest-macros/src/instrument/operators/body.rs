@@ -5,7 +5,7 @@
 //! ```
 
 use crate::instrument::change::{Change, Probe, Width};
-use crate::instrument::syntax::{last_name, mentions, only_asserts, text};
+use crate::instrument::syntax::{last_name, mentions, text};
 use quote::{quote, ToTokens};
 use syn::{Block, GenericArgument, Path, PathArguments, ReturnType, Signature, Type};
 
@@ -27,7 +27,7 @@ pub fn changes(signature: &Signature, body: &Block) -> Vec<Change> {
     let code = quote!(#(#statements)*);
     let written = text(&code);
     let is_placeholder = PLACEHOLDERS.iter().any(|call| written.starts_with(call));
-    if is_placeholder || only_asserts(body) {
+    if is_placeholder {
         return Vec::new();
     }
     let values = match &signature.output {

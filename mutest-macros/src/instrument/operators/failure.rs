@@ -12,16 +12,35 @@ use super::edit::{insert_call, operand, receiver, replace_call, template};
 use super::{Context, Role};
 use crate::instrument::change::{kept, Change};
 use crate::instrument::syntax::{
-    bare, callee, last_name, leaves_type_open, mentions, text, Precedence,
+    bare, callee, calls_macro, last_name, leaves_type_open, text, Precedence,
 };
+use crate::instrument::types::Types;
+use crate::tokens::is_sign;
+use mutest_protocol::declarations::{Signature, Type};
 use mutest_protocol::question::Question;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Arm, Expr, ExprMethodCall, ExprTry, Pat};
 
 const NAME: &str = "failure";
 
-/// Calls that begin like this fail only when a writer does, which tests do not arrange.
-const WRITING_PREFIXES: &[&str] = &["write", "serialize", "flush"];
+/// A library's calls that begin with such a word fail only when a writer does, which tests do not
+/// arrange.
+const WRITING_WORDS: &[&str] = &["write", "writeln", "serialize", "flush"];
+
+/// The types that are written to, and the usual names of type parameters for them.
+const WRITERS: &[&str] = &[
+    "Formatter",
+    "Write",
+    "Writer",
+    "BufWriter",
+    "File",
+    "Stdout",
+    "Stderr",
+    "Serializer",
+    "W",
+    "S",
+];
 
 /// Calls of which the same holds, or whose outcome is fixed.
 const PREDICTABLE_CALLS: &[&str] = &["fmt", "end", "lock", "finish", "Ok", "Err", "Some"];
@@ -36,14 +55,7 @@ const HANDLERS: &[&str] = &[
     "unwrap_or_default",
 ];
 
-const PANICS: &[&str] = &[
-    "panic",
-    "unreachable",
-    "todo",
-    "unimplemented",
-    "abort",
-    "exit",
-];
+const PANICS: &[&str] = &["panic", "unreachable", "todo", "unimplemented"];
 
 pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
     let change = match expr {
@@ -91,7 +103,7 @@ pub fn arm(arm: &Arm) -> Option<Change> {
 fn drop_question_mark(tried: &ExprTry, context: &Context<'_>) -> Option<Change> {
     let types = context.types;
     let fallible = &*tried.expr;
-    if is_predictable(fallible) || types.is_formatting() {
+    if is_predictable(fallible, types) || types.is_formatting() {
         return None;
     }
     let change = if context.place.role == Role::Discarded {
@@ -181,7 +193,10 @@ fn unwrap_returned(call: &Expr, context: &Context<'_>) -> Option<Change> {
         _ if context.place.expected.is_result() => "Ok(#0.unwrap())",
         _ => return None,
     };
-    if is_predictable(call) || context.types.is_formatting() || leaves_type_open(call) {
+    if is_predictable(call, context.types)
+        || context.types.is_formatting()
+        || leaves_type_open(call)
+    {
         return None;
     }
     // Once the error is not returned, nothing says which type `map_err(Into::into)` converts it to.
@@ -196,25 +211,60 @@ fn unwrap_returned(call: &Expr, context: &Context<'_>) -> Option<Change> {
 }
 
 /// Whether the expression always fails, never fails, or fails only when a writer does.
-fn is_predictable(expr: &Expr) -> bool {
-    let name = match bare(expr) {
-        Expr::MethodCall(call) if call.method == "map_err" => {
-            return is_predictable(&call.receiver)
+fn is_predictable(expr: &Expr, types: &Types<'_>) -> bool {
+    match bare(expr) {
+        Expr::MethodCall(call) if call.method == "map_err" => is_predictable(&call.receiver, types),
+        Expr::Await(future) => is_predictable(&future.base, types),
+        Expr::MethodCall(call) => {
+            has_predictable_name(&call.method.to_string())
+                && types.method(call).is_none_or(|own| writes(own, types))
         }
-        Expr::Await(future) => return is_predictable(&future.base),
-        Expr::MethodCall(call) => call.method.to_string(),
-        Expr::Macro(call) => last_name(&call.mac.path),
-        Expr::Call(call) => callee(call).map(last_name).unwrap_or_default(),
-        _ => return false,
-    };
-    PREDICTABLE_CALLS.contains(&name.as_str())
-        || WRITING_PREFIXES
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+        Expr::Macro(call) => has_predictable_name(&last_name(&call.mac.path)),
+        Expr::Call(call) => {
+            callee(call).is_some_and(|path| has_predictable_name(&last_name(path)))
+                && types.function(call).is_none_or(|own| writes(own, types))
+        }
+        _ => false,
+    }
+}
+
+fn has_predictable_name(name: &str) -> bool {
+    let first_word = name.split('_').next().unwrap_or_default();
+    PREDICTABLE_CALLS.contains(&name) || WRITING_WORDS.contains(&first_word)
+}
+
+/// Whether a function of the workspace has a writer, which one such as `write_off` does not.
+fn writes(function: &Signature, types: &Types<'_>) -> bool {
+    // The type of an `impl Write` or a `dyn Write` is not known.
+    let is_writer = |ty: &Type| ty.target().is_one_of(WRITERS) || ty.target().name.is_empty();
+    let owner = Type::named(&function.owner);
+    let mut fields = types
+        .struct_of(&owner)
+        .into_iter()
+        .flat_map(|record| &record.fields);
+    function.returned == Type::named("Result")
+        || owner.is_one_of(WRITERS)
+        || function.parameters.iter().any(is_writer)
+        || fields.any(|field| is_writer(&field.ty))
 }
 
 fn panics(code: &Expr) -> bool {
-    mentions(&code.to_token_stream(), &|name| PANICS.contains(&name))
+    let tokens = code.to_token_stream();
+    calls_macro(&tokens, PANICS) || ends_process(tokens)
+}
+
+/// Whether the code calls the function `exit` or `abort`. A method or a variable is another thing.
+fn ends_process(code: TokenStream) -> bool {
+    let tokens: Vec<TokenTree> = code.into_iter().collect();
+    (0..tokens.len()).any(|index| match &tokens[index..] {
+        [TokenTree::Group(group), ..] => ends_process(group.stream()),
+        [TokenTree::Ident(name), TokenTree::Group(_), ..] if name == "exit" || name == "abort" => {
+            !tokens[..index]
+                .last()
+                .is_some_and(|before| is_sign(before, '.'))
+        }
+        _ => false,
+    })
 }
 
 #[cfg(test)]

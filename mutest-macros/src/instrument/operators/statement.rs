@@ -5,10 +5,10 @@
 //! ```
 
 use crate::instrument::change::Change;
-use crate::instrument::syntax::{last_name, text, Precedence};
+use crate::instrument::syntax::{callee, last_name, qualifier, text, Precedence};
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::Expr;
+use syn::{Expr, ExprCall};
 
 const NAME: &str = "statement";
 
@@ -48,10 +48,19 @@ fn is_deletable(statement: &Statement<'_>) -> bool {
         Expr::Binary(binary) => Precedence::of(&binary.op) == Precedence::Assignment,
         // A function may be one that never returns. And freeing a value sooner or later is rarely
         // a thing that a test could see.
-        Expr::Call(call) => statement.may_finish && !text(&call.func).ends_with("drop"),
+        Expr::Call(call) => statement.may_finish && !is_drop(call),
         Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_) => true,
         other => statement.may_finish && is_exit(other),
     }
+}
+
+/// Whether the call is the standard library's `drop`, which `airdrop` and `Table::drop` are not.
+fn is_drop(call: &ExprCall) -> bool {
+    let Some(path) = callee(call) else {
+        return false;
+    };
+    let is_in_library = |owner: String| owner == "mem" || owner == "ManuallyDrop";
+    last_name(path) == "drop" && qualifier(path).is_none_or(is_in_library)
 }
 
 fn is_exit(expr: &Expr) -> bool {

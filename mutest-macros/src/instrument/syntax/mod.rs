@@ -13,8 +13,8 @@ pub use evaluation::{
 };
 pub use inference::{is_consumer, is_iterator, leaves_type_open};
 pub use noise::{
-    gives_error_message, is_capacity_hint, is_error_name, is_logging_macro, only_asserts,
-    only_describes, only_logs,
+    gives_error_message, is_assertion_macro, is_capacity_name, is_error, is_logging_macro,
+    is_macro_with_effects, is_size_hint, only_describes,
 };
 pub use precedence::Precedence;
 
@@ -68,6 +68,18 @@ pub fn mentions(tokens: &TokenStream, is_wanted: &dyn Fn(&str) -> bool) -> bool 
     tokens.clone().into_iter().any(|token| match token {
         TokenTree::Ident(name) => is_wanted(&name.to_string()),
         TokenTree::Group(group) => mentions(&group.stream(), is_wanted),
+        _ => false,
+    })
+}
+
+/// Whether the tokens, at any depth, call a macro of one of these names.
+pub fn calls_macro(tokens: &TokenStream, names: &[&str]) -> bool {
+    let tokens: Vec<TokenTree> = tokens.clone().into_iter().collect();
+    (0..tokens.len()).any(|index| match &tokens[index..] {
+        [TokenTree::Group(group), ..] => calls_macro(&group.stream(), names),
+        [TokenTree::Ident(name), TokenTree::Punct(bang), TokenTree::Group(_), ..] => {
+            bang.as_char() == '!' && names.iter().any(|wanted| name == wanted)
+        }
         _ => false,
     })
 }

@@ -131,6 +131,44 @@ impl<'a> Types<'a> {
         }))
     }
 
+    /// Whether the workspace declares a function, a struct or a variant that the call may name.
+    pub fn is_own_function(&self, call: &ExprCall) -> bool {
+        let Some(path) = syntax::callee(call) else {
+            return false;
+        };
+        let owner = self.owner_in(path);
+        let name = last_name(path);
+        let mut functions = self.declared.functions.iter();
+        functions.any(|function| function.name == name && function.owner == owner)
+            || self.record(path).is_some()
+    }
+
+    /// The workspace's methods that the call may name. For a receiver whose type is not known,
+    /// those are all that have the name and the number of parameters.
+    pub fn own_methods(&self, call: &ExprMethodCall) -> Vec<&'a Signature> {
+        let fits = |method: &&Signature| {
+            call.method == method.name
+                && method.receiver.is_some()
+                && method.parameters.len() == call.args.len()
+        };
+        let mut methods: Vec<&Signature> = self.declared.functions.iter().filter(fits).collect();
+        if methods.is_empty() {
+            return methods;
+        }
+        let receiver = self.of(&call.receiver);
+        let receiver = receiver.target();
+        let is_on_receiver = |method: &&Signature| method.owner == receiver.name;
+        if library::is_library_type(receiver) || methods.iter().any(is_on_receiver) {
+            methods.retain(is_on_receiver);
+        }
+        methods
+    }
+
+    /// Whether the call may name a method of the workspace.
+    pub fn is_own_method(&self, call: &ExprMethodCall) -> bool {
+        !self.own_methods(call).is_empty()
+    }
+
     /// The signature of the method that is called, if it seems to be one of the workspace's.
     pub fn method(&self, call: &ExprMethodCall) -> Option<&'a Signature> {
         self.method_on(&self.of(&call.receiver), call)

@@ -47,7 +47,9 @@ impl Types<'_> {
 
     /// Whether the function writes to a formatter. A `Result` without arguments is `fmt::Result`.
     pub fn is_formatting(&self) -> bool {
-        let is_formatter = |variable: &Variable| variable.ty.target().name == "Formatter";
+        let is_formatter = |variable: &Variable| {
+            variable.ty.target().name == "Formatter" && self.struct_of(&variable.ty).is_none()
+        };
         self.returned == Type::named("Result") || self.variables.iter().any(is_formatter)
     }
 

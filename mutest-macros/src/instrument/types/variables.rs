@@ -18,6 +18,8 @@ pub struct Variable {
     pub is_mutable: bool,
     /// Its value has been moved away, or it has none yet.
     pub is_unavailable: bool,
+    /// It holds a tracing span or a metric.
+    pub is_for_logging: bool,
 }
 
 impl Types<'_> {

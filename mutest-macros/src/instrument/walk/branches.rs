@@ -1,8 +1,8 @@
 //! Walks the code that branches: conditions, `if`, `match` and loops.
 
-use super::ignored::{only_chooses_logging, tests_configuration};
+use super::ignored::tests_configuration;
 use super::nodes::{as_statement, Written};
-use super::Walker;
+use super::{lookalikes, Walker};
 use crate::instrument::change::Change;
 use crate::instrument::operators::comparison::{self, OperandPair};
 use crate::instrument::operators::pattern::{self, Arms};
@@ -56,9 +56,21 @@ impl Walker<'_> {
     }
 
     pub(super) fn if_else(&mut self, branch: &mut ExprIf, place: &Place) {
-        if only_chooses_logging(branch) {
+        let only_logs = self.only_chooses_logging(branch);
+        let is_named_like_logging = lookalikes::looks_like_logging(branch);
+        if only_logs && is_named_like_logging {
             return;
         }
+        // In `if let Err(_) = save(order) { .. }`, the condition does the work.
+        let is_logging = only_logs && !syntax::has_let(&branch.cond);
+        self.counted_apart_if(is_named_like_logging, |this| {
+            this.in_logging_if(is_logging, |this| {
+                this.condition_and_branches(branch, place)
+            });
+        });
+    }
+
+    fn condition_and_branches(&mut self, branch: &mut ExprIf, place: &Place) {
         let condition_place = Place {
             tie_is_harmless: comparison::tie_is_harmless(branch),
             ..Place::default()

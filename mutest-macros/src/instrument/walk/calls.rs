@@ -1,12 +1,12 @@
 //! Walks the expressions that hold a list of values (calls, tuples, arrays and struct literals),
 //! and the closures that are passed to calls.
 
-use super::Walker;
+use super::{lookalikes, Built, Walker};
 use crate::instrument::operators::{operand_name, Place, Role};
 use crate::instrument::syntax;
 use crate::instrument::types::field_type;
 use crate::instrument::unit::Form;
-use mutest_protocol::declarations::Type;
+use mutest_protocol::declarations::{Signature, Type};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprCall, ExprClosure, ExprMethodCall, ExprStruct, ReturnType, Token};
@@ -78,7 +78,7 @@ impl Walker<'_> {
             types: &types,
             ..ListContext::default()
         };
-        self.in_error_if(names_an_error(&call.func), |this| {
+        self.in_values_of(self.built_by(&call.func), |this| {
             this.expr(&mut call.func, Place::tight(Role::Callee));
             this.values(&mut call.args, context);
         });
@@ -115,7 +115,9 @@ impl Walker<'_> {
             role: role_of_arguments(&method),
             receiver: operand_name(&call.receiver),
         };
-        let describes_error = ERROR_METHODS.contains(&method.as_str());
+        let built = self.built_by_method(call);
+        let takes_span = self.takes_span(call);
+        let runs_in_span = self.runs_in_span(call);
 
         // If a call is made only for its effect, another receiver would ask no more of the tests
         // than deleting the call does. The role `Assigned` rules such mutants out.
@@ -139,9 +141,45 @@ impl Walker<'_> {
         let is_promoted = matches!(receiver, Expr::Array(_)) && syntax::looks_constant(receiver);
 
         self.without_switches_if(is_promoted, |this| {
-            this.expr(&mut call.receiver, receiver_place)
+            this.in_logging_if(runs_in_span, |this| {
+                this.expr(&mut call.receiver, receiver_place)
+            });
         });
-        self.in_error_if(describes_error, |this| this.values(&mut call.args, context));
+        self.in_logging_if(takes_span, |this| {
+            this.in_values_of(built, |this| this.values(&mut call.args, context));
+        });
+    }
+
+    fn built_by(&self, constructor: &impl ToTokens) -> Built {
+        let is_error = |name: &str| syntax::is_error(name, self.types.declared);
+        if syntax::mentions(&constructor.to_token_stream(), &is_error) {
+            Built::Error
+        } else if lookalikes::looks_like_error(constructor) {
+            Built::ErrorLookalike
+        } else {
+            Built::Other
+        }
+    }
+
+    /// Whether the arguments describe an error, which those of a parser's own `expect` do not.
+    fn built_by_method(&self, call: &ExprMethodCall) -> Built {
+        if !syntax::calls_one_of(call, &ERROR_METHODS) {
+            return Built::Other;
+        }
+        let receiver = self.types.of(&call.receiver);
+        // The result of an unknown call is more likely a `Result` than a type of the workspace.
+        let is_variable = syntax::is_place(&call.receiver);
+        let is_called = |method: &&Signature| {
+            let owner = Type::named(&method.owner);
+            let is_on_receiver = method.owner == receiver.target().name;
+            let may_be_on_receiver = is_variable && self.types.struct_of(&owner).is_some();
+            !owner.is_one_of(&["Result", "Option"]) && (is_on_receiver || may_be_on_receiver)
+        };
+        if self.types.own_methods(call).iter().any(is_called) {
+            Built::ErrorLookalike
+        } else {
+            Built::Error
+        }
     }
 
     /// The type of each argument of a method. For a closure it is the type of the closure's input.
@@ -160,7 +198,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn struct_literal(&mut self, literal: &mut ExprStruct) {
-        self.in_error_if(names_an_error(&literal.path), |this| this.fields(literal));
+        self.in_values_of(self.built_by(&literal.path), |this| this.fields(literal));
     }
 
     fn fields(&mut self, literal: &mut ExprStruct) {
@@ -221,8 +259,4 @@ fn role_of_arguments(method: &str) -> Role {
         | "sort_by_key" => Role::Key,
         _ => Role::Other,
     }
-}
-
-fn names_an_error(constructor: &impl ToTokens) -> bool {
-    syntax::mentions(&constructor.to_token_stream(), &syntax::is_error_name)
 }

@@ -1,7 +1,7 @@
 //! Walks an expression, and tells each of its parts the place in which that part stands.
 
 use super::classic::is_negative_literal;
-use super::Walker;
+use super::{lookalikes, Walker};
 use crate::instrument::operators::{operand_name, ComparisonOperand, Place, Role};
 use crate::instrument::syntax::{self, Precedence};
 use crate::instrument::unit::Form;
@@ -28,8 +28,16 @@ impl Walker<'_> {
     pub(super) fn expr(&mut self, expr: &mut Expr, place: Place) {
         let has_attributes = syntax::attributes(expr).is_some_and(|all| !all.is_empty());
         if has_attributes || self.is_ignored(expr) {
+            self.has_capacity_hint |= self.is_capacity_hint(expr);
             return;
         }
+        let is_logging = self.is_logging(expr);
+        self.counted_apart_if(lookalikes::looks_ignored(expr), |this| {
+            this.in_logging_if(is_logging, |this| this.mutate(expr, place));
+        });
+    }
+
+    fn mutate(&mut self, expr: &mut Expr, place: Place) {
         let evaluated = super::rejected::has_constant_operand(expr).then(|| expr.clone());
         let first_mutant = self.unit.mutants.len();
         if place.is_value || place.is_receiver_of(&MOVING_METHODS) {
@@ -39,7 +47,8 @@ impl Walker<'_> {
             this.mutate_classically(expr, &place)
         });
         if let Some(written) = evaluated {
-            super::rejected::mark(&written, &mut self.unit.mutants[first_mutant..]);
+            let ty = self.type_at(&place, &written);
+            super::rejected::mark(&written, &ty, &mut self.unit.mutants[first_mutant..]);
         }
     }
 

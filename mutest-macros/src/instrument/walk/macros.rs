@@ -95,7 +95,10 @@ impl Kind {
 impl Walker<'_> {
     pub(super) fn macro_call(&mut self, call: &mut Macro) {
         let name = syntax::last_name(&call.path);
-        if syntax::is_logging_macro(&call.path) || IGNORED.contains(&name.as_str()) {
+        let declared = self.types.declared;
+        let is_ignored = IGNORED.contains(&name.as_str())
+            && !syntax::is_macro_with_effects(&call.path, declared);
+        if is_ignored || syntax::is_logging_macro(&call.path, declared) {
             return;
         }
         if self.is_skipped_macro(call, &name) {

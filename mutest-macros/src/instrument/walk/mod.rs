@@ -8,7 +8,8 @@
 //! | `nodes` | makes nodes, and records the operators' changes as proposals |
 //! | `classic`, `speculative` | ask the two kinds of operator, and choose the form of switch |
 //! | `expressions`, `calls`, `branches`, `statements`, `variables`, `macros` | descend into syntax |
-//! | `ignored` | says which code is left as written |
+//! | `ignored`, `logging` | say which code gets no mutants |
+//! | `lookalikes` | keeps ids the same around code that is only named like that |
 //! | `rejected` | finds the mutants whose plain edit rustc would reject |
 
 mod branches;
@@ -16,7 +17,11 @@ mod calls;
 mod classic;
 mod expressions;
 mod ignored;
+mod logging;
+mod lookalikes;
 mod macros;
+#[cfg(test)]
+mod names_tests;
 mod nodes;
 mod rejected;
 mod select;
@@ -87,8 +92,11 @@ pub fn function(cfg: &Cfg, plan: &Plan, scope: &Scope, function: &Function<'_>) 
         ..walker.returned_place()
     };
     walker.whole_body(function.body, &code, &place);
-    let replacements = operators::body::changes(function.signature, function.body);
-    walker.propose(BODY, replacements, &Written::default(), None);
+    let only_tunes = walker.has_capacity_hint && syntax::is_capacity_name(&walker.unit.name);
+    if !only_tunes && !walker.only_logs_and_asserts(function.body) {
+        let replacements = operators::body::changes(function.signature, function.body);
+        walker.propose(BODY, replacements, &Written::default(), None);
+    }
     walker.finish()
 }
 
@@ -127,6 +135,8 @@ struct Walker<'a> {
     is_unsafe: bool,
     /// The unit may contain a `break` or a `continue`.
     has_jumps: bool,
+    /// The walk has met a call such as `Vec::reserve`.
+    has_capacity_hint: bool,
 
     /// The variables whose type may be inferred from a later use, which a mutant could remove.
     inferred_later: Vec<String>,
@@ -151,6 +161,10 @@ struct Surroundings {
     forbids_switches: bool,
     /// The code builds an error, so its strings are a message for people.
     in_error: bool,
+    /// The code is only named like code that builds an error.
+    in_error_lookalike: bool,
+    /// The code makes or uses a span or a metric.
+    in_logging: bool,
     /// The branch is taken only where these two operands differ.
     unequal: Option<OperandPair>,
     in_closure: bool,
@@ -163,6 +177,15 @@ struct Surroundings {
     macro_names: String,
     /// In the pattern of a match arm, the patterns of the earlier arms that have no guard.
     earlier_patterns: Vec<syn::Pat>,
+}
+
+/// What a call or a struct literal builds.
+#[derive(Clone, Copy)]
+enum Built {
+    Error,
+    /// Something that is named like an error and is none, such as an `ErrorBudget`.
+    ErrorLookalike,
+    Other,
 }
 
 impl<'a> Walker<'a> {
@@ -192,6 +215,7 @@ impl<'a> Walker<'a> {
             path_names: path_names(&text),
             is_unsafe: text.contains("unsafe"),
             has_jumps: text.contains("break") || text.contains("continue"),
+            has_capacity_hint: false,
             text,
             inferred_later: Vec::new(),
             uninitialised: Vec::new(),
@@ -306,12 +330,12 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Runs `visit`, and takes its code to build an error if `condition` holds.
-    fn in_error_if(&mut self, condition: bool, visit: impl FnOnce(&mut Self)) {
-        if condition {
-            self.inside(|around| around.in_error = true, visit);
-        } else {
-            visit(self);
+    /// Runs `visit` on the values that go into a call or a struct of this kind.
+    fn in_values_of(&mut self, built: Built, visit: impl FnOnce(&mut Self)) {
+        match built {
+            Built::Error => self.inside(|around| around.in_error = true, visit),
+            Built::ErrorLookalike => self.inside(|around| around.in_error_lookalike = true, visit),
+            Built::Other => visit(self),
         }
     }
 

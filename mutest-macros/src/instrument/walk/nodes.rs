@@ -1,6 +1,6 @@
 //! Makes the nodes of a unit, and records the operators' changes to them as proposals.
 
-use super::Walker;
+use super::{lookalikes, Walker};
 use crate::instrument::change::{self, Change, Piece, Width};
 use crate::instrument::unit::{hole, leading_hole, Form, Node, Proposal, BODY};
 use crate::instrument::{compiler, syntax};
@@ -149,6 +149,14 @@ impl Walker<'_> {
                 continue;
             };
             let anchor = self.choose_anchor(&change, node, consumer);
+            let is_counted_apart = self.around.in_error_lookalike
+                && !self.around.in_error
+                && lookalikes::is_spared_in_errors(&change, &written.whole);
+            let mark = if is_counted_apart {
+                lookalikes::MARK
+            } else {
+                ""
+            };
             self.unit.mutants.push(Proposal {
                 extent,
                 replacement,
@@ -157,7 +165,8 @@ impl Walker<'_> {
                 marker: self.around.marker,
                 subject: self.subject_of(&change, node_subject),
                 branch: self.around.branch,
-                original_text: original_text.clone(),
+                original_text: format!("{mark}{original_text}"),
+                is_in_logging: self.around.in_logging,
                 is_rejected: self.may_call_non_const(&change),
                 change,
             });

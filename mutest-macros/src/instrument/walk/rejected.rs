@@ -5,8 +5,10 @@
 
 use super::Walker;
 use crate::instrument::change::{self, Change};
+use crate::instrument::operators::Place;
 use crate::instrument::syntax::{bare, mentions, text};
 use crate::instrument::unit::Proposal;
+use mutest_protocol::declarations::Type;
 use mutest_protocol::listing::Extent;
 use quote::ToTokens;
 use syn::{Expr, Lit, UnOp};
@@ -35,6 +37,20 @@ impl Walker<'_> {
             is_function_name && may_be_non_const && calls(&edited, name) && !calls(&self.text, name)
         })
     }
+
+    /// The integer type of an expression, by its suffix, its place or the operands beside it.
+    pub(super) fn type_at(&self, place: &Place, expr: &Expr) -> Type {
+        let mut candidates = vec![self.types.of(expr), place.expected.clone()];
+        if place.comparison.is_some() {
+            let operands = place.other_operands.iter();
+            let parsed = operands.filter_map(|operand| syn::parse_str::<Expr>(operand).ok());
+            candidates.extend(parsed.map(|operand| self.types.of(&operand).target().clone()));
+        }
+        let mut candidates = candidates.into_iter();
+        candidates
+            .find(|ty| ty.bits().is_some())
+            .unwrap_or_default()
+    }
 }
 
 fn calls(code: &str, function: &str) -> bool {
@@ -51,7 +67,7 @@ pub(super) fn has_constant_operand(expr: &Expr) -> bool {
 }
 
 /// Marks those of an expression's mutants that make it fail at compile time, as `x / 0` does.
-pub(super) fn mark(written: &Expr, mutants: &mut [Proposal]) {
+pub(super) fn mark(written: &Expr, ty: &Type, mutants: &mut [Proposal]) {
     let whole = extent_of(written);
     let constant_part = match written {
         Expr::Binary(binary) if evaluate(written, None).is_none() => extent_of(&binary.right),
@@ -74,7 +90,7 @@ pub(super) fn mark(written: &Expr, mutants: &mut [Proposal]) {
         } else {
             written
         };
-        mutant.is_rejected |= fails(edited, Some(&edit)) && !fails(written, None);
+        mutant.is_rejected |= fails(edited, ty, Some(&edit)) && !fails(written, ty, None);
     }
 }
 
@@ -96,15 +112,15 @@ fn extent_of(expr: &Expr) -> Option<Extent> {
 }
 
 /// Whether rustc sees that the expression, with the edit if there is one, overflows or panics.
-fn fails(expr: &Expr, edit: Option<&Edit>) -> bool {
+fn fails(expr: &Expr, ty: &Type, edit: Option<&Edit>) -> bool {
     let Expr::Binary(binary) = bare(expr) else {
-        return evaluate(expr, edit).is_some_and(is_just_out_of_range);
+        return evaluate(expr, edit).is_some_and(|number| is_just_out_of_range(number, ty));
     };
     let Some(right) = evaluate(&binary.right, edit) else {
         return false;
     };
     let left = text(&binary.left);
-    let is_integer_limit = |limit: &str| left.ends_with(limit) && !left.starts_with('f');
+    let is_integer_limit = |limit: &str| left.strip_suffix(limit).is_some_and(is_integer_type);
     match text(binary.op).trim_end_matches('=') {
         "/" | "%" => right == 0,
         "<<" | ">>" => !(0..WIDEST_INTEGER).contains(&right),
@@ -114,9 +130,19 @@ fn fails(expr: &Expr, edit: Option<&Edit>) -> bool {
     }
 }
 
-/// Whether the number is the opposite of a signed type's least value, or one below that value.
-fn is_just_out_of_range(number: i128) -> bool {
-    MAGNITUDE_BITS.iter().any(|bits| {
+/// Whether the text is the path of an integer type, such as `u8`, `<u8>` or `std::u8`.
+fn is_integer_type(path: &str) -> bool {
+    let name = path
+        .trim_start_matches("std::")
+        .trim_start_matches("core::");
+    Type::named(name.trim_matches(['<', '>'])).bits().is_some()
+}
+
+/// Whether the number is the opposite of the type's least value, or one below that value. An
+/// unknown type may be any signed one.
+fn is_just_out_of_range(number: i128, ty: &Type) -> bool {
+    let is_possible = |bits: &&u32| ty.bits().is_none_or(|width| width == **bits + 1);
+    MAGNITUDE_BITS.iter().filter(is_possible).any(|bits| {
         let least = -(1 << bits);
         number == -least || number == least - 1
     })
@@ -174,6 +200,18 @@ mod tests {
         let has_zero = |source| edits("literal", source).contains(&"1 => 0".to_owned());
         assert!(has_zero("fn f(a: u8) -> u8 { a + 1 }"));
         assert!(!has_zero("fn f(a: u8) -> u8 { a / 1 }"));
+    }
+
+    #[test]
+    fn the_limit_of_another_type_is_no_obstacle() {
+        for source in [
+            "fn f() -> i32 { -128 }",
+            "fn f() { g(-128i32); }",
+            "fn f(a: i64) -> bool { a == -128 }",
+            "fn f() -> u8 { Seats::MAX - 1 }",
+        ] {
+            assert_eq!(edits("arithmetic", source).len(), 1, "{source}");
+        }
     }
 
     #[test]

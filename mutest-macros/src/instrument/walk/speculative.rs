@@ -36,6 +36,13 @@ pub(super) struct Exchange {
     change: Change,
 }
 
+impl Exchange {
+    /// Whether the statement at this index is one of the two.
+    pub(super) fn moves(&self, index: usize) -> bool {
+        index == self.first || index == self.first + 1
+    }
+}
+
 impl Walker<'_> {
     /// Runs `visit` on the expression. Then gives it a switch, if it has speculative mutants of
     /// its own or is the anchor for some inside it.

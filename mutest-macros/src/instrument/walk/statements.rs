@@ -45,7 +45,7 @@ impl Walker<'_> {
 
     /// Walks each statement, and moves it into a marker.
     fn statements(&mut self, block: &mut Block, block_place: &Place, last_position: Position) {
-        let exchanges = self.find_exchanges(block);
+        let mut exchanges = self.find_exchanges(block);
         let last = block
             .stmts
             .iter()
@@ -54,6 +54,9 @@ impl Walker<'_> {
             let Some(attributes) = syntax::statement_attributes(statement).cloned() else {
                 continue;
             };
+            if self.is_logging_statement(statement) {
+                exchanges.retain(|exchange| !exchange.moves(index));
+            }
             let position = if Some(index) == last {
                 last_position
             } else {
@@ -138,8 +141,10 @@ impl Walker<'_> {
             self.fork_if_possible(expr)
         };
         let written = Written::of(&*expr);
-        self.expr(expr, place);
-        *expr = Expr::Verbatim(self.wrap_and_propose(form, &*expr, &written, vec![deletion]));
+        self.in_logging_if(self.is_logging(expr), |this| {
+            this.expr(expr, place);
+            *expr = Expr::Verbatim(this.wrap_and_propose(form, &*expr, &written, vec![deletion]));
+        });
     }
 }
 

@@ -23,6 +23,10 @@ impl Walker<'_> {
         let names = bound_names(&mut local.pat);
         let pattern = local.pat.clone();
         let is_inferred_later = self.is_type_inferred_later(local, &names);
+        let is_for_logging = local
+            .init
+            .as_ref()
+            .is_some_and(|init| self.is_logging(&init.expr));
         let mut value_type = Type::default();
         let mut sources = Vec::new();
         let mut pattern_changes = Vec::new();
@@ -50,6 +54,7 @@ impl Walker<'_> {
         self.types.bind(&pattern, &value_type);
         for variable in &mut self.types.variables[outer_variables..] {
             variable.sources = sources.clone();
+            variable.is_for_logging = is_for_logging;
             variable.is_unavailable = local.init.is_none();
         }
         if is_inferred_later {

@@ -3,79 +3,44 @@
 //! The macro sees one item at a time. To propose speculative mutants, such as another variant of an
 //! enum or a sibling method, it needs to know what the code around that item declares. Names are
 //! not resolved: a file is given each declaration whose name occurs in its text.
+//!
+//! A file sees the declarations of its own package and of the members that the package depends on,
+//! and no others. So it has the same mutants whichever other files and packages are chosen.
 
+mod packages;
 mod reader;
 mod selection;
 #[cfg(test)]
 mod tests;
 
-use super::modules::{self, Modules, Role, Use};
+use super::modules::Modules;
 use super::{Sources, syntax};
 use crate::project::Project;
 use cargo_metadata::Package;
 use mutest_protocol::declarations::Declarations;
+use packages::PackageFiles;
 use selection::Selection;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Gives each source the declarations to which it may refer.
 ///
-/// These come from the packages that hold sources, and from the members that those depend on.
-/// `walked_modules` are the files of `walked_packages`, which need not be read again.
-pub fn attach(
-    project: &Project,
-    walked_packages: &[&Package],
-    walked_modules: &Modules<'_>,
+/// `walked_modules` are the files of `walked_packages`, which need not be walked again.
+pub fn attach<'a>(
+    project: &'a Project,
+    walked_packages: &[&'a Package],
+    walked_modules: Modules<'a>,
     sources: &mut Sources,
 ) {
-    let needed = needed_packages(project, walked_packages, sources);
-    let mut remaining = needed.clone();
-    remaining.retain(|package| !walked_packages.contains(package));
-    let remaining_modules = modules::walk(project, &remaining);
-
-    let is_needed = |usage: &Use<'_>| {
-        let is_product =
-            usage.role != Role::Build && !usage.target.is_test() && !usage.target.is_bench();
-        is_product && needed.iter().any(|package| package.id == usage.package.id)
-    };
+    let mut package_files = PackageFiles::new(project, walked_packages, walked_modules);
     let mut workspace = WorkspaceDeclarations::default();
-    for (real_path, module) in walked_modules.iter().chain(&remaining_modules) {
-        if module.uses.iter().any(is_needed)
-            && let Some(path) = project.relative(real_path)
-        {
-            workspace.read(&path, &module.text);
-        }
-    }
     for (path, source) in &mut sources.files {
-        source.declarations = workspace.for_file(path, &source.text);
+        let visible = package_files.visible_from(path);
+        for other in &visible {
+            workspace.read(other, package_files.text(other));
+        }
+        source.declarations = workspace.for_file(path, &source.text, &visible);
     }
-}
-
-/// The packages that hold sources, and the members of the workspace that they depend on directly.
-fn needed_packages<'a>(
-    project: &'a Project,
-    packages: &[&Package],
-    sources: &Sources,
-) -> Vec<&'a Package> {
-    let mut mutated = packages.to_vec();
-    mutated.retain(|package| {
-        let mut paths = sources.files.keys();
-        paths.any(|path| project.is_in_package(path, package))
-    });
-    let mut members = project.metadata.workspace_packages();
-    members.retain(|member| {
-        mutated
-            .iter()
-            .any(|package| package.id == member.id || depends_on(package, member))
-    });
-    members
-}
-
-fn depends_on(package: &Package, member: &Package) -> bool {
-    package
-        .dependencies
-        .iter()
-        .any(|dependency| dependency.path.is_some() && dependency.name == member.name.as_str())
 }
 
 /// For each `Type` in the expressions of the form `Type::Name`, the names that follow it.
@@ -85,25 +50,34 @@ type UsedVariants = BTreeMap<String, BTreeSet<String>>;
 #[derive(Default)]
 struct WorkspaceDeclarations {
     /// What each file declares, by its path from the workspace root.
-    files: BTreeMap<String, Declarations>,
+    files: BTreeMap<String, FileDeclarations>,
+}
+
+#[derive(Default)]
+struct FileDeclarations {
+    declared: Declarations,
     /// The variants that the code uses, which is all that is known of another crate's enums.
     used_variants: UsedVariants,
 }
 
 impl WorkspaceDeclarations {
-    /// Adds a file. One that does not parse declares nothing.
+    /// Adds a file, unless it has been read. One that does not parse declares nothing.
     fn read(&mut self, path: &str, text: &str) {
-        if let Ok(file) = syntax::parse_file(text) {
-            let declared = reader::read(path, &file, &mut self.used_variants);
-            self.files.insert(path.to_owned(), declared);
+        if self.files.contains_key(path) {
+            return;
         }
+        let mut found = FileDeclarations::default();
+        if let Ok(file) = syntax::parse_file(text) {
+            found.declared = reader::read(path, &file, &mut found.used_variants);
+        }
+        self.files.insert(path.to_owned(), found);
     }
 
-    /// The declarations to which a file may refer. Where several files declare the same name, the
-    /// nearest file wins.
-    fn for_file(&self, path: &str, text: &str) -> Declarations {
+    /// The declarations of the `visible` files to which a file may refer. Where several files
+    /// declare the same name, the nearest file wins.
+    fn for_file(&self, path: &str, text: &str, visible: &BTreeSet<String>) -> Declarations {
         let mut selection = Selection::for_text(text);
-        let mut paths: Vec<&String> = self.files.keys().collect();
+        let mut paths: Vec<&String> = visible.iter().collect();
         paths.sort_by_cached_key(|other| {
             Reverse(Nearness {
                 is_same_file: *other == path,
@@ -111,10 +85,18 @@ impl WorkspaceDeclarations {
                 shared_folders: shared_folders(other, path),
             })
         });
+        let mut used_variants = UsedVariants::new();
         for other in paths {
-            selection.add_file(&self.files[other]);
+            let file = &self.files[other];
+            selection.add_file(&file.declared);
+            for (owner, variants) in &file.used_variants {
+                if selection.is_named(owner) {
+                    let all = used_variants.entry(owner.clone()).or_default();
+                    all.extend(variants.iter().cloned());
+                }
+            }
         }
-        selection.add_foreign_enums(&self.used_variants);
+        selection.add_foreign_enums(&used_variants);
         selection.finish()
     }
 }

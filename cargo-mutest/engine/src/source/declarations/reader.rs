@@ -3,7 +3,7 @@
 use super::UsedVariants;
 use crate::source::syntax;
 use mutest_protocol::declarations::{Constant, Declarations, Enum, Field, Record, Signature, Type};
-use mutest_protocol::{markers, test_code};
+use mutest_protocol::{markers, noise, test_code};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Expr, Ident, Item};
@@ -34,6 +34,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Records what the item itself declares. Visiting it then finds its functions and constants.
     fn declare(&mut self, item: &Item) {
+        noise::read_item(item, &mut self.declared);
         match item {
             Item::Enum(item) => self.declare_enum(item),
             Item::Struct(item) => {
@@ -140,13 +141,15 @@ impl<'ast> Visit<'ast> for Reader<'_> {
                 parameters.push(Type::of(&parameter.ty, &self.owner));
             }
         }
+        let returned = Type::returned_by(&signature.output, &self.owner);
+        noise::read_type(&returned, &mut self.declared);
         let receiver = signature.receiver();
         self.declared.functions.push(Signature {
             owner: self.owner.name.clone(),
             name: signature.ident.to_string(),
             receiver: receiver.map(|receiver| Type::of(&receiver.ty, &self.owner)),
             parameters,
-            returned: Type::returned_by(&signature.output, &self.owner),
+            returned,
         });
     }
 

@@ -48,6 +48,7 @@ impl<'a> Selection<'a> {
         self.add_traits(file, &hidden_types);
         self.add_functions(file, &hidden_types);
         self.add_constants(file);
+        self.add_errors_and_macros(file);
         for (name, meaning) in &file.aliases {
             let alias = self.selected.aliases.entry(name.clone());
             alias.or_insert_with(|| meaning.clone());
@@ -82,6 +83,15 @@ impl<'a> Selection<'a> {
         self.selected.copied.extend(copied.cloned());
         let defaulted = file.defaulted.iter().filter(is_visible);
         self.selected.defaulted.extend(defaulted.cloned());
+    }
+
+    /// Notes which of the names in the served file are errors, and which are macros with effects.
+    fn add_errors_and_macros(&mut self, file: &Declarations) {
+        let is_named = |name: &&String| self.words.contains(name.as_str());
+        let errors = file.errors.iter().filter(is_named);
+        self.selected.errors.extend(errors.cloned());
+        let macros = file.macros_with_effects.iter().filter(is_named);
+        self.selected.macros_with_effects.extend(macros.cloned());
     }
 
     /// Adds each function that the served file mentions, and the other methods of the same type.

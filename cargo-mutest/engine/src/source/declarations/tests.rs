@@ -8,7 +8,8 @@ fn seen_by(own: &str, other: &str) -> Declarations {
     let mut workspace = WorkspaceDeclarations::default();
     workspace.read("src/a.rs", other);
     workspace.read("src/own.rs", own);
-    workspace.for_file("src/own.rs", own)
+    let visible = workspace.files.keys().cloned().collect();
+    workspace.for_file("src/own.rs", own, &visible)
 }
 
 fn variants(declarations: &Declarations) -> Vec<String> {

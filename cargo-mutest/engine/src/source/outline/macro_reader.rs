@@ -41,14 +41,13 @@ enum MacroKind {
 
 impl<'a> Macro<'a> {
     fn call(span: Span, attributes: &'a [Attribute], body: &'a syn::Macro) -> Macro<'a> {
-        let text = body.tokens.to_string().replace(' ', "");
         Macro {
             span,
             attributes,
             body,
             name: format!("{}!", syntax::last_name(&body.path)),
             kind: MacroKind::Call,
-            has_own_opt_in: text.contains("mutate]") || text.contains("mutate)"),
+            has_own_opt_in: macros::has_opt_in(body.tokens.clone()),
         }
     }
 
@@ -71,7 +70,7 @@ impl<'a> Macro<'a> {
     /// Whether it has functions that a user might expect to be mutated, and no marker.
     fn has_unmarked_functions(&self) -> bool {
         macros::mentions(self.tokens(), "fn")
-            && !macros::mentions(self.tokens(), "mutate")
+            && !macros::has_marker(self.tokens())
             && !test_code::tokens_hold_test_code(self.tokens())
     }
 
@@ -140,7 +139,7 @@ impl Reader {
     fn add_candidate_in_macro(&mut self, item: &MacroItem, around: &Macro<'_>) {
         let tokens = item.token_stream();
         let range = tokens.span().byte_range();
-        let has_marker = macros::mentions(tokens, "mutate");
+        let has_marker = macros::has_marker(tokens);
         if around.has_own_opt_in && !has_marker {
             return;
         }

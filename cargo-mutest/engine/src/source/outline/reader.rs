@@ -90,7 +90,7 @@ impl Reader {
         let is_left_out = self.scope.is_left_out || markers::leaves_out(attributes);
         if !self.scope.is_covered && !is_left_out {
             let mut candidate = self.candidate(range, front);
-            candidate.has_marker = macros::mentions(item.to_token_stream(), "mutate");
+            candidate.has_marker = macros::has_marker(item.to_token_stream());
             candidate.conditions.extend(product_conditions(attributes));
             self.outline.items.push(candidate);
         }
