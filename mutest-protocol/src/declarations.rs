@@ -23,6 +23,8 @@ pub struct Declarations {
     pub errors: BTreeSet<String>,
     /// The names of the macros that do more than log and assert.
     pub macros_with_effects: BTreeSet<String>,
+    /// For each `macro_rules!`, the names of the macros to which it hands any of its arguments.
+    pub macros: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// An enum and its variants.

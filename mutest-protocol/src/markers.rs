@@ -3,6 +3,7 @@
 use crate::operators::{self, CLASSIC, OPERATORS};
 use crate::test_code;
 use proc_macro2::{TokenStream, TokenTree};
+use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
@@ -84,7 +85,8 @@ fn parse_skip(input: ParseStream<'_>) -> Result<Marker> {
     }
     let content;
     let parentheses = syn::parenthesized!(content in input);
-    let names = Punctuated::<Ident, Token![,]>::parse_terminated(&content)?;
+    // The name of the family `macro` is a keyword.
+    let names = content.parse_terminated(Ident::parse_any, Token![,])?;
     let known = format!("{}, {CLASSIC}", OPERATORS.join(", "));
     if names.is_empty() {
         let message =
@@ -94,7 +96,7 @@ fn parse_skip(input: ParseStream<'_>) -> Result<Marker> {
 
     let mut skipped = Vec::new();
     for name in &names {
-        let families = operators::named(&name.to_string());
+        let families = operators::named(&name.unraw().to_string());
         if families.is_empty() {
             let message = format!("no operator is called `{name}`; try one of: {known}");
             return Err(Error::new_spanned(name, message));

@@ -2,7 +2,7 @@
 
 /// The name of each family. It serves as the value of a flag, as an argument of `skip(..)`, as a
 /// label in reports, and as a heading in the docs.
-pub const OPERATORS: [&str; 30] = [
+pub const OPERATORS: [&str; 33] = [
     "comparison",
     "condition",
     "logic",
@@ -33,6 +33,9 @@ pub const OPERATORS: [&str; 30] = [
     "neighbour",
     "iteration",
     "format",
+    "macro",
+    "wiring",
+    "state",
 ];
 
 /// The name for all the families that go by syntax alone, which come first in [`OPERATORS`].

@@ -46,6 +46,8 @@ pub struct Plan {
     pub skip_calls: Vec<String>,
     /// The macros whose calls are not mutated.
     pub skip_macros: Vec<String>,
+    /// The macros that the settings declare to take expressions.
+    pub expression_macros: Vec<String>,
     /// The declarations that the file may refer to.
     pub declarations: Declarations,
     /// By function key, what earlier builds have shown of each mutant.

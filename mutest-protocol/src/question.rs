@@ -59,6 +59,28 @@ pub enum Question {
     CheckOrder,
     /// Is the state looked at after the check has failed? The left is the effect.
     EffectOrder,
+    /// Does a test depend on the subject, an argument of a macro that may not take expressions?
+    Argument,
+    /// Does a test look at the left, a key of a JSON object?
+    Key,
+    /// Does a test depend on the left, one call of a builder chain?
+    Wiring,
+    /// Does a test see whether the right, which reads, comes before the left, which writes?
+    ReadOrder,
+    /// Does the left ever hold an entry that this assignment must remove?
+    Replacement,
+    /// Does the left ever occur twice among the items of the right?
+    Repeat,
+    /// Is a key ever used both ways round, with the left and the right exchanged?
+    KeyOrder,
+    /// Do the left and the right ever put two items in opposite orders?
+    SortOrder,
+    /// Is the left ever `Some(0)`?
+    Zero,
+    /// Is the left ever `None` where it matters that this is more than any number?
+    Unset,
+    /// Do the remainders of the items of the left ever add up?
+    RoundedTotal,
     /// Is there input on which two similar methods differ?
     Neighbour(Difference),
 }

@@ -2,6 +2,7 @@
 //! mutant that runs is the mutant that the report shows.
 
 use crate::instrument::compiler::{end, start};
+use crate::instrument::splice;
 pub use mutest_protocol::listing::{Extent, Probe};
 use mutest_protocol::question::Question;
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
@@ -37,6 +38,9 @@ pub enum Width {
     Consumer,
     /// The nearest expression that makes a value, and does not only name a place.
     Value,
+    /// The nearest expression around a macro call that makes a value. The call itself may give a
+    /// place, statements, or temporaries that must outlive a switch.
+    Parent,
     /// The nearest call or loop that drains an iterator.
     Chain,
     /// The nearest `match`, `if`, loop or macro call.
@@ -70,6 +74,8 @@ pub struct Change {
     pub pieces: Vec<Piece>,
     /// The whole node after the edit.
     pub edited: TokenStream,
+    /// `edited` may have holes for other nodes. Most edits are made of code as it was written.
+    pub has_holes: bool,
     /// Code that the mutant no longer has, and that type inference may have needed.
     pub dropped: TokenStream,
     pub width: Width,
@@ -95,6 +101,7 @@ impl Change {
         Change {
             operator,
             edited: tokens_of(&pieces, first_span(&target)),
+            has_holes: false,
             target,
             pieces,
             dropped: TokenStream::new(),
@@ -135,6 +142,15 @@ impl Change {
     pub fn giving(self, node: impl ToTokens) -> Change {
         let edited = node.into_token_stream();
         Change { edited, ..self }
+    }
+
+    /// Gives the whole node by making the edit in a copy of it, however deep the target lies. The
+    /// result is `None` if the target is not written in the node.
+    pub fn within(self, node: impl ToTokens) -> Option<Change> {
+        let replacement = tokens_of(&self.pieces, first_span(&self.target));
+        let target = extent(&self.target)?;
+        let edited = splice::replace(node.into_token_stream(), target, &replacement)?;
+        Some(self.giving(edited))
     }
 
     /// Names the code that the mutant no longer has.

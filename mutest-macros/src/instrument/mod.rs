@@ -21,6 +21,7 @@ mod nesting;
 mod operators;
 mod render;
 mod session;
+mod splice;
 mod syntax;
 mod types;
 mod unit;

@@ -164,6 +164,7 @@ impl History {
             lines: source.lines.clone(),
             skip_calls: settings.skip_calls.clone(),
             skip_macros: settings.skip_macros.clone(),
+            expression_macros: settings.expression_macros.clone(),
             declarations: source.declarations.clone(),
             ..Plan::default()
         };

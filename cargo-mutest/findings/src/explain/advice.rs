@@ -44,6 +44,9 @@ fn input_for_operator(mutant: &Mutant) -> Option<String> {
         }
         "range" => format!("a value at this end of `{whole}`, and one just past it"),
         "method" => format!("input {}", distinguishing_input(mutant)),
+        "macro" => {
+            format!("input that uses `{whole}`, and assert on the exact value that comes of it")
+        }
         _ => return None,
     };
     Some(input)

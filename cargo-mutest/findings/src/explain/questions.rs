@@ -3,7 +3,7 @@
 //! Each speculative mutant carries a [`Question`] about the tests, such as "does any test check
 //! which error this is?". If the mutant survives, the answer is no.
 
-use super::rank;
+use super::{advice, rank};
 use mutest_engine::model::mutant::{Expression, Mutant};
 use mutest_protocol::question::{Difference, Question};
 
@@ -38,6 +38,19 @@ pub fn omission(question: &Question, subject: &Expression) -> String {
         Question::Format(specification) => format!("checks text that `{specification}` changes"),
         Question::CheckOrder => "checks which error wins when both checks fail".to_owned(),
         Question::EffectOrder => format!("checks whether `{left}` has happened after a refusal"),
+        Question::Argument => format!("depends on `{whole}` being as it is"),
+        Question::Key => format!("looks at the key `{left}`"),
+        Question::Wiring => format!("depends on `{left}`"),
+        Question::ReadOrder => format!("checks whether `{right}` sees the effect of `{left}`"),
+        Question::Replacement => format!("checks that the old entries of `{left}` are gone"),
+        Question::Repeat => format!("has the same `{left}` twice in `{right}`"),
+        Question::KeyOrder => format!("uses a key of `{left}` and `{right}` both ways round"),
+        Question::SortOrder => format!("checks that `{left}` counts for more than `{right}`"),
+        Question::Zero => format!("tells `Some(0)` from `None` in `{left}`"),
+        Question::Unset => format!("checks that `None` in `{left}` counts as the largest value"),
+        Question::RoundedTotal => {
+            format!("tells rounding the sum of `{left}` from rounding each item")
+        }
         Question::Neighbour(difference) => {
             format!("checks {}", distinguishing_input(*difference, left))
         }
@@ -112,6 +125,36 @@ pub fn advice(question: &Question, mutant: &Mutant) -> String {
         Question::EffectOrder => format!(
             "{test_with} input that it refuses, and then assert on the state that `{left}` changes"
         ),
+        Question::Argument => advice::for_operator(mutant),
+        Question::Key => format!("assert on the key `{left}` in the JSON that `{function}` makes"),
+        Question::Wiring => format!(
+            "use what `{function}` builds with input for which `{left}` matters, \
+             and assert on the outcome"
+        ),
+        Question::ReadOrder => format!(
+            "{test_with} input for which `{left}` changes the value, \
+             and assert on what `{right}` gets"
+        ),
+        Question::Replacement => format!(
+            "{test_with} an entry in `{left}` that the new value lacks, and assert that it is gone"
+        ),
+        Question::Repeat => {
+            format!("{test_with} two items in one call that have the same `{left}`")
+        }
+        Question::KeyOrder => format!(
+            "call `{function}` twice on the same state, \
+             the second time with `{left}` and `{right}` exchanged"
+        ),
+        Question::SortOrder => {
+            format!("{test_with} two items that `{left}` and `{right}` put in opposite orders")
+        }
+        Question::Zero => format!("{test_with} `{left}` being `Some(0)`"),
+        Question::Unset => format!(
+            "{test_with} `{left}` being `None`, where it is compared with a number above zero"
+        ),
+        Question::RoundedTotal => format!(
+            "{test_with} several items in `{left}` whose remainders add up to more than one unit"
+        ),
         Question::Neighbour(difference) => {
             format!("{test_with} {}", distinguishing_input(*difference, left))
         }
@@ -150,7 +193,7 @@ pub fn shared_cause(question: &Question) -> Option<&'static str> {
     match question {
         Variant | Presence => Some("variants"),
         Error | Failure | FailedItem => Some("failures"),
-        Value | Inherited(_) | Placeholder(_) | Sibling(_) | Swap => Some("values"),
+        Value | Inherited(_) | Placeholder(_) | Sibling(_) | Swap | Key => Some("values"),
         Alternative | Unnamed(_) | Part => Some("cases"),
         Several | Neighbour(Difference::SeveralItems | Difference::SeveralMatches) => {
             Some("one item")
@@ -162,12 +205,12 @@ pub fn shared_cause(question: &Question) -> Option<&'static str> {
     }
 }
 
-/// The rank of the gap. Of all speculative mutants, those of variants and failures most often
-/// reveal a real gap.
+/// The rank of the gap. Of all speculative mutants, those of variants, failures and wiring most
+/// often reveal a real gap.
 pub fn rank(question: &Question) -> u8 {
     use Question::*;
     match question {
-        Variant | Error | Alternative | Unnamed(_) | Failure | FailedItem => {
+        Variant | Error | Alternative | Unnamed(_) | Failure | FailedItem | Wiring => {
             rank::STRONG_SPECULATION
         }
         Sibling(_) | CheckOrder | Neighbour(_) => rank::WEAK_SPECULATION,

@@ -112,7 +112,7 @@ fn signature(written: &syn::Signature, owner: &Type) -> Signature {
 
 fn constant(name: &Ident, written: &syn::Type, value: &Expr, owner: &Type) -> Constant {
     Constant {
-        home: owner.name.clone(),
+        home: format!("example.rs {}", owner.name),
         name: name.to_string(),
         written: Type::of(written, owner),
         value: value.to_token_stream().to_string(),

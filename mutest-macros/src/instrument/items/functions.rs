@@ -40,6 +40,7 @@ struct KeyContent<'a> {
     ordinal: usize,
     skipped_calls: &'a [String],
     skipped_macros: &'a [String],
+    expression_macros: &'a [String],
     skipped_operators: &'a [String],
     attribute_effects: &'a [String],
     /// The node of each mutant. Declarations outside the function decide what is left alone.
@@ -196,6 +197,7 @@ impl Finder<'_> {
             ordinal: identities.ordinal(source.name, source.start),
             skipped_calls: &plan.skip_calls,
             skipped_macros: &plan.skip_macros,
+            expression_macros: &plan.expression_macros,
             skipped_operators: &self.scope.skipped_operators,
             attribute_effects: &unit.attribute_effects,
             nodes: unit.mutants.iter().map(|mutant| mutant.node).collect(),

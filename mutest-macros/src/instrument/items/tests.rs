@@ -71,7 +71,8 @@ fn only_a_build_of_tests_with_unchecked_mutants_is_deferred() {
 
 #[test]
 fn the_user_is_told_of_a_macro_whose_arguments_run_as_written() {
-    let expanded = Example::new("fn f(a: u8) { custom!(a + 1); custom!(a); }").expand();
+    let expanded =
+        Example::new("fn f() { custom!(a + 1 in b); custom!(a in b); plain!(a + 1); }").expand();
     assert_eq!(
         expanded.notes,
         ["the arguments of `custom!` run as written"]

@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 
+use crate::instrument::operators::macros;
 use crate::instrument::unit::{Form, Proposal, Unit, BODY};
 use mutest_protocol::listing::{Extent, Fate, Probe, Switch, Text};
 use mutest_protocol::plan::{BuildState, Plan};
@@ -210,7 +211,7 @@ impl Budget<'_> {
             0
         } else if anchor == BODY {
             self.unit.size
-        } else if mutant.change.is_speculative() {
+        } else if mutant.change.is_speculative() || mutant.change.operator == macros::NAME {
             let measure = || self.unit.size_of(anchor);
             *self.sizes.entry(anchor).or_insert_with(measure)
         } else {

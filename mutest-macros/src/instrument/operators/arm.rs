@@ -30,8 +30,12 @@ pub fn deletion(arm: &Arm, fallback: &str) -> Option<Change> {
     if arm.guard.is_some() || text(&arm.body) == fallback {
         return None;
     }
-    // The node is the empty place where the arm could have a guard.
-    Some(Change::replace_with_text(NAME, arm, "").giving(quote!(if false)))
+    Some(without(NAME, arm))
+}
+
+/// The change that deletes an arm. Its node is the empty place where the arm could have a guard.
+pub fn without(operator: &'static str, arm: &Arm) -> Change {
+    Change::replace_with_text(operator, arm, "").giving(quote!(if false))
 }
 
 #[cfg(test)]

@@ -78,7 +78,7 @@ pub fn argument(template: &Expr, index: usize, argument: &Expr) -> Option<Change
 }
 
 /// Where each placeholder stands in the source of a format string, with its braces.
-fn placeholders(source: &str) -> Vec<Range<usize>> {
+pub fn placeholders(source: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut position = 0;
     while let Some(distance) = source[position..].find('{') {

@@ -12,7 +12,7 @@ use crate::instrument::change::{Change, Probe};
 use crate::instrument::syntax::{self, text};
 use syn::{Expr, Lit, LitInt, UnOp};
 
-const NAME: &str = "literal";
+pub const NAME: &str = "literal";
 
 /// The integer types up to 64 bits end just below two to the power of one of these.
 const VALUE_BITS: [u32; 8] = [7, 8, 15, 16, 31, 32, 63, 64];

@@ -27,8 +27,9 @@ pub mod format;
 mod grouping;
 mod iteration;
 mod jump;
-mod literal;
+pub mod literal;
 mod logic;
+pub mod macros;
 mod method;
 mod neighbour;
 pub mod order;
@@ -37,10 +38,12 @@ mod predicate;
 pub mod range;
 mod rounding;
 mod sibling;
+pub mod state;
 pub mod statement;
 mod swap;
 mod unit;
 mod variant;
+mod wiring;
 
 // These are not operators, but what the operators share.
 mod context;
@@ -85,7 +88,15 @@ const SPECULATIVE: &[Operator] = &[
     unit::changes,
     neighbour::changes,
     iteration::changes,
+    wiring::changes,
+    state::changes,
 ];
+
+/// Whether the mutants of this family come after all others in their function. They then take no
+/// edit and no room from another family, whose mutants so are the same with and without them.
+pub fn comes_last(family: &str) -> bool {
+    [macros::NAME, wiring::NAME, state::NAME].contains(&family)
+}
 
 /// The changes that the classic operators make to an expression.
 pub fn classic(expr: &Expr, context: &Context<'_>) -> Vec<Change> {

@@ -75,7 +75,8 @@ pub fn exchange(first: &Stmt, second: &Stmt, types: &Types<'_>) -> Option<Change
     Some(change)
 }
 
-fn uses_variable_of(user: &Stmt, declaration: &Stmt) -> bool {
+/// Whether one statement names a variable that the other declares.
+pub fn uses_variable_of(user: &Stmt, declaration: &Stmt) -> bool {
     let Stmt::Local(local) = declaration else {
         return false;
     };
@@ -83,6 +84,11 @@ fn uses_variable_of(user: &Stmt, declaration: &Stmt) -> bool {
     mentions(&user.to_token_stream(), &|word| {
         names.iter().any(|name| name == word)
     })
+}
+
+/// Whether the statement may leave the function early.
+pub fn is_check(statement: &Stmt) -> bool {
+    Check::of(statement).is_some()
 }
 
 /// A statement that may leave the function early.

@@ -188,7 +188,7 @@ fn ask_different_things(one: &str, other: &str) -> bool {
 }
 
 /// Names that share a word, such as `net_price` and `gross_price`, are the ones that get mixed up.
-fn shared_words(one: &str, other: &str) -> usize {
+pub fn shared_words(one: &str, other: &str) -> usize {
     let is_shared = |word: &&str| !FILLER_WORDS.contains(word) && has_word(other, word);
     one.split('_').filter(is_shared).count()
 }
@@ -199,7 +199,7 @@ fn has_word(name: &str, wanted: &str) -> bool {
 
 /// Whether another value of this type can be used here, without being moved away from the code
 /// that follows.
-fn can_use_another(ty: &Type, context: &Context<'_>) -> bool {
+pub fn can_use_another(ty: &Type, context: &Context<'_>) -> bool {
     let place = context.place;
     let may_be_moved = match &place.role {
         Role::Receiver(method) => {
@@ -213,7 +213,7 @@ fn can_use_another(ty: &Type, context: &Context<'_>) -> bool {
 }
 
 /// `swap` and the classic operators ask already about the other operands of the same operation.
-fn is_other_operand(code: &str, context: &Context<'_>) -> bool {
+pub fn is_other_operand(code: &str, context: &Context<'_>) -> bool {
     let mut operands = context.place.other_operands.iter();
     operands.any(|operand| operand == code)
 }

@@ -62,8 +62,7 @@ impl Writer<'_> {
         let copy_inner = |inner| self.copy(inner, mutant);
         if let Some(mutant) = mutant.filter(|mutant| mutant.node == index) {
             let change = &mutant.change;
-            // Only the exchange of two statements is an edit with holes in it.
-            if change.operator == "order" {
+            if change.has_holes {
                 return fill_holes(&change.edited, &copy_inner);
             }
             return change.edited.clone();

@@ -4,16 +4,19 @@ use super::{borrowed_like, field_type, Types};
 use crate::instrument::syntax::{last_name, text};
 use mutest_protocol::declarations::Type;
 use proc_macro2::{TokenStream, TokenTree};
+use std::rc::Rc;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, FnArg, Pat, PatIdent, Path, Signature};
 
 /// A local variable or a parameter.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Variable {
     pub name: String,
     pub ty: Type,
     /// The names of the variables that its value was computed from.
     pub sources: Vec<String>,
+    /// The expression that a `let` gave it as a whole.
+    pub value: Option<Rc<Expr>>,
     pub is_parameter: bool,
     pub is_mutable: bool,
     /// Its value has been moved away, or it has none yet.
@@ -26,6 +29,17 @@ impl Types<'_> {
     /// The variable that a path names.
     pub fn variable(&self, path: &Path) -> Option<&Variable> {
         self.variable_named(&path.get_ident()?.to_string())
+    }
+
+    /// The variable with which a place begins: `order` for `order.customer.name`.
+    pub fn root_variable(&self, place: &Expr) -> Option<&Variable> {
+        match place {
+            Expr::Path(name) => self.variable(&name.path),
+            Expr::Field(access) => self.root_variable(&access.base),
+            Expr::Paren(inner) => self.root_variable(&inner.expr),
+            Expr::Unary(unary) => self.root_variable(&unary.expr),
+            _ => None,
+        }
     }
 
     fn variable_named(&self, name: &str) -> Option<&Variable> {

@@ -6,7 +6,7 @@ use super::{lookalikes, Walker};
 use crate::instrument::change::Change;
 use crate::instrument::operators::comparison::{self, OperandPair};
 use crate::instrument::operators::pattern::{self, Arms};
-use crate::instrument::operators::{arm, condition, failure, statement, Place};
+use crate::instrument::operators::{arm, condition, failure, state, statement, Place};
 use crate::instrument::syntax;
 use crate::instrument::unit::Form;
 use mutest_protocol::declarations::Type;
@@ -195,6 +195,9 @@ impl Walker<'_> {
                 changes.of_pattern = patterns.changes(index);
                 if changes.deletion.is_none() {
                     changes.deletion = pattern::arm_deletion(arms, index);
+                }
+                if changes.deletion.is_none() && patterns.is_special_case(index) {
+                    changes.deletion = Some(state::special_case_deletion(arm));
                 }
             }
             all_changes.push(changes);

@@ -1,10 +1,13 @@
-//! Walks the arguments of the macros that are known to take plain expressions. The arguments of
-//! any other macro run as written.
+//! Walks the arguments of the macros that are known to take plain expressions, and puts switches
+//! among them. Any other macro goes to `macro_arguments`.
 
 use super::nodes::Written;
 use super::select::Select;
 use super::{statements_of, Walker};
+use crate::instrument::change::{Change, Width};
 use crate::instrument::operators::format::{self, Destination};
+use crate::instrument::operators::macros::is_named_in;
+use crate::instrument::operators::state::padding;
 use crate::instrument::operators::Place;
 use crate::instrument::syntax;
 use crate::instrument::unit::{Form, Note};
@@ -98,10 +101,11 @@ impl Walker<'_> {
         let declared = self.types.declared;
         let is_ignored = IGNORED.contains(&name.as_str())
             && !syntax::is_macro_with_effects(&call.path, declared);
-        if is_ignored || syntax::is_logging_macro(&call.path, declared) {
+        let only_reports = is_ignored || syntax::is_logging_macro(&call.path, declared);
+        if only_reports && !is_named_in(&self.plan.expression_macros, &call.path) {
             return;
         }
-        if self.is_skipped_macro(call, &name) {
+        if is_named_in(&self.plan.skip_macros, &call.path) {
             self.unit.has_hidden_returns = true;
             return;
         }
@@ -120,23 +124,14 @@ impl Walker<'_> {
             return;
         }
         self.unit.has_hidden_returns = true;
-        if name != "bail" && has_operators(&call.tokens) {
+        let holds_logic = name != "bail" && has_operators(&call.tokens);
+        let is_tried = Kind::of(&name).is_none() && self.macro_arguments(call);
+        if holds_logic && !is_tried {
             self.unit.notes.push(Note {
                 span: call.bang_token.span,
                 text: format!("the arguments of `{name}!` run as written"),
             });
         }
-    }
-
-    /// Whether the settings name the macro, by its last name or by its whole path.
-    fn is_skipped_macro(&self, call: &Macro, name: &str) -> bool {
-        let path = syntax::text(&call.path);
-        let mut skipped = self
-            .plan
-            .skip_macros
-            .iter()
-            .map(|skip| skip.trim_end_matches('!'));
-        skipped.any(|skip| skip == name || skip == path)
     }
 
     /// Runs `visit`, with the macro's name in the ids of the mutants that it proposes.
@@ -189,7 +184,9 @@ impl Walker<'_> {
         template_index: usize,
         destination: Destination,
     ) -> Result<TokenStream> {
+        let written = Written::of(&arguments);
         let mut arguments = parse_list(arguments)?;
+        let paddings = self.padding_changes(&arguments, template_index);
         // The message of an error is there to be read by people.
         self.inside(
             |around| around.speculates &= !around.in_error,
@@ -200,7 +197,25 @@ impl Walker<'_> {
                 }
             },
         );
-        Ok(arguments.into_token_stream())
+        let hole = self.wrap_speculatively(Form::Fixed, &arguments, &written, paddings);
+        Ok(hole.unwrap_or_else(|| arguments.into_token_stream()))
+    }
+
+    /// The changes to widths and precisions, as edits of all the arguments.
+    fn padding_changes(
+        &self,
+        arguments: &Punctuated<Expr, Token![,]>,
+        template_index: usize,
+    ) -> Vec<Change> {
+        let from_template: Vec<&Expr> = arguments.iter().skip(template_index).collect();
+        match from_template.split_first() {
+            Some((template, values)) if !self.around.in_error => {
+                let changes = padding::changes(template, values).into_iter();
+                let widen = |change: Change| change.wide(Width::Match).within(arguments);
+                changes.filter_map(widen).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn template_and_values<'e>(

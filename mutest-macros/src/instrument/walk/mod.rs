@@ -8,6 +8,7 @@
 //! | `nodes` | makes nodes, and records the operators' changes as proposals |
 //! | `classic`, `speculative` | ask the two kinds of operator, and choose the form of switch |
 //! | `expressions`, `calls`, `branches`, `statements`, `variables`, `macros` | descend into syntax |
+//! | `macro_arguments`, `steps` | collect the mutants of `macro`, and those of `state` that span statements |
 //! | `ignored`, `logging` | say which code gets no mutants |
 //! | `lookalikes` | keeps ids the same around code that is only named like that |
 //! | `rejected` | finds the mutants whose plain edit rustc would reject |
@@ -19,6 +20,7 @@ mod expressions;
 mod ignored;
 mod logging;
 mod lookalikes;
+mod macro_arguments;
 mod macros;
 #[cfg(test)]
 mod names_tests;
@@ -27,9 +29,11 @@ mod rejected;
 mod select;
 mod speculative;
 mod statements;
+mod steps;
 mod variables;
 
 use crate::instrument::cfg::Cfg;
+use crate::instrument::change::Change;
 use crate::instrument::inspect::Inspection;
 use crate::instrument::operators::comparison::OperandPair;
 use crate::instrument::operators::{self, Context, Place, Role};
@@ -144,6 +148,8 @@ struct Walker<'a> {
     uninitialised: Vec<String>,
     /// The mutants that wait for an expression around them to become their anchor.
     unanchored: Vec<Unanchored>,
+    /// The changes that wait for the walk to come to the exit of a check, the innermost last.
+    changes_of_exits: Vec<Change>,
 }
 
 /// What a piece of code inherits from all the code around it. What it learns from its parent
@@ -220,6 +226,7 @@ impl<'a> Walker<'a> {
             inferred_later: Vec::new(),
             uninitialised: Vec::new(),
             unanchored: Vec::new(),
+            changes_of_exits: Vec::new(),
         }
     }
 
@@ -268,9 +275,13 @@ impl<'a> Walker<'a> {
 
     /// Puts the classic mutants first. Of two that make the same edit, only the first is built.
     fn finish(mut self) -> Unit {
-        self.unit
-            .mutants
-            .sort_by_key(|mutant| mutant.change.is_speculative());
+        self.unit.mutants.sort_by_key(|mutant| {
+            let change = &mutant.change;
+            (
+                operators::comes_last(change.operator),
+                change.is_speculative(),
+            )
+        });
         self.unit
     }
 

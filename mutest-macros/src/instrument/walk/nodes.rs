@@ -203,7 +203,12 @@ impl Walker<'_> {
     }
 
     /// The node whose switch is to turn on the change, which is to be the unit's next mutant.
-    fn choose_anchor(&mut self, change: &Change, node: usize, consumer: Option<usize>) -> usize {
+    pub(super) fn choose_anchor(
+        &mut self,
+        change: &Change,
+        node: usize,
+        consumer: Option<usize>,
+    ) -> usize {
         // Beside the original, a variable would get a type that it lacks after the plain edit.
         let is_inferred_later = |name: &str| self.inferred_later.iter().any(|other| other == name);
         if syntax::mentions(&change.dropped, &is_inferred_later) {
@@ -213,7 +218,7 @@ impl Walker<'_> {
             Width::Node => node,
             Width::Consumer => consumer.unwrap_or(BODY),
             Width::Body => BODY,
-            Width::Value | Width::Chain | Width::Match => {
+            Width::Value | Width::Parent | Width::Chain | Width::Match => {
                 self.unanchored.push(Unanchored {
                     mutant: self.unit.mutants.len(),
                     width: change.width,

@@ -32,8 +32,8 @@ const UNCOPYABLE_MACROS: [&str; 3] = ["format_args", "cfg_if", "pin"];
 /// A change that exchanges a statement with the next.
 pub(super) struct Exchange {
     /// The index of the first of the two in their block.
-    first: usize,
-    change: Change,
+    pub first: usize,
+    pub change: Change,
 }
 
 impl Exchange {
@@ -163,6 +163,7 @@ impl Walker<'_> {
             // The id must follow from the two statements, and not from the numbers of holes.
             change.id_text = Some(syntax::text(&change.edited));
             change.edited = quote!(#(#reordered)*);
+            change.has_holes = true;
             change.width = Width::Match;
 
             let written = Written::of(&change.target);
@@ -197,11 +198,15 @@ fn widths_served_by(expr: &Expr, place: &Place) -> &'static [Width] {
         Expr::Macro(call) if UNCOPYABLE_MACROS.contains(&&*syntax::last_name(&call.mac.path)) => {
             &[]
         }
-        Expr::Match(_) | Expr::If(_) | Expr::While(_) | Expr::Macro(_) => {
-            &[Width::Value, Width::Match]
+        Expr::Macro(_) => &[Width::Value, Width::Match],
+        Expr::Match(_) | Expr::If(_) | Expr::While(_) => {
+            &[Width::Value, Width::Parent, Width::Match]
         }
-        Expr::ForLoop(_) => &[Width::Value, Width::Match, Width::Chain],
-        Expr::MethodCall(call) if ends_chain(call) => &[Width::Value, Width::Chain],
+        Expr::ForLoop(_) => &[Width::Value, Width::Parent, Width::Match, Width::Chain],
+        Expr::MethodCall(call) if ends_chain(call) => &[Width::Value, Width::Parent, Width::Chain],
+        Expr::MethodCall(_) | Expr::Call(_) | Expr::Binary(_) | Expr::Try(_) => {
+            &[Width::Value, Width::Parent]
+        }
         _ => &[Width::Value],
     }
 }

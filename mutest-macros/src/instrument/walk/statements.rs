@@ -50,7 +50,9 @@ impl Walker<'_> {
             .stmts
             .iter()
             .rposition(|statement| !matches!(statement, Stmt::Item(_)));
-        for (index, statement) in block.stmts.iter_mut().enumerate() {
+        for index in 0..block.stmts.len() {
+            exchanges.extend(self.plan_steps(&mut block.stmts, index));
+            let statement = &mut block.stmts[index];
             let Some(attributes) = syntax::statement_attributes(statement).cloned() else {
                 continue;
             };
@@ -102,13 +104,14 @@ impl Walker<'_> {
         if is_value_unused && !is_final_return {
             deletion = self.deletion(&statement::Statement {
                 expr,
-                written,
+                written: written.clone(),
                 stub: "",
                 may_finish: block_place.is_unit || !is_last,
                 uninitialised: &self.uninitialised,
             });
         }
         self.deletable_expr(expr, deletion, place);
+        self.change_exit(expr, &written);
 
         if is_tail && position == Position::LastOfBody {
             *expr = Expr::Verbatim(self.wrap(Form::Returned, &*expr));

@@ -9,6 +9,7 @@ use crate::instrument::syntax::{self, Precedence};
 use crate::instrument::unit::Form;
 use mutest_protocol::declarations::Type;
 use quote::ToTokens;
+use std::rc::Rc;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprLet, Local, Pat};
 
@@ -29,11 +30,13 @@ impl Walker<'_> {
             .is_some_and(|init| self.is_logging(&init.expr));
         let mut value_type = Type::default();
         let mut sources = Vec::new();
+        let mut value = None;
         let mut pattern_changes = Vec::new();
         if let Some(init) = &local.init {
             value_type = self.types.of(&init.expr);
             if self.around.speculates {
                 sources = self.types.sources(init.expr.to_token_stream());
+                value = is_lone_name(&pattern).then(|| Rc::new((*init.expr).clone()));
             }
             if init.diverge.is_some() {
                 pattern_changes = self.changes_of_tested_pattern(&pattern);
@@ -55,6 +58,7 @@ impl Walker<'_> {
         for variable in &mut self.types.variables[outer_variables..] {
             variable.sources = sources.clone();
             variable.is_for_logging = is_for_logging;
+            variable.value = value.clone();
             variable.is_unavailable = local.init.is_none();
         }
         if is_inferred_later {
@@ -156,6 +160,13 @@ impl Walker<'_> {
             Pat::Lit(_) | Pat::Const(_) | Pat::Macro(_) => {}
             _ => visit_mut::visit_pat_mut(self, pattern),
         }
+    }
+}
+
+fn is_lone_name(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Type(typed) => is_lone_name(&typed.pat),
+        _ => matches!(pattern, Pat::Ident(_)),
     }
 }
 

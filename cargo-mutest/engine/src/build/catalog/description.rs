@@ -3,6 +3,7 @@
 use crate::model::mutant::Expression;
 use crate::model::text::brief;
 use mutest_protocol::listing::{ListedMutant, Probe, Sides};
+use mutest_protocol::question::Question;
 
 /// Describes the mutant that turns the `original` text into the `replacement`.
 pub fn describe(
@@ -30,10 +31,18 @@ pub fn describe(
     }
 
     let replaces_whole_subject = listed.subject.whole == Some(listed.extent);
+    let is_reordering = matches!(
+        listed.question,
+        Some(Question::EffectOrder | Question::ReadOrder)
+    );
+    let keeps_original = replacement.ends_with(original);
     match listed.operator.as_str() {
         "body" if new.is_empty() => "empty the body".to_owned(),
         "body" => format!("replace the body with `{new}`"),
         "order" if replaces_whole_subject => format!("swap `{left}` and `{right}`"),
+        "state" if is_reordering && keeps_original => format!("do `{left}` before `{old}`"),
+        "state" if is_reordering => format!("swap `{left}` and `{right}`"),
+        "state" if listed.question == Some(Question::Alternative) => arm_deletion(&old),
         "arm" => arm_deletion(&old),
         "pattern" if new.is_empty() && old.contains("=>") => arm_deletion(&old),
         _ if new.is_empty() || new == "{}" => format!("delete `{old}`"),

@@ -30,6 +30,8 @@ pub struct Settings {
     pub skip_calls: Vec<String>,
     /// The macros whose contents are not mutated.
     pub skip_macros: Vec<String>,
+    /// The macros whose arguments are mutated as expressions, whatever their names suggest.
+    pub expression_macros: Vec<String>,
     /// The tests that are not run.
     pub skip_tests: Vec<String>,
     /// The seconds that each test may take.

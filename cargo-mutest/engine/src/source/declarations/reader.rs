@@ -4,7 +4,9 @@ use super::UsedVariants;
 use crate::source::syntax;
 use mutest_protocol::declarations::{Constant, Declarations, Enum, Field, Record, Signature, Type};
 use mutest_protocol::{markers, noise, test_code};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
+use std::collections::BTreeSet;
 use syn::visit::{self, Visit};
 use syn::{Expr, Ident, Item};
 
@@ -52,6 +54,12 @@ impl Reader<'_> {
                 let meaning = Type::of(&alias.ty, &self.owner);
                 let name = alias.ident.to_string();
                 self.declared.aliases.insert(name, meaning);
+            }
+            Item::Macro(definition) => {
+                if let Some(name) = &definition.ident {
+                    let callees = self.declared.macros.entry(name.to_string()).or_default();
+                    callees.extend(macros_given_arguments(definition.mac.tokens.clone()));
+                }
             }
             _ => {}
         }
@@ -173,6 +181,25 @@ impl<'ast> Visit<'ast> for Reader<'_> {
             self.used_variants.entry(owner).or_default().insert(name);
         }
     }
+}
+
+/// The names of the macros that the rules of a `macro_rules!` call with one of their `$` variables.
+fn macros_given_arguments(rules: TokenStream) -> BTreeSet<String> {
+    let tokens: Vec<TokenTree> = rules.into_iter().collect();
+    let mut names = BTreeSet::new();
+    for (index, token) in tokens.iter().enumerate() {
+        let TokenTree::Group(group) = token else {
+            continue;
+        };
+        names.extend(macros_given_arguments(group.stream()));
+        if let [.., TokenTree::Ident(name), TokenTree::Punct(bang)] = &tokens[..index]
+            && bang.as_char() == '!'
+            && group.to_string().contains('$')
+        {
+            names.insert(name.to_string());
+        }
+    }
+    names
 }
 
 /// What `Self` means inside an item. The default type stands for none.

@@ -53,6 +53,11 @@ impl<'a> Selection<'a> {
             let alias = self.selected.aliases.entry(name.clone());
             alias.or_insert_with(|| meaning.clone());
         }
+        // One macro may call another that the served file does not mention.
+        for (name, callees) in &file.macros {
+            let known = self.selected.macros.entry(name.clone()).or_default();
+            known.extend(callees.iter().cloned());
+        }
         self.nearer_types.extend(own_types);
     }
 

@@ -56,3 +56,11 @@ fn aliases_are_resolved_and_test_code_declares_nothing() {
         [Type::new("&", [Type::named("i64")])]
     );
 }
+
+#[test]
+fn a_macro_is_known_by_the_macros_that_get_its_arguments() {
+    let other =
+        "macro_rules! show { ($a:expr) => { if $a { todo!() } else { f(stringify!($a)) } } }";
+    let macros = seen_by("", other).macros;
+    assert_eq!(Vec::from_iter(&macros["show"]), ["stringify"]);
+}

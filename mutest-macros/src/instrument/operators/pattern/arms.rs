@@ -78,6 +78,19 @@ impl<'a> Arms<'a> {
         changes.into_iter().map(copy_match).collect()
     }
 
+    /// Whether the arm with this index is a special case of a later one that binds a variable, as
+    /// `Some(0)` is of `Some(count)`.
+    pub fn is_special_case(&self, index: usize) -> bool {
+        let own = &self.rows[index];
+        if own.is_guarded || self.rows.len() > MOST_ARMS || panics(&own.outcome) {
+            return false;
+        }
+        self.rows[index + 1..].iter().any(|later| {
+            let binds = !later.is_guarded && !bound_names(&later.pattern).is_empty();
+            binds && later.differs_from(own) && !own.shape.adds_to(&[&later.shape])
+        })
+    }
+
     /// Replaces a field that binds nothing by `_`.
     fn widen(&self, index: usize, part: &Part) -> Option<Change> {
         let row = &self.rows[index];
