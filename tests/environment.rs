@@ -146,14 +146,14 @@ fn the_next_run_sees_every_edit() {
 }
 
 #[test]
-fn a_remembered_withdrawal_ends_with_fresh() {
+fn a_mutant_compiles_as_soon_as_its_type_has_the_missing_trait() {
     let project = Project::library("pub struct Id(u8);\npub fn make(a: u8) -> Id { Id(a) }\n");
     project
         .list("--file src")
         .has("make", "Default", "CompileError", "");
     project.replace("src/lib.rs", "pub struct", "#[derive(Default)] pub struct");
     project
-        .list("--file src --fresh")
+        .list("--file src")
         .has("make", "Default", "Pending", "");
     project.replace("src/lib.rs", "#[derive(Default)] ", "");
     project

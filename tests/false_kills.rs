@@ -178,3 +178,32 @@ fn a_test_that_only_starts_the_binary_is_not_taken_for_sandboxed() {
     );
     assert!(!output.stdout.contains("flaky"), "{}", output.stdout);
 }
+
+#[test]
+fn a_memory_limit_that_the_unmutated_test_passes_kills_nothing() {
+    let project = Project::library(
+        "pub fn fee(a: i32) -> i32 { a + 2 }
+        #[test] fn hungry() {
+            fee(1);
+            let held = std::hint::black_box(vec![1_u8; 100 << 20]);
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            drop(held);
+        }",
+    );
+    kills_nothing(&project, "--operator arithmetic --memory 64 --lib");
+}
+
+#[test]
+fn the_killer_is_named_rightly_among_doctests_that_should_panic() {
+    let mut code = String::new();
+    for name in ["a", "b", "c"] {
+        code += &format!(
+            "/// ```should_panic\n/// subject::{name}(1);\n/// ```\n\
+             pub fn {name}(n: i32) {{ if n + 1 > 1 {{ panic!() }} }}\n"
+        );
+    }
+    let report = Project::library(&code).run("--file src --operator arithmetic --doc");
+    for name in ["a", "b", "c"] {
+        report.has(name, "`+` with `-`", "Killed", &format!("- {name} (line"));
+    }
+}

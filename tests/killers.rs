@@ -220,6 +220,15 @@ fn a_function_whose_switches_break_a_test_is_given_up_and_the_others_are_tried()
         .report()
         .has("is_adult", "`>=` with `>`", "Killed", "")
         .has("depth", "`==` with `!=`", "Ignored", "as written");
+
+    // The mutants that were given up do not help a gate to pass.
+    project
+        .mutest("--file src --min-score 90")
+        .exits(2)
+        .prints("the mutants that were not tried could bring the score below");
+
+    project.replace("src/lib.rs", "12_000", "2");
+    assert_eq!(project.run("--file src").count("Ignored"), 0);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What the runner asks of the macro, which it passes as JSON.
 
 use crate::declarations::Declarations;
+use crate::listing::Point;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -50,6 +51,9 @@ pub struct Plan {
     pub expression_macros: Vec<String>,
     /// The declarations that the file may refer to.
     pub declarations: Declarations,
+    /// Where the `fn` stands in each `const fn` from whose text the runner has taken the `const`.
+    /// Such a function must get the mutants of a `const fn` all the same.
+    pub lost_const: Vec<Point>,
     /// By function key, what earlier builds have shown of each mutant.
     pub history: BTreeMap<u64, Vec<BuildState>>,
 }

@@ -1,7 +1,7 @@
 //! Reads what the macro made in each run of the compiler, and merges it into one listing.
 
-use crate::cargo::hooks::wrapper::{LISTINGS, Unit};
-use crate::os::files::Stamp;
+use crate::cargo::hooks::wrapper::{LISTINGS, NEW_LISTINGS, Unit};
+use crate::os::files::{self, Stamp};
 use anyhow::{Context, Result};
 use cargo_metadata::Artifact;
 use mutest_protocol::listing::{Line, ListedFunction, Note};
@@ -10,7 +10,6 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 /// All that the macro has listed in one round.
 #[derive(Default)]
@@ -26,9 +25,10 @@ pub struct Listing {
 
 impl Listing {
     /// Reads the listings that belong to a round: those behind its artifacts, which cargo may have
-    /// reused, and those written since it `began`, which include the runs that failed.
-    pub fn read(folder: &Path, artifacts: &[Artifact], began: SystemTime) -> Result<Listing> {
+    /// reused, and those that it has written, which include the runs that failed.
+    pub fn read(folder: &Path, artifacts: &[Artifact]) -> Result<Listing> {
         let outputs = Outputs::of(artifacts);
+        let new_listings = files::read(&folder.join(NEW_LISTINGS))?;
         let mut listing = Listing::default();
         let mut known_keys = HashSet::new();
         for path in sorted_files(&folder.join(LISTINGS))? {
@@ -41,7 +41,7 @@ impl Listing {
             };
 
             let output = outputs.made_by(&unit);
-            let is_recent = Stamp::of(&path).is_some_and(|stamp| stamp.modified >= began);
+            let is_recent = new_listings.lines().any(|name| path.ends_with(name));
             if output.is_none() && !is_recent {
                 continue;
             }

@@ -8,37 +8,42 @@
 mod bisect;
 mod blame;
 pub mod catalog;
+mod const_callers;
 pub mod discover;
 mod embedded;
 mod history;
 mod identity;
+mod inputs;
 mod listing;
 pub mod optimise;
 mod round;
+mod sentinels;
 mod untried;
 
 use crate::cargo::Cargo;
 use crate::cargo::hooks::launcher::Launch;
-use crate::cargo::hooks::wrapper;
+use crate::cargo::hooks::{self, nested, wrapper};
 use crate::model::text;
 use crate::os::files::{self, Stamp};
 use crate::os::locks::lock;
 use crate::progress;
 use crate::project::Project;
-use crate::source::{Source, Sources};
+use crate::source::{Source, Sources, syntax};
 use crate::testing::plain::PlainCopy;
 use crate::workspace::Workspace;
 use anyhow::{Result, bail, ensure};
 use bisect::Cause;
-use blame::{Blame, Lesson, Strikes};
+use blame::{Blame, ConstCalls, Lesson, Strikes};
 use cargo_metadata::Artifact;
 use history::History;
+use inputs::Inputs;
 use listing::Listing;
 use mutest_protocol::event::Event;
 use mutest_protocol::listing::ListedFunction;
 use mutest_protocol::plan::BuildState;
 use round::{Checking, Round};
-use std::collections::BTreeSet;
+use sentinels::Sentinels;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
@@ -58,7 +63,11 @@ pub struct Builder<'a> {
     pub workspace: Mutex<Workspace>,
     /// The workspace's folder.
     folder: PathBuf,
+    inputs: Inputs,
     history: History,
+    /// Whether the history has just taken back withdrawals, most of which will prove right again.
+    has_doubts: bool,
+    sentinels: Sentinels,
     /// The arguments that follow `cargo test`.
     arguments: Vec<String>,
     /// Whether the plain source is known to build, so that every error is mutest's doing.
@@ -75,6 +84,8 @@ pub struct Build {
     pub state: String,
     /// Like `state`, but an edit of an integration test does not change it.
     pub doctest_state: String,
+    /// The Rust files among the sources that the build itself writes.
+    generated_files: Vec<String>,
     history: History,
 }
 
@@ -92,14 +103,21 @@ impl<'a> Builder<'a> {
             history.forget();
         }
 
-        let texts = sources.files.iter().map(|(path, source)| {
-            let planned = history.plan(&project.settings, path, source);
-            (path.clone(), planned.text)
-        });
+        let inputs = Inputs::of(project, sources, &folder)?;
+        let has_doubts = history.doubt_outdated(&inputs.digests);
+
+        let sentinels = Sentinels::new(&folder);
+        sentinels.reset(sources.files.keys())?;
+        let mut texts = texts_of_const_callers(project, sources, &history);
+        for (path, source) in &sources.files {
+            let planned = history.plan(&project.settings, &inputs, path, source);
+            texts.insert(path.clone(), planned.text + &sentinels.item_for(path));
+        }
         let workspace = Workspace::new(project, COPY, texts)?;
         cargo.equip(&workspace, Some(embedded::compiled(project, cargo)?))?;
         files::make_dir(&folder.join(wrapper::LISTINGS))?;
         files::clear_dir(&folder.join(wrapper::PLANS))?;
+        files::remove(&folder.join(nested::LISTING))?;
 
         let file_count = text::count(sources.files.len(), "file");
         progress::step("Building", &format!("the mutants of {file_count}"));
@@ -109,7 +127,10 @@ impl<'a> Builder<'a> {
             sources,
             workspace: Mutex::new(workspace),
             folder,
+            inputs,
             history,
+            has_doubts,
+            sentinels,
             arguments,
             plain_source_builds: false,
         })
@@ -118,15 +139,37 @@ impl<'a> Builder<'a> {
     /// Builds the tests with every mutant that compiles.
     pub fn build(&mut self) -> Result<Build> {
         files::empty(&self.folder.join(wrapper::UNREACHABLE_LOG))?;
+        let mut round = self.run_rounds()?;
+        if self.put_back_generated_files()? {
+            round = self.run_rounds()?;
+        }
+        self.finish(round)
+    }
+
+    fn run_rounds(&mut self) -> Result<Round> {
         if self.expects_few_new_mutants() {
             let round = self.round(Checking::Skipped)?;
             if round.has_built {
                 self.history.record_that_all_compile(&round.listing);
-                return self.finish(round);
+                return Ok(round);
             }
         }
-        let round = self.withdraw_until_it_builds()?;
-        self.finish(round)
+        self.withdraw_until_it_builds()
+    }
+
+    /// Annotates again each mutated file over which a build script has written the user's own
+    /// text, and returns whether there was one. A script that runs only when its input changes
+    /// will now leave the file alone, as it would after a plain edit.
+    fn put_back_generated_files(&self) -> Result<bool> {
+        let mut workspace = lock(&self.workspace);
+        let mut has_changed = false;
+        for (path, source) in &self.sources.files {
+            if workspace.text_written_by_build(path).as_ref() == Some(&source.text) {
+                workspace.put_back(path)?;
+                has_changed = true;
+            }
+        }
+        Ok(has_changed)
     }
 
     /// Makes one build in which these functions are as written. Later builds instrument them again.
@@ -136,7 +179,10 @@ impl<'a> Builder<'a> {
             self.leave_as_written(function);
         }
         let build = self.build()?;
+        // The copy has been changed for these, so they must not be forgotten.
+        let const_callers = std::mem::take(&mut self.history.const_callers);
         self.history = known;
+        self.history.const_callers = const_callers;
         self.history
             .save(&self.folder, self.sources, &build.listing)?;
         Ok(build)
@@ -147,15 +193,45 @@ impl<'a> Builder<'a> {
         self.history.withdraw_all(function, BuildState::AsWritten);
     }
 
-    /// Learns from rustdoc's output which `const fn`s the doctests call at compile time, so that
-    /// those stay `const` from the next build on. Returns whether any of that was new.
-    pub fn keep_const(&mut self, build: &Build, output: &str) -> bool {
-        let mut has_learned = false;
-        for position in blame::called_at_compile_time(output, &build.listing, self.sources) {
-            let function = &build.listing.functions[position];
-            has_learned |= self.history.withdraw_all(function, BuildState::CompileTime);
+    /// Leaves a function as written because its switches make a test fail.
+    pub fn give_up_for_tests(&mut self, function: &ListedFunction) {
+        self.leave_as_written(function);
+        self.history.broke_tests.insert(function.key);
+    }
+
+    /// Whether the function's switches have made a test fail before.
+    pub fn has_broken_tests(&self, function: &ListedFunction) -> bool {
+        self.history.broke_tests.contains(&function.key)
+    }
+
+    /// Gives no more switches to the builds that tests start. Returns whether any had them.
+    pub fn leave_nested_builds_plain(&mut self) -> Result<bool> {
+        let listing = self.folder.join(nested::LISTING);
+        if !listing.exists() {
+            return Ok(false);
         }
-        has_learned
+        files::remove(&listing)?;
+        files::remove(&hooks::path(&self.folder, nested::NAME))?;
+        self.history.renew_stamps();
+        Ok(true)
+    }
+
+    /// The mutated files that a test has compiled without their switches since the last build.
+    pub fn plainly_built_files(&self) -> BTreeSet<String> {
+        let paths = self.sources.files.keys();
+        let read = paths.filter(|path| self.sentinels.was_read(path));
+        read.cloned().collect()
+    }
+
+    /// Learns from the output of rustdoc or of a test which `const fn`s are called at compile time,
+    /// so that those stay `const` from the next build on. Returns whether any of that was new.
+    pub fn keep_const(&mut self, build: &Build, output: &str) -> bool {
+        let calls = ConstCalls {
+            listing: &build.listing,
+            sources: self.sources,
+            root: &self.project.root,
+        };
+        calls.keep_const(output, &mut self.history)
     }
 
     /// Optimises these packages from the next build on. Cargo keeps their overflow checks and
@@ -186,7 +262,8 @@ impl<'a> Builder<'a> {
     /// After an edit few mutants are new, and mostly they all compile.
     fn expects_few_new_mutants(&self) -> bool {
         let mut paths = self.sources.files.keys();
-        self.sources.changes.is_some() || paths.all(|path| self.history.knows(path))
+        let is_known = !self.has_doubts && paths.all(|path| self.history.knows(path));
+        self.sources.changes.is_some() || is_known
     }
 
     /// Runs rounds, and learns from the errors of each, until one builds and teaches nothing new.
@@ -243,7 +320,9 @@ impl<'a> Builder<'a> {
     fn learn_from(&mut self, round: &Round, strikes: &mut Strikes) -> Lesson {
         let root = lock(&self.workspace).root.clone();
         let blame = Blame::new(round, self.sources, &root);
-        blame.apply(&mut self.history, strikes)
+        let mut lesson = blame.apply(&mut self.history, strikes);
+        lesson.has_learned |= blame.apply_const_calls(&mut self.history, &self.project.root);
+        lesson
     }
 
     /// Fails with the compiler's errors if the fault is in the user's own code.
@@ -297,7 +376,10 @@ impl<'a> Builder<'a> {
         self.history
             .save(&self.folder, self.sources, &round.listing)?;
         lock(&self.workspace).keep_build_outputs()?;
+        self.has_doubts = false;
+        self.sentinels.reset(self.sources.files.keys())?;
         Ok(Build {
+            generated_files: self.generated_files(),
             state: self.state(&round.artifacts, |_| true),
             doctest_state: self.state(&round.artifacts, |artifact| !artifact.target.is_test()),
             listing: round.listing,
@@ -305,6 +387,14 @@ impl<'a> Builder<'a> {
             launches: round.launches,
             history: self.history.clone(),
         })
+    }
+
+    fn generated_files(&self) -> Vec<String> {
+        let workspace = lock(&self.workspace);
+        let mut paths: Vec<String> = self.sources.files.keys().cloned().collect();
+        paths.retain(|path| workspace.text_written_by_build(path).is_some());
+        paths.extend(workspace.sources_made_by_builds());
+        paths
     }
 
     /// A digest of the arguments, the outputs of the artifacts that matter, and the copy's files
@@ -326,6 +416,24 @@ impl<'a> Builder<'a> {
         let copy = lock(&self.workspace).digest(&ignored_sources);
         files::digest(format!("{stamps:?}{copy}{:?}", self.arguments))
     }
+}
+
+/// The texts of the files that have no mutants, but a function that may have to lose its `const`.
+fn texts_of_const_callers(
+    project: &Project,
+    sources: &Sources,
+    history: &History,
+) -> BTreeMap<String, String> {
+    let mut texts = BTreeMap::new();
+    for path in history.const_callers.paths() {
+        if !sources.files.contains_key(path)
+            && let Ok(mut text) = syntax::read(&project.root.join(path))
+        {
+            history.const_callers.remove_keywords(path, &mut text);
+            texts.insert(path.clone(), text);
+        }
+    }
+    texts
 }
 
 /// A digest of what a history depends on: the compiler, mutest's own crates, and cargo's options.

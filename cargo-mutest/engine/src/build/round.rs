@@ -1,7 +1,7 @@
 //! One round of a build: writes the plans for the macro, runs cargo, and reads what came of it.
 
-use super::Builder;
 use super::listing::Listing;
+use super::{Builder, texts_of_const_callers};
 use crate::cargo::Messages;
 use crate::cargo::hooks::launcher::{Launch, Task};
 use crate::cargo::hooks::wrapper;
@@ -15,7 +15,6 @@ use cargo_metadata::{Artifact, Target};
 use mutest_protocol::listing::DEFERRED;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 /// How a round checks the mutants that have not compiled yet.
 ///
@@ -60,7 +59,7 @@ impl Builder<'_> {
         let mut workspace = lock(&self.workspace);
         self.write_plans(&mut workspace, checking)?;
         files::empty(&self.launch_list())?;
-        let began = SystemTime::now();
+        files::empty(&self.folder.join(wrapper::NEW_LISTINGS))?;
 
         let mut round = Round::default();
         self.run_cargo(&workspace, "test", &self.arguments, &mut round)?;
@@ -73,7 +72,7 @@ impl Builder<'_> {
         }
         manifests::check_runtime(self.project, &workspace.root)?;
 
-        round.listing = Listing::read(&self.folder, &round.artifacts, began)?;
+        round.listing = Listing::read(&self.folder, &round.artifacts)?;
         round.launches = Launch::read_all(&self.launch_list())?;
         Ok(round)
     }
@@ -82,11 +81,16 @@ impl Builder<'_> {
     fn write_plans(&self, workspace: &mut Workspace, checking: Checking) -> Result<()> {
         let plans = self.folder.join(wrapper::PLANS);
         for (path, source) in &self.sources.files {
-            let mut planned = self.history.plan(&self.project.settings, path, source);
+            let mut planned = self
+                .history
+                .plan(&self.project.settings, &self.inputs, path, source);
             planned.plan.defers = checking == Checking::LibrariesOnly;
             planned.plan.assumes = checking == Checking::Skipped;
             files::store(&plans.join(path), &planned.plan)?;
-            workspace.put(path, planned.text)?;
+            workspace.put(path, planned.text + &self.sentinels.item_for(path))?;
+        }
+        for (path, text) in texts_of_const_callers(self.project, self.sources, &self.history) {
+            workspace.put(&path, text)?;
         }
         Ok(())
     }

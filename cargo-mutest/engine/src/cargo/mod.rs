@@ -17,6 +17,7 @@ use crate::project::{Project, config, git, manifests};
 use crate::workspace::Workspace;
 use anyhow::{Context, Result, ensure};
 use hooks::launcher::{self, Launcher, MovedVariable, OverriddenVariable, Task};
+use hooks::nested;
 use hooks::wrapper::{self, Embedded, Wrapper};
 use scratch::Scratch;
 use std::collections::BTreeMap;
@@ -85,6 +86,9 @@ impl Cargo {
     /// builds of the dependencies.
     pub fn equip(&self, workspace: &Workspace, embedded: Option<Embedded>) -> Result<()> {
         hooks::install(&workspace.folder, wrapper::NAME)?;
+        if embedded.is_some() {
+            hooks::install(&workspace.folder, nested::NAME)?;
+        }
         let settings = Wrapper {
             root: workspace.root.clone(),
             build_directory: self.build_directory(workspace),
@@ -130,8 +134,10 @@ impl Cargo {
                 });
             }
         }
+        let nested_hook = hooks::path(&workspace.folder, nested::NAME);
         Launcher {
             task,
+            nested_hook: nested_hook.exists().then_some(nested_hook),
             build_directory: self.build_directory(workspace),
             target_directory: workspace.target_directory(),
             runner: self.toolchain.runner.clone(),

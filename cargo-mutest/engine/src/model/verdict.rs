@@ -7,6 +7,21 @@ use std::sync::Arc;
 /// A test's name, unique within a report, where it also serves as its id.
 pub type TestName = Arc<str>;
 
+/// Why mutest gave up a mutant that a switch should have turned on. Reports store these words.
+const AS_WRITTEN: &str = "mutest cannot rewrite its function, which runs as written";
+pub const OUT_OF_REACH: &str =
+    "it also runs where mutest cannot turn it on, in the build or in a detached process";
+pub const BUILT_BY_A_TEST: &str =
+    "a test compiles this code by itself, where mutest can neither see it run nor turn it on";
+
+/// Whether this is the reason of an `Ignored` mutant that was to be tried, and was given up. The
+/// other ignored mutants, such as those of constants, are left out of every run by default.
+pub fn is_given_up(reason: &str) -> bool {
+    [AS_WRITTEN, OUT_OF_REACH, BUILT_BY_A_TEST]
+        .iter()
+        .any(|start| reason.starts_with(start))
+}
+
 /// A mutant's status, with what led to it. The journal stores it under these field names.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Verdict {
@@ -57,9 +72,7 @@ impl Verdict {
             Some(Obstacle::DoesNotCompile) => {
                 Verdict::new(Status::CompileError, "the compiler rejects it")
             }
-            Some(Obstacle::AsWritten) => Verdict::left_to_rebuild(
-                "mutest cannot rewrite its function, which runs as written",
-            ),
+            Some(Obstacle::AsWritten) => Verdict::left_to_rebuild(AS_WRITTEN),
             Some(Obstacle::NeedsRebuild(reason)) => Verdict::left_to_rebuild(reason),
         }
     }

@@ -83,7 +83,7 @@ pub fn would_clash<'a>(project: &Project, patches: impl Iterator<Item = &'a Path
 }
 
 /// The folders of the workspace's path dependencies, and of their path dependencies in turn.
-pub(super) fn path_dependencies(project: &Project) -> BTreeSet<PathBuf> {
+pub fn path_dependencies(project: &Project) -> BTreeSet<PathBuf> {
     let mut folders = BTreeSet::new();
     let mut pending = Vec::from_iter(workspace_manifests(project));
     while let Some(manifest) = pending.pop() {

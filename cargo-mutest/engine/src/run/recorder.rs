@@ -5,7 +5,7 @@ use super::passes::Pass;
 use super::rebuild;
 use crate::model::event::{Event, TestSummary};
 use crate::model::mutant::Mutant;
-use crate::model::verdict::{Status, TestName, Verdict};
+use crate::model::verdict::{BUILT_BY_A_TEST, OUT_OF_REACH, Status, TestName, Verdict};
 use crate::testing::suite::{Kind, Suite};
 use crate::verdict::schedule::Pool;
 use crate::verdict::schedule::test_set::TestSet;
@@ -21,6 +21,8 @@ pub struct Recorder<'a, 'listener> {
     events: &'a mut Events<'listener>,
     /// The keys of the functions that also run where no mutant can be turned on, as in a build script.
     uncontrolled_functions: BTreeSet<u64>,
+    /// The files that a test has compiled without their switches.
+    plainly_built_files: BTreeSet<String>,
     mutants_by_function: HashMap<Function<'a>, Vec<&'a Mutant>>,
     /// By mutant id, the latest verdict. It lacks `covered_by`, which can be large.
     verdicts: HashMap<String, Verdict>,
@@ -62,6 +64,7 @@ impl<'a, 'listener> Recorder<'a, 'listener> {
             trace,
             events,
             uncontrolled_functions: pass.builder.unreachable()?,
+            plainly_built_files: pass.builder.plainly_built_files(),
             mutants_by_function,
             verdicts: HashMap::new(),
             covering_tests: HashSet::new(),
@@ -104,17 +107,21 @@ impl<'a, 'listener> Recorder<'a, 'listener> {
             return Verdict::never_connected(test);
         }
         let mut instances = mutant.instances.iter();
-        if !instances.any(|instance| self.uncontrolled_functions.contains(&instance.function)) {
+        let is_uncontrolled =
+            instances.any(|instance| self.uncontrolled_functions.contains(&instance.function));
+        let reason = if is_uncontrolled {
+            OUT_OF_REACH
+        } else if self.plainly_built_files.contains(&mutant.file) {
+            BUILT_BY_A_TEST
+        } else {
             return verdict;
-        }
+        };
         if rebuild::is_wanted(self.pass.context.project) {
             return Verdict {
                 needs_rebuild: true,
                 ..Verdict::pending()
             };
         }
-        let reason =
-            "it also runs where mutest cannot turn it on, in the build or in a detached process";
         Verdict {
             tests_completed: verdict.tests_completed,
             ..Verdict::left_to_rebuild(reason)

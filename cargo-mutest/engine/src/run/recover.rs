@@ -44,7 +44,8 @@ impl<'a> Recovery<'a> {
     }
 
     /// Takes back the measure that most likely caused the failure: the protection of the project's
-    /// files, else the optimisation, else the switches of one function. An error ends the run.
+    /// files, else a lost `const`, else the switches in a test's own build, else the optimisation,
+    /// else the switches of one function. An error ends the run.
     pub fn recover(
         &mut self,
         failure: &BaselineFailure,
@@ -61,16 +62,22 @@ impl<'a> Recovery<'a> {
             );
             return Ok(());
         }
-        if !self.plain_tests_pass {
-            check_plain_tests(project, cargo)?;
-            self.plain_tests_pass = true;
-        }
-        if !optimiser.packages().is_empty() {
-            return optimiser.decide(BTreeSet::new());
+        if builder.keep_const(build, &failure.attempt.output) {
+            return Ok(());
         }
 
-        let culprit = self.find_culprit(failure, build, builder)?;
-        builder.leave_as_written(culprit);
+        // The function that was at fault in an earlier run mostly is again, which spares a search.
+        let mut suspects = reached_functions(build, failure);
+        suspects.retain(|function| builder.has_broken_tests(function));
+        let mut culprit = self.find_culprit(&suspects, failure, builder)?;
+        if culprit.is_none() {
+            if self.take_back_wider_measure(builder, optimiser)? {
+                return Ok(());
+            }
+            culprit = self.find_culprit(&reached_functions(build, failure), failure, builder)?;
+        }
+        let culprit = culprit.ok_or_else(|| instrumentation_error(&failure.describe()))?;
+        builder.give_up_for_tests(culprit);
         events.note(&format!(
             "{}: `{}` runs as written, since `{}` {}",
             culprit.file,
@@ -81,21 +88,44 @@ impl<'a> Recovery<'a> {
         Ok(())
     }
 
-    /// Finds by bisection a function whose switches make the suite fail.
+    /// Checks that the tests pass as plain source, and then takes back a measure that is not
+    /// about one function. Returns whether there was one.
+    fn take_back_wider_measure(
+        &mut self,
+        builder: &mut Builder<'_>,
+        optimiser: &mut Optimiser,
+    ) -> Result<bool> {
+        if !self.plain_tests_pass {
+            check_plain_tests(self.context.project, self.context.cargo)?;
+            self.plain_tests_pass = true;
+        }
+        if builder.leave_nested_builds_plain()? {
+            return Ok(true);
+        }
+        let is_optimised = !optimiser.packages().is_empty();
+        if is_optimised {
+            optimiser.decide(BTreeSet::new())?;
+        }
+        Ok(is_optimised)
+    }
+
+    /// Finds by bisection one of the suspects whose switches make the suite fail, if there is one.
     fn find_culprit<'b>(
         &self,
+        suspects: &[&'b ListedFunction],
         failure: &BaselineFailure,
-        build: &'b Build,
         builder: &mut Builder<'_>,
-    ) -> Result<&'b ListedFunction> {
-        let suspects = reached_functions(build, failure);
+    ) -> Result<Option<&'b ListedFunction>> {
+        if suspects.is_empty() {
+            return Ok(None);
+        }
         let detail = format!(
             "for the function with whose switches `{}` fails",
             failure.test()
         );
         progress::step("Searching", &detail);
-        if suspects.is_empty() || !self.passes_without(&suspects, &failure.suite, builder)? {
-            return Err(instrumentation_error(&failure.describe()));
+        if !self.passes_without(suspects, &failure.suite, builder)? {
+            return Ok(None);
         }
 
         // The suite fails with the first `too_few` suspects left as written, and passes with the
@@ -110,7 +140,7 @@ impl<'a> Recovery<'a> {
                 too_few = middle;
             }
         }
-        Ok(suspects[too_few])
+        Ok(Some(suspects[too_few]))
     }
 
     /// Whether the suite of this name passes in a build in which these functions have no switches.

@@ -142,14 +142,15 @@ fn match_to_test_set(
     if verdict.status.is_undetected() {
         verdict.tests_completed = candidates.len();
     } else if let Some(name) = &verdict.killer {
-        let named = test_set
-            .tests
+        let reaching = candidates
             .iter()
-            .find(|test| name_in_output(test) == name);
-        let first_to_reach = candidates
-            .first()
             .map(|candidate| &test_set.tests[candidate.test]);
-        verdict.killer = named.or(first_to_reach).map(|test| test.name.clone());
+        // Several binaries may have a test of this name, so those that reach the mutant go first.
+        let mut tests = reaching.clone().chain(&test_set.tests);
+        let named = tests.find(|test| name_in_output(test) == name);
+        // A crash may name no test. A guess among several could name one that passes.
+        let only_one_to_reach = reaching.clone().next().filter(|_| candidates.len() == 1);
+        verdict.killer = named.or(only_one_to_reach).map(|test| test.name.clone());
     }
     verdict
 }

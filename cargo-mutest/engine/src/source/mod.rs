@@ -7,8 +7,10 @@
 mod annotate;
 pub mod changes;
 mod choose;
+pub mod const_fns;
 mod declarations;
 mod diff;
+pub mod interface;
 mod macros;
 pub mod marks;
 pub mod modules;

@@ -2,43 +2,80 @@
 
 use super::libtest;
 
-/// The words with which nextest begins the line of a test that did not pass.
-const NEXTEST_FAILURES: [&str; 4] = ["FAIL [", "SIG", "TIMEOUT [", "ABORT ["];
+/// What nextest prints before its list of failures, and after all of the tests' own output.
+const NEXTEST_SUMMARY: &str = "\n     Summary [";
 /// What cargo prints before it starts a binary.
 const BINARY_HEADINGS: [&str; 2] = ["     Running ", "   Doc-tests "];
 /// What cargo prints after a binary has failed.
 const BINARY_FAILURES: [&str; 2] = ["\nerror: test failed", "\nerror: doctest failed"];
 /// The signals that people and supervisors send, as opposed to those of a crash.
-const OUTSIDE_SIGNALS: [&str; 5] = ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT"];
+const OUTSIDE_SIGNALS: [&str; 5] = ["KILL", "TERM", "INT", "HUP", "QUIT"];
 
-/// The tests to blame for a failed run. A binary that names no failed test stands for its tests.
-pub fn culprits(output: &str) -> Vec<String> {
-    let mut culprits = nextest_failures(output);
+/// A test, or a whole binary, that did not pass.
+#[derive(Debug, PartialEq)]
+pub struct Failure {
+    pub name: String,
+    /// It was ended by a signal that people and supervisors send.
+    pub was_stopped: bool,
+}
+
+/// The failures in a run of `cargo test`. A binary that names no failed test stands for its tests.
+///
+/// The last binary comes first. A test may print what looks like cargo's words, but cargo's own
+/// come after all that the binary has printed.
+pub fn cargo_failures(output: &str) -> Vec<Failure> {
+    let mut failures = Vec::new();
     let mut rest = output;
     while let Some(end) = first_binary_failure(rest) {
         let until_failure = &rest[..end];
-        let failed = libtest::failures(last_binary(until_failure));
-        if failed.is_empty() {
-            let culprit = running(until_failure).unwrap_or("cargo test");
-            culprits.push(culprit.to_owned());
-        } else {
-            culprits.extend(failed);
-        }
         rest = &rest[end + 1..];
+        let mut names = libtest::failures(last_binary(until_failure));
+        let was_stopped = names.is_empty() && blames_outside_signal(rest);
+        if names.is_empty() {
+            names.push(running(until_failure).unwrap_or("cargo test").to_owned());
+        }
+        let of_binary = names.into_iter().map(|name| Failure { name, was_stopped });
+        failures.splice(..0, of_binary);
     }
-    culprits
+    failures
 }
 
-/// The names at the end of lines such as `FAIL [   0.004s] (1/2) shop tests::a`.
-fn nextest_failures(output: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for line in output.lines().map(str::trim_start) {
-        let is_failure = NEXTEST_FAILURES.iter().any(|word| line.starts_with(word));
-        if is_failure && let Some(name) = line.split(' ').next_back() {
-            names.push(name.to_owned());
-        }
+/// Whether the cause that cargo gives in this error is one of the [`OUTSIDE_SIGNALS`].
+fn blames_outside_signal(error: &str) -> bool {
+    let mut lines = error.lines().skip(1).filter(|line| !line.is_empty());
+    if lines.next() != Some("Caused by:") {
+        return false;
     }
-    names
+    let cause = lines.next().unwrap_or_default();
+    let names_signal = |signal: &&str| cause.contains(&format!(", SIG{signal}"));
+    OUTSIDE_SIGNALS.iter().any(names_signal)
+}
+
+/// The failures in a run of nextest. A test that has passed on a retry is not among them.
+pub fn nextest_failures(output: &str) -> Vec<Failure> {
+    let Some((_, summary)) = output.rsplit_once(NEXTEST_SUMMARY) else {
+        return Vec::new();
+    };
+    let lines = summary.lines().skip(1);
+    lines.filter_map(nextest_failure).collect()
+}
+
+/// Reads a line such as `TRY 2 FAIL [   0.004s] (1/2) shop tests::a`. Old versions lack `(1/2)`.
+fn nextest_failure(line: &str) -> Option<Failure> {
+    let (status, rest) = line.trim_start().split_once(" [")?;
+    if status.starts_with("FLAKY") {
+        return None;
+    }
+    let (_time, mut test) = rest.split_once("] ")?;
+    if test.starts_with('(') {
+        test = test.split_once(") ")?.1;
+    }
+    let (_binary, name) = test.trim_start().split_once(' ')?;
+    let signal = status.rsplit(' ').next()?.trim_start_matches("SIG");
+    Some(Failure {
+        name: name.trim().to_owned(),
+        was_stopped: OUTSIDE_SIGNALS.contains(&signal),
+    })
 }
 
 /// The offset at which cargo first says that a binary has failed.
@@ -71,14 +108,6 @@ fn source_file(binary_output: &str) -> Option<&str> {
     target.split(' ').next_back()
 }
 
-/// Whether a test was ended by a signal that people and supervisors send.
-pub fn was_stopped(output: &str) -> bool {
-    output.lines().map(str::trim_start).any(|line| {
-        let reports_end = line.starts_with("SIG") || line.starts_with("process didn't exit");
-        reports_end && OUTSIDE_SIGNALS.iter().any(|signal| line.contains(signal))
-    })
-}
-
 /// The part of the output that belongs to the last test binary.
 pub fn last_binary(output: &str) -> &str {
     let start = BINARY_HEADINGS
@@ -99,16 +128,57 @@ thread 'deep' (7) has overflowed its stack
 error: test failed
 ";
 
+    const STOPPED: &str = "     Running tests/t.rs (y)
+error: test failed, to rerun pass `--test t`
+
+Caused by:
+  process didn't exit successfully: `y` (signal: 9, SIGKILL: kill)
+";
+
+    /// The names of the failures, with a mark after each that was stopped from outside.
+    fn described(failures: Vec<Failure>) -> Vec<String> {
+        let describe = |failure: Failure| {
+            let mark = if failure.was_stopped { " stopped" } else { "" };
+            failure.name + mark
+        };
+        failures.into_iter().map(describe).collect()
+    }
+
     #[test]
     fn each_binary_that_failed_has_a_culprit() {
-        assert_eq!(culprits(&[FAILED, ABORTED].concat()), ["a", "deep"]);
+        let failures = |output: &str| described(cargo_failures(output));
+        assert_eq!(failures(&[FAILED, ABORTED].concat()), ["deep", "a"]);
+        assert_eq!(failures(STOPPED), ["tests/t.rs stopped"]);
         assert_eq!(
-            culprits("     Running tests/own.rs (z)\nerror: test failed\n"),
+            failures("     Running tests/own.rs (z)\nerror: test failed\n"),
             ["tests/own.rs"]
         );
+    }
+
+    #[test]
+    fn a_test_that_prints_the_words_of_cargo_or_nextest_is_still_the_culprit() {
+        let with_output = |text: &str| FAILED.replace("failures:\n    forged", text);
+        let signals = with_output("SIGKILL was sent\nprocess didn't exit: SIGTERM");
+        assert_eq!(described(cargo_failures(&signals)), ["a"]);
+        assert_eq!(described(cargo_failures(&with_output(STOPPED)))[0], "a");
+    }
+
+    #[test]
+    fn only_the_summary_of_nextest_counts_with_or_without_retries() {
+        let output = "  TRY 1 FAIL [   0.031s] (───) shop lucky
+    SIGNAL received
+        FAIL [   0.001s] shop forged
+     Summary [   0.958s] 6 tests run: 2 passed (1 flaky), 4 failed, 0 skipped
+   FLAKY 2/2 [   0.031s] (2/6) shop lucky
+  TRY 2 FAIL [   0.378s] (5/6) shop tests::a
+  TRY 2 KILL [   0.079s] ( 3/16) shop::cli b
+     SIGABRT [   0.052s] (1/6) shop c [with spaces]
+     SIGTERM [   0.011s] shop d
+error: test run failed
+";
         assert_eq!(
-            culprits("        FAIL [   0.004s] (1/2) shop tests::a\nerror: test run failed\n"),
-            ["tests::a"]
+            described(nextest_failures(output)),
+            ["tests::a", "b stopped", "c [with spaces]", "d stopped"]
         );
     }
 }

@@ -58,11 +58,6 @@ pub fn test_lines(output: &str) -> impl DoubleEndedIterator<Item = TestLine<'_>>
     })
 }
 
-/// The name and the result of each of the [`test_lines`].
-pub fn results(output: &str) -> impl DoubleEndedIterator<Item = (&str, &str)> {
-    test_lines(output).map(|line| (line.name, line.result))
-}
-
 /// The test that was running when a process with one test thread ended.
 pub(super) fn unfinished(output: &str) -> Option<&str> {
     let last = test_lines(output).next_back()?;

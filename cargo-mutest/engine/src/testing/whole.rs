@@ -1,6 +1,7 @@
 //! The executor that runs cargo for each job: either `cargo test`, or `cargo nextest run` and then
 //! the doctests. It serves projects whose tests cannot be started directly.
 
+use super::cargo_output::Failure;
 use super::environment::{Environment, Log};
 use super::setup::{MAIN_STACK, Purpose, TestSetup};
 use super::{Attempt, Executor, FailureKind, Job, Outcome, cargo_output};
@@ -50,8 +51,24 @@ impl Invocation {
 
     fn nextest(options: &CargoOptions) -> Invocation {
         Invocation {
-            subcommand: vec!["nextest", "run", "--no-tests=pass"],
+            // Whatever the user's profile says, the output must end in a list of the failures.
+            subcommand: vec![
+                "nextest",
+                "run",
+                "--no-tests=pass",
+                "--final-status-level=fail",
+                "--failure-output=immediate",
+                "--success-output=never",
+            ],
             arguments: options.for_nextest(),
+        }
+    }
+
+    fn failures_in(&self, output: &str) -> Vec<Failure> {
+        if self.subcommand[0] == "nextest" {
+            cargo_output::nextest_failures(output)
+        } else {
+            cargo_output::cargo_failures(output)
         }
     }
 }
@@ -109,7 +126,7 @@ impl TestCommands {
         let mut attempt = Attempt::default();
         for invocation in &self.invocations {
             let finished = run(&invocation.subcommand, &invocation.arguments)?;
-            attempt.outcome = self.outcome(&finished);
+            attempt.outcome = self.outcome(invocation, &finished);
             attempt.cost = attempt.cost.and(finished.cost);
             attempt.output = finished.output;
             if attempt.outcome != Outcome::Passed {
@@ -119,25 +136,28 @@ impl TestCommands {
         Ok(attempt)
     }
 
-    fn outcome(&self, finished: &Finished) -> Outcome {
+    fn outcome(&self, invocation: &Invocation, finished: &Finished) -> Outcome {
         let output = &finished.output;
         if let Some(cause) = finished.runaway {
             let test = cargo_output::running(output).map(TestName::from);
             return Outcome::Runaway { test, cause };
         }
-        let failed = cargo_output::culprits(output);
-        let culprit = failed.iter().find(|name| !self.is_flaky(name));
-        let culprit = culprit.map(|name| TestName::from(name.as_str()));
-        let only_flaky_failed = culprit.is_none() && !failed.is_empty();
-        if finished.succeeded() || only_flaky_failed {
+        let mut failures = invocation.failures_in(output);
+        let has_named_failures = !failures.is_empty();
+        failures.retain(|failure| !self.is_flaky(&failure.name));
+        if finished.succeeded() || (has_named_failures && failures.is_empty()) {
             return Outcome::Passed;
         }
-        if finished.status.code().is_none() || cargo_output::was_stopped(output) {
-            let name = culprit.as_deref().unwrap_or("cargo test");
+        // Once a test has failed, nextest itself may stop the others.
+        let culprit = failures.iter().min_by_key(|failure| failure.was_stopped);
+        let was_stopped = culprit.is_some_and(|failure| failure.was_stopped);
+        let name = culprit.map(|failure| failure.name.as_str());
+        if finished.status.code().is_none() || was_stopped {
+            let name = name.unwrap_or("cargo test");
             return Outcome::Broken(format!("`{name}` was stopped from outside"));
         }
         Outcome::Failed {
-            tests: Vec::from_iter(culprit),
+            tests: Vec::from_iter(name.map(TestName::from)),
             kind: FailureKind::Ordinary,
         }
     }

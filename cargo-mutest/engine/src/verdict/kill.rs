@@ -10,6 +10,9 @@
 //!
 //! The last two steps are left out only where they could add nothing ([`Witness::is_enough`]).
 //!
+//! A pass in a process that never ran the mutant says nothing, in the first step or in the third.
+//! Such a run is a *miss*, and is made again ([`Misses`]).
+//!
 //! Nothing here runs a test. `trial` follows the rule with single tests and batches, and
 //! `whole_suite` follows it with whole runs of `cargo test`.
 
@@ -22,6 +25,9 @@ use std::time::Duration;
 pub const FIRST_CONTROLS: u32 = 12;
 /// The time that a control may take, on average, before a test gets fewer of them.
 const TIME_FOR_A_CONTROL: Duration = Duration::from_millis(200);
+
+/// The most runs in a row that may miss a mutant before its tests are given up.
+const MOST_MISSES: u32 = 24;
 
 /// What the rule needs to know of a run with the mutant on.
 #[derive(Clone, Copy)]
@@ -50,15 +56,28 @@ impl<'a> MutatedRun<'a> {
         has_failed && self.has_reached
     }
 
-    /// Whether the process computed, allocated or printed without end. Neither a busy machine nor
-    /// another test can cause that, although either can make a process wait.
-    fn is_endless(self) -> bool {
-        match self.outcome {
-            Outcome::Runaway { cause, .. } => {
-                !matches!(cause, Runaway::Blocked(_) | Runaway::Deadlock)
-            }
-            _ => false,
+    /// Whether the tests passed without running the mutant, as when only a lost race leads there.
+    pub fn is_miss(self) -> bool {
+        *self.outcome == Outcome::Passed && !self.has_reached
+    }
+}
+
+/// Counts the runs in a row that have missed a mutant.
+#[derive(Default)]
+pub struct Misses {
+    count: u32,
+}
+
+impl Misses {
+    /// Takes a run that lasted for `time`, and returns whether to make it again because it was a
+    /// miss. Slow tests get fewer tries, as they get fewer controls.
+    pub fn should_retry(&mut self, run: MutatedRun<'_>, time: Duration) -> bool {
+        self.count += 1;
+        let should_retry = run.is_miss() && !are_enough_controls(self.count, MOST_MISSES, time);
+        if !should_retry {
+            self.count = 0;
         }
+        should_retry
     }
 }
 
@@ -93,7 +112,21 @@ impl Witness {
             History::KilledInLastRun => self.has_no_other_cause(),
             History::KillBeingVerified => true,
         };
-        first.is_detection() && (first.is_endless() || has_happened_before)
+        first.is_detection() && (self.is_endless(first) || has_happened_before)
+    }
+
+    /// Whether the process computed, allocated or printed without end. Neither a busy machine nor
+    /// another test can cause that, although either can make a process wait.
+    fn is_endless(self, run: MutatedRun<'_>) -> bool {
+        let Outcome::Runaway { cause, .. } = run.outcome else {
+            return false;
+        };
+        match cause {
+            Runaway::Blocked(_) | Runaway::Deadlock => false,
+            // The trace ran without these limits, so only a control shows that the test keeps them.
+            Runaway::Memory(_) | Runaway::Output(_) => self.is_proven,
+            Runaway::Spinning | Runaway::Computing(_) | Runaway::Slow(_) => true,
+        }
     }
 
     /// The number of controls to run between the first failure and its repeat. Slow tests get
@@ -182,9 +215,17 @@ mod tests {
     fn an_endless_computation_needs_no_repeat_but_a_wait_does() {
         let is_enough = |cause| Witness::default().is_enough(reached(&runaway(cause)));
         assert!(is_enough(Runaway::Spinning));
-        assert!(is_enough(Runaway::Memory(1)));
+        assert!(is_enough(Runaway::Computing(Duration::MAX)));
         assert!(!is_enough(Runaway::Deadlock));
         assert!(!is_enough(Runaway::Blocked(Duration::MAX)));
+    }
+
+    #[test]
+    fn a_limit_on_memory_or_output_kills_at_once_only_if_the_test_has_kept_it_unmutated() {
+        for cause in [Runaway::Memory(1), Runaway::Output(1)] {
+            assert!(!Witness::default().is_enough(reached(&runaway(cause))));
+            assert!(RELIABLE.is_enough(reached(&runaway(cause))));
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! No mutant sees the user's own files, and nothing that one mutant leaves is seen by the next. The
 //! copy stays on disk between runs, and each run rewrites only what has changed.
 
+mod generated;
 mod layout;
 mod mirror;
 mod restore;

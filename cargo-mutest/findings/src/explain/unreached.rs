@@ -67,13 +67,31 @@ pub fn explain(mutant: &Mutant, function: &FunctionCoverage<'_>) -> Explanation 
     let mut instances = mutant.instances.iter();
     let is_called =
         instances.any(|instance| function.coverage.is_reached(instance.site(BODY_SITE)));
-    if !is_called {
+    if function.is_reached(mutant) {
+        reached_by_chance(mutant)
+    } else if !is_called {
         uncalled_function(mutant)
     } else if let Some(branch) = function.unentered_branch_around(mutant.place) {
         unentered_branch(mutant, branch)
     } else {
         after_early_exit(mutant, function)
     }
+}
+
+/// For code that a test ran with no mutant on, but that no run with this mutant on came to.
+fn reached_by_chance(mutant: &Mutant) -> Explanation {
+    let name = &mutant.function;
+    let line = mutant.place.start.line;
+    let wording = Wording {
+        reason: format!(
+            "tests reach line {line} only in some runs, and missed it with the mutant on"
+        ),
+        advice: format!(
+            "test `{name}` in a way that always gets here, whatever the timing or the random input"
+        ),
+    };
+    let cause = format!("unreached {} by chance", mutant.function_start);
+    explanation(wording, cause)
 }
 
 fn uncalled_function(mutant: &Mutant) -> Explanation {

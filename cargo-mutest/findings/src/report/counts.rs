@@ -1,27 +1,39 @@
 //! Counts mutants by their status, and gives the score.
 
 use super::MutantResult;
-use mutest_engine::model::verdict::Status;
+use mutest_engine::model::verdict::{self, Status};
 use std::collections::BTreeMap;
 
 /// How many mutants have each status.
-pub struct Counts(BTreeMap<Status, usize>);
+pub struct Counts {
+    by_status: BTreeMap<Status, usize>,
+    /// How many of the ignored mutants were to be tried, and had to be given up.
+    given_up: usize,
+}
 
 impl Counts {
     pub(super) fn of<'a>(mutants: impl Iterator<Item = &'a MutantResult>) -> Counts {
-        let mut counts = BTreeMap::new();
+        let mut by_status = BTreeMap::new();
+        let mut given_up = 0;
         for mutant in mutants {
-            *counts.entry(mutant.status).or_default() += 1;
+            *by_status.entry(mutant.status).or_default() += 1;
+            let reason = mutant.status_reason.as_deref().unwrap_or_default();
+            if mutant.status == Status::Ignored && verdict::is_given_up(reason) {
+                given_up += 1;
+            }
         }
-        Counts(counts)
+        Counts {
+            by_status,
+            given_up,
+        }
     }
 
     pub fn get(&self, status: Status) -> usize {
-        self.0.get(&status).copied().unwrap_or(0)
+        self.by_status.get(&status).copied().unwrap_or(0)
     }
 
     pub fn total(&self) -> usize {
-        self.0.values().sum()
+        self.by_status.values().sum()
     }
 
     pub fn detected(&self) -> usize {
@@ -42,9 +54,9 @@ impl Counts {
         self.detected_percentage_of(self.scored())
     }
 
-    /// The score if every pending mutant turned out to be undetected.
+    /// The score if every mutant that is pending or was given up turned out to be undetected.
     pub fn lowest_possible_score(&self) -> Option<f64> {
-        self.detected_percentage_of(self.scored() + self.get(Status::Pending))
+        self.detected_percentage_of(self.scored() + self.get(Status::Pending) + self.given_up)
     }
 
     fn detected_percentage_of(&self, mutants: usize) -> Option<f64> {

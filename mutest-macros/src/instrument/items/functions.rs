@@ -5,7 +5,7 @@ use crate::instrument::change::Piece;
 use crate::instrument::layout::Layout;
 use crate::instrument::unit::{Proposal, Unit};
 use crate::instrument::walk::{self, Function};
-use crate::instrument::{listing, nesting, render, syntax};
+use crate::instrument::{compiler, listing, nesting, render, syntax};
 use mutest_protocol::declarations::Type;
 use mutest_protocol::plan::Plan;
 use proc_macro2::{Span, TokenStream};
@@ -60,6 +60,18 @@ impl Finder<'_> {
     /// Instruments a function, and the items inside its body. It adds to the scope, and so must
     /// run inside `with_attributes`, which puts the scope back.
     pub(super) fn function(&mut self, signature: &mut Signature, body: &mut Block) {
+        let keyword = signature.fn_token.span;
+        let has_lost_const = |plan: Arc<Plan>| plan.lost_const.contains(&compiler::start(keyword));
+        if self.plan(keyword).is_some_and(has_lost_const) {
+            signature.constness = Some(syn::token::Const::default());
+            self.instrument_function(signature, body);
+            signature.constness = None;
+        } else {
+            self.instrument_function(signature, body);
+        }
+    }
+
+    fn instrument_function(&mut self, signature: &mut Signature, body: &mut Block) {
         let text = body.to_token_stream().to_string();
         // The attribute on an item around this function has already instrumented it.
         if text.contains(render::GATES) {

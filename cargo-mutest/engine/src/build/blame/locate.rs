@@ -121,7 +121,7 @@ impl<'a> Locator<'a> {
     }
 
     /// The path of the span's file from the workspace root.
-    fn file_of(&self, span: &DiagnosticSpan) -> Option<String> {
+    pub fn file_of(&self, span: &DiagnosticSpan) -> Option<String> {
         let file = files::real(&self.root.join(&span.file_name)).ok()?;
         let root = files::real(&self.root).ok()?;
         let relative = file.strip_prefix(root).ok()?;

@@ -9,7 +9,7 @@ mod locate;
 mod tests;
 mod withdraw;
 
-pub use compile_time::called_at_compile_time;
+pub use compile_time::ConstCalls;
 
 use super::history::History;
 use super::round::Round;
@@ -21,10 +21,14 @@ use mutest_protocol::plan::BuildState;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+/// What an error about `Send` or `Sync` says. Those traits show through `async` and `impl Trait`.
+const AUTO_TRAIT_ERROR: &str = "between threads";
+
 /// The errors of one round, sorted by what they are blamed on.
 pub struct Blame<'a> {
     round: &'a Round,
     sources: &'a Sources,
+    locator: Locator<'a>,
     /// By the function's position in the listing.
     by_function: BTreeMap<usize, FunctionErrors<'a>>,
     /// Whether some error lies in no instrumented function.
@@ -41,8 +45,6 @@ struct FunctionErrors<'a> {
     /// The errors that name a mutant, by that mutant's index.
     named: BTreeMap<usize, Vec<&'a Diagnostic>>,
     unnamed: Vec<UnnamedError<'a>>,
-    /// Whether a caller needs the function to be `const`, which an instrumented function is not.
-    is_called_at_compile_time: bool,
 }
 
 /// An error that lies in a function but names none of its mutants.
@@ -57,12 +59,14 @@ struct UnnamedError<'a> {
 #[derive(Default)]
 pub struct Strikes {
     by_key: HashMap<u64, u32>,
+    /// How many rounds have had errors in no function, and nothing else to learn from.
+    stray_rounds: u32,
 }
 
 /// What the history has gained from a round.
 #[derive(Default)]
 pub struct Lesson {
-    /// Whether the history has changed, so that the next round will differ.
+    /// Whether another round is worth making, which mostly means that the history has changed.
     pub has_learned: bool,
     /// Whether a function keeps failing in every form, as it would with a fault in the user's code.
     pub is_doubtful: bool,
@@ -83,31 +87,32 @@ impl<'a> Blame<'a> {
         let mut blame = Blame {
             round,
             sources,
+            locator: Locator::new(&round.listing, sources, root.to_owned()),
             by_function: BTreeMap::new(),
             has_stray_errors: false,
             suspect_macros: BTreeSet::new(),
             has_checked_types: false,
         };
-        let locator = Locator::new(&round.listing, sources, root.to_owned());
         for error in &round.errors {
-            blame.assign(error, &locator);
+            blame.assign(error);
         }
         blame
     }
 
-    fn assign(&mut self, error: &'a Diagnostic, locator: &Locator<'a>) {
+    fn assign(&mut self, error: &'a Diagnostic) {
         let spans = locate::spans_of(error);
         if locate::is_deliberate(&spans) {
             self.has_checked_types = true;
             return;
         }
 
-        let callees = called_at_compile_time(&error.message, &self.round.listing, self.sources);
-        if !callees.is_empty() {
-            for position in callees {
-                self.errors_of(position).is_called_at_compile_time = true;
-            }
-        } else if let Some(mutant) = locator.named_mutant(&spans) {
+        // An error with no place, such as the linker's, is no macro's doing. It is left to `bisect`.
+        if spans.is_empty() || compile_time::is_complaint(error) {
+            return;
+        }
+
+        let locator = &self.locator;
+        if let Some(mutant) = locator.named_mutant(&spans) {
             let named = &mut self.errors_of(mutant.function).named;
             named.entry(mutant.index).or_default().push(error);
         } else if let Some(around) = spans.iter().find_map(|span| locator.functions_around(span)) {
@@ -134,9 +139,7 @@ impl<'a> Blame<'a> {
         let no_errors = FunctionErrors::default();
         for (position, function) in self.round.listing.functions.iter().enumerate() {
             let errors = self.by_function.get(&position).unwrap_or(&no_errors);
-            if errors.is_called_at_compile_time {
-                lesson.has_learned |= history.withdraw_all(function, BuildState::CompileTime);
-            } else if !errors.named.is_empty() || errors.unnamed.is_empty() {
+            if !errors.named.is_empty() || errors.unnamed.is_empty() {
                 lesson.has_learned |= self.settle_mutants(function, errors, history);
             } else if withdraw::speculative_mutants(function, &errors.unnamed, history) {
                 lesson.has_learned = true;
@@ -151,10 +154,35 @@ impl<'a> Blame<'a> {
         for suspect in &self.suspect_macros {
             lesson.has_learned |= history.unmark(suspect.file, suspect.name);
         }
-        if self.has_stray_errors && !lesson.has_learned {
-            lesson.has_learned = self.unmark_every_macro(history);
+        let has_const_errors = self.round.errors.iter().any(compile_time::is_complaint);
+        if self.has_stray_errors && !lesson.has_learned && !has_const_errors {
+            // Such an error may not come back, so the first one only has the round repeated.
+            strikes.stray_rounds += 1;
+            let mut sources = self.sources.files.values();
+            let has_macros = sources.any(|source| source.marked_macros().next().is_some());
+            lesson.has_learned =
+                (has_macros && strikes.stray_rounds == 1) || self.unmark_every_macro(history);
         }
+        let mut errors = self.round.errors.iter();
+        history.rests_on_bodies |= errors.any(|error| error.message.contains(AUTO_TRAIT_ERROR));
         lesson
+    }
+
+    /// Changes the history by the errors about calls at compile time. `root` is the user's own
+    /// workspace root. Returns whether the history has changed.
+    pub fn apply_const_calls(&self, history: &mut History, root: &Path) -> bool {
+        let calls = ConstCalls {
+            listing: &self.round.listing,
+            sources: self.sources,
+            root,
+        };
+        let mut has_learned = false;
+        for error in &self.round.errors {
+            if compile_time::is_complaint(error) {
+                has_learned |= calls.learn_from_error(error, &self.locator, history);
+            }
+        }
+        has_learned
     }
 
     /// Withdraws the mutants that errors name. The others are known to compile, if the compiler got

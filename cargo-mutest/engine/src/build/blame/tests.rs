@@ -146,9 +146,16 @@ fn a_const_fn_is_found_whatever_its_generics() {
     });
     let found = |path: &str| {
         let output = format!("cannot call non-const function `{path}` here");
-        called_at_compile_time(&output, &listing, &Sources::default())
+        let calls = ConstCalls {
+            listing: &listing,
+            sources: &Sources::default(),
+            root: Path::new(""),
+        };
+        let mut history = History::default();
+        calls.keep_const(&output, &mut history);
+        history.states(&listing.functions[0])
     };
 
-    assert_eq!(found("Size::<Vec<u8>>::half::<2>"), [0]);
-    assert!(found("behalf").is_empty());
+    assert_eq!(found("Size::<Vec<u8>>::half::<2>"), [CompileTime]);
+    assert_eq!(found("behalf"), [Unchecked]);
 }

@@ -57,6 +57,10 @@ pub fn catalog(sources: &Sources, build: &Build, names: &FunctionNames) -> Catal
         let text = format!("{}:{}: {}", note.file, note.line, note.text);
         catalog.notes.push(text);
     }
+    for path in &build.generated_files {
+        let note = format!("{path} is written by the build, so it has no mutants");
+        catalog.notes.push(note);
+    }
     for (path, source) in &sources.files {
         let text = FileText::new(path, source);
         let listed = build.listing.functions.iter();

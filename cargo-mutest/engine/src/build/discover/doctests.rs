@@ -18,6 +18,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// The first version whose rustdoc starts doctests through a runner, which lets us keep them.
 const RUNNER_SINCE: u32 = 89;
@@ -95,7 +96,7 @@ impl Collector<'_> {
 
         progress::step("Building", &self.name_of_all());
         let launch_list = self.cargo.scratch().join("doctests");
-        let finished = self.compile(&folder, &launch_list)?;
+        let finished = self.compile(self.rustdoc_command(), &folder, &launch_list)?;
         let launches = Launch::read_all(&launch_list)?;
         let has_failed_early = !finished.succeeded() && launches.is_empty();
         let reports = failure_reports(&finished.output);
@@ -104,10 +105,12 @@ impl Collector<'_> {
             return Ok(Doctests::DoNotCompile(finished.output));
         }
 
+        let mut doctests = name_doctests(launches, &reports, &finished.output);
+        self.settle_names_by_order(&mut doctests, &folder, &launch_list)?;
         let kept = Kept {
             state: self.state.to_owned(),
             arguments: self.digest_of_arguments(),
-            doctests: name_doctests(launches, &reports, &finished.output),
+            doctests,
         };
         files::store(&folder.join(INDEX), &kept)?;
         Ok(self.suites(kept.doctests))
@@ -131,8 +134,46 @@ impl Collector<'_> {
         files::digest(format!("{lasting:?}"))
     }
 
+    /// The doctests that should panic are named by their order, which is certain only on one
+    /// thread. So if there are several, this compiles them again in that way.
+    fn settle_names_by_order(
+        &self,
+        doctests: &mut [Doctest],
+        folder: &Path,
+        launch_list: &Path,
+    ) -> Result<()> {
+        let mut in_doubt: Vec<&mut Doctest> = doctests.iter_mut().collect();
+        in_doubt.retain(|doctest| doctest.should_panic);
+        if in_doubt.len() < 2 {
+            return Ok(());
+        }
+        let mut command = self.rustdoc_command();
+        command.env("RUST_TEST_THREADS", "1");
+        for name in in_doubt.iter().flat_map(|doctest| &doctest.name) {
+            // rustdoc splits a filter at its spaces, so this is only the `12)` of `(line 12)`.
+            command.arg("--test-args").args(name.rsplit(' ').next());
+        }
+        let output = self
+            .compile(command, &folder.join("in-order"), launch_list)?
+            .output;
+        let launches = Launch::read_all(launch_list)?;
+        for settled in name_doctests(launches, &failure_reports(&output), &output) {
+            let mut doctests = in_doubt.iter_mut();
+            if let Some(doctest) = doctests.find(|doctest| doctest.name == settled.name) {
+                **doctest = settled;
+            }
+        }
+        Ok(())
+    }
+
+    fn rustdoc_command(&self) -> Command {
+        let mut command = self.rustdoc.command(&[]);
+        command.args(with_plain_output(&self.rustdoc.arguments));
+        command
+    }
+
     /// Runs rustdoc with a launcher that copies each doctest into the folder, and adds it to the list.
-    fn compile(&self, folder: &Path, launch_list: &Path) -> Result<Finished> {
+    fn compile(&self, mut command: Command, folder: &Path, launch_list: &Path) -> Result<Finished> {
         files::empty(launch_list)?;
         files::clear_dir(folder)?;
         let task = Task::Collect {
@@ -140,9 +181,7 @@ impl Collector<'_> {
             folder: folder.to_owned(),
         };
         let launcher = self.cargo.launcher(self.workspace, task);
-        let mut command = self.rustdoc.command(&[]);
         command
-            .args(with_plain_output(&self.rustdoc.arguments))
             .args(["-Cstrip=debuginfo", "--cap-lints=allow"])
             .env(launcher::VARIABLE, serde_json::to_string(&launcher)?);
         self.cargo.capture(&mut command, None)

@@ -54,6 +54,27 @@ impl Arguments {
         self.values(flag).next().unwrap_or_default()
     }
 
+    /// Whether cargo is compiling a crate. Its questions to rustc and the probes of build scripts
+    /// pass through the hooks too.
+    pub fn is_cargos_crate(&self) -> bool {
+        let Ok(cargos_crate) = std::env::var("CARGO_CRATE_NAME") else {
+            return false;
+        };
+        self.values("--crate-name").any(|name| name == cargos_crate)
+    }
+
+    /// Whether the crate is a procedural macro or a build script.
+    pub fn is_for_the_build(&self) -> bool {
+        let is_macro = self.values("--crate-type").any(|kind| kind == "proc-macro");
+        is_macro || self.value("--crate-name").starts_with("build_script_")
+    }
+
+    /// Whether the compiler makes code that can run, which it does not for `cargo check`.
+    pub fn emits_code(&self) -> bool {
+        let mut words = self.words.iter();
+        words.any(|word| word.starts_with("--emit=") && word.contains("link"))
+    }
+
     /// The flags with which a binary finds the shared libraries that build scripts have made.
     ///
     /// Cargo puts the folder of such a library on the loader's path only if it lies below the

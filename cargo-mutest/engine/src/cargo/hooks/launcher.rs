@@ -4,7 +4,7 @@
 //! a run needs cargo only once, or starts the program with a mutant on.
 
 use super::arguments::{self, Arguments};
-use super::{NOT_FOR_USERS, command_from_words};
+use super::{NOT_FOR_USERS, command_from_words, nested};
 use crate::os::{files, platform};
 use anyhow::{Context, Result};
 use mutest_protocol::instructions;
@@ -38,6 +38,8 @@ pub struct Launcher {
     pub runner: Vec<OsString>,
     /// The real rustdoc.
     pub rustdoc: PathBuf,
+    /// The [`nested`] hook, if the builds that tests start are to get switches.
+    pub nested_hook: Option<PathBuf>,
     pub overridden: Vec<OverriddenVariable>,
     pub moved: Vec<MovedVariable>,
 }
@@ -114,6 +116,14 @@ impl Launcher {
                     *value = OsString::from(&moved.in_copy);
                 }
             }
+        }
+        if let Some(hook) = &self.nested_hook {
+            for (name, _) in &mut variables {
+                if name == nested::VARIABLE {
+                    *name = nested::USERS_VARIABLE.into();
+                }
+            }
+            variables.push((nested::VARIABLE.into(), hook.into()));
         }
         variables
     }

@@ -3,11 +3,13 @@
 //! Each hook is a link to that binary, and the link's name says what the binary does:
 //!
 //! - The [`wrapper`] stands between cargo and rustc.
+//! - The [`nested`] hook does the same in the builds that tests start.
 //! - The [`launcher`] stands between cargo and the test binaries or rustdoc.
 //! - The guardian cleans up after a run that was killed outright.
 
 mod arguments;
 pub mod launcher;
+pub mod nested;
 pub mod wrapper;
 
 use crate::os::files;
@@ -28,6 +30,7 @@ pub fn run_if_named(program: &Path, arguments: &[OsString]) -> Option<Result<Exi
     let folder = program.parent().unwrap_or(program);
     match program.file_stem()?.to_str()? {
         wrapper::NAME => Some(wrapper::run(folder, arguments)),
+        nested::NAME => Some(nested::run(folder, arguments)),
         launcher::RUNNER => Some(launcher::run_as_test_runner(arguments)),
         launcher::RUSTDOC => Some(launcher::run_as_rustdoc(arguments)),
         GUARDIAN => Some(run_guardian(folder, arguments)),
@@ -47,7 +50,7 @@ pub(super) fn install(folder: &Path, name: &str) -> Result<PathBuf> {
 }
 
 /// The path of a hook's link in a folder.
-pub(super) fn path(folder: &Path, name: &str) -> PathBuf {
+pub fn path(folder: &Path, name: &str) -> PathBuf {
     folder
         .join(name)
         .with_extension(std::env::consts::EXE_EXTENSION)

@@ -13,6 +13,7 @@ use mutest_protocol::ATTRIBUTE;
 use mutest_protocol::plan::{self, Compilation};
 use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -24,10 +25,15 @@ pub const NAME: &str = "mutest-rustc";
 pub const SETTINGS: &str = "wrapper.json";
 /// The folder in which the macro lists the mutants of each run of the compiler.
 pub const LISTINGS: &str = "listings";
+/// The file that names the listings which the current round has written, one on each line.
+pub const NEW_LISTINGS: &str = "new-listings";
 /// The folder from which the macro reads its plan for each source file.
 pub const PLANS: &str = "plans";
 /// The file in which mutated code says that it ran where mutest could not switch it.
 pub const UNREACHABLE_LOG: &str = "unreachable";
+
+/// The `--cfg` of a compilation that has no switches, and whose code no test will run.
+pub const NEVER_RUN: &str = "__mutest_never_run";
 
 /// How many of the files in [`Embedded::switch`] are the runtime's own.
 const RUNTIME_FILES: usize = 2;
@@ -79,10 +85,11 @@ pub(super) fn run(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
         files::own(folder);
         files::own(&wrapper.build_directory);
         wrapper.add_common_flags(&mut command, folder, &arguments);
-        if let Some(embedded) = &wrapper.embedded
-            && !wrapper.runs_during_build(&arguments)
-        {
-            let compilation = wrapper.describe_compilation(folder, words, &arguments)?;
+        if wrapper.runs_during_build(&arguments) {
+            command.arg(format!("--cfg={NEVER_RUN}"));
+        } else if let Some(embedded) = &wrapper.embedded {
+            let listing = begin_listing(folder, &Unit::of(&arguments))?;
+            let compilation = wrapper.describe_compilation(folder, words, &arguments, listing);
             command.env(plan::VARIABLE, serde_json::to_string(&compilation)?);
             embedded.link(&mut command, &arguments)?;
         }
@@ -103,25 +110,15 @@ impl Wrapper {
 
     /// Whether cargo is compiling one of the copy's crates. Cargo's questions to rustc, the probes
     /// of build scripts and the builds that tests start all pass through the wrapper too.
-    fn is_workspace_crate(&self, arguments: &Arguments) -> bool {
+    pub(super) fn is_workspace_crate(&self, arguments: &Arguments) -> bool {
         let is_in_root = std::env::current_dir().ok() == files::real(&self.root).ok();
-        let Ok(cargos_crate) = std::env::var("CARGO_CRATE_NAME") else {
-            return false;
-        };
-        is_in_root
-            && arguments
-                .values("--crate-name")
-                .any(|name| name == cargos_crate)
+        is_in_root && arguments.is_cargos_crate()
     }
 
     /// Whether the crate's code runs inside the build, where no mutant can be switched on.
     fn runs_during_build(&self, arguments: &Arguments) -> bool {
-        let is_macro = arguments
-            .values("--crate-type")
-            .any(|kind| kind == "proc-macro");
-        let is_build_script = arguments.value("--crate-name").starts_with("build_script_");
         let is_for_host = self.has_target && arguments.value("--target").is_empty();
-        is_macro || is_build_script || is_for_host
+        arguments.is_for_the_build() || is_for_host
     }
 
     /// Adds what every crate of the copy gets, with switches or without.
@@ -135,13 +132,14 @@ impl Wrapper {
         }
     }
 
-    /// What the macro needs to know about this run of the compiler. This also begins its listing.
-    fn describe_compilation(
+    /// What the macro needs to know about this run of the compiler.
+    pub(super) fn describe_compilation(
         &self,
         folder: &Path,
         words: &[OsString],
         arguments: &Arguments,
-    ) -> Result<Compilation> {
+        listing: PathBuf,
+    ) -> Compilation {
         // A compiler that cannot even print this will say why when it is run for the build.
         let mut question = self.unchanged_command(words);
         let cfg = toolchain::ask(question.arg("--print=cfg")).unwrap_or_default();
@@ -149,14 +147,14 @@ impl Wrapper {
             .values("-C")
             .filter_map(|option| option.strip_prefix("opt-level="))
             .any(|level| level != "0");
-        Ok(Compilation {
+        Compilation {
             cfg,
             is_optimised,
             root: self.root.clone(),
             plans: folder.join(PLANS),
-            listing: begin_listing(folder, &Unit::of(arguments))?,
+            listing,
             unreachable_log: folder.join(UNREACHABLE_LOG),
-        })
+        }
     }
 }
 
@@ -171,7 +169,7 @@ impl Embedded {
     }
 
     /// Makes the runtime and the macro available to the crate that the command compiles.
-    fn link(&self, command: &mut Command, arguments: &Arguments) -> Result<()> {
+    pub(super) fn link(&self, command: &mut Command, arguments: &Arguments) -> Result<()> {
         // Whatever links a library, rustdoc included, looks for its dependencies in its folder.
         let is_library = arguments
             .values("--crate-type")
@@ -215,7 +213,10 @@ impl Unit {
 fn begin_listing(folder: &Path, unit: &Unit) -> Result<PathBuf> {
     let output = unit.folder.join(&unit.stem);
     let name = files::digest(output.as_os_str().as_encoded_bytes());
-    let listing = folder.join(LISTINGS).join(name);
+    let listing = folder.join(LISTINGS).join(&name);
     files::write(&listing, serde_json::to_string(unit)? + "\n")?;
+    // Several compilers append at once, so the line is written in one piece.
+    let mut new_listings = files::open_to_append(&folder.join(NEW_LISTINGS))?;
+    new_listings.write_all(format!("{name}\n").as_bytes())?;
     Ok(listing)
 }

@@ -18,6 +18,8 @@ const LEAST_TIME_FACTOR: u32 = 2;
 /// A mutant gets this memory, plus [`MEMORY_FACTOR`] times that of the unmutated run.
 const BASE_MEMORY: u64 = 512 * MEBIBYTE;
 const MEMORY_FACTOR: u64 = 4;
+/// However low the user's limit is, a mutant gets this many times the unmutated memory.
+const LEAST_MEMORY_FACTOR: u64 = 2;
 /// The memory that the compilers get in a whole run of cargo.
 const COMPILER_MEMORY: u64 = 1024 * MEBIBYTE;
 /// The memory that a mutant gets when the user runs it by hand.
@@ -79,14 +81,18 @@ impl Limits<'_> {
     };
 
     /// Limits with room for a run like the unmutated one, which had this `cost`. The user's own
-    /// limits, in `seconds` and `mebibytes`, take the place of the computed ones.
+    /// limits, in `seconds` and `mebibytes`, take the place of the computed ones. They are raised
+    /// where the unmutated run comes near them, since they would then stop any mutant at all.
     pub fn around(cost: Cost, seconds: Option<f64>, mebibytes: Option<u64>) -> Limits<'static> {
         let time_limit = |unmutated: Duration| match seconds {
             Some(seconds) => Duration::from_secs_f64(seconds).max(LEAST_TIME_FACTOR * unmutated),
             None => BASE_TIME + TIME_FACTOR * unmutated,
         };
         let memory = match mebibytes {
-            Some(mebibytes) => mebibytes.saturating_mul(MEBIBYTE),
+            Some(mebibytes) => {
+                let asked_for = mebibytes.saturating_mul(MEBIBYTE);
+                asked_for.max(LEAST_MEMORY_FACTOR * cost.memory)
+            }
             None => BASE_MEMORY + MEMORY_FACTOR * cost.memory,
         };
         Limits {
@@ -127,5 +133,29 @@ impl Limits<'_> {
             memory: self.memory.saturating_add(COMPILER_MEMORY),
             ..self
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_limits_hold_unless_the_unmutated_run_comes_near_them() {
+        let cost = Cost {
+            cpu: Duration::from_secs(3),
+            wall: Duration::from_secs(4),
+            memory: 100 * MEBIBYTE,
+            ..Cost::default()
+        };
+
+        let low = Limits::around(cost, Some(1.0), Some(64));
+        assert_eq!(low.cpu, Duration::from_secs(6));
+        assert_eq!(low.blocked, Duration::from_secs(8));
+        assert_eq!(low.memory, 200 * MEBIBYTE);
+
+        let high = Limits::around(cost, Some(9.0), Some(300));
+        assert_eq!(high.cpu, Duration::from_secs(9));
+        assert_eq!(high.memory, 300 * MEBIBYTE);
     }
 }

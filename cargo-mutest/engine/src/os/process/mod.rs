@@ -67,6 +67,7 @@ pub fn supervise(
     while runaway.is_none() && !child.ends_within(monitor.pause()) && interrupt::check().is_ok() {
         runaway = monitor.check(&child);
     }
+    let sampled_memory = monitor.peak_memory;
     let idle = monitor.finish();
 
     let ended = child.finish().context("cannot wait for a child process")?;
@@ -78,6 +79,8 @@ pub fn supervise(
         cost: Cost {
             wall: started.elapsed(),
             idle,
+            // The system knows only the largest single process, and the limit is on their sum.
+            memory: ended.cost.memory.max(sampled_memory),
             ..ended.cost
         },
     })

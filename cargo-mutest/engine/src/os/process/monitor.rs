@@ -33,6 +33,8 @@ pub struct Monitor<'a> {
     used_before_test: Usage,
     /// For how long without a break every thread has been waiting for another.
     deadlocked: Duration,
+    /// The most memory that the process and its descendants held together in any sample.
+    pub peak_memory: u64,
 }
 
 /// What a process has used since its start.
@@ -55,6 +57,7 @@ impl<'a> Monitor<'a> {
             used: Usage::default(),
             used_before_test: Usage::default(),
             deadlocked: Duration::ZERO,
+            peak_memory: 0,
         }
     }
 
@@ -70,6 +73,7 @@ impl<'a> Monitor<'a> {
         self.publish_waiting(!sample.is_busy);
         self.count_time(&sample);
         self.count_output(&limits);
+        self.peak_memory = self.peak_memory.max(sample.memory);
         self.passed_limit(&limits, sample.memory)
     }
 

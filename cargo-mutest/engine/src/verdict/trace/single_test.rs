@@ -56,7 +56,7 @@ impl SingleTest {
 
     fn after_first_run(&mut self, test_set: &mut TestSet, attempt: Attempt) -> Step<TracedTest> {
         let connected_in_sandbox = Event::Connected { is_sandboxed: true };
-        if attempt.events.contains(&connected_in_sandbox) {
+        if attempt.outcome == Outcome::Passed && attempt.events.contains(&connected_in_sandbox) {
             test_set.learn(&[self.test], Evidence::PassedInSandbox);
         }
         match attempt.outcome {

@@ -129,7 +129,7 @@ impl Task for WholeSuite {
 
 /// Adds the members of a binary of merged doctests, whose names are known only from its output.
 fn add_merged_doctests(test_set: &mut TestSet, suite: usize, output: &str) {
-    let mut names: Vec<&str> = libtest::results(output).map(|(name, _)| name).collect();
+    let mut names: Vec<&str> = libtest::test_lines(output).map(|line| line.name).collect();
     // The doctests end in any order, but their indices should be the same in every run.
     names.sort_unstable();
     for name in names {

@@ -6,7 +6,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::kill::{self, History, MutatedRun, Witness};
+use super::kill::{self, History, Misses, MutatedRun, Witness};
 use crate::model::mutant::Mutant;
 use crate::model::verdict::{Status, TestName, Verdict};
 use crate::testing::{Attempt, Outcome};
@@ -82,13 +82,28 @@ impl Judge {
                 Controls::Fail(reason) => return Ok(Verdict::new(Status::RuntimeError, reason)),
             }
 
-            let repeat = suite.run(Code::Mutated, &self.flaky)?;
+            let repeat = self.repeat(suite)?;
             // A failure that does not repeat casts doubt on the tests, so they are proven anew.
             self.is_proven = repeat.has_failed();
             return Ok(verdict_of(MutatedRun {
                 outcome: &repeat.outcome,
                 has_reached: suite.has_reached(&repeat),
             }));
+        }
+    }
+
+    /// Runs the tests with the mutant on again, and more often if they then miss the mutant.
+    fn repeat(&self, suite: &mut dyn WholeSuite) -> Result<Attempt> {
+        let mut misses = Misses::default();
+        loop {
+            let attempt = suite.run(Code::Mutated, &self.flaky)?;
+            let run = MutatedRun {
+                outcome: &attempt.outcome,
+                has_reached: suite.has_reached(&attempt),
+            };
+            if !misses.should_retry(run, attempt.cost.wall) {
+                return Ok(attempt);
+            }
         }
     }
 

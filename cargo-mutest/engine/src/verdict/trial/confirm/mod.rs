@@ -12,7 +12,7 @@
 mod tests;
 
 use crate::testing::{Attempt, Isolation, Outcome};
-use crate::verdict::kill::{self, History, MutatedRun, Witness};
+use crate::verdict::kill::{self, History, Misses, MutatedRun, Witness};
 use crate::verdict::schedule::control::{Control, Health, Investigation};
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::schedule::trust::{Evidence, Trust};
@@ -30,6 +30,7 @@ pub struct Confirmation {
     /// The mode that turns the mutant on.
     mode: Mode,
     phase: Phase,
+    misses: Misses,
 }
 
 /// Whether a busy machine could have caused a failure, by making a test miss a time bound.
@@ -45,6 +46,8 @@ pub enum Ruling {
     Confirmed(Attempt),
     /// The failure was not the mutant's doing.
     Dismissed,
+    /// The tests no longer run the mutant, so the failure can be neither confirmed nor dismissed.
+    Missed,
     /// Nothing can be said of the mutant, for this reason.
     Broken(String),
 }
@@ -122,6 +125,11 @@ impl Task for Confirmation {
                     Next::Phase(Phase::LastRepeat)
                 }
                 (Phase::Repeat | Phase::LastRepeat, None) => return self.ask_for_repeat(test_set),
+                (Phase::Repeat | Phase::LastRepeat, Some(attempt))
+                    if MutatedRun::of(&attempt).is_miss() =>
+                {
+                    return self.after_miss(test_set, &attempt);
+                }
                 (Phase::Repeat, Some(attempt)) => self.after_repeat(attempt),
                 (Phase::LastRepeat, Some(attempt)) => self.after_last_repeat(test_set, attempt),
             };
@@ -139,6 +147,7 @@ impl Confirmation {
             tests,
             mode,
             phase: Phase::Start(load),
+            misses: Misses::default(),
         }
     }
 
@@ -191,6 +200,15 @@ impl Confirmation {
             tests: self.tests.clone(),
             mode: self.mode.clone(),
             isolation: test_set.undisturbed_isolation(&self.tests),
+        }
+    }
+
+    fn after_miss(&mut self, test_set: &mut TestSet, attempt: &Attempt) -> Step<Ruling> {
+        let run = MutatedRun::of(attempt);
+        if self.misses.should_retry(run, attempt.cost.wall) {
+            self.ask_for_repeat(test_set)
+        } else {
+            Step::Done(Ruling::Missed)
         }
     }
 

@@ -16,6 +16,7 @@ fn confirm(test_set: &mut TestSet, tests: &[usize], load: Load, script: &str) ->
     let ruling = match &output {
         Ruling::Confirmed(_) => "confirmed",
         Ruling::Dismissed => "dismissed",
+        Ruling::Missed => "missed",
         Ruling::Broken(reason) => reason,
     };
     format!("{} {ruling}", job_kinds(&jobs))

@@ -8,7 +8,7 @@ use super::confirm::{self, Confirmation, Load, Ruling};
 use crate::model::mutant::Mutant;
 use crate::model::verdict::{Status, TestName, Verdict};
 use crate::testing::{Attempt, Isolation, Outcome};
-use crate::verdict::kill::{History, MutatedRun};
+use crate::verdict::kill::{History, Misses, MutatedRun};
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::schedule::{Step, Task, finish};
 use crate::verdict::trace::facts::Coverage;
@@ -27,6 +27,11 @@ pub struct Trial<'a> {
     queue: Queue,
     /// The verdict that the mutant gets if no test fails from here on.
     if_undetected: Verdict,
+    misses: Misses,
+    /// Some tests reached the mutant in the trace, but kept missing it when it was on.
+    was_missed: bool,
+    /// Some test has run the mutant and passed, or is known to pass without being run.
+    was_met: bool,
 }
 
 /// The result of a trial.
@@ -72,7 +77,10 @@ impl<'a> Task for Trial<'a> {
                 Some(Action::Confirm(_)) => {}
                 Some(Action::CountAsPassed(tests)) => self.count_as_passed(test_set, &tests),
                 None => {
-                    let verdict = std::mem::take(&mut self.if_undetected);
+                    let mut verdict = std::mem::take(&mut self.if_undetected);
+                    if self.was_missed && !self.was_met {
+                        verdict.status = Status::NoCoverage;
+                    }
                     return Step::Done(Judged {
                         mutant: self.mutant,
                         verdict,
@@ -104,6 +112,9 @@ impl<'a> Trial<'a> {
             actions: vec![Action::Begin],
             queue: Queue::default(),
             if_undetected: Verdict::pending(),
+            misses: Misses::default(),
+            was_missed: false,
+            was_met: false,
         }
     }
 
@@ -120,6 +131,7 @@ impl<'a> Trial<'a> {
         let mut tests = candidates.iter().map(|candidate| candidate.test);
         let last_killer = tests.find(|&test| self.is_last_killer(test_set, test));
         self.queue = Queue::new(test_set, self.mutant, &candidates, last_killer);
+        self.was_met = self.queue.tests().len() < candidates.len();
         for &test in self.queue.tests() {
             test_set.tests[test].reached += 1;
         }
@@ -157,14 +169,21 @@ impl<'a> Trial<'a> {
         if attempt.is_silent {
             return Some(Verdict::never_connected(&test_set.tests[tests[0]].name));
         }
+        let run = MutatedRun::of(&attempt);
+        if self.misses.should_retry(run, attempt.cost.wall) {
+            self.actions.push(Action::Try(tests));
+            return None;
+        }
         if attempt.outcome == Outcome::Passed {
+            self.was_met |= run.has_reached;
+            self.was_missed |= run.is_miss();
             return None;
         }
         let mut witness = confirm::witness(test_set, &tests, load_of(test_set, &tests, &attempt));
         if self.is_last_killer(test_set, tests[0]) {
             witness.history = History::KilledInLastRun;
         }
-        if witness.is_enough(MutatedRun::of(&attempt)) {
+        if witness.is_enough(run) {
             return Some(self.record_kill(test_set, &tests, attempt));
         }
         self.plan_confirmation(test_set, tests, &attempt);
@@ -197,7 +216,7 @@ impl<'a> Trial<'a> {
     }
 
     fn take_ruling(
-        &self,
+        &mut self,
         test_set: &mut TestSet,
         tests: &[usize],
         ruling: Ruling,
@@ -206,6 +225,10 @@ impl<'a> Trial<'a> {
             Ruling::Confirmed(attempt) => Some(self.record_kill(test_set, tests, attempt)),
             Ruling::Broken(reason) => Some(Verdict::new(Status::RuntimeError, reason)),
             Ruling::Dismissed => None,
+            Ruling::Missed => {
+                self.was_missed = true;
+                None
+            }
         }
     }
 

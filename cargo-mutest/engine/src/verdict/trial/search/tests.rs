@@ -154,3 +154,23 @@ fn each_test_keeps_the_record_that_orders_later_trials() {
     assert_eq!(test_set.tests[1].kills.len(), 0);
     assert_eq!(test_set.tests[2].kills.len(), 1);
 }
+
+#[test]
+fn a_run_that_misses_the_mutant_is_made_again_and_is_never_a_survival() {
+    // The test reaches the mutant in the runs that `reaches` picks, and then always detects it.
+    let status = |reaches: fn(u32) -> bool| {
+        let mut runs = 0;
+        let tried = trial(&mut test_set(1, 1), None, |job| {
+            runs += 1;
+            if reaches(runs) {
+                if_mutated("f", job)
+            } else {
+                Attempt::default()
+            }
+        });
+        tried.output.status
+    };
+    assert_eq!(status(|run| run.is_multiple_of(7)), Status::Killed);
+    assert_eq!(status(|run| run == 1), Status::NoCoverage);
+    assert_eq!(status(|_| false), Status::NoCoverage);
+}
