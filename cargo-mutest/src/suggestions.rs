@@ -4,7 +4,7 @@ use crate::console;
 use mutest_engine::os::files;
 use mutest_engine::project::Project;
 use mutest_findings::report::{Insertion, Report, SuggestedTest};
-use mutest_suggest::stored::{Suggestion, Suggestions};
+use mutest_suggest::stored::{self, Suggestion, Suggestions};
 use std::collections::HashMap;
 
 /// Gives each undetected mutant the first stored suggestion that kills it.
@@ -34,7 +34,7 @@ pub fn attach(report: &mut Report, project: &Project) {
 /// The suggested test, unless its file has it by now or no longer has a place for it.
 fn test_to_offer(suggestion: &Suggestion, project: &Project) -> Option<SuggestedTest> {
     let source = files::read(&project.root.join(&suggestion.file)).ok()?;
-    let (offset, text) = suggestion.insertion(&source).ok()?;
+    let stored::Insertion { offset, text } = suggestion.insertion(&source).ok()?;
     if text.is_empty() {
         return None;
     }

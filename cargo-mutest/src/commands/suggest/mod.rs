@@ -13,8 +13,8 @@ use mutest_engine::project::Project;
 use mutest_engine::project::options::Options;
 use mutest_findings::latest::{last_report, rerun};
 use mutest_findings::report::{Report, lookup, narrow};
-use mutest_suggest::Request;
 use mutest_suggest::stored::Suggestions;
+use mutest_suggest::{Completion, Request};
 use output::Delivery;
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
@@ -107,8 +107,8 @@ fn search_or_reuse(project: &Project, report: &Report, request: &Request) -> Res
         });
     }
     let mut found = Suggestions::new(digest);
-    let was_interrupted = mutest_suggest::suggest(project, report, request, &mut found)?;
-    if was_interrupted {
+    let completion = mutest_suggest::suggest(project, report, request, &mut found)?;
+    if completion == Completion::Interrupted {
         // Without its digest, the unfinished search will not be reused.
         found.search.clear();
         return Ok(Search {

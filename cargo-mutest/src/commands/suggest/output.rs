@@ -6,7 +6,7 @@ use mutest_engine::model::text::count;
 use mutest_engine::os::files;
 use mutest_findings::escape;
 use mutest_findings::report::{Located, Report};
-use mutest_suggest::stored::{Suggestion, Suggestions};
+use mutest_suggest::stored::{Insertion, Suggestion, Suggestions};
 use similar::TextDiff;
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
@@ -93,7 +93,7 @@ fn patch(found: &Suggestions, root: &Path) -> Result<String> {
         let mut new = old.clone();
         for suggestion in in_order_of_insertion(found).filter(|suggestion| suggestion.file == *path)
         {
-            let (offset, text) = suggestion.insertion(&new)?;
+            let Insertion { offset, text } = suggestion.insertion(&new)?;
             new.insert_str(offset, &text);
         }
         patch += &TextDiff::from_lines(&old, &new)

@@ -1,0 +1,120 @@
+//! One way to write a proposed test, and how it is fixed by the compiler's advice.
+
+use crate::compiler::{self, Compiled};
+use cargo_metadata::diagnostic::Diagnostic;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+/// The most builds in which a candidate may have warnings. One fix can show the need for another,
+/// as when a removed statement leaves a `mut` unused.
+const MOST_FIXES: usize = 3;
+
+/// One way to write one proposal.
+pub struct Candidate {
+    /// The number of the proposal.
+    pub proposal: usize,
+    pub body: String,
+    /// The ids of the mutants on whose plain edits the candidate failed.
+    pub kills: Vec<String>,
+    /// The name of the candidate's function during the proof. It is no part of another such name.
+    pub(super) name: String,
+    /// Where the body was in its file in the last build.
+    pub(super) range: Range<usize>,
+    /// The number of builds in which the candidate had warnings.
+    fixes: usize,
+}
+
+/// What a build has meant for a candidate.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Review {
+    Accepted,
+    /// The candidate had warnings, and has taken the compiler's advice.
+    Fixed,
+    /// The candidate had an error, or has had warnings too often.
+    Rejected,
+}
+
+/// A replacement that the compiler advises, with offsets in the compiled file.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Fix<'a> {
+    start: usize,
+    end: usize,
+    replacement: &'a str,
+}
+
+impl Candidate {
+    pub(super) fn new(number: usize, proposal: usize, body: String) -> Candidate {
+        Candidate {
+            proposal,
+            body,
+            kills: Vec::new(),
+            name: format!("mutest_candidate_{number}_"),
+            range: 0..0,
+            fixes: 0,
+        }
+    }
+
+    /// Judges the candidate by a build, and applies the advice on its warnings. `path` is the
+    /// candidate's file.
+    pub(super) fn review(&mut self, compiled: &Compiled, path: &str) -> Review {
+        let is_own = |diagnostic: &Diagnostic| {
+            let mut spans = compiler::spans(diagnostic).into_iter();
+            spans.any(|span| compiler::is_within(span, path, &self.range))
+        };
+        if compiled.errors.iter().any(is_own) {
+            return Review::Rejected;
+        }
+        let all_warnings = compiled.warnings.iter();
+        let warnings: Vec<&Diagnostic> = all_warnings.filter(|warning| is_own(warning)).collect();
+        if warnings.is_empty() {
+            return Review::Accepted;
+        }
+        if self.fixes == MOST_FIXES {
+            return Review::Rejected;
+        }
+        let fixes = self.advised_fixes(&warnings, path);
+        self.apply(fixes);
+        self.fixes += 1;
+        Review::Fixed
+    }
+
+    /// The replacements within the body that the first advice on each warning makes.
+    fn advised_fixes<'d>(&self, warnings: &[&'d Diagnostic], path: &str) -> BTreeSet<Fix<'d>> {
+        let mut fixes = BTreeSet::new();
+        for &warning in warnings {
+            let Some(advice) = warning
+                .children
+                .iter()
+                .find(|child| !child.spans.is_empty())
+            else {
+                continue;
+            };
+            for span in &advice.spans {
+                if compiler::is_within(span, path, &self.range)
+                    && let Some(replacement) = &span.suggested_replacement
+                {
+                    fixes.insert(Fix {
+                        start: span.byte_start as usize,
+                        end: span.byte_end as usize,
+                        replacement,
+                    });
+                }
+            }
+        }
+        fixes
+    }
+
+    /// Applies the fixes from the last to the first, so that their offsets stay valid. A fix that
+    /// overlaps the next one is skipped.
+    fn apply(&mut self, fixes: BTreeSet<Fix<'_>>) {
+        let body_start = self.range.start;
+        let mut start_of_next = self.range.end;
+        for fix in fixes.into_iter().rev() {
+            if fix.end <= start_of_next {
+                let in_body = fix.start - body_start..fix.end - body_start;
+                self.body.replace_range(in_body, fix.replacement);
+            }
+            start_of_next = fix.start;
+        }
+    }
+}
