@@ -32,6 +32,7 @@ mod selection;
 mod settings;
 mod shards;
 mod slow_suites;
+mod strings;
 mod suggest;
 mod support;
 mod unseen;

@@ -1,6 +1,6 @@
 //! The manual's commands and examples.
 
-use crate::support::{BINARY, Output, Project, repository, text};
+use crate::support::{BINARY, Output, Project, copy, repository, shared, text};
 use std::path::Path;
 
 fn page(path: &str) -> String {
@@ -46,6 +46,23 @@ fn the_tutorial_goes_as_written() {
         }
     }
     assert_eq!(commands, page.matches("$ cargo mutest").count());
+}
+
+#[test]
+fn the_page_on_services_shows_real_output() {
+    let page = page("docs/services.md");
+    let (line, expected) = blocks(&page)[0].1.split_once('\n').unwrap();
+    let build_directory = shared("build");
+    let project = Project::empty().env("CARGO_BUILD_BUILD_DIR", build_directory.to_str().unwrap());
+    let example = repository().join("examples/accounts");
+    for folder in ["src", "sql"] {
+        copy(&example.join(folder), &project.root.join(folder));
+    }
+    project.write(
+        "Cargo.toml",
+        std::fs::read(example.join("Cargo.toml")).unwrap(),
+    );
+    shows(shell(&project, line.trim_start_matches("$ ")), expected);
 }
 
 #[test]

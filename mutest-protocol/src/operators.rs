@@ -2,7 +2,7 @@
 
 /// The name of each family. It serves as the value of a flag, as an argument of `skip(..)`, as a
 /// label in reports, and as a heading in the docs.
-pub const OPERATORS: [&str; 33] = [
+pub const OPERATORS: [&str; 35] = [
     "comparison",
     "condition",
     "logic",
@@ -36,7 +36,17 @@ pub const OPERATORS: [&str; 33] = [
     "macro",
     "wiring",
     "state",
+    SQL,
+    REGEX,
 ];
+
+pub const SQL: &str = "sql";
+pub const REGEX: &str = "regex";
+
+/// Whether a family edits the text in a string, so that the runner finds its mutants.
+pub fn changes_strings(name: &str) -> bool {
+    name == SQL || name == REGEX
+}
 
 /// The name for all the families that go by syntax alone, which come first in [`OPERATORS`].
 pub const CLASSIC: &str = "classic";

@@ -54,8 +54,25 @@ pub struct Plan {
     /// Where the `fn` stands in each `const fn` from whose text the runner has taken the `const`.
     /// Such a function must get the mutants of a `const fn` all the same.
     pub lost_const: Vec<Point>,
+    /// The mutants of the statements and the patterns in the file's strings.
+    pub strings: Vec<PlannedString>,
     /// By function key, what earlier builds have shown of each mutant.
     pub history: BTreeMap<u64, Vec<BuildState>>,
+}
+
+/// A token that a mutant puts in place of a string literal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlannedString {
+    pub operator: String,
+    /// The line on which the literal starts.
+    pub line: usize,
+    /// The literal's token, with its quotes.
+    pub literal: String,
+    pub replacement: String,
+    /// The name of the macro that needs the literal to be a literal, such as `concat`.
+    pub in_macro: Option<String>,
+    /// Whether each call of that macro has a type of its own.
+    pub changes_type: bool,
 }
 
 /// What builds have shown of one mutant, which decides whether and how the macro builds it.

@@ -1,5 +1,6 @@
 //! Checks the verdicts of a report against their definition: make the edit, and run `cargo test`.
 
+use crate::latest::rerun;
 use crate::report::{Located, MutantResult, Report, narrow};
 use anyhow::{Result, ensure};
 use mutest_engine::cargo::Cargo;
@@ -8,9 +9,12 @@ use mutest_engine::model::text::{self, count};
 use mutest_engine::model::verdict::{Status, Verdict};
 use mutest_engine::progress::{self, Progress};
 use mutest_engine::project::Project;
+use mutest_engine::project::options::Choice;
+use mutest_engine::run::data_guard;
 use mutest_engine::testing::plain::PlainCopy;
 use mutest_engine::verdict::kill::History;
 use mutest_engine::verdict::plain_edit::{Edit, EditJudge};
+use std::collections::HashSet;
 
 /// A plain edit that disagrees is tried this often in all, to tell a wrong verdict from a test
 /// whose outcome is random.
@@ -44,8 +48,9 @@ pub fn verify<'a>(
     report: &'a Report,
     sample: Sample,
 ) -> Result<Verification<'a>> {
-    let mutants = choose(project, report, sample)?;
+    let mut mutants = choose(project, report, sample)?;
     narrow::ensure_unchanged(report, &mutants, &project.root, "verify")?;
+    hold_back(project, report, &mut mutants)?;
     if project.source_digest() != report.mutest.source_digest {
         progress::warn(
             "other sources have changed since the report, which may be the cause of a difference",
@@ -110,6 +115,28 @@ fn choose<'a>(project: &Project, report: &'a Report, sample: Sample) -> Result<V
     }
     mutants.sort_by_key(|located| (located.path, located.mutant.location));
     Ok(mutants)
+}
+
+/// Leaves out the mutants that might harm the tests' data, as a run would.
+fn hold_back(project: &Project, report: &Report, mutants: &mut Vec<Located<'_>>) -> Result<()> {
+    let widening = mutants.iter().filter(|it| it.mutant.may_widen_write);
+    let ids: HashSet<String> = widening.map(|it| it.mutant.id.clone()).collect();
+    // The flags have chosen from the report, and must not narrow the build any further.
+    let mut options = project.options.clone();
+    options.choice = Choice::default();
+    rerun::narrow_to_files(&mut options, report, &ids, &project.root);
+    let allowed = data_guard::allowed_among(&project.with(&options)?, ids.clone())?;
+
+    let held_back = &ids - &allowed;
+    mutants.retain(|located| !held_back.contains(&located.mutant.id));
+    if !held_back.is_empty() {
+        progress::warn(&format!(
+            "not verifying {} that may update or delete more rows of an outside database; {}",
+            count(held_back.len(), "mutant"),
+            data_guard::HOW_TO_ALLOW
+        ));
+    }
+    Ok(())
 }
 
 fn has_verdict_to_check(mutant: &MutantResult) -> bool {

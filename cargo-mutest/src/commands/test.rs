@@ -3,7 +3,7 @@
 //! The user watches this run, so it has no time limit unless they have set one.
 
 use crate::console;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use mutest_engine::build::discover::{self, Doctests};
 use mutest_engine::build::{Build, Builder, catalog};
 use mutest_engine::cargo::Cargo;
@@ -15,6 +15,7 @@ use mutest_engine::os::platform::Subreaper;
 use mutest_engine::os::{files, process};
 use mutest_engine::project::Project;
 use mutest_engine::project::options::Options;
+use mutest_engine::run::data_guard;
 use mutest_engine::source;
 use mutest_engine::testing::plain::PlainCopy;
 use mutest_engine::testing::setup::{Purpose, TestSetup};
@@ -27,6 +28,14 @@ use std::process::Command;
 
 /// The code with which `cargo test` exits when a test fails.
 const TESTS_FAILED: u8 = 101;
+/// The flags of `cargo test` that cannot add a test.
+const NARROWING_FLAGS: [&str; 5] = [
+    "--",
+    "--exact",
+    "--nocapture",
+    "--no-capture",
+    "--no-fail-fast",
+];
 
 /// `arguments` are for `cargo test`.
 pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Result<Exit> {
@@ -43,10 +52,29 @@ pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Resu
         }
         project = Project::load(&options)?;
     }
-    test_mutant(&project, &id, project.test_options().with(arguments))
+    test_mutant(&project, &id, arguments)
 }
 
-fn test_mutant(project: &Project, id: &str, arguments: Vec<String>) -> Result<Exit> {
+/// Fails unless a run would try this mutant, which may update or delete more rows. A run does not
+/// see the tests that `arguments` add, so only those that narrow the tests are allowed.
+fn ensure_disposable_data(project: &Project, id: &str, arguments: &[String]) -> Result<()> {
+    let only_narrows = |word: &String| !word.starts_with('-') || NARROWING_FLAGS.contains(&&**word);
+    // A `--` takes the place of the project's own arguments, which may skip tests.
+    let has_own_arguments = !project.test_options().test_args.is_empty();
+    let drops_own_arguments = has_own_arguments && arguments.iter().any(|word| word == "--");
+    let is_allowed = arguments.iter().all(only_narrows)
+        && !drops_own_arguments
+        && data_guard::allowed_among(project, HashSet::from([id.to_owned()]))?.contains(id);
+    ensure!(
+        is_allowed,
+        "{id} may update or delete more rows, and these tests may use an outside database; {}",
+        data_guard::HOW_TO_ALLOW
+    );
+    Ok(())
+}
+
+fn test_mutant(project: &Project, id: &str, given: Vec<String>) -> Result<Exit> {
+    let arguments = project.test_options().with(given.clone());
     let sources = source::choose(project)?;
     let cargo = Cargo::new(project)?;
     let mut builder = Builder::new(project, &cargo, &sources, arguments.clone())?;
@@ -56,6 +84,10 @@ fn test_mutant(project: &Project, id: &str, arguments: Vec<String>) -> Result<Ex
         format!("there is no mutant `{id}`; `cargo mutest list` shows the ids, and `test` needs the same --file")
     })?;
 
+    if data_guard::is_guarded(project, mutant) {
+        ensure_disposable_data(project, id, &given)?;
+    }
+
     let has_switch = mutant.obstacle.is_none();
     let command = if has_switch {
         let setup = setup_with(mutant, &cargo)?;
@@ -63,10 +95,10 @@ fn test_mutant(project: &Project, id: &str, arguments: Vec<String>) -> Result<Ex
         command.args(&arguments);
         command
     } else {
-        let original = &sources.files[&mutant.file].text;
+        let original = sources.text_of(&mutant.file);
         let edited = text::edited(original, mutant.location, &mutant.replacement);
         let mut plain = PlainCopy::new(project, &cargo, arguments)?;
-        plain.workspace.put(&mutant.file, edited)?;
+        plain.put_edit(&mutant.file, &edited)?;
         plain.interactive_command()?
     };
     console::step("Testing", &format!("with {id} on: {}", mutant.description));

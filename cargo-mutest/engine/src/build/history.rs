@@ -234,6 +234,7 @@ impl History {
             expression_macros: settings.expression_macros.clone(),
             declarations: source.declarations.clone(),
             lost_const: self.const_callers.remove_keywords(path, &mut text),
+            strings: source.strings.planned(&source.text),
             ..Plan::default()
         };
         // The file's own stamp stands for the states, as not each change of those needs a new build.

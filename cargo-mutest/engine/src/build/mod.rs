@@ -113,6 +113,7 @@ impl<'a> Builder<'a> {
             let planned = history.plan(&project.settings, &inputs, path, source);
             texts.insert(path.clone(), planned.text + &sentinels.item_for(path));
         }
+        texts.extend(sources.generated.clone());
         let workspace = Workspace::new(project, COPY, texts)?;
         cargo.equip(&workspace, Some(embedded::compiled(project, cargo)?))?;
         files::make_dir(&folder.join(wrapper::LISTINGS))?;

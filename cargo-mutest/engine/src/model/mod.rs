@@ -5,5 +5,6 @@ pub mod cost;
 pub mod event;
 pub mod exit;
 pub mod mutant;
+pub mod string_change;
 pub mod text;
 pub mod verdict;

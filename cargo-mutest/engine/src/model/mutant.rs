@@ -1,6 +1,7 @@
 //! One edit of the user's source, and the switches that stand for it.
 
 use super::context::Context;
+use super::string_change::StringChange;
 use super::text::Location;
 use mutest_protocol::instructions::{Address, Mode, Site};
 use mutest_protocol::listing::{Probe, Switch};
@@ -15,6 +16,8 @@ pub struct Mutant {
     pub context: Context,
     /// The path from the workspace root, with `/` as its separator.
     pub file: String,
+    /// The Rust file that includes `file`, if that is a file of SQL or a pattern.
+    pub included_by: Option<String>,
     /// The function or constant that holds the mutant, such as `Cart::total`.
     pub function: String,
     /// The byte offset of that function, which tells two of the same name apart.
@@ -41,6 +44,10 @@ pub struct Mutant {
     /// What a speculative mutant asks of the tests. Such a mutant is made from names and written
     /// types, and may well not compile.
     pub question: Option<Question>,
+    /// What the mutant does to a statement or to a pattern, if it edits one.
+    pub string_change: Option<StringChange>,
+    /// An UPDATE or a DELETE may touch more rows with the mutant than without it.
+    pub may_widen_write: bool,
     /// The expression that the mutant changes.
     pub subject: Expression,
     /// For a literal that is a bound, the comparison in which it stands. Otherwise the subject.
@@ -81,6 +88,11 @@ pub struct Instance {
 }
 
 impl Mutant {
+    /// The Rust file whose code holds the mutant, or includes the file that does.
+    pub fn rust_file(&self) -> &str {
+        self.included_by.as_deref().unwrap_or(&self.file)
+    }
+
     /// The mode in which a test process has this mutant on.
     pub fn mode(&self) -> Mode {
         Mode::Mutant(self.instances.iter().map(Instance::address).collect())

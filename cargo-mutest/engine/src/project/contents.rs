@@ -51,6 +51,13 @@ impl Project {
             .collect()
     }
 
+    /// The files of SQL, by their paths from the workspace root.
+    pub fn sql_files(&self) -> impl Iterator<Item = String> {
+        self.entries()
+            .filter_map(|entry| self.relative(entry.path()))
+            .filter(|path| path.ends_with(".sql"))
+    }
+
     /// A digest that is equal for the same Rust files and manifests, whatever their line ends.
     pub fn source_digest(&self) -> String {
         let mut listing = String::new();

@@ -73,6 +73,9 @@ pub struct Running {
     /// Whether to optimise the tests where they are slow [default: auto]
     #[arg(long, global = true, value_enum, value_name = "WHEN")]
     pub optimise: Option<Optimise>,
+    /// Also try mutants that widen an UPDATE or a DELETE where the tests use an outside database
+    #[arg(long, global = true)]
+    pub disposable_data: bool,
     /// The folder of the reports [default: target/mutest/report]
     #[arg(long, global = true, value_name = "DIR")]
     pub output: Option<PathBuf>,

@@ -32,7 +32,7 @@ pub fn list_mutants<'a>(
     events.emit(Event::Untried(catalog.untried(project, sources)));
     let listed = chosen.iter().map(|&mutant| Listed {
         mutant,
-        source: &sources.files[&mutant.file].text,
+        source: sources.text_of(&mutant.file),
     });
     events.emit(Event::Listed(listed.collect()));
     Ok(chosen)

@@ -6,6 +6,7 @@
 
 mod baseline;
 mod choose;
+pub mod data_guard;
 mod journal;
 mod listener;
 mod mutants;
@@ -39,6 +40,8 @@ pub struct Request {
     /// If present, only the mutants with these ids are chosen.
     pub only: Option<HashSet<String>>,
     pub order: Option<Order>,
+    /// The run ends once [`data_guard`] has held back its mutants, and tries none of the others.
+    pub only_guards_data: bool,
 }
 
 /// Sorts mutants into the order in which to try them.

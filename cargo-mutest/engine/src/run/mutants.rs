@@ -1,6 +1,7 @@
 //! Runs the tests against each chosen mutant, with the runner that the baseline has chosen.
 
 use super::baseline::{self, Baseline, Runner};
+use super::data_guard::{self, Meets};
 use super::journal::Journal;
 use super::listener::Events;
 use super::passes::Pass;
@@ -51,6 +52,20 @@ fn test_and_rebuild(
 ) -> Result<TestingEnd> {
     let mut switched = pass.chosen.to_vec();
     switched.retain(|mutant| mutant.obstacle.is_none());
+    let project = pass.context.project;
+    data_guard::hold_back(
+        project,
+        baseline,
+        &mut switched,
+        Meets::CoveringTests,
+        events,
+    );
+    if pass.context.request.only_guards_data {
+        let mut rebuilds = pass.chosen.to_vec();
+        rebuilds.retain(|mutant| mutant.obstacle.is_some());
+        data_guard::hold_back(project, baseline, &mut rebuilds, Meets::AllTests, events);
+        return Ok(TestingEnd::Stopped);
+    }
     if doctests == DoctestState::Postponed
         && !switched
             .iter()
@@ -60,11 +75,14 @@ fn test_and_rebuild(
     }
 
     let mut journal = open_journal(pass, events)?;
-    let Tested { mut end, rebuilds } =
-        test_switched(pass, baseline, &switched, doctests, &mut journal, events)?;
+    let Tested {
+        mut end,
+        mut rebuilds,
+    } = test_switched(pass, baseline, &switched, doctests, &mut journal, events)?;
     if end == TestingEnd::Complete
         && let Some(copy) = plain_copy.take()
     {
+        data_guard::hold_back(project, baseline, &mut rebuilds, Meets::AllTests, events);
         let flaky = baseline.test_set.flaky_names();
         end = rebuild::test_each(pass.context, copy, &rebuilds, flaky, &mut journal, events)?;
     }

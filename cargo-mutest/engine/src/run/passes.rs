@@ -7,7 +7,7 @@ use super::baseline::{Baseline, BaselineFailure};
 use super::listener::Events;
 use super::recover::{self, Recovery};
 use super::runners::{DoctestState, TestingEnd};
-use super::{Context, choose, mutants, rebuild, simple};
+use super::{Context, choose, data_guard, mutants, rebuild, simple};
 use crate::build::catalog::Catalog;
 use crate::build::discover::{self, Doctests};
 use crate::build::optimise::Optimiser;
@@ -179,7 +179,10 @@ impl Pass<'_> {
             || !choice.function.is_empty()
             || !choice.id.is_empty()
             || request.only.is_some();
+        // The guard must know of every test that can run a mutant.
+        let is_guarded = |mutant: &&Mutant| data_guard::is_guarded(project, mutant);
         is_narrowed
+            && !self.chosen.iter().any(is_guarded)
             && self.chosen.len() <= FEW_MUTANTS
             && !project.options.running.resume
             && project.test_options().tool() == TestTool::Direct

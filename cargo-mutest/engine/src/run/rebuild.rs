@@ -109,7 +109,7 @@ fn resume_or_judge(
     {
         return Ok(resumed.clone());
     }
-    let original = &context.sources.files[&mutant.file].text;
+    let original = context.sources.text_of(&mutant.file);
     let mutated = text::edited(original, mutant.location, &mutant.replacement);
     let edit = Edit {
         path: &mutant.file,

@@ -3,6 +3,7 @@
 use super::changes::Changes;
 use super::modules::{self, Module, Role, Use};
 use super::outline::Outline;
+use super::strings::{Strings, Survey};
 use super::{FunctionNames, Source, Sources, annotate, declarations, function_names};
 use crate::model::text::{self, Lines};
 use crate::os::files;
@@ -23,6 +24,10 @@ pub fn choose(project: &Project) -> Result<Sources> {
     let mut chooser = Chooser::new(project)?;
     let packages = chooser.packages();
     let mut modules = modules::walk(project, &packages);
+    let survey = Survey::of(project, &modules);
+    if let Some(changes) = &mut chooser.sources.changes {
+        survey.spread(changes);
+    }
 
     let mut undeclared = &chooser.named - &chooser.excluded;
     for (real_path, module) in &mut modules {
@@ -35,6 +40,7 @@ pub fn choose(project: &Project) -> Result<Sources> {
 
     let mut sources = chooser.sources;
     declarations::attach(project, &packages, modules, &mut sources);
+    survey.attach(&mut sources);
     for path in undeclared {
         let note = format!("{path} is not mutated, since no target declares it as a module");
         sources.notes.push(note);
@@ -78,6 +84,7 @@ impl<'a> Chooser<'a> {
         let origin = origin_of_globs(&choice.file, "--file", "files");
         let named = globs::matching(&settings.files, &all_files, &origin)?;
         let origin = origin_of_globs(&choice.exclude, "--exclude", "exclude");
+        all_files.extend(project.sql_files());
         let excluded = globs::matching(&settings.exclude, &all_files, &origin)?;
         let sources = Sources {
             changes: Changes::asked_for(project)?,
@@ -153,6 +160,7 @@ impl<'a> Chooser<'a> {
             annotated: String::new(),
             insertions: Vec::new(),
             declarations: Declarations::default(),
+            strings: Strings::default(),
             lines: Vec::new(),
             targets,
             module: uses[0].module.clone(),

@@ -16,6 +16,7 @@ pub mod marks;
 pub mod modules;
 mod names;
 pub mod outline;
+pub mod strings;
 pub mod syntax;
 
 pub use choose::choose;
@@ -28,6 +29,7 @@ use mutest_protocol::declarations::Declarations;
 use outline::{Definition, Outline};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+use strings::{IncludedFile, Strings};
 
 /// The advice for a project in which nothing is opted in.
 pub const HOW_TO_OPT_IN: &str = "Name the files with `cargo mutest --file 'src/**/*.rs'`, or add \
@@ -39,12 +41,26 @@ pub const HOW_TO_OPT_IN: &str = "Name the files with `cargo mutest --file 'src/*
 pub struct Sources {
     /// The files, by their paths from the workspace root.
     pub files: BTreeMap<String, Source>,
+    /// The files that those include as SQL or as a pattern, by the same kind of path.
+    pub included: BTreeMap<String, IncludedFile>,
+    /// The text of each further file that the copy needs in order to build the mutants of strings.
+    pub generated: BTreeMap<String, String>,
     /// Sentences for the user about code that was asked for but cannot be mutated.
     pub notes: Vec<String>,
     /// What changed, if `--since` or `--in-diff` narrows the run.
     pub changes: Option<Changes>,
     /// Whether anything is opted in, even if a diff or `--function` has narrowed it to nothing.
     pub has_opt_in: bool,
+}
+
+impl Sources {
+    /// The text of the file that a mutant edits.
+    pub fn text_of(&self, path: &str) -> &str {
+        match self.included.get(path) {
+            Some(included) => &included.text,
+            None => &self.files[path].text,
+        }
+    }
 }
 
 /// One file that a run mutates.
@@ -60,6 +76,8 @@ pub struct Source {
     insertions: Vec<Insertion>,
     /// The workspace's types, functions and constants to which the file may refer.
     pub declarations: Declarations,
+    /// The mutants of the statements and the patterns in its strings.
+    pub strings: Strings,
     /// The lines to which a diff or `--function` narrows the file. Unless the list is empty, a
     /// mutant must touch one of them.
     pub lines: Vec<RangeInclusive<usize>>,
@@ -110,7 +128,7 @@ impl Source {
     }
 
     /// Whether any of these lines is among those to which the file is narrowed.
-    fn wants_any_of(&self, lines: &RangeInclusive<usize>) -> bool {
+    pub fn wants_any_of(&self, lines: &RangeInclusive<usize>) -> bool {
         let overlaps = |wanted: &RangeInclusive<usize>| {
             wanted.start() <= lines.end() && lines.start() <= wanted.end()
         };

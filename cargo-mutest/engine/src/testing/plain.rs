@@ -14,6 +14,7 @@ use crate::os::platform::Subreaper;
 use crate::os::process::{Finished, Limits};
 use crate::progress;
 use crate::project::Project;
+use crate::source::strings::sqlx;
 use crate::workspace::Workspace;
 use anyhow::{Result, bail};
 use std::process::Command;
@@ -106,9 +107,17 @@ impl<'a> PlainCopy<'a> {
         bail!(Stop::Baseline(text))
     }
 
+    /// Gives a file of the copy this text, with the data that sqlx needs to compile it offline.
+    pub fn put_edit(&mut self, path: &str, text: &str) -> Result<()> {
+        for (entry, content) in sqlx::entries_for_edit(self.project, path, text) {
+            self.workspace.put(&entry, content)?;
+        }
+        self.workspace.put(path, text.to_owned())
+    }
+
     /// Gives a file of the copy this text, and builds the tests.
     pub fn build_edit(&mut self, path: &str, text: &str) -> Result<Finished> {
-        self.workspace.put(path, text.to_owned())?;
+        self.put_edit(path, text)?;
         // A build needs limits because, with lints capped, rustc evaluates an endless constant for
         // ever. Waiting has no limit, since another build may hold cargo's lock.
         let mut limits = Limits::around(self.build_cost, None, None).with_compilers();

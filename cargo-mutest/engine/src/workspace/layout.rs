@@ -101,6 +101,11 @@ impl Layout {
 
     /// Gives a file of the copy this text, whatever the user's file holds.
     pub fn put(&mut self, path: PathBuf, text: String) {
+        if let Some(folder) = path.parent() {
+            self.origins
+                .entry(folder.to_owned())
+                .or_insert(Origin::Folder);
+        }
         self.add(path.clone(), Origin::Text(files::digest(&text)));
         self.texts.insert(path, text);
     }

@@ -11,6 +11,7 @@ mod rank;
 mod redact;
 mod refine;
 mod same_value;
+mod strings;
 mod survivor;
 mod unchecked;
 mod unreached;
@@ -67,6 +68,7 @@ pub fn explain(
     let strongest_effect = candidates.iter().map(|candidate| candidate.effect).max();
     let mut explanation = match strongest_effect {
         _ if are_all_flaky => only_flaky_tests(&survivor),
+        _ if let Some(change) = mutant.string_change => strings::explain(&survivor, change),
         Some(Effect::Same | Effect::SameOutcome) => same_value::explain(&survivor),
         _ => unchecked::explain(&survivor),
     };
@@ -84,6 +86,9 @@ pub fn explain(
 
 /// Explains a survivor that was tried as a plain edit, so that no probe has seen its values.
 pub fn rebuilt(mutant: &Mutant) -> Explanation {
+    if let Some(change) = mutant.string_change {
+        return strings::explain(&Survivor::untraced(mutant), change);
+    }
     let function = &mutant.function;
     let wording = Wording {
         reason: "every test passes with this edit in place".to_owned(),

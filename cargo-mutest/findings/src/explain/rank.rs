@@ -1,6 +1,8 @@
 //! The rank of each kind of gap, from 0 to 100. The surer a gap is to be real, the higher its rank,
 //! and the earlier it comes among the findings.
 
+/// No test has a row that a condition of a query excludes.
+pub const DROPPED_FILTER: u8 = 92;
 /// The two sides of a comparison were never equal.
 pub const UNTESTED_BOUNDARY: u8 = 90;
 /// A comparison always had the same outcome.
@@ -19,6 +21,8 @@ pub const REPLACED_BODY: u8 = 75;
 pub const UNCHECKED_RESULT: u8 = 72;
 /// A probe saw the mutant give another value.
 pub const SEEN_DIFFERENCE: u8 = 70;
+/// Another mutant of a statement, or one of a pattern, survived.
+pub const CHANGED_STRING: u8 = 68;
 /// No test runs the code.
 pub const UNREACHED: u8 = 65;
 /// A speculative mutant of a variant or of a failure survived.

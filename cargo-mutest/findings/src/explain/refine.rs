@@ -45,6 +45,12 @@ impl<'a> Refiner<'a> {
 
     /// Updates the explanation of `mutant` from its inspection.
     pub fn refine(&self, explanation: &mut Explanation, mutant: &Mutant, inspection: &Inspection) {
+        // The rows or the text that the tests lack say more than the function's values do, unless
+        // a test has had the right input and only lacks an assertion.
+        let spread = inspection.spread.as_ref().map(|found| &found.spread);
+        if mutant.string_change.is_some() && !matches!(spread, Some(Spread::Reached(_))) {
+            return;
+        }
         let values = CallValues {
             mutant,
             calls: &inspection.calls,

@@ -34,7 +34,13 @@ pub fn narrow_to_files(options: &mut Options, report: &Report, ids: &HashSet<Str
     let mut paths: Vec<&str> = report
         .located_mutants()
         .filter(|located| ids.contains(&located.mutant.id))
-        .map(|located| located.path)
+        .map(|located| {
+            located
+                .mutant
+                .included_by
+                .as_deref()
+                .unwrap_or(located.path)
+        })
         .collect();
     if !options.choice.file.is_empty() || paths.len() != ids.len() {
         return;

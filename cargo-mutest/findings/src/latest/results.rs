@@ -44,14 +44,14 @@ impl LatestResults {
         let mut unfinished = HashSet::new();
         let mut gone = 0;
         for (path, stored) in &store.files {
-            let Some(text) = now.sources.get(path) else {
+            let Some(text) = now.text_of(project, path) else {
                 continue;
             };
             if excluded.contains(path) {
                 continue;
             }
             let mut file = stored.clone();
-            bring_up_to_date(&mut file, text, now);
+            bring_up_to_date(&mut file, &text, now);
             gone += stored.records.len() - file.records.len();
             if file.source == *text {
                 drop_opted_out(&mut file, path, opted_in.as_ref());
@@ -173,7 +173,7 @@ fn drop_opted_out(file: &mut StoredFile, path: &str, opted_in: Option<&Sources>)
     let chosen_file = opted_in.and_then(|sources| sources.files.get(path));
     let is_still_opted_in = |code: &Range<usize>| {
         let Some(chosen_file) = chosen_file else {
-            return false;
+            return opted_in.is_some_and(|sources| sources.included.contains_key(path));
         };
         let mut items = chosen_file.outline.items.iter();
         chosen_file.is_whole

@@ -3,6 +3,7 @@
 use super::test_code::TestCode;
 use mutest_engine::project::Project;
 use mutest_engine::source::syntax;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
@@ -27,6 +28,14 @@ impl Snapshot {
             sources,
             tests: OnceLock::new(),
         }
+    }
+
+    /// The text of a file with mutants. One that Rust code only includes is read now.
+    pub fn text_of(&self, project: &Project, path: &str) -> Option<Cow<'_, str>> {
+        if path.ends_with(".rs") {
+            return self.sources.get(path).map(Cow::from);
+        }
+        syntax::read(&project.root.join(path)).ok().map(Cow::from)
     }
 
     /// The test code in the files. Finding it parses them all, so that waits for the first call.

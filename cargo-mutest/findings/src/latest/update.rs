@@ -166,7 +166,7 @@ fn compile_same_code(one: &CargoOptions, other: &CargoOptions) -> bool {
 fn was_skipped(mutant: &MutantResult) -> bool {
     match mutant.own_status() {
         Status::Pending => true,
-        Status::Ignored => mutant.needs_rebuild,
+        Status::Ignored => mutant.needs_rebuild || mutant.was_held_back(),
         _ => false,
     }
 }

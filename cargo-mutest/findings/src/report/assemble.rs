@@ -146,6 +146,8 @@ pub fn result(
         status_reason: verdict.reason.clone(),
         covered_by: verdict.covered_by.clone(),
         needs_rebuild: verdict.needs_rebuild,
+        included_by: mutant.included_by.clone(),
+        may_widen_write: mutant.may_widen_write,
         ..MutantResult::default()
     };
     if verdict.status == Status::Killed

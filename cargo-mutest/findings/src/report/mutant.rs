@@ -43,6 +43,12 @@ pub struct MutantResult {
     /// Whether no switch can reach the mutant, so that only `--constants` tries it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub needs_rebuild: bool,
+    /// The Rust file that includes the mutant's file, if that is a file of SQL or a pattern.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub included_by: Option<String>,
+    /// Whether an UPDATE or a DELETE may touch more rows with the mutant than without it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_widen_write: bool,
     /// The status that the mutant had before the accepted list made it `Ignored`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Status>,
@@ -71,6 +77,11 @@ impl MutantResult {
     /// Whether a run never got to the mutant, or failed to reach a verdict on it.
     pub fn lacks_verdict(&self) -> bool {
         matches!(self.status, Status::Pending | Status::RuntimeError)
+    }
+
+    /// Whether the run left the mutant out because it might have harmed the tests' data.
+    pub fn was_held_back(&self) -> bool {
+        self.may_widen_write && self.own_status() == Status::Ignored && !self.needs_rebuild
     }
 
     pub fn replaces_body(&self) -> bool {

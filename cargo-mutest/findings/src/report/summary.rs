@@ -7,6 +7,7 @@ use super::{Counts, Report, Run};
 use mutest_engine::model::event::Untried;
 use mutest_engine::model::text::{count, time};
 use mutest_engine::model::verdict::Status;
+use mutest_engine::run::data_guard::HOW_TO_ALLOW;
 use mutest_protocol::operators::OPERATORS;
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
@@ -82,6 +83,7 @@ pub fn notes(report: &Report) -> Vec<String> {
         "can be pruned with `cargo mutest accept --prune`",
     ));
 
+    notes.extend(held_back_note(report));
     notes.extend(ignored_notes(report));
     notes
 }
@@ -106,6 +108,24 @@ fn untried_place(code: &Untried) -> String {
     } else {
         start
     }
+}
+
+/// Names the functions whose mutants might have harmed the tests' data, and says how to try them.
+fn held_back_note(report: &Report) -> Option<String> {
+    let held_back = report.mutants().filter(|mutant| mutant.was_held_back());
+    let mut functions: Vec<String> = held_back
+        .map(|mutant| format!("`{}`", mutant.function))
+        .collect();
+    if functions.is_empty() {
+        return None;
+    }
+    let mutants = count(functions.len(), "mutant");
+    functions.dedup();
+    Some(format!(
+        "did not try {mutants} that may update or delete more rows of an outside database, in {}; \
+         {HOW_TO_ALLOW}",
+        first_few(&functions)
+    ))
 }
 
 fn ignored_notes(report: &Report) -> Vec<String> {

@@ -7,6 +7,7 @@ use crate::instrument::unit::{Proposal, Unit};
 use crate::instrument::walk::{self, Function};
 use crate::instrument::{compiler, listing, nesting, render, syntax};
 use mutest_protocol::declarations::Type;
+use mutest_protocol::operators::changes_strings;
 use mutest_protocol::plan::Plan;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
@@ -45,7 +46,7 @@ struct KeyContent<'a> {
     attribute_effects: &'a [String],
     /// The node of each mutant. Declarations outside the function decide what is left alone.
     nodes: Vec<usize>,
-    /// These also depend on declarations outside the function.
+    /// These also depend on declarations outside the function, as the mutants of strings do.
     speculative_edits: Vec<SpeculativeEdit>,
 }
 
@@ -198,10 +199,9 @@ impl Finder<'_> {
 
     fn key(&self, plan: &Plan, unit: &Unit, source: &Source<'_>) -> u64 {
         let identities = &self.session.identities;
-        let speculative = unit
-            .mutants
-            .iter()
-            .filter(|mutant| mutant.change.is_speculative());
+        let speculative = unit.mutants.iter().filter(|mutant| {
+            mutant.change.is_speculative() || changes_strings(mutant.change.operator)
+        });
         identities.key(&KeyContent {
             file: &plan.file,
             path: &self.scope.path,

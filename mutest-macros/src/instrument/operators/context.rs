@@ -4,6 +4,7 @@ use super::comparison::OperandPair;
 use crate::instrument::syntax::{self, Precedence};
 use crate::instrument::types::Types;
 use mutest_protocol::declarations::Type;
+use mutest_protocol::plan::PlannedString;
 use mutest_protocol::value::Relation;
 use proc_macro2::Span;
 use std::collections::HashSet;
@@ -13,6 +14,8 @@ use syn::Expr;
 pub struct Context<'a> {
     pub types: &'a Types<'a>,
     pub place: &'a Place,
+    /// The mutants that the runner has found in the file's strings.
+    pub strings: &'a [PlannedString],
     /// The name of the function that the expression is in.
     pub function_name: &'a str,
     /// The body of that function, without spaces.

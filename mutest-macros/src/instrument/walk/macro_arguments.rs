@@ -14,12 +14,10 @@ use crate::instrument::operators::macros::{decimal, Kind, NAME};
 use crate::instrument::operators::{literal, Place};
 use crate::instrument::syntax;
 use crate::instrument::unit::{Form, Proposal};
+use mutest_protocol::operators::changes_strings;
 use mutest_protocol::question::Question;
 use proc_macro2::TokenStream;
 use syn::{Lit, Macro, Result};
-
-/// These families change the text in a string, and keep their names wherever the string is.
-const FAMILIES_OF_TEXT: [&str; 2] = ["sql", "regex"];
 
 /// Arguments with one of these words hold an item, which a copy of the call would define again.
 const ITEM_KEYWORDS: [&str; 4] = ["fn", "impl", "static", "struct"];
@@ -131,7 +129,8 @@ impl Walker<'_> {
         if change.width != Width::Body {
             change.width = width_for(kind);
         }
-        if !FAMILIES_OF_TEXT.contains(&change.operator) {
+        // The families that change the text in a string keep their names wherever the string is.
+        if !changes_strings(change.operator) {
             change.operator = NAME;
             if kind == Kind::Unknown {
                 change.question.get_or_insert(Question::Argument);

@@ -290,6 +290,7 @@ impl<'a> Walker<'a> {
         Context {
             types: &self.types,
             place,
+            strings: &self.plan.strings,
             function_name: &self.unit.name,
             function_text: &self.text,
             path_names: &self.path_names,

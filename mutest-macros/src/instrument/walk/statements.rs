@@ -3,7 +3,7 @@
 use super::nodes::{as_statement, Written};
 use super::Walker;
 use crate::instrument::change::Change;
-use crate::instrument::operators::{statement, Place, Role};
+use crate::instrument::operators::{statement, string, Place, Role};
 use crate::instrument::syntax;
 use crate::instrument::unit::Form;
 use quote::ToTokens;
@@ -87,7 +87,7 @@ impl Walker<'_> {
         let (expr, semicolon) = match statement {
             Stmt::Expr(expr, semicolon) => (expr, semicolon),
             Stmt::Local(local) => return self.local(local),
-            Stmt::Macro(call) => return self.macro_call(&mut call.mac),
+            Stmt::Macro(_) => return self.macro_statement(statement),
             Stmt::Item(_) => return,
         };
 
@@ -118,6 +118,20 @@ impl Walker<'_> {
         } else if !is_tail && matches!(expr, Expr::Verbatim(_)) {
             // An `if` or a loop needs no semicolon, but the switch that takes its place does.
             semicolon.get_or_insert_with(Default::default);
+        }
+    }
+
+    /// Walks a macro with braces and no semicolon. It may give statements, so no switch fits it.
+    fn macro_statement(&mut self, statement: &mut Stmt) {
+        let Stmt::Macro(call) = statement else {
+            return;
+        };
+        let changes = string::in_macro(&call.mac, &self.plan.strings);
+        let written = Written::of(&call.mac);
+        self.macro_call(&mut call.mac);
+        if !changes.is_empty() {
+            let hole = self.wrap_and_propose(Form::Fixed, &*statement, &written, changes);
+            *statement = as_statement(hole);
         }
     }
 

@@ -1,10 +1,11 @@
 //! Turns the macro's listing into the mutants that a run tests and reports.
 //!
 //! `edit` merges the entries that stand for one edit, `text` finds each edit in the user's own
-//! text, and `description` puts it into words.
+//! text, and `description` puts it into words. `strings` narrows the edits of SQL and patterns.
 
 mod description;
 mod edit;
+mod strings;
 mod text;
 
 use super::Build;
@@ -16,9 +17,11 @@ use crate::model::mutant::{Mutant, Obstacle};
 use crate::project::Project;
 use crate::source::outline::Definition;
 use crate::source::{FunctionNames, Source, Sources};
+use edit::Edit;
 use mutest_protocol::listing::ListedFunction;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
+use strings::StringEdit;
 use text::FileText;
 
 /// The mutants of a build, and what else is known of the code that it compiled.
@@ -28,8 +31,17 @@ pub struct Catalog {
     pub mutants: Vec<Mutant>,
     pub notes: Vec<String>,
     identities: Identities,
+    /// For each included file, the one literal that stands for it if several name it.
+    includers: BTreeMap<String, Includer>,
     /// By path from the workspace root.
     files: BTreeMap<String, BuiltFunctions>,
+}
+
+/// The place of a literal that names an included file.
+#[derive(Clone, PartialEq)]
+struct Includer {
+    file: String,
+    offset: usize,
 }
 
 /// The functions of one file that a build has compiled.
@@ -67,8 +79,12 @@ pub fn catalog(sources: &Sources, build: &Build, names: &FunctionNames) -> Catal
         let functions: Vec<_> = listed.filter(|function| function.file == *path).collect();
 
         catalog.note_unmarked_macros(path, source, build);
-        catalog.add_mutants(&text, &functions, build, names);
+        catalog.add_mutants(&text, &functions, build, names, sources);
         let built = BuiltFunctions::of(&text, &functions, names);
+        let bodies = Vec::from_iter(built.chosen_bodies.values().cloned());
+        catalog
+            .notes
+            .extend(strings::notes(&text, &bodies, &functions));
         catalog.files.insert(path.clone(), built);
     }
     catalog.note_functions_left_as_written();
@@ -126,27 +142,34 @@ impl Catalog {
         functions: &[&ListedFunction],
         build: &Build,
         names: &FunctionNames,
+        sources: &Sources,
     ) {
         let source = text.source;
         let mut mutants = Vec::new();
         let mut changes_made = HashSet::new();
         for mut edit in edit::merge(text, functions) {
             // Edits that are left out get an id too, so that no id depends on what is chosen.
-            let identity = edit.identity(text.path);
-            let id = self.identities.add(&identity, &source.text, &edit.range);
+            let in_string = StringEdit::of(&edit, text, sources);
+            let Some(id) = self.identify(text, &edit, in_string.as_ref()) else {
+                continue;
+            };
 
             edit.drop_unselected();
             let is_chosen = match edit.definition {
                 Some(function) => source.is_named(function, names),
                 None => names.is_empty(),
             };
-            if !is_chosen || !edit.is_reportable(source, functions) {
+            let is_in_diff = in_string.as_ref().is_none_or(StringEdit::is_in_diff);
+            if !is_chosen || !is_in_diff || !edit.is_reportable(source, functions) {
                 continue;
             }
             // Two operators may make the same change.
             if changes_made.insert((edit.range.clone(), edit.replacement.clone())) {
                 let mut mutant = text.mutant(id, &edit);
                 edit.place_switches(&mut mutant, build);
+                if let Some(in_string) = in_string {
+                    in_string.narrow(&mut mutant);
+                }
                 mutants.push(mutant);
             }
         }
@@ -154,8 +177,44 @@ impl Catalog {
         for mutant in &mut mutants {
             mutant.context = self.identities.context(&mutant.id);
         }
-        mutants.sort_by(|a, b| (a.location, &a.id).cmp(&(b.location, &b.id)));
+        mutants.sort_by(|a, b| (&a.file, a.location, &a.id).cmp(&(&b.file, b.location, &b.id)));
         self.mutants.append(&mut mutants);
+    }
+
+    /// Gives an edit its id. It gets none if it only repeats an edit of an included file, or if the
+    /// macro took another literal for the one that the plan meant.
+    fn identify(
+        &mut self,
+        text: &FileText<'_>,
+        edit: &Edit<'_>,
+        in_string: Option<&StringEdit<'_>>,
+    ) -> Option<String> {
+        let Some(in_string) = in_string else {
+            let identity = (!strings::is_of_string(edit)).then(|| edit.identity(text.path))?;
+            return Some(
+                self.identities
+                    .add(&identity, &text.source.text, &edit.range),
+            );
+        };
+        if let Some(file) = &in_string.mutant.included_file {
+            let includer = Includer {
+                file: text.path.to_owned(),
+                offset: edit.range.start,
+            };
+            if *self
+                .includers
+                .entry(file.clone())
+                .or_insert(includer.clone())
+                != includer
+            {
+                return None;
+            }
+        }
+        let identity = in_string.identity(edit);
+        Some(
+            self.identities
+                .add(&identity, in_string.text, &in_string.mutant.range),
+        )
     }
 
     fn note_unmarked_macros(&mut self, path: &str, source: &Source, build: &Build) {
@@ -184,7 +243,10 @@ impl Catalog {
     fn note_mutants_only_in_tests(&mut self, sources: &Sources) {
         // Some selections build nothing but unit tests, so the source must confirm what they show.
         let is_hidden = |mutant: &Mutant| {
-            mutant.is_test_only && sources.files[&mutant.file].outline.has_opt_in_under_test
+            mutant.is_test_only
+                && sources.files[mutant.rust_file()]
+                    .outline
+                    .has_opt_in_under_test
         };
         if self.mutants.iter().any(is_hidden) {
             let note = "some mutants exist only under `cfg(test)`, so only unit tests can see them";

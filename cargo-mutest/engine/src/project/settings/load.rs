@@ -71,6 +71,7 @@ pub fn flags(options: &Options) -> Result<Table> {
         jobs: running.jobs,
         optimise: running.optimise,
         min_score: running.min_score,
+        disposable_data: running.disposable_data.then_some(true),
         profile: cargo.profile().map(str::to_owned),
         test_tool: cargo.test_tool,
         nextest_profile: cargo.nextest_profile.clone(),
@@ -126,7 +127,7 @@ fn expected_type(key: &str) -> &'static str {
     match key {
         "timeout" | "min-score" => "a number",
         "memory" | "jobs" => "a positive whole number",
-        "all-features" | "no-default-features" => "true or false",
+        "all-features" | "no-default-features" | "disposable-data" => "true or false",
         "prepare" | "profile" | "nextest-profile" => "a string",
         "optimise" => "\"auto\" or \"never\"",
         "test-tool" => "\"direct\", \"cargo\" or \"nextest\"",

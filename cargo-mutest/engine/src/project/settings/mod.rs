@@ -47,6 +47,8 @@ pub struct Settings {
     pub exclude_functions: Vec<String>,
     /// A shell command that runs in the root of each copy before the copy is built.
     pub prepare: Option<String>,
+    /// Whether the data that the tests use may be lost. See [`Settings::has_disposable_data`].
+    disposable_data: Option<bool>,
 
     // The remaining settings are defaults for the flags of the same names in `CargoOptions`.
     features: Vec<String>,
@@ -64,6 +66,11 @@ impl Settings {
         self.jobs
             .or_else(|| std::thread::available_parallelism().ok())
             .map_or(1, usize::from)
+    }
+
+    /// Whether a mutant may update or delete any row that the tests can reach.
+    pub fn has_disposable_data(&self) -> bool {
+        self.disposable_data == Some(true)
     }
 
     /// Fills in those of cargo's flags that the user did not give.

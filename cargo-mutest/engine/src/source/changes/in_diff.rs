@@ -1,7 +1,7 @@
 //! Places the changes of a unified diff in today's sources, for `--in-diff`.
 
 use super::version::{REMAKE_ADVICE, Version};
-use super::{Changes, Collector, is_rust_source};
+use super::{Changes, Collector, is_source};
 use crate::os::files;
 use crate::project::git::Repository;
 use crate::project::relative_to;
@@ -44,7 +44,7 @@ fn changes_of_series(root: &Path, patches: &[Patch]) -> Result<Changes> {
     let mut collector = Collector::default();
     let mut earlier_versions: BTreeMap<&String, Version> = BTreeMap::new();
     for patch in patches.iter().rev() {
-        if !is_rust_source(patch) {
+        if !is_source(patch) {
             collector.note_test_changes(patch, &finder.presumed_path(patch));
             continue;
         }

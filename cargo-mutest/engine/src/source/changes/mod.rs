@@ -15,7 +15,7 @@ use version::Version;
 /// What a change does to the workspace.
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// The changed lines of today's Rust files, counted from 1, by path from the workspace root.
+    /// The changed lines of today's Rust and SQL files, counted from 1, by path from the workspace root.
     pub lines: BTreeMap<String, Vec<RangeInclusive<usize>>>,
     /// Whether test code changed, which can alter the verdict of a mutant on any line.
     pub touches_tests: bool,
@@ -51,7 +51,7 @@ impl Collector {
             })
         };
         self.touches_tests |=
-            test_code::is_test_path(path) || (is_rust_source(patch) && changes_test_line());
+            test_code::is_test_path(path) || (is_source(patch) && changes_test_line());
     }
 
     /// Adds lines of one version of a file, under the numbers that they have today.
@@ -90,9 +90,14 @@ fn consecutive_ranges(numbers: BTreeSet<usize>) -> Vec<RangeInclusive<usize>> {
         .collect()
 }
 
+/// Whether a file is Rust, or is SQL that Rust code may include.
+fn may_hold_mutants(path: &str) -> bool {
+    path.ends_with(".rs") || path.ends_with(".sql")
+}
+
 /// Whether a patch changes a file that can hold mutants. A file whose name is not UTF-8 cannot,
 /// because no `mod` can name it.
-fn is_rust_source(patch: &Patch) -> bool {
+fn is_source(patch: &Patch) -> bool {
     let is_utf8 = !patch.path.contains(char::REPLACEMENT_CHARACTER);
-    patch.path.ends_with(".rs") && is_utf8 && !patch.is_link
+    may_hold_mutants(&patch.path) && is_utf8 && !patch.is_link
 }

@@ -1,15 +1,15 @@
 //! Asks git what has changed since a branch, a tag or a commit, for `--since`.
 
 use super::version::Version;
-use super::{Changes, Collector, is_rust_source};
+use super::{Changes, Collector, is_source, may_hold_mutants};
 use crate::project::git;
 use crate::source::diff;
 use anyhow::{Context, Result, anyhow};
 use mutest_protocol::test_code;
 use std::path::Path;
 
-/// The files that matter: Rust sources, and everything in a folder of tests.
-const PATHSPECS: &str = ":(glob)**/*.rs :(glob)**/tests/**";
+/// The files that matter: Rust and SQL sources, and everything in a folder of tests.
+const PATHSPECS: &str = ":(glob)**/*.rs :(glob)**/*.sql :(glob)**/tests/**";
 
 /// The changes from the merge base of `reference` and `HEAD` to the working tree.
 pub fn changes(root: &Path, reference: &str) -> Result<Changes> {
@@ -29,7 +29,7 @@ fn add_tracked_files(collector: &mut Collector, root: &Path, base: &str) -> Resu
     let output = git::run(root, command.split(' '))?;
     for patch in diff::parse(&output)? {
         collector.note_test_changes(&patch, &patch.path);
-        if is_rust_source(&patch) && !patch.is_deleted {
+        if is_source(&patch) && !patch.is_deleted {
             let file = Version::read(root, &root.join(&patch.path))?;
             collector.add_lines(&file, patch.touched_lines());
         }
@@ -45,7 +45,7 @@ fn add_untracked_files(collector: &mut Collector, root: &Path) -> Result<()> {
     for name in output.split_terminator('\0') {
         collector.touches_tests |= test_code::is_test_path(name);
         let path = root.join(name);
-        if name.ends_with(".rs") && path.is_file() {
+        if may_hold_mutants(name) && path.is_file() {
             let file = Version::read(root, &path)?;
             collector.touches_tests |= file.texts().any(test_code::line_suggests_test_code);
             collector.add_lines(&file, 1..=file.line_count());
