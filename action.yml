@@ -47,12 +47,23 @@ runs:
         path: ${{ runner.temp }}/mutest
         key: ${{ steps.version.outputs.key }}
 
-    # In the action's folder, the project's pinned toolchain and cargo settings do not apply.
+    # The job's toolchain may be too old to build mutest, so one is installed apart from it. A job without
+    # rustup builds with its own. In the action's folder, the project's cargo settings do not apply.
     - name: Install cargo-mutest
       if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
+        if command -v rustup > /dev/null; then
+          version=$(sed -n 's/^rust-version = "\(.*\)".*/\1/p' cargo-mutest/Cargo.toml)
+          export RUSTUP_HOME=$RUNNER_TEMP/mutest-rustup RUSTUP_TOOLCHAIN=$version
+          rustup toolchain install "$version" --profile minimal --no-self-update
+          cargo=$(rustup which cargo)
+          # On Windows, rustup prints a path whose colon would split PATH.
+          PATH=$(cd "$(dirname "$cargo")" && pwd):$PATH
+        fi
+        # These are meant for the job's own toolchain and project.
+        unset RUSTC RUSTFLAGS CARGO_ENCODED_RUSTFLAGS CARGO_BUILD_RUSTFLAGS CARGO_BUILD_TARGET CARGO_TARGET_DIR
         cargo install --locked --path cargo-mutest --root "$RUNNER_TEMP/mutest"
 
     - name: Save cargo-mutest

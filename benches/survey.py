@@ -15,6 +15,7 @@ import works
 from measure import measure
 
 LINES_FOR_A_SHARD = 200
+OTHER_KINDS = ("test", "bench", "example", "custom-build")
 FINE = ("ran", "its own tests fail", "its own tests are too slow", "it has no mutants")
 
 
@@ -29,6 +30,22 @@ class Outcome:
     differences: int = 0
 
 
+def product_files(folder: Path) -> list[Path]:
+    """The Rust files in the folders of the crate's library and binaries, but for those of its other targets."""
+    command = ["cargo", "metadata", "--no-deps", "--format-version=1"]
+    metadata = json.loads(subprocess.check_output(command, cwd=folder))
+    product_folders: set[Path] = set()
+    other_folders = {Path(metadata["target_directory"])}
+    for package in metadata["packages"]:
+        for target in package["targets"]:
+            folders = other_folders if target["kind"][0] in OTHER_KINDS else product_folders
+            folders.add(Path(target["src_path"]).parent)
+    # A build script or a test may lie beside the library, or in a folder around it.
+    left_out = {other for other in other_folders if not any(own.is_relative_to(other) for own in product_folders)}
+    paths = {path for own in product_folders for path in own.rglob("*.rs")}
+    return sorted(path for path in paths if left_out.isdisjoint(path.parents))
+
+
 def survey(crate: str, folder: Path, options: argparse.Namespace) -> tuple[Outcome, str]:
     """Also gives the output that explains the outcome."""
     name, _, version = crate.partition("@")
@@ -38,9 +55,11 @@ def survey(crate: str, folder: Path, options: argparse.Namespace) -> tuple[Outco
     own = built if built.code != 0 else measure(["cargo", "test"], folder, options.own_limit)
     if own.code != 0:
         return Outcome(crate, FINE[2] if own.stopped else FINE[1]), own.output
-    lines = sum(len(path.read_bytes().splitlines()) for path in folder.glob("src/**/*.rs"))
+    paths = product_files(folder)
+    lines = sum(len(path.read_bytes().splitlines()) for path in paths)
     shard = f"0/{1 + lines // LINES_FOR_A_SHARD}"
-    run = measure([options.mutest, "--file", "src", "--shard", shard], folder, options.limit)
+    files = [f"--file={path.relative_to(folder)}" for path in paths]
+    run = measure([options.mutest, *files, "--shard", shard], folder, options.limit)
     if "the chosen code has no mutants" in run.output:
         return Outcome(crate, FINE[3]), run.output
     if run.code not in (0, 2) and "without a verdict" not in run.output:

@@ -147,6 +147,27 @@ fn in_a_large_project_watch_first_builds_the_edited_function_alone() {
 }
 
 #[test]
+fn watch_follows_the_files_that_the_compiler_and_a_build_script_read() {
+    let schema = "pub const SCHEMA: &str = include_str!(\"../the data/1.sql\");";
+    let project = Project::library(&format!("{ADULT}{schema}"));
+    let script = "fn main() { println!(\"cargo::rerun-if-changed=version.txt\"); }";
+    project.write("build.rs", script).write("version.txt", "1");
+    project.write(".gitignore", "the data\nversion.txt\n");
+    let mut watch = Terminal::start(&project, "watch --file src --operator comparison");
+    assert!(watch.shows(WAITING).contains("couldn't read"));
+    for (path, content) in [
+        ("the data/1.sql", "a"),
+        ("the data/1.sql", "b"),
+        ("version.txt", "2"),
+    ] {
+        project.write(path, content);
+        watch.shows(&format!("Saved {path}"));
+        watch.shows("findings: 1");
+        watch.shows(WAITING);
+    }
+}
+
+#[test]
 fn a_save_during_a_run_restarts_it() {
     let project = Project::named("gated").with_outside();
     project.write("../notes/closed", "");

@@ -78,6 +78,18 @@ fn json_has_a_warning_for_each_finding_with_its_note_help_and_test() {
             .stdout,
         true,
     );
+    let offers_fix = |child: &&Diagnostic| !child.spans.is_empty();
+    for warning in &warnings {
+        // An editor offers a fix on its spans, so the survivor must be one of them.
+        for fix in warning.children.iter().filter(offers_fix) {
+            let survivor = warning.spans[0].byte_start;
+            assert!(
+                fix.spans
+                    .iter()
+                    .any(|span| span.is_primary && span.byte_start == survivor)
+            );
+        }
+    }
     let mut fixes = warnings
         .iter()
         .flat_map(|warning| &warning.children)
@@ -116,6 +128,29 @@ fn json_passes_on_the_compilers_errors() {
         (errors[0].level, &*place.file_name, place.line_start),
         (DiagnosticLevel::Error, "src/lib.rs", 2)
     );
+}
+
+#[test]
+fn json_has_an_error_for_a_failing_test_and_for_a_broken_manifest() {
+    let project = Project::library(&ADULT.replace("is_adult(25)", "is_adult(5)"));
+    let run = format!("{RUN} --message-format json");
+    let errors = diagnostics(&project.mutest(&run).exits(4).stdout, false);
+    assert_eq!(errors.len(), 1);
+    assert_eq!(
+        errors[0].message,
+        "the test `adults` fails with no mutant on"
+    );
+    let place = &errors[0].spans[0];
+    assert_eq!((&*place.file_name, place.line_start), ("src/lib.rs", 7));
+
+    project.append("Cargo.toml", "broken\n");
+    let output = project.mutest(&run).exits(4).stdout;
+    let Some(Ok(Message::CompilerMessage(first))) = Message::parse_stream(output.as_bytes()).next()
+    else {
+        panic!("{output}");
+    };
+    let place = &first.message.spans[0];
+    assert_eq!((&*place.file_name, place.line_start), ("Cargo.toml", 6));
 }
 
 #[test]

@@ -2,9 +2,10 @@
 
 use crate::console;
 use anyhow::Result;
-use mutest_engine::model::exit::{Exit, Stop};
+use mutest_engine::model::exit::Exit;
+use mutest_engine::project::Project;
 use mutest_engine::project::options::Options;
-use mutest_findings::report::formats::{Destination, MessageFormat, Reader, github};
+use mutest_findings::report::formats::{Destination, MessageFormat, Reader, failure, github};
 use mutest_findings::report::{Report, terminal};
 use std::io;
 use std::path::Path;
@@ -45,16 +46,40 @@ pub fn findings(
 }
 
 /// Prints what the format has to say of a run that failed with this error.
-pub fn failure(
+pub fn failure(error: &anyhow::Error, project: &Project, format: &MessageFormat) -> Result<()> {
+    print_failure(
+        error,
+        &Destination::of(project),
+        &project.rust_files(),
+        format,
+    )
+}
+
+/// Loads the project. If that fails, a program that reads the output is told why.
+pub fn load_project(options: &Options, format: &MessageFormat) -> Result<Project> {
+    let loaded = Project::load(options);
+    if let Err(error) = &loaded {
+        print_failure(
+            error,
+            &Destination::outside_project(Path::new("."))?,
+            &[],
+            format,
+        )?;
+    }
+    loaded
+}
+
+fn print_failure(
     error: &anyhow::Error,
     destination: &Destination<'_>,
+    rust_files: &[String],
     format: &MessageFormat,
 ) -> Result<()> {
-    let compiler_errors = match error.downcast_ref() {
-        Some(Stop::DoesNotBuild(_, errors)) => errors.as_slice(),
-        _ => &[],
+    let files = failure::Files {
+        root: &destination.root,
+        rust_files,
     };
-    let text = (format.failure)(compiler_errors, destination)?;
+    let text = (format.failure)(&failure::diagnostics(error, &files)?, destination)?;
     console::results(&text)
 }
 

@@ -4,7 +4,6 @@ use crate::args::ResultArgs;
 use crate::{publish, suggestions};
 use anyhow::Result;
 use mutest_engine::model::exit::Exit;
-use mutest_engine::project::Project;
 use mutest_engine::project::options::Options;
 use mutest_findings::latest::order::Urgencies;
 use mutest_findings::prepared_run::PreparedRun;
@@ -14,7 +13,7 @@ use std::ops::ControlFlow;
 pub fn command(options: &Options, results: ResultArgs) -> Result<Exit> {
     let format = results.message_format;
     let stop_rules = results.stop_rules();
-    let mut prepared = PreparedRun::new(Project::load(options)?, options)?;
+    let mut prepared = PreparedRun::new(publish::load_project(options, format)?, options)?;
     // The order matters only to a run that may not get to every mutant.
     if stop_rules.can_stop() {
         prepared.order_by(Urgencies::of(&prepared.latest_results()?));
@@ -25,7 +24,7 @@ pub fn command(options: &Options, results: ResultArgs) -> Result<Exit> {
     let mut report = match outcome {
         Ok(report) => report,
         Err(error) => {
-            publish::failure(&error, &destination, format)?;
+            publish::failure(&error, &prepared.project, format)?;
             return Err(error);
         }
     };

@@ -19,14 +19,14 @@ pub fn command(mut options: Options, results: ResultArgs) -> Result<Exit> {
         options.choice.in_diff.is_none(),
         "a diff no longer fits once you edit, so `watch` takes --since and not --in-diff"
     );
-    let mut project = Project::load(&options)?;
+    let mut project = publish::load_project(&options, results.message_format)?;
     let mut occasion = Occasion::Start;
     // This stays set until loading succeeds, since a manifest may be broken for several saves.
     let mut needs_reload = false;
     watch::on_each_save(Saves::of(&project)?, &mut |saved| {
         needs_reload |= saved.iter().any(|file| file.concerns_cargo);
         if needs_reload {
-            project = Project::load(&options)?;
+            project = publish::load_project(&options, results.message_format)?;
             needs_reload = false;
         }
         let prepared = PreparedRun::new(project.with(&options)?, &options)?;
@@ -66,7 +66,7 @@ fn run_once(mut prepared: PreparedRun, results: ResultArgs, occasion: Occasion) 
         Ok(report) => report,
         Err(error) => {
             if Exit::of(&error) != Exit::Interrupted {
-                publish::failure(&error, &Destination::of(&prepared.project), format)?;
+                publish::failure(&error, &prepared.project, format)?;
             }
             return Err(error);
         }

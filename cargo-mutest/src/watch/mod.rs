@@ -4,6 +4,7 @@ mod edited;
 mod news;
 pub mod preview;
 mod saves;
+mod watched;
 
 pub use news::{News, Occasion};
 pub use saves::{SavedFile, Saves};
@@ -27,7 +28,12 @@ type Run<'a> = &'a mut dyn FnMut(&[SavedFile]) -> Result<()>;
 pub fn on_each_save(mut saves: Saves, run: Run<'_>) -> Result<Exit> {
     let mut saved = Vec::new();
     loop {
+        saves.begin_run();
         saved = run_until_next_save(&mut saves, run, &saved)?;
+        if saved.is_empty() {
+            // The build may have read a file that was not watched, and that has changed since.
+            saved = saves.look()?;
+        }
         if saved.is_empty() && !interrupt::is_interrupted() {
             console::step("Waiting", "for a save; Ctrl-C ends");
             saved = wait_for_save(&mut saves, || true)?;

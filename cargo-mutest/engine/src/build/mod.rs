@@ -11,6 +11,7 @@ pub mod catalog;
 mod const_callers;
 pub mod discover;
 mod embedded;
+pub mod files_read;
 mod history;
 mod identity;
 mod inputs;

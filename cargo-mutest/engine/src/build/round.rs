@@ -1,7 +1,7 @@
 //! One round of a build: writes the plans for the macro, runs cargo, and reads what came of it.
 
 use super::listing::Listing;
-use super::{Builder, texts_of_const_callers};
+use super::{Builder, files_read, texts_of_const_callers};
 use crate::cargo::Messages;
 use crate::cargo::hooks::launcher::{Launch, Task};
 use crate::cargo::hooks::wrapper;
@@ -11,7 +11,7 @@ use crate::project::manifests;
 use crate::workspace::Workspace;
 use anyhow::Result;
 use cargo_metadata::diagnostic::Diagnostic;
-use cargo_metadata::{Artifact, Target};
+use cargo_metadata::{Artifact, BuildScript, Target};
 use mutest_protocol::listing::DEFERRED;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -40,6 +40,7 @@ pub struct Round {
     pub output: String,
     pub listing: Listing,
     pub artifacts: Vec<Artifact>,
+    pub build_scripts: Vec<BuildScript>,
     /// How cargo would start each test binary, and rustdoc.
     pub launches: Vec<Launch>,
 }
@@ -70,6 +71,7 @@ impl Builder<'_> {
                 self.run_cargo(&workspace, "build", &arguments, &mut round)?;
             }
         }
+        files_read::record(self.project, &workspace, &round)?;
         manifests::check_runtime(self.project, &workspace.root)?;
 
         round.listing = Listing::read(&self.folder, &round.artifacts)?;
@@ -123,6 +125,7 @@ impl Builder<'_> {
         round.errors = messages.errors;
         round.output = messages.text;
         round.artifacts = messages.artifacts;
+        round.build_scripts.extend(messages.build_scripts);
         Ok(())
     }
 

@@ -1,12 +1,13 @@
 //! Reads the output of a build with `--message-format=json`.
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, BuildScript, Message};
 
 /// What a build reported, without its warnings and its progress.
 #[derive(Default)]
 pub struct Messages {
     pub artifacts: Vec<Artifact>,
+    pub build_scripts: Vec<BuildScript>,
     pub errors: Vec<Diagnostic>,
     /// The errors and cargo's own lines, as they are shown to people.
     pub text: String,
@@ -18,6 +19,7 @@ impl Messages {
         for message in Message::parse_stream(output.as_bytes()).flatten() {
             match message {
                 Message::CompilerArtifact(artifact) => messages.artifacts.push(artifact),
+                Message::BuildScriptExecuted(script) => messages.build_scripts.push(script),
                 Message::CompilerMessage(compiler) => messages.add_diagnostic(compiler.message),
                 Message::TextLine(line) => messages.add_line(&line),
                 _ => {}

@@ -108,6 +108,12 @@ impl Workspace {
         output.replace(copied_root.as_ref(), &original_root)
     }
 
+    /// The user's path that a path in the copy stands for. Any other path is given back as it is.
+    pub fn original_path(&self, path: &Path) -> PathBuf {
+        let original = self.mirror.original_of(path);
+        original.unwrap_or_else(|| path.to_owned())
+    }
+
     /// The same path in the copy, if the text is a path in the user's workspace.
     pub fn path_in_copy(&self, path: &str) -> Option<String> {
         if !Path::new(path).starts_with(&self.original_root) {

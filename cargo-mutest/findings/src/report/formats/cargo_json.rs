@@ -12,6 +12,7 @@ use mutest_engine::model::text::Lines;
 use serde_json::{Value, json};
 use std::collections::HashSet;
 use std::ops::Range;
+use std::path::Path;
 
 pub const FORMAT: MessageFormat = MessageFormat {
     name: "json",
@@ -60,13 +61,12 @@ fn render_findings(
     Ok(format!("{out}{finished}\n"))
 }
 
-/// The compiler's own errors, and then the line with which cargo ends a failed build.
+/// The errors of a failed run, and then the line with which cargo ends a failed build.
 fn render_errors(
     errors: &[Diagnostic],
     destination: &Destination<'_>,
     colour: Colour,
 ) -> Result<String> {
-    let metadata = destination.metadata.context(NEEDS_PROJECT)?;
     let mut seen = HashSet::new();
     let mut out = String::new();
     for error in errors {
@@ -79,7 +79,10 @@ fn render_errors(
             error.rendered = error.rendered.as_deref().map(add_colours);
         }
         let path = error.spans.first().map_or("", |span| &span.file_name);
-        out += &compiler_message(metadata, path, json!(error));
+        out += &match destination.metadata {
+            Some(metadata) => compiler_message(metadata, path, json!(error)),
+            None => message_without_project(&destination.root, json!(error)),
+        };
     }
     let finished = json!({ "reason": "build-finished", "success": false });
     Ok(format!("{out}{finished}\n"))
@@ -111,6 +114,20 @@ fn compiler_message(metadata: &Metadata, path: &str, diagnostic: Value) -> Strin
         "package_id": owner.package.id,
         "manifest_path": owner.package.manifest_path,
         "target": owner.target,
+        "message": diagnostic,
+    });
+    format!("{message}\n")
+}
+
+/// The line for an error in a project that cargo cannot read. Editors insist on a package and a
+/// target, so the manifest stands in for both.
+fn message_without_project(root: &Path, diagnostic: Value) -> String {
+    let manifest = root.join("Cargo.toml").display().to_string();
+    let message = json!({
+        "reason": "compiler-message",
+        "package_id": format!("path+file://{}", root.display()),
+        "manifest_path": manifest,
+        "target": { "name": "", "kind": ["lib"], "crate_types": ["lib"], "src_path": manifest },
         "message": diagnostic,
     });
     format!("{message}\n")
@@ -155,7 +172,8 @@ fn diagnostic(report: &Report, finding: &Finding<'_>, rendered: &str) -> Value {
     let lead = finding.lead;
     let source = &report.files[finding.path].source;
     let range = Lines::new(source).range(lead.location);
-    let mut primary_span = span(finding.path, source, range);
+    let survivor_span = span(finding.path, source, range);
+    let mut primary_span = survivor_span.clone();
     primary_span["label"] = json!(wording::change(lead));
 
     let mut children = Vec::new();
@@ -163,7 +181,7 @@ fn diagnostic(report: &Report, finding: &Finding<'_>, rendered: &str) -> Value {
         children.push(child(remark.kind, &remark.text, &[]));
     }
     if let Some(test) = &lead.suggested_test {
-        children.push(quick_fix(test));
+        children.push(quick_fix(test, survivor_span));
     }
     json!({
         "$message_type": "diagnostic",
@@ -178,7 +196,10 @@ fn diagnostic(report: &Report, finding: &Finding<'_>, rendered: &str) -> Value {
 
 /// A suggested test as an edit that an editor can offer. The test pins what the code does today,
 /// so it is marked as possibly incorrect.
-fn quick_fix(test: &SuggestedTest) -> Value {
+///
+/// rust-analyzer offers a fix on each of its spans, but only in the file of the first one. So the
+/// survivor's span is added, with no edit, and comes first if the test goes into another file.
+fn quick_fix(test: &SuggestedTest, survivor_span: Value) -> Value {
     let insertion = &test.insertion;
     let mut fix = span(
         &test.file,
@@ -188,7 +209,12 @@ fn quick_fix(test: &SuggestedTest) -> Value {
     fix["suggested_replacement"] = json!(insertion.text);
     fix["suggestion_applicability"] = json!("MaybeIncorrect");
     let message = format!("add the test `{}`: {}", test.name, test.question);
-    child(RemarkKind::Help, &message, &[fix])
+    let spans = if survivor_span["file_name"] == fix["file_name"] {
+        [fix, survivor_span]
+    } else {
+        [survivor_span, fix]
+    };
+    child(RemarkKind::Help, &message, &spans)
 }
 
 fn child(kind: RemarkKind, message: &str, spans: &[Value]) -> Value {
@@ -203,7 +229,7 @@ fn child(kind: RemarkKind, message: &str, spans: &[Value]) -> Value {
 }
 
 /// A range of bytes as a span of rustc's, which counts lines and characters from 1.
-fn span(path: &str, source: &str, range: Range<usize>) -> Value {
+pub(super) fn span(path: &str, source: &str, range: Range<usize>) -> Value {
     let line_start = |offset: usize| {
         source[..offset]
             .rfind('\n')

@@ -10,6 +10,7 @@
 //! `report/wording.rs`, and pass users' text through [`escape`](crate::escape).
 
 mod cargo_json;
+pub mod failure;
 pub mod github;
 pub mod html;
 mod human;
@@ -54,8 +55,8 @@ pub struct MessageFormat {
     pub reader: Reader,
     /// Gives the text for the findings of a report.
     pub findings: fn(&Report, &Destination<'_>) -> Result<String>,
-    /// Gives the text for a run that failed. It gets the compiler's errors, if there were any,
-    /// since an editor that runs mutest in place of `cargo check` still needs those.
+    /// Gives the text for a run that failed. It gets the errors from [`failure::diagnostics`],
+    /// since an editor that runs mutest in place of `cargo check` shows nothing else.
     pub failure: fn(&[Diagnostic], &Destination<'_>) -> Result<String>,
 }
 
