@@ -14,7 +14,7 @@ pub fn list(report: &Report, root: &Path) -> String {
     for Located { path, mutant } in report.located_mutants() {
         let id = escape::line(&mutant.id);
         let place = sources[path].place(mutant);
-        let mut text = format!("{}: {}", mutant.mutator_name, mutant.description);
+        let mut text = format!("{}: {}", mutant.mutator_name, wording::title(mutant));
         if mutant.status != Status::Pending {
             text += &format!(" ({:?}{})", mutant.status, wording::reason_suffix(mutant));
         }
