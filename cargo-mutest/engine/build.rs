@@ -23,11 +23,22 @@ fn export_lock_file() {
 
 /// Sets `cfg(portable)` on every system but Linux. The variable `MUTEST_PORTABLE` sets it on Linux
 /// too, so that the code for other systems can be tested there.
+///
+/// Otherwise it sets `cfg(seccomp)` for the processors whose system calls mutest has listed.
 fn choose_platform() {
-    println!("cargo::rustc-check-cfg=cfg(portable)");
+    println!("cargo::rustc-check-cfg=cfg(portable, seccomp)");
     println!("cargo::rerun-if-env-changed=MUTEST_PORTABLE");
     let is_linux = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");
     if !is_linux || env::var_os("MUTEST_PORTABLE").is_some() {
         println!("cargo::rustc-cfg=portable");
+    } else if has_listed_calls() {
+        println!("cargo::rustc-cfg=seccomp");
     }
+}
+
+fn has_listed_calls() -> bool {
+    let target = |key: &str| env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
+    matches!(target("ARCH").as_str(), "x86_64" | "aarch64")
+        && target("POINTER_WIDTH") == "64"
+        && target("ENDIAN") == "little"
 }

@@ -6,6 +6,8 @@ use std::fmt;
 pub const VARIABLE: &str = "MUTEST_ORDERS";
 /// A trace stops counting a loop here, and its test then has no budget of iterations.
 pub const MOST_ITERATIONS: u64 = 1 << 22;
+/// In a filter of the sandbox, this operand stands for the id of the process that installs it.
+pub const OWN_PROCESS: u32 = 0x7654_3210;
 /// Separates the fields of the instructions. No path holds it, as cargo too assumes of its flags.
 const SEPARATOR: char = '\x1f';
 

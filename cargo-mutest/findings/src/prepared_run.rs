@@ -87,6 +87,7 @@ impl PreparedRun {
         let destination = Destination::of(&self.project);
         // It is better to learn now than after the run that its report has nowhere to go.
         files::make_dir(&destination.folder)?;
+        destination.ensure_free()?;
         let mut early_stop = EarlyStop::new(&self.project, stop_rules, self.started)?;
         html::mark_outdated(&destination.page())?;
 

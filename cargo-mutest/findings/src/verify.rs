@@ -4,6 +4,7 @@ use crate::latest::rerun;
 use crate::report::{Located, MutantResult, Report, narrow};
 use anyhow::{Result, ensure};
 use mutest_engine::cargo::Cargo;
+use mutest_engine::model::confinement::is_denial;
 use mutest_engine::model::exit::Exit;
 use mutest_engine::model::text::{self, count};
 use mutest_engine::model::verdict::{Status, Verdict};
@@ -60,7 +61,7 @@ pub fn verify<'a>(
     let copy = PlainCopy::new(project, &cargo, project.test_options().for_test())?;
     let mut judge = EditJudge::new(project, copy, report.flaky_tests())?;
 
-    let checked = mutants.len();
+    let mut checked = mutants.len();
     progress::step(
         "Verifying",
         &format!("{} as plain edits", count(checked, "mutant")),
@@ -80,7 +81,10 @@ pub fn verify<'a>(
 
         let first_verdict = try_edit()?;
         let status = first_verdict.status;
-        if !agree(mutant.own_status(), status) {
+        if let Some(reason) = first_verdict.reason.as_deref().filter(|it| is_denial(it)) {
+            progress::warn(&format!("cannot verify {}: {reason}", mutant.id));
+            checked -= 1;
+        } else if !agree(mutant.own_status(), status) {
             let is_random = agrees_on_a_retry(mutant.own_status(), try_edit)?;
             disagreements.push(Disagreement {
                 located,

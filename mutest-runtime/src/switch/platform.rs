@@ -60,6 +60,7 @@ pub fn enter_sandbox(filters: &[Vec<u64>], on_breach: extern "C" fn(c_int)) -> b
     unsafe {
         signal(SIGSYS, on_breach);
         let install = |filter: &Vec<u64>| {
+            let filter: Vec<u64> = filter.iter().copied().map(with_own_process).collect();
             let program = Program {
                 length: filter.len() as u16,
                 instructions: filter.as_ptr(),
@@ -68,6 +69,17 @@ pub fn enter_sandbox(filters: &[Vec<u64>], on_breach: extern "C" fn(c_int)) -> b
         };
         prctl(SET_NO_NEW_PRIVILEGES, ON, UNUSED, UNUSED, UNUSED) == 0 && filters.iter().all(install)
     }
+}
+
+/// Puts this process's id into a BPF instruction that has the placeholder for it. The operand is the
+/// upper half of an instruction.
+#[cfg(target_os = "linux")]
+fn with_own_process(instruction: u64) -> u64 {
+    if instruction >> 32 != u64::from(mutest_protocol::instructions::OWN_PROCESS) {
+        return instruction;
+    }
+    let operation = instruction & u64::from(u32::MAX);
+    (u64::from(std::process::id()) << 32) | operation
 }
 
 /// Only Linux has seccomp.

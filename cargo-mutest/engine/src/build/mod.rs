@@ -27,6 +27,7 @@ use crate::cargo::hooks::{self, nested, wrapper};
 use crate::model::text;
 use crate::os::files::{self, Stamp};
 use crate::os::locks::lock;
+use crate::os::secrets;
 use crate::progress;
 use crate::project::Project;
 use crate::source::{Source, Sources, syntax};
@@ -240,9 +241,12 @@ impl<'a> Builder<'a> {
     /// debug assertions.
     pub fn optimise(&self, packages: &BTreeSet<String>) {
         let profile = self.project.options.cargo.profile().unwrap_or("test");
-        let profile = toml::Value::from(profile);
-        let flags = packages.iter().map(|package| {
-            let package = toml::Value::from(package.as_str());
+        let keys = packages
+            .iter()
+            .flat_map(|package| self.cargo.profiles.keys_for(profile, package));
+        let flags = keys.map(|key| {
+            let profile = toml::Value::from(profile);
+            let package = toml::Value::from(key);
             format!("--config=profile.{profile}.package.{package}.opt-level=2")
         });
         lock(&self.workspace).cargo_flags = flags.collect();
@@ -293,7 +297,7 @@ impl<'a> Builder<'a> {
             if is_stuck {
                 self.check_that_plain_source_builds()?;
             }
-            if !lesson.has_learned {
+            if !lesson.has_learned && !self.give_up_optimising(&round) {
                 self.withdraw_by_bisection(&round, &mut passing_failures)?;
             }
         }
@@ -315,7 +319,7 @@ impl<'a> Builder<'a> {
         let round = self.round(checking)?;
         log.push_str(&round.output);
         log.push_str(&format!("=== a round of {:.2?} ends\n", began.elapsed()));
-        files::write(&self.folder.join(LOG), &log)?;
+        files::write(&self.folder.join(LOG), secrets::hidden(log))?;
         Ok(round)
     }
 
@@ -334,6 +338,18 @@ impl<'a> Builder<'a> {
             self.plain_source_builds = true;
         }
         Ok(())
+    }
+
+    /// Takes back the flags that optimise, if they may be what cargo or a build script has refused.
+    /// Returns whether it did.
+    fn give_up_optimising(&self, failed: &Round) -> bool {
+        let flags = &mut lock(&self.workspace).cargo_flags;
+        if flags.is_empty() || !failed.errors.is_empty() {
+            return false;
+        }
+        flags.clear();
+        progress::warn("the optimised build fails, so the tests run as your profile has them");
+        true
     }
 
     /// Leaves as written the function whose switches cause errors that lie in no function.

@@ -6,16 +6,17 @@ mod protected;
 mod scratch;
 
 pub use messages::Messages;
+pub use protected::Safeguards;
 
 use crate::os::files;
-use crate::os::locks::lock;
 use crate::os::platform::Protection;
 use crate::os::process::{self, Finished, Limits};
 use crate::project::options::CargoOptions;
+use crate::project::profiles::Profiles;
 use crate::project::toolchain::{self, Toolchain};
 use crate::project::{Project, config, git, manifests};
 use crate::workspace::Workspace;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use hooks::launcher::{self, Launcher, MovedVariable, OverriddenVariable, Task};
 use hooks::nested;
 use hooks::wrapper::{self, Embedded, Wrapper};
@@ -35,10 +36,16 @@ pub struct Cargo {
     /// `--offline` and `--locked`, if the user gave them.
     pub flags: Vec<&'static str>,
     pub toolchain: Toolchain,
+    pub profiles: Profiles,
     /// The arguments of each `cargo build` that makes a binary which tests may count on.
     pub sibling_builds: Vec<Vec<String>>,
     /// What keeps tests from writing to the user's files, where the system can.
-    pub protection: Mutex<Option<Protection>>,
+    protection: Option<Protection>,
+    safeguards: Mutex<Safeguards>,
+    /// Whether a mutant's tests are kept to what they do unmutated, as the setting `confine` says.
+    pub confines: bool,
+    /// The tests that the setting `skip-tests` names.
+    skipped_tests: Vec<String>,
     scratch: Scratch,
     /// The user's own build directory, unless mutest's builds would clash with theirs.
     shared_builds: Option<PathBuf>,
@@ -59,12 +66,18 @@ impl Cargo {
             Toolchain::find(&config.merged(scratch.path())?, options.target.as_deref())?;
         let shared_builds = shared_build_directory(project, &toolchain, &config)?;
         let protection = protected::protection(project, scratch.path(), shared_builds.as_deref());
+        let mut tables = config.profiles();
+        tables.extend(manifests::profiles(project));
         Ok(Cargo {
             manifest: project.manifest.clone(),
             flags: common_flags(options),
             toolchain,
+            profiles: Profiles { tables },
             sibling_builds: project.sibling_builds(),
-            protection: Mutex::new(protection),
+            protection,
+            safeguards: Mutex::new(Safeguards::All),
+            confines: project.settings.confine.unwrap_or(true),
+            skipped_tests: project.settings.skip_tests.clone(),
             scratch,
             shared_builds,
             configured_paths: configured_paths(project, &config),
@@ -142,6 +155,7 @@ impl Cargo {
             target_directory: workspace.target_directory(),
             runner: self.toolchain.runner.clone(),
             rustdoc: self.toolchain.rustdoc.clone(),
+            skipped_tests: self.skipped_tests.clone(),
             overridden,
             moved,
         }
@@ -188,16 +202,6 @@ impl Cargo {
             .env(self.runner_variable(), runner)
             .env(launcher::VARIABLE, launcher_settings);
         Ok(command)
-    }
-
-    /// Denies the command writes to the user's workspace and repository, where the system can.
-    pub fn protect(&self, command: &mut Command) -> Result<()> {
-        if let Some(protection) = &*lock(&self.protection) {
-            protection
-                .apply(command)
-                .context("cannot protect the project from its tests")?;
-        }
-        Ok(())
     }
 
     /// Runs a command whose output mutest reads, and so asks for no colours or progress bars.

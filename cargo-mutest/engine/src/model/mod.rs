@@ -1,5 +1,6 @@
 //! The values that the steps of a run pass on. Nothing here does I/O.
 
+pub mod confinement;
 pub mod context;
 pub mod cost;
 pub mod event;

@@ -5,3 +5,4 @@ pub mod interrupt;
 pub mod locks;
 pub mod platform;
 pub mod process;
+pub mod secrets;

@@ -93,6 +93,13 @@ impl Files {
         folders
     }
 
+    /// The section `[profile]` of each file that has one. An earlier one overrides a later one.
+    pub fn profiles(&self) -> Vec<Table> {
+        let mut profiles: Vec<Table> = self.sections("profile").cloned().collect();
+        profiles.reverse();
+        profiles
+    }
+
     /// The section of this name in each file that has one. A later one overrides an earlier one.
     fn sections(&self, name: &str) -> impl Iterator<Item = &Table> {
         self.tables

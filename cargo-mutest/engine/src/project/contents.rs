@@ -1,19 +1,9 @@
 //! Lists the files of the workspace, without the output of cargo and of mutest.
 
-use super::{CACHE_TAG, Project};
+use super::{CACHE_TAG, Project, output};
 use crate::model::text;
 use crate::os::files;
 use walkdir::{DirEntry, WalkDir};
-
-/// The files that mutest writes into the folder of the reports. `--output` may name a folder that
-/// holds the user's files too, so only these are passed over there.
-const REPORT_FILES: [&str; 5] = [
-    "report.json",
-    "index.html",
-    "standing.html",
-    "report.sarif",
-    "suggestions.json",
-];
 
 impl Project {
     /// Every file and folder of the workspace that is not output. A folder comes before what it
@@ -32,12 +22,13 @@ impl Project {
     fn is_output(&self, entry: &DirEntry) -> bool {
         let path = entry.path();
         let is_cache = || entry.file_type().is_dir() && path.join(CACHE_TAG).exists();
-        let is_report = path.parent() == Some(&self.output)
-            && REPORT_FILES.iter().any(|name| path.ends_with(name));
+        let is_report = path.parent() == Some(&self.output) && output::is_ours(path);
+        let is_in_git = path.parent().is_some_and(|folder| folder.ends_with(".git"));
         path == self.metadata.target_directory
             || path == self.build_directory()
             || path == self.root.join("target")
             || path == self.root.join(".git")
+            || is_in_git
             || is_report
             || is_cache()
     }

@@ -33,6 +33,12 @@ fn read<T: Default + DeserializeOwned>(path: &Path) -> T {
     toml::from_str(text::without_mark(&content)).unwrap_or_default()
 }
 
+/// The table `[profile]` of the workspace's manifest.
+pub fn profiles(project: &Project) -> Option<Table> {
+    let manifest: Table = read(&project.root.join("Cargo.toml"));
+    manifest.get("profile")?.as_table().cloned()
+}
+
 fn locked_packages(root: &Path) -> Vec<LockedPackage> {
     read::<LockFile>(&root.join("Cargo.lock")).package
 }

@@ -7,12 +7,12 @@
 use super::baseline::Baseline;
 use super::listener::{Events, Listener, Survivors, TraceEvidence};
 use super::{Request, run};
+use crate::model::confinement::Access;
 use crate::model::event::Event;
 use crate::model::mutant::Mutant;
 use crate::model::verdict::{Status, Verdict};
 use crate::project::Project;
 use crate::source::strings::sqlx;
-use crate::testing::Isolation;
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::schedule::trust::Trust;
 use crate::verdict::trace::reach;
@@ -103,8 +103,8 @@ impl Tests<'_> {
             return None;
         }
         let name = &entry.name;
-        let is_sandboxed = entry.trust.isolation() == Isolation::Sandboxed;
-        (!is_sandboxed).then(|| format!("`{name}` reaches beyond its own process"))
+        let keeps_to_own_files = entry.access == Some(Access::NONE);
+        (!keeps_to_own_files).then(|| format!("`{name}` reaches beyond its own process"))
     }
 }
 

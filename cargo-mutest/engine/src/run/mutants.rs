@@ -246,7 +246,7 @@ fn record_known_verdicts<'a>(
 /// Where the tests could not be kept from the user's files, says whether any of those changed.
 fn note_writes_to_project(pass: Pass<'_>, events: &mut Events<'_>) {
     let Context { project, cargo, .. } = pass.context;
-    if lock(&cargo.protection).is_some() {
+    if cargo.is_protected() {
         return;
     }
     let changed = lock(&pass.builder.workspace).changed_originals(project);

@@ -43,9 +43,9 @@ impl<'a> Recovery<'a> {
         }
     }
 
-    /// Takes back the measure that most likely caused the failure: the protection of the project's
-    /// files, else a lost `const`, else the switches in a test's own build, else the optimisation,
-    /// else the switches of one function. An error ends the run.
+    /// Takes back the measure that most likely caused the failure: a lost `const`, else the
+    /// project's protection, else the switches in a test's own build, else the
+    /// optimisation, else the switches of one function. An error ends the run.
     pub fn recover(
         &mut self,
         failure: &BaselineFailure,
@@ -54,14 +54,7 @@ impl<'a> Recovery<'a> {
         optimiser: &mut Optimiser,
         events: &mut Events<'_>,
     ) -> Result<()> {
-        let Context { project, cargo, .. } = self.context;
-        if lift_protection(cargo, failure) {
-            progress::warn(
-                "tests fail under the protection that keeps them from writing to the project, so \
-                 they run without it",
-            );
-            return Ok(());
-        }
+        let project = self.context.project;
         if builder.keep_const(build, &failure.attempt.output) {
             return Ok(());
         }
@@ -96,8 +89,14 @@ impl<'a> Recovery<'a> {
         optimiser: &mut Optimiser,
     ) -> Result<bool> {
         if !self.plain_tests_pass {
-            check_plain_tests(self.context.project, self.context.cargo)?;
+            let Context { project, cargo, .. } = self.context;
+            let safeguards = cargo.safeguards();
+            check_plain_tests(project, cargo)?;
             self.plain_tests_pass = true;
+            // The check has given up a safeguard under which the plain tests failed too.
+            if cargo.safeguards() != safeguards {
+                return Ok(true);
+            }
         }
         if builder.leave_nested_builds_plain()? {
             return Ok(true);
@@ -190,16 +189,6 @@ pub fn mend_doctests(
     }
     check_plain_tests(project, cargo)?;
     Err(instrumentation_error(output))
-}
-
-/// Turns off the protection of the project's files if it may have caused the failure, and says
-/// whether it did. Landlock also forbids new files in the folders above the project, which tests
-/// have a right to make.
-fn lift_protection(cargo: &Cargo, failure: &BaselineFailure) -> bool {
-    let output = &failure.attempt.output;
-    let was_denied = output.contains("PermissionDenied") || output.contains("Permission denied");
-    let lifted = lock(&cargo.protection).take_if(|protection| was_denied && protection.is_coarse());
-    lifted.is_some()
 }
 
 /// Fails unless the tests pass as plain source.

@@ -5,9 +5,9 @@
 
 use super::setup::{Purpose, TestSetup};
 use super::whole::TestCommands;
-use super::{Outcome, cargo_output};
+use super::{Attempt, Outcome};
 use crate::cargo::Cargo;
-use crate::os::locks::lock;
+use crate::os::files;
 use crate::os::process::Limits;
 use crate::project::{Project, toolchain};
 use crate::workspace::Workspace;
@@ -29,11 +29,11 @@ pub fn confirm_failure(
     commands: &TestCommands,
     output: &str,
 ) -> Result<()> {
-    let is_protected = lock(&cargo.protection).is_some();
+    let is_protected = cargo.is_protected();
     // Cargo may run in the project itself only if it can write nothing there, and needs to write
     // no lock file.
     let can_use_original = is_protected && project.root.join("Cargo.lock").exists();
-    let setup = TestSetup::without_switches(cargo, Purpose::Unmutated);
+    let setup = TestSetup::without_switches(cargo, Purpose::Interactive);
     let timeout = project.settings.timeout;
     let limits = Limits::asked_for(timeout.map(|seconds| seconds + BUILD_SECONDS));
     let attempt = commands.attempt(|subcommand, arguments| {
@@ -55,13 +55,26 @@ pub fn confirm_failure(
              `skip-tests` leaves out a test\n{output}"
         );
     }
-    let is_write_denied = READ_ONLY_ERRORS.iter().any(|error| output.contains(error));
-    if is_protected && is_write_denied {
+    Ok(())
+}
+
+/// Returns an error if the tests, which failed in this attempt with this `output`, may have failed
+/// for a write that the protection of the project denied.
+pub fn rule_out_protection(
+    project: &Project,
+    cargo: &Cargo,
+    attempt: &Attempt,
+    output: &str,
+) -> Result<()> {
+    let root = files::real(&project.root)?;
+    let mut written = attempt.conduct.iter().flat_map(|conduct| &conduct.written);
+    let is_write_denied = written.any(|path| path.starts_with(&root))
+        || READ_ONLY_ERRORS.iter().any(|error| output.contains(error));
+    if cargo.is_protected() && is_write_denied {
         bail!(
             "a test writes to the project itself and not to mutest's copy, which mutest forbids \
              so that no mutant can; have it find its files from CARGO_MANIFEST_DIR, or leave it \
-             out with `skip-tests`\n{}",
-            cargo_output::last_binary(output)
+             out with `skip-tests`\n{output}"
         );
     }
     Ok(())

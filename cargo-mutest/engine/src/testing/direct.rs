@@ -1,11 +1,13 @@
 //! The usual executor. It starts one process of a test binary for each job, with no cargo in
 //! between.
 
+use super::confinement;
 use super::environment::{Environment, Log};
 use super::setup::{MAIN_STACK, Purpose, TestSetup};
 use super::suite::{Kind, Suite};
 use super::{Attempt, Executor, FailureKind, Isolation, Job, Outcome, WAITING_JOBS, libtest};
 use crate::cargo::Cargo;
+use crate::model::confinement::denial;
 use crate::model::verdict::TestName;
 use crate::os::interrupt;
 use crate::os::locks::lock;
@@ -15,7 +17,7 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use mutest_protocol::event::{CANNOT_LOG, Event, SIGNATURE};
 use mutest_protocol::instructions::Instructions;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
@@ -25,6 +27,8 @@ pub struct DirectExecutor<'a> {
     cargo: &'a Cargo,
     environment: &'a Environment,
     workspace: &'a Mutex<Workspace>,
+    /// The workspace's folder.
+    folder: PathBuf,
     suites: &'a [Suite],
     /// For each suite, whether its binary links the switch. A binary is searched on first use.
     has_switch: Vec<OnceLock<bool>>,
@@ -54,6 +58,7 @@ impl<'a> DirectExecutor<'a> {
             cargo,
             environment,
             workspace,
+            folder: lock(workspace).folder.clone(),
             suites,
             has_switch: vec![OnceLock::new(); suites.len()],
             sandbox,
@@ -77,7 +82,7 @@ impl<'a> DirectExecutor<'a> {
     /// Runs a job beside others. The copy is left as it is, since those jobs are still using it.
     fn run_beside_others(&self, worker: usize, job: &Job) -> Result<Attempt> {
         let generation = lock(self.workspace).generation;
-        let mut attempt = self.run_process(worker, job)?;
+        let mut attempt = self.run_confined(worker, job)?;
         let mut workspace = lock(self.workspace);
         let was_restored = workspace.generation != generation;
         attempt.is_disturbed = workspace.is_touched() || was_restored;
@@ -87,16 +92,31 @@ impl<'a> DirectExecutor<'a> {
     /// Runs a job in the copy as the build left it, and restores the copy afterwards.
     fn run_in_clean_copy(&self, worker: usize, job: &Job) -> Result<Attempt> {
         lock(self.workspace).undo_changes()?;
-        let mut attempt = self.run_process(worker, job)?;
+        let mut attempt = self.run_confined(worker, job)?;
         attempt.is_disturbed = lock(self.workspace).undo_changes()?;
         Ok(attempt)
     }
 
-    fn run_process(&self, worker: usize, job: &Job) -> Result<Attempt> {
-        let mut instructions = self.environment.instructions(worker, job)?;
+    fn run_confined(&self, worker: usize, job: &Job) -> Result<Attempt> {
         if job.isolation == Isolation::Sandboxed {
-            instructions.sandbox.clone_from(&self.sandbox);
+            return self.run_process(worker, job, &self.sandbox);
         }
+        if confinement::needs_sandbox(self.cargo, job.confinement) {
+            let mut attempt = self.run_process(worker, job, &self.sandbox)?;
+            if attempt.events.contains(&Event::Breached) {
+                let action = "write a file, open a socket or start a process";
+                attempt.outcome = Outcome::Broken(denial(action));
+            }
+            return Ok(attempt);
+        }
+        let run = || self.run_process(worker, job, &[]);
+        confinement::run(self.cargo, &self.folder, job.confinement, run)
+    }
+
+    /// Runs a job's process, which installs these filters of the sandbox.
+    fn run_process(&self, worker: usize, job: &Job, filters: &[Vec<u64>]) -> Result<Attempt> {
+        let mut instructions = self.environment.instructions(worker, job)?;
+        instructions.sandbox = filters.to_vec();
         let mut command = self.command(worker, job, &instructions)?;
         let suite_tests = self.suites[job.suite].tests.len();
         let mut limits = self.environment.limits(job, suite_tests, &instructions);
@@ -161,7 +181,10 @@ impl<'a> DirectExecutor<'a> {
         if is_sandboxed && platform::signal(finished.status) == Some(Signal::Breach) {
             events.push(Event::Breached);
         }
+        let stayed_in_sandbox = events.contains(&Event::Connected { is_sandboxed: true })
+            && !events.contains(&Event::Breached);
         Ok(Attempt {
+            conduct: stayed_in_sandbox.then(Box::default),
             outcome: outcome(self.suites[job.suite].kind, job, &finished),
             is_silent: events.is_empty() && self.has_switch(job.suite),
             events,

@@ -7,6 +7,7 @@
 
 mod as_user;
 mod cargo_output;
+pub mod confinement;
 pub mod direct;
 pub mod environment;
 pub mod libtest;
@@ -15,6 +16,7 @@ pub mod setup;
 pub mod suite;
 pub mod whole;
 
+use crate::model::confinement::{Conduct, Confinement, is_denial};
 use crate::model::cost::{BaselineTimeout, Cost, Runaway};
 use crate::model::verdict::{Status, TestName, Verdict};
 use anyhow::Result;
@@ -25,11 +27,12 @@ use std::fmt;
 /// For each job that the user allows, this many more may run as long as they only wait.
 pub const WAITING_JOBS: usize = 16;
 
-/// Runs jobs. Every executor has three duties:
+/// Runs jobs. Every executor has four duties:
 ///
 /// - It gives each process its instructions, and returns the events that the process logged.
 ///   Without those events, no failure counts as a kill.
 /// - It answers a [`Isolation::Sandboxed`] job that it cannot sandbox with [`Event::Breached`].
+/// - It starts its processes within [`confinement::run`].
 /// - It restores the workspace's copy before and after each job that is [`Isolation::Apart`] or
 ///   [`Isolation::Alone`].
 pub trait Executor: Sync {
@@ -55,6 +58,8 @@ pub struct Job {
     /// What the switch does in the process, such as turning on a mutant.
     pub mode: Mode,
     pub isolation: Isolation,
+    /// What the job may do outside the copy. The sandbox is stricter, and takes its place.
+    pub confinement: Confinement,
     /// What the job cost with no mutant on. Its limits follow from this cost.
     pub expected: Option<Cost>,
     /// The most that any one of its tests cost with no mutant on.
@@ -92,6 +97,8 @@ pub struct Attempt {
     /// Whether the binary links the switch and yet logged nothing, not even that it had started.
     /// The lack of events then proves nothing.
     pub is_silent: bool,
+    /// What the processes did outside the copy, if that is known.
+    pub conduct: Option<Box<Conduct>>,
 }
 
 /// How the tests of a job ended.
@@ -135,6 +142,11 @@ impl Attempt {
         self.events
             .iter()
             .any(|event| matches!(event, Event::Reached(_)))
+    }
+
+    /// Whether the confinement denied a test something, which leaves the outcome unknown.
+    pub fn is_denied(&self) -> bool {
+        matches!(&self.outcome, Outcome::Broken(reason) if is_denial(reason))
     }
 
     /// Whether a test failed or had to be stopped.

@@ -4,9 +4,10 @@
 
 use super::setup::{Purpose, TestSetup};
 use super::whole::TestCommands;
-use super::{Attempt, Outcome, as_user, cargo_output};
+use super::{Attempt, Outcome, as_user, cargo_output, confinement};
 use crate::cargo::hooks::launcher::Task;
-use crate::cargo::{Cargo, Messages};
+use crate::cargo::{Cargo, Messages, Safeguards};
+use crate::model::confinement::Confinement;
 use crate::model::cost::Cost;
 use crate::model::exit::Stop;
 use crate::os::files;
@@ -91,7 +92,13 @@ impl<'a> PlainCopy<'a> {
     pub fn check_tests(&mut self, commands: &TestCommands) -> Result<()> {
         let timeout = self.project.settings.timeout;
         let limits = Limits::asked_for(timeout.map(|seconds| seconds + EXTRA_TEST_SECONDS));
-        let attempt = self.test(commands, limits)?;
+        let mut attempt = self.test(commands, limits, Confinement::Observed)?;
+        if matches!(attempt.outcome, Outcome::Failed { .. })
+            && self.cargo.may_hinder_tests()
+            && let Some(passed) = self.pass_with_fewer_safeguards(commands, limits)?
+        {
+            attempt = passed;
+        }
         self.test_cost = attempt.cost;
         if attempt.outcome == Outcome::Passed {
             return Ok(());
@@ -102,9 +109,47 @@ impl<'a> PlainCopy<'a> {
             output += &format!("\nthe last test {cause}");
         } else {
             self.confirm_failure(commands, &output)?;
+            as_user::rule_out_protection(self.project, self.cargo, &attempt, &output)?;
         }
         let text = format!("the tests fail with no mutant on; mend them first\n{output}");
         bail!(Stop::Baseline(text))
+    }
+
+    /// If the unedited tests pass with no safeguards, keeps as many as they pass with, and returns
+    /// the attempt that passed. A denial need not show in a test's output, so only trying can tell.
+    fn pass_with_fewer_safeguards(
+        &mut self,
+        commands: &TestCommands,
+        limits: Option<Limits<'_>>,
+    ) -> Result<Option<Attempt>> {
+        let cargo = self.cargo;
+        let mut pass_with = |safeguards| -> Result<Option<Attempt>> {
+            cargo.set_safeguards(safeguards);
+            let attempt = self.test(commands, limits, Confinement::Observed)?;
+            Ok((attempt.outcome == Outcome::Passed).then_some(attempt))
+        };
+        let before = cargo.safeguards();
+        let Some(unguarded) = pass_with(Safeguards::None)? else {
+            cargo.set_safeguards(before);
+            return Ok(None);
+        };
+        // The first failure may have been chance.
+        if let Some(attempt) = pass_with(before)? {
+            return Ok(Some(attempt));
+        }
+        if let Some(attempt) = pass_with(Safeguards::OnlyObservation)? {
+            progress::warn(
+                "tests fail under the protection that keeps them from writing to the project, so \
+                 they run without it",
+            );
+            return Ok(Some(attempt));
+        }
+        cargo.set_safeguards(Safeguards::None);
+        progress::warn(
+            "tests fail under the safeguards that keep them from writing to the project and \
+             beyond it, so they run without those",
+        );
+        Ok(Some(unguarded))
     }
 
     /// Gives a file of the copy this text, with the data that sqlx needs to compile it offline.
@@ -130,7 +175,8 @@ impl<'a> PlainCopy<'a> {
     pub fn test_edit(&mut self, commands: &TestCommands) -> Result<Attempt> {
         let settings = &self.project.settings;
         let limits = Limits::around(self.test_cost, settings.timeout, settings.memory);
-        self.test(commands, Some(limits.with_compilers()))
+        let confinement = Confinement::of_mutant(self.workspace.access);
+        self.test(commands, Some(limits.with_compilers()), confinement)
     }
 
     /// The `cargo test` command with which the user watches the tests of this copy.
@@ -167,16 +213,18 @@ impl<'a> PlainCopy<'a> {
     }
 
     /// Runs the tests, and undoes whatever they have done to the copy.
-    pub fn test(&mut self, commands: &TestCommands, limits: Option<Limits<'_>>) -> Result<Attempt> {
+    fn test(
+        &mut self,
+        commands: &TestCommands,
+        limits: Option<Limits<'_>>,
+        confinement: Confinement,
+    ) -> Result<Attempt> {
         let _subreaper = Subreaper::begin(0);
         let temporary = &self.cargo.scratch().join("plain");
         files::clear_dir(temporary)?;
         let setup = TestSetup::without_switches(self.cargo, Purpose::PlainEdit { temporary });
-        let attempt = commands.attempt(|subcommand, arguments| {
-            let mut command = setup.cargo_command(&self.workspace, subcommand)?;
-            command.args(arguments);
-            self.cargo.capture(&mut command, limits)
-        })?;
+        let attempt = commands.run(&setup, &self.workspace, confinement, limits)?;
+        confinement::learn(&mut self.workspace.access, &attempt);
         self.workspace.undo_changes()?;
         Ok(attempt)
     }

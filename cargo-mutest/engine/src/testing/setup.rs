@@ -2,7 +2,8 @@
 //!
 //! Tests start in two ways. mutest starts a test binary itself where it can, because that is fast.
 //! It starts cargo where the result must be cargo's own. Both commands get their variables and
-//! their confinement from a [`TestSetup`], so whatever tests must all have is added here.
+//! the project's protection from a [`TestSetup`], so whatever tests must all have is added here.
+//! A job's confinement lasts while its commands run, and comes from [`super::confinement`].
 
 use super::environment::Environment;
 use crate::cargo::Cargo;
@@ -59,7 +60,7 @@ pub struct TestSetup<'a> {
 pub enum Purpose<'a> {
     /// To see what the unmutated project does. The variables stay as the user has them.
     Unmutated,
-    /// To show the user one mutant. Snapshot tests may not accept its output.
+    /// To show the user one mutant, or to repeat a failure. Snapshot tests may not accept the output.
     Interactive,
     /// To try a plain edit. The tests also get a temporary folder of their own.
     PlainEdit { temporary: &'a Path },
@@ -122,21 +123,21 @@ impl<'a> TestSetup<'a> {
         Ok(command)
     }
 
-    /// Sets the variables of a run of cargo, and confines it.
+    /// Sets the variables of a run of cargo, and protects the project from it.
     pub(super) fn apply_to_cargo(&self, command: &mut Command) -> Result<()> {
         let thread_stack = std::env::var_os(THREAD_STACK_VARIABLE);
         self.apply(command, thread_stack.as_deref())
     }
 
-    /// Sets the variables of a command, and confines it. `thread_stack` is the value that
-    /// `RUST_MIN_STACK` would have had.
+    /// Sets the variables of a command, and protects the project from it. `thread_stack` is the
+    /// value that `RUST_MIN_STACK` would have had.
     fn apply(&self, command: &mut Command, thread_stack: Option<&OsStr>) -> Result<()> {
         match self.purpose {
             Purpose::Unmutated => {}
             Purpose::Interactive => forbid_snapshot_updates(command),
             Purpose::PlainEdit { temporary } => {
                 forbid_snapshot_updates(command);
-                command.env("TMPDIR", temporary);
+                command.env(TEMPORARY_VARIABLE, temporary);
             }
             Purpose::Job {
                 environment,

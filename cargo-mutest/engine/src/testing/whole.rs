@@ -4,15 +4,17 @@
 use super::cargo_output::Failure;
 use super::environment::{Environment, Log};
 use super::setup::{MAIN_STACK, Purpose, TestSetup};
-use super::{Attempt, Executor, FailureKind, Job, Outcome, cargo_output};
+use super::{Attempt, Executor, FailureKind, Job, Outcome, cargo_output, confinement};
 use crate::cargo::Cargo;
+use crate::model::confinement::Confinement;
 use crate::model::verdict::TestName;
 use crate::os::locks::lock;
 use crate::os::platform::Subreaper;
-use crate::os::process::Finished;
+use crate::os::process::{Finished, Limits};
 use crate::project::options::{CargoOptions, TestTool};
 use crate::workspace::Workspace;
 use anyhow::Result;
+use mutest_protocol::instructions::Mode;
 use std::sync::Mutex;
 
 /// Runs all of the user's tests through cargo, one job at a time.
@@ -117,6 +119,23 @@ impl TestCommands {
         }
     }
 
+    /// Runs the commands on a copy of the workspace.
+    pub(super) fn run(
+        &self,
+        setup: &TestSetup<'_>,
+        workspace: &Workspace,
+        confinement: Confinement,
+        limits: Option<Limits<'_>>,
+    ) -> Result<Attempt> {
+        confinement::run(setup.cargo, &workspace.folder, confinement, || {
+            self.attempt(|subcommand, arguments| {
+                let mut command = setup.cargo_command(workspace, subcommand)?;
+                command.args(arguments);
+                setup.cargo.capture(&mut command, limits)
+            })
+        })
+    }
+
     /// Calls `run` with the subcommand and the arguments of each command, until one fails. The
     /// attempt has the output of the last command, and no events.
     pub(super) fn attempt(
@@ -190,11 +209,13 @@ impl Executor for CargoExecutor<'_> {
             },
             instructions: Some(instructions.clone()),
         };
-        let mut attempt = self.commands.attempt(|subcommand, arguments| {
-            let mut command = setup.cargo_command(&workspace, subcommand)?;
-            command.args(arguments);
-            self.cargo.capture(&mut command, limits)
-        })?;
+        // Every job here runs the same tests, so the workspace knows the access that they need.
+        let confinement = match job.mode {
+            Mode::Unmutated | Mode::Trace => Confinement::of_original(workspace.access),
+            _ => Confinement::of_mutant(workspace.access),
+        };
+        let mut attempt = self.commands.run(&setup, &workspace, confinement, limits)?;
+        confinement::learn(&mut workspace.access, &attempt);
 
         let log = Log::read(&instructions)?;
         attempt.cost.iterations = log.iterations();

@@ -1,5 +1,6 @@
 //! Decides what a copy of the workspace holds. Nothing is written here.
 
+use super::repository::{self, CredentialFiles};
 use crate::os::files::{self, Stamp};
 use crate::project::Project;
 use crate::project::git::Repository;
@@ -7,22 +8,6 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
-
-/// The entries of a `.git` folder that the copy does without. They are large, or they tie the
-/// repository to the user's working tree.
-const UNCOPIED_GIT_ENTRIES: [&str; 8] = [
-    "objects",
-    "worktrees",
-    "modules",
-    "lfs",
-    "logs",
-    "commondir",
-    "gitdir",
-    "index.lock",
-];
-
-/// The keys of git's configuration that would lead git away from the copy's working tree.
-const UNCOPIED_GIT_KEYS: [&str; 2] = ["worktree", "bare"];
 
 /// Where one entry of the copy comes from. An entry is made anew whenever its origin changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,8 +73,14 @@ impl Layout {
         let repository = Repository::around(&project.root);
         let mut layout = Layout::default();
         layout.add_surroundings(project, repository.as_ref());
+        let credential_files = CredentialFiles::of(&project.root);
         for entry in project.entries() {
-            layout.add_entry(&entry, &project.root, copied_root);
+            let path = entry.path();
+            if credential_files.contains(path) {
+                layout.add(path.to_owned(), Origin::Link(path.to_owned()));
+            } else {
+                layout.add_entry(&entry, &project.root, copied_root);
+            }
         }
         // Tests may look for the crate's binaries in `target`.
         layout.add(project.root.join("target"), Origin::Link(target));
@@ -121,7 +112,7 @@ impl Layout {
         };
         // In a submodule or a worktree, `.git` is a file that names a folder of the user's
         // repository. A plain copy of that file would let tests change the user's repository.
-        if entry.file_name() == ".git" && !entry.file_type().is_dir() {
+        if entry.file_name() == ".git" {
             if let Some(repository) = entry.path().parent().and_then(Repository::around) {
                 self.add_repository(&repository);
             }
@@ -174,8 +165,9 @@ impl Layout {
         let alternates = format!("{}\n", users_objects.display());
         self.put(git.join("objects/info/alternates"), alternates);
 
-        let config = files::read(&repository.common.join("config")).unwrap_or_default();
-        self.put(git.join("config"), without_uncopied_keys(&config));
+        // Build scripts that install a hook expect its folder.
+        self.add(git.join("hooks"), Origin::Folder);
+        self.put(git.join("config"), repository::configuration(repository));
     }
 
     /// Adds the content of one of the user's git folders as the content of `git`.
@@ -198,19 +190,5 @@ impl Layout {
 }
 
 fn is_copied_git_entry(entry: &DirEntry) -> bool {
-    let is_listed = UNCOPIED_GIT_ENTRIES
-        .iter()
-        .any(|name| entry.file_name() == *name);
-    !(entry.depth() == 1 && is_listed)
-}
-
-fn without_uncopied_keys(config: &str) -> String {
-    let is_uncopied = |line: &str| {
-        let line = line.trim_start();
-        UNCOPIED_GIT_KEYS.iter().any(|key| line.starts_with(key))
-    };
-    config
-        .split_inclusive('\n')
-        .filter(|line| !is_uncopied(line))
-        .collect()
+    entry.depth() != 1 || repository::is_copied(&entry.file_name().to_string_lossy())
 }

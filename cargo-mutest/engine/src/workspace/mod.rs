@@ -6,8 +6,11 @@
 mod generated;
 mod layout;
 mod mirror;
+mod repository;
 mod restore;
+mod upgrade;
 
+use crate::model::confinement::Access;
 use crate::os::files::{self, Stamp};
 use crate::os::platform::Watch;
 use crate::project::{Project, manifests};
@@ -30,7 +33,7 @@ pub const TEMPORARY: &str = "out/tmp";
 /// The folder with a backup of each file that a build made among the sources.
 const BACKUPS: &str = "built";
 /// The file that keeps the entries from one run to the next.
-const ENTRIES_FILE: &str = "copied.json";
+const ENTRIES_FILE: &str = "entries.json";
 
 /// One copy of the workspace. Its maps are keyed by the user's paths, not by those of the copy.
 pub struct Workspace {
@@ -53,6 +56,8 @@ pub struct Workspace {
     pub generation: u64,
     /// Extra flags for each run of cargo on this copy.
     pub cargo_flags: Vec<String>,
+    /// What a whole unmutated run of cargo's tests does outside the copy, if that is known.
+    pub access: Option<Access>,
 }
 
 /// One file, folder or link of the copy.
@@ -71,6 +76,7 @@ impl Workspace {
         name: &str,
         texts: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Workspace> {
+        upgrade::remove_earlier_copies(project)?;
         let folder = project.home.join(name);
         let mirror = Mirror::new(folder.join(BASE), &project.root);
         let root = mirror.copy_of(&project.root);
@@ -90,6 +96,7 @@ impl Workspace {
             watch: None,
             generation: 0,
             cargo_flags: Vec::new(),
+            access: None,
         };
         files::make_dir(&workspace.mirror.base)?;
         workspace.restore()?;

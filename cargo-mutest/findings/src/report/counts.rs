@@ -54,9 +54,10 @@ impl Counts {
         self.detected_percentage_of(self.scored())
     }
 
-    /// The score if every mutant that is pending or was given up turned out to be undetected.
+    /// The score if every mutant that has no verdict or was given up turned out to be undetected.
     pub fn lowest_possible_score(&self) -> Option<f64> {
-        self.detected_percentage_of(self.scored() + self.get(Status::Pending) + self.given_up)
+        let unknown = self.get(Status::Pending) + self.get(Status::RuntimeError);
+        self.detected_percentage_of(self.scored() + unknown + self.given_up)
     }
 
     fn detected_percentage_of(&self, mutants: usize) -> Option<f64> {

@@ -12,10 +12,14 @@ impl Report {
     pub fn exit(&self) -> Exit {
         let counts = self.counts();
         // Without a minimum score, every mutant must be detected.
-        let has_forbidden_survivors = self.mutest.min_score.is_none() && counts.undetected() > 0;
+        let may_have_survivors = counts.undetected() + counts.get(Status::RuntimeError) > 0;
+        let has_forbidden_survivors = self.mutest.min_score.is_none() && may_have_survivors;
+        // A denial is no failure of mutest. It only leaves open whether the mutant is detected.
+        let is_error =
+            |mutant: &MutantResult| mutant.status == Status::RuntimeError && !mutant.was_denied();
         if self.mutest.interrupted {
             Exit::Interrupted
-        } else if counts.get(Status::RuntimeError) > 0 {
+        } else if self.mutants().any(is_error) {
             Exit::Failure
         } else if has_forbidden_survivors || self.failure_reason().is_some() {
             Exit::Undetected

@@ -1,6 +1,7 @@
 //! What a report says of one mutant. `report.json` and `verdicts.json` both store this type.
 
 use crate::explanation::{Diagnosis, Gap};
+use mutest_engine::model::confinement::is_denial;
 use mutest_engine::model::context::{Context, Identity};
 use mutest_engine::model::text::Location;
 use mutest_engine::model::verdict::{Status, TestName};
@@ -77,6 +78,11 @@ impl MutantResult {
     /// Whether a run never got to the mutant, or failed to reach a verdict on it.
     pub fn lacks_verdict(&self) -> bool {
         matches!(self.status, Status::Pending | Status::RuntimeError)
+    }
+
+    /// Whether the mutant has no verdict because the confinement denied its test something.
+    pub fn was_denied(&self) -> bool {
+        self.status_reason.as_deref().is_some_and(is_denial)
     }
 
     /// Whether the run left the mutant out because it might have harmed the tests' data.

@@ -6,6 +6,7 @@ pub use placement::Place;
 
 use anyhow::{Context, Result, ensure};
 use mutest_engine::os::files;
+use mutest_engine::project::output;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -84,7 +85,9 @@ impl Suggestions {
 
     pub fn save(&self, folder: &Path) -> Result<()> {
         let json = serde_json::to_string_pretty(self)?;
-        files::write(&folder.join(FILE_NAME), json + "\n")
+        let path = folder.join(FILE_NAME);
+        output::ensure_replaceable(&path)?;
+        files::write(&path, json + "\n")
     }
 
     /// The first test that kills the mutant with this id.

@@ -4,7 +4,7 @@
 //! a run needs cargo only once, or starts the program with a mutant on.
 
 use super::arguments::{self, Arguments};
-use super::{NOT_FOR_USERS, command_from_words, nested};
+use super::{NOT_FOR_USERS, command_from_words, harness, nested};
 use crate::os::{files, platform};
 use anyhow::{Context, Result};
 use mutest_protocol::instructions;
@@ -40,6 +40,8 @@ pub struct Launcher {
     pub rustdoc: PathBuf,
     /// The [`nested`] hook, if the builds that tests start are to get switches.
     pub nested_hook: Option<PathBuf>,
+    /// The tests for which mutest has added a `--skip` to the arguments.
+    pub skipped_tests: Vec<String>,
     pub overridden: Vec<OverriddenVariable>,
     pub moved: Vec<MovedVariable>,
 }
@@ -213,6 +215,11 @@ pub(super) fn run_as_test_runner(words: &[OsString]) -> Result<ExitCode> {
     let (binary, arguments) = words.split_first().context("no test binary was named")?;
     let variables = launcher.test_variables(std::env::vars_os().collect());
     let mut launch = Launch::here(binary.into(), arguments.to_vec(), variables)?;
+    harness::drop_unknown_skips(
+        &launch.built,
+        &mut launch.arguments,
+        &launcher.skipped_tests,
+    );
     // A test finds the crate's binaries from its own path, which must not lead to the user's.
     if let Ok(relative) = launch.built.strip_prefix(&launcher.build_directory) {
         launch.program = launcher.target_directory.join(relative);

@@ -8,6 +8,7 @@
 //! - The guardian cleans up after a run that was killed outright.
 
 mod arguments;
+mod harness;
 pub mod launcher;
 pub mod nested;
 pub mod wrapper;

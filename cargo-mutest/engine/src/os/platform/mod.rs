@@ -1,17 +1,25 @@
 //! Everything that depends on the operating system.
 //!
 //! The modules `linux` and `portable` export the same names. Linux has every guard against a
-//! harmful or runaway test, and other systems have those that the standard library can give.
+//! harmful or runaway test, and other systems have its limits on time and memory.
 
 #[cfg(not(portable))]
 mod linux;
 #[cfg(portable)]
 mod portable;
+#[cfg(any(portable, test))]
+mod process_tree;
+#[cfg(not(seccomp))]
+mod without_seccomp;
 
 #[cfg(not(portable))]
-pub use linux::{Child, Guardian, Protection, Subreaper, Watch, sandbox};
+pub use linux::{Child, Guardian, Protection, Subreaper, Watch};
+#[cfg(seccomp)]
+pub use linux::{can_supervise, sandbox, supervise};
 #[cfg(portable)]
-pub use portable::{Child, Guardian, Protection, Subreaper, Watch, sandbox};
+pub use portable::{Child, Guardian, Protection, Subreaper, Watch};
+#[cfg(not(seccomp))]
+pub use without_seccomp::{can_supervise, sandbox, supervise};
 
 use crate::model::cost::Cost;
 use std::fs::Metadata;

@@ -1,9 +1,9 @@
 //! The stand-ins for systems other than Linux. The module `linux` documents each of them.
 //!
-//! Here, time is taken from the wall clock, and memory has no limit. On Windows only the child
-//! itself is ended, and not its descendants.
+//! Here, time is taken from the wall clock, and memory is sampled less often. A descendant whose
+//! parent has ended is not measured. On Windows it is not ended either.
 
-use super::{Ended, POLLS_PER_PAUSE};
+use super::{Ended, POLLS_PER_PAUSE, process_tree};
 use crate::model::cost::{Cost, Sample};
 use std::collections::BTreeSet;
 use std::io;
@@ -15,6 +15,9 @@ use std::time::{Duration, Instant};
 pub struct Child {
     process: std::process::Child,
     started: Instant,
+    /// The resident bytes of the process and its descendants, when they were last measured.
+    memory: u64,
+    peak_memory: u64,
 }
 
 impl Child {
@@ -24,12 +27,18 @@ impl Child {
         Ok(Child {
             process: command.spawn()?,
             started: Instant::now(),
+            memory: 0,
+            peak_memory: 0,
         })
     }
 
     pub fn ends_within(&mut self, pause: Duration) -> bool {
         std::thread::sleep(pause / POLLS_PER_PAUSE);
         let is_running = matches!(self.process.try_wait(), Ok(None));
+        if is_running {
+            self.memory = process_tree::memory(self.process.id());
+            self.peak_memory = self.peak_memory.max(self.memory);
+        }
         !is_running
     }
 
@@ -37,22 +46,28 @@ impl Child {
     pub fn sample(&self, _is_sandboxed: bool) -> Sample {
         Sample {
             cpu: self.started.elapsed(),
+            memory: self.memory,
             is_busy: true,
             ..Sample::default()
         }
     }
 
     pub fn finish(mut self) -> io::Result<Ended> {
+        if self.process.try_wait()?.is_none() {
+            process_tree::kill(self.process.id());
+        }
         #[cfg(unix)]
         {
             use rustix::process::{Pid, Signal, kill_process_group};
             // The group may be gone already.
             let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
         }
-        self.process.kill()?;
+        // This fails on Windows if the process is ending already.
+        let _ = self.process.kill();
         let status = self.process.wait()?;
         let cost = Cost {
             cpu: self.started.elapsed(),
+            memory: self.peak_memory,
             ..Cost::default()
         };
         Ok(Ended { status, cost })
@@ -66,11 +81,6 @@ impl Subreaper {
     pub fn begin(_main_stack: u64) -> Subreaper {
         Subreaper
     }
-}
-
-/// There is no sandbox, so there are no filters.
-pub fn sandbox() -> Vec<Vec<u64>> {
-    Vec::new()
 }
 
 /// Does nothing, since the processes of a runner that was killed outright cannot be found.

@@ -127,7 +127,7 @@ fn expected_type(key: &str) -> &'static str {
     match key {
         "timeout" | "min-score" => "a number",
         "memory" | "jobs" => "a positive whole number",
-        "all-features" | "no-default-features" | "disposable-data" => "true or false",
+        "all-features" | "no-default-features" | "disposable-data" | "confine" => "true or false",
         "prepare" | "profile" | "nextest-profile" => "a string",
         "optimise" => "\"auto\" or \"never\"",
         "test-tool" => "\"direct\", \"cargo\" or \"nextest\"",

@@ -49,6 +49,8 @@ pub struct Settings {
     pub prepare: Option<String>,
     /// Whether the data that the tests use may be lost. See [`Settings::has_disposable_data`].
     disposable_data: Option<bool>,
+    /// Whether a mutant's tests are kept from doing more outside the copy than they do unmutated.
+    pub confine: Option<bool>,
 
     // The remaining settings are defaults for the flags of the same names in `CargoOptions`.
     features: Vec<String>,

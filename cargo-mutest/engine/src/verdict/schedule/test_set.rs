@@ -1,10 +1,11 @@
 //! Holds the tests of a run, and what has been learned about each.
 
 use super::trust::{Evidence, Trust};
+use crate::model::confinement::{Access, Confinement};
 use crate::model::cost::Cost;
 use crate::model::verdict::TestName;
 use crate::testing::suite::{Kind, Suite};
-use crate::testing::{Attempt, FailureKind, Isolation, Job, Outcome};
+use crate::testing::{Attempt, FailureKind, Isolation, Job, Outcome, confinement};
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
 use std::collections::HashMap;
@@ -37,6 +38,8 @@ pub struct Test {
     pub trust: Trust,
     /// What the test costs with no mutant on, once that has been measured.
     pub cost: Option<Cost>,
+    /// What the test does outside the copy with no mutant on, if that is known.
+    pub access: Option<Access>,
     /// The lines on which the test has killed mutants, by the key of their function.
     pub kills: HashMap<u64, Vec<usize>>,
     /// Whether the test has killed a mutant since it last passed.
@@ -190,11 +193,25 @@ impl TestSet {
         }
     }
 
+    /// What the tests do outside the copy with no mutant on, if that is known of each.
+    pub fn access(&self, tests: &[usize]) -> Option<Access> {
+        let mut total = Access::NONE;
+        for &test in tests {
+            total = total.union(self.tests[test].access?);
+        }
+        Some(total)
+    }
+
     /// Describes a job that runs the tests, which must all belong to one suite.
     pub fn job(&self, tests: &[usize], mode: Mode, isolation: Isolation) -> Job {
         let entries = tests.iter().map(|&test| &self.tests[test]);
         let known_costs = entries.clone().filter_map(|test| test.cost);
+        let confinement = match mode {
+            Mode::Unmutated | Mode::Trace => Confinement::of_original(self.access(tests)),
+            _ => Confinement::of_mutant(self.access(tests)),
+        };
         Job {
+            confinement,
             suite: self.tests[tests[0]].suite,
             filters: entries.filter_map(|test| test.filter.clone()).collect(),
             is_parallel: tests.len() > 1 && tests.iter().all(|&test| self.may_overlap(test)),
@@ -236,6 +253,11 @@ impl TestSet {
     pub(super) fn record(&mut self, tests: &[usize], job: &Job, attempt: &mut Attempt) {
         for &test in tests {
             self.tests[test].spent += attempt.cost.wall / tests.len() as u32;
+        }
+        if let &[test] = tests
+            && job.confinement == Confinement::Observed
+        {
+            confinement::learn(&mut self.tests[test].access, attempt);
         }
         // No other job could write to the workspace's copy, so these tests must have changed it.
         if attempt.is_disturbed && job.isolation >= Isolation::Apart {

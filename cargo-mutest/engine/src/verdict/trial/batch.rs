@@ -1,6 +1,7 @@
 //! The order in which a mutant meets its tests: the likeliest killer first, then ever larger
 //! batches. A batch is a group of tests that run in one process.
 
+use crate::model::confinement::Access;
 use crate::model::mutant::Mutant;
 use crate::testing::Isolation;
 use crate::verdict::schedule::test_set::TestSet;
@@ -42,6 +43,8 @@ struct BatchKind {
     suite: usize,
     is_whole_suite: bool,
     isolation: Isolation,
+    /// A test must not gain the access of another.
+    access: Option<Access>,
     may_overlap: bool,
 }
 
@@ -51,6 +54,7 @@ impl BatchKind {
             suite: test_set.tests[test].suite,
             is_whole_suite: test_set.is_whole(test),
             isolation: test_set.isolation(&[test]),
+            access: test_set.access(&[test]),
             may_overlap: test_set.may_overlap(test),
         }
     }

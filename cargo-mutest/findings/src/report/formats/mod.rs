@@ -23,7 +23,7 @@ use anyhow::Result;
 use cargo_metadata::Metadata;
 use cargo_metadata::diagnostic::Diagnostic;
 use mutest_engine::os::files;
-use mutest_engine::project::Project;
+use mutest_engine::project::{Project, output};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -40,8 +40,8 @@ pub const MESSAGE_FORMATS: &[MessageFormat] = &[
 
 /// A format that is written as a file in the output folder.
 pub struct FileFormat {
-    /// A user may point `--output` into their sources. The engine then leaves the file out of its
-    /// copy of the workspace only if it knows this name, as it knows `report.sarif`.
+    /// A user may point `--output` at a folder with files of their own, so the engine's
+    /// `project::output` must know this name and how to recognise the file.
     pub file_name: &'static str,
     pub write: fn(&Report, &Destination<'_>, &mut dyn Write) -> Result<()>,
 }
@@ -105,8 +105,17 @@ impl<'a> Destination<'a> {
         self.folder.join(html::FORMAT.file_name)
     }
 
+    /// Fails if saving a report would replace a file that mutest did not write.
+    pub fn ensure_free(&self) -> Result<()> {
+        for format in FILE_FORMATS {
+            output::ensure_replaceable(&self.folder.join(format.file_name))?;
+        }
+        Ok(())
+    }
+
     /// Writes the report in every file format.
     pub fn save(&self, report: &Report) -> Result<()> {
+        self.ensure_free()?;
         files::own(&self.folder);
         for format in FILE_FORMATS {
             let path = self.folder.join(format.file_name);

@@ -34,7 +34,11 @@ fn errors(report: &Report, root: &Path) -> String {
             let place = sources[path].place(mutant);
             let reason = wording::reason_suffix(mutant);
             let text = format!("no verdict for {} at {place}{reason}", mutant.id);
-            out += &labelled_in(RED.bold(), "error", &text);
+            out += &if mutant.was_denied() {
+                labelled("unknown", &text)
+            } else {
+                labelled_in(RED.bold(), "error", &text)
+            };
         }
     }
     out

@@ -1,14 +1,22 @@
 //! The guards that Linux offers against a harmful or runaway test.
 
+#[cfg(seccomp)]
+mod calls;
 mod child;
 mod orphans;
 mod procfs;
 mod protection;
+#[cfg(seccomp)]
 mod sandbox;
+#[cfg(seccomp)]
+mod supervisor;
 mod watch;
 
 pub use child::Child;
 pub use orphans::{Guardian, Subreaper};
 pub use protection::Protection;
+#[cfg(seccomp)]
 pub use sandbox::sandbox;
+#[cfg(seccomp)]
+pub use supervisor::{can_supervise, supervise};
 pub use watch::Watch;

@@ -4,6 +4,7 @@
 //! be confirmed by running it alone.
 
 use libc::*;
+use mutest_protocol::instructions::OWN_PROCESS;
 use seccompiler::SeccompAction::{Allow, Errno, Trap};
 use seccompiler::{
     BackendError, BpfProgram, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
@@ -16,19 +17,19 @@ use std::collections::BTreeMap;
 const HARMLESS: &[c_long] = &[
     // Descriptors that the process already has, or that lead only to itself.
     SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_lseek, SYS_close, SYS_fcntl,
-    SYS_ioctl, SYS_eventfd2, SYS_pipe2, SYS_socketpair,
+    SYS_eventfd2, SYS_pipe2, SYS_socketpair,
     // Looking at files.
     SYS_fstat, SYS_newfstatat, SYS_statx, SYS_getcwd, SYS_readlinkat, SYS_getdents64, SYS_faccessat,
     // Memory.
     SYS_mmap, SYS_munmap, SYS_mprotect, SYS_brk, SYS_mremap, SYS_madvise,
     // Signals.
-    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_tgkill,
+    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack,
     SYS_restart_syscall,
     // Waiting.
     SYS_futex, SYS_sched_yield, SYS_nanosleep, SYS_clock_nanosleep, SYS_ppoll, SYS_epoll_create1,
     SYS_epoll_ctl, SYS_epoll_pwait,
     // The life of a thread or of the process.
-    SYS_set_robust_list, SYS_rseq, SYS_prctl, SYS_prlimit64, SYS_exit, SYS_exit_group,
+    SYS_set_robust_list, SYS_rseq, SYS_prctl, SYS_exit, SYS_exit_group,
     // Questions about the process and the system.
     SYS_sched_getaffinity, SYS_clock_gettime, SYS_getrandom, SYS_getpid, SYS_gettid, SYS_getuid,
     SYS_geteuid, SYS_uname,
@@ -47,13 +48,25 @@ const HARMLESS_LEGACY: &[c_long] = &[
 #[cfg(not(target_arch = "x86_64"))]
 const HARMLESS_LEGACY: &[c_long] = &[];
 
+/// The requests of `ioctl` that ask about a descriptor, or change only this process's use of it.
+const HARMLESS_REQUESTS: [Ioctl; 7] = [
+    TCGETS, TCGETS2, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX,
+];
+
+/// The position of the request among the arguments of `ioctl`.
+const IOCTL_REQUEST: u8 = 1;
+/// The position of the process among the arguments of `tgkill` and of `prlimit64`.
+const TARGET_PROCESS: u8 = 0;
+/// The id by which `prlimit64` means its caller.
+const CALLER: c_int = 0;
+/// The mask that compares a whole argument.
+const ALL_BITS: c_int = -1;
 /// The position of the flags among the arguments of `openat`.
 const OPENAT_FLAGS: u8 = 2;
 /// The position of the flags among the arguments of `clone`.
 const CLONE_FLAGS: u8 = 0;
 
-/// The filters, in the form of `Instructions::sandbox`. There are none on a processor that
-/// seccompiler does not know.
+/// The filters, in the form of `Instructions::sandbox`.
 pub fn sandbox() -> Vec<Vec<u64>> {
     let programs = programs().unwrap_or_default();
     programs
@@ -95,15 +108,26 @@ fn allow_list(architecture: TargetArch) -> Result<BpfProgram, BackendError> {
     allowed.insert(SYS_openat, vec![only_reads]);
     let only_threads = flags_rule(CLONE_FLAGS, CLONE_THREAD, CLONE_THREAD)?;
     allowed.insert(SYS_clone, vec![only_threads]);
+    let only_own_threads = flags_rule(TARGET_PROCESS, ALL_BITS, OWN_PROCESS as c_int)?;
+    allowed.insert(SYS_tgkill, vec![only_own_threads]);
+    let only_own_limits = flags_rule(TARGET_PROCESS, ALL_BITS, CALLER)?;
+    allowed.insert(SYS_prlimit64, vec![only_own_limits]);
+    let requests = HARMLESS_REQUESTS.iter();
+    let requests = requests.map(|&request| flags_rule(IOCTL_REQUEST, ALL_BITS, request as c_int));
+    allowed.insert(SYS_ioctl, requests.collect::<Result<_, _>>()?);
     // The stricter of two filters wins, so this one must let the other answer `clone3`.
     allowed.insert(SYS_clone3, Vec::new());
     SeccompFilter::new(allowed, Trap, Allow, architecture)?.try_into()
 }
 
 /// A rule that holds if the bits of `mask` in the argument at `position` are `wanted`.
-fn flags_rule(position: u8, mask: c_int, wanted: c_int) -> Result<SeccompRule, BackendError> {
-    let comparison = SeccompCmpOp::MaskedEq(mask as u64);
-    let condition =
-        SeccompCondition::new(position, SeccompCmpArgLen::Dword, comparison, wanted as u64)?;
+pub(super) fn flags_rule(
+    position: u8,
+    mask: c_int,
+    wanted: c_int,
+) -> Result<SeccompRule, BackendError> {
+    let comparison = SeccompCmpOp::MaskedEq(u64::from(mask.cast_unsigned()));
+    let wanted = u64::from(wanted.cast_unsigned());
+    let condition = SeccompCondition::new(position, SeccompCmpArgLen::Dword, comparison, wanted)?;
     SeccompRule::new(vec![condition])
 }

@@ -30,7 +30,7 @@ pub struct Trial<'a> {
     misses: Misses,
     /// Some tests reached the mutant in the trace, but kept missing it when it was on.
     was_missed: bool,
-    /// Some test has run the mutant and passed, or is known to pass without being run.
+    /// Some test has run the mutant without killing it, or is known to pass without being run.
     was_met: bool,
 }
 
@@ -179,6 +179,10 @@ impl<'a> Trial<'a> {
             self.was_missed |= run.is_miss();
             return None;
         }
+        if attempt.is_denied() {
+            self.take_denial(test_set, &tests, attempt);
+            return None;
+        }
         let mut witness = confirm::witness(test_set, &tests, load_of(test_set, &tests, &attempt));
         if self.is_last_killer(test_set, tests[0]) {
             witness.history = History::KilledInLastRun;
@@ -188,6 +192,25 @@ impl<'a> Trial<'a> {
         }
         self.plan_confirmation(test_set, tests, &attempt);
         None
+    }
+
+    /// The confinement has stopped these tests. Another test may yet kill the mutant, but it can no
+    /// longer survive.
+    fn take_denial(&mut self, test_set: &TestSet, tests: &[usize], attempt: Attempt) {
+        self.was_met = true;
+        let unknown = attempt.outcome.verdict();
+        self.if_undetected.status = unknown.status;
+        self.if_undetected.reason = unknown.reason;
+        // A whole suite has the access of all its tests, and would let the stopped test out.
+        let runs_whole_suite = |action: &Action| match action {
+            Action::Try(tests) => test_set.is_whole(tests[0]),
+            _ => false,
+        };
+        self.actions.retain(|action| !runs_whole_suite(action));
+        if tests.len() > 1 {
+            let singly = tests.iter().rev().map(|&test| Action::Try(vec![test]));
+            self.actions.extend(singly);
+        }
     }
 
     /// Plans what follows a failure. For a batch, that is first its quickest failing test, then

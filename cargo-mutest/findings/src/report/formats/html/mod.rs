@@ -8,6 +8,7 @@ use crate::report::Report;
 use anyhow::{Context, Result};
 use data::PageData;
 use mutest_engine::os::files;
+use mutest_engine::project::output;
 use serde::Serialize;
 use serde_json::ser::Formatter;
 use std::io::{self, Write};
@@ -61,6 +62,7 @@ pub fn latest_results_page(destination: &Destination<'_>) -> PathBuf {
 
 /// Writes the report as a page at this path.
 pub fn save(report: &Report, path: &Path) -> Result<()> {
+    output::ensure_replaceable(path)?;
     files::write_with(path, |out| write(report, out))
 }
 
