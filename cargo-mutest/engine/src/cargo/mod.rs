@@ -209,7 +209,12 @@ impl Cargo {
         command
             .env("CARGO_TERM_COLOR", "never")
             .env("CARGO_TERM_PROGRESS_WHEN", "never");
-        process::run(command, &self.scratch().join("cargo-output"), limits)
+        let output = self.scratch().join("cargo-output");
+        let limits = limits.map(|limits| Limits {
+            cargo_output: Some(&output),
+            ..limits
+        });
+        process::run(command, &output, limits)
     }
 
     /// The variable that names cargo's test runner for the target in use.

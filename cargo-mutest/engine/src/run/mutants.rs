@@ -141,7 +141,7 @@ fn test_switched<'a>(
         }
         Runner::Simple { unmutated_cost } => {
             let cargo_test = baseline::cargo_test(pass, suites);
-            testing.run_simple(cargo_test, unmutated_cost, test_set, &untested)
+            testing.run_simple(cargo_test, unmutated_cost, test_set, &linked)
         }
     };
     match end {

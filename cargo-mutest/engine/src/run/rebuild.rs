@@ -4,7 +4,7 @@ use super::Context;
 use super::journal::Journal;
 use super::listener::Events;
 use super::runners::TestingEnd;
-use crate::model::event::{Event, Phase};
+use crate::model::event::{Event, Phase, TestSummary};
 use crate::model::exit::Exit;
 use crate::model::mutant::Mutant;
 use crate::model::text::{self, count};
@@ -70,12 +70,22 @@ pub fn test_each(
     );
     let mut progress = Progress::new(mutants.len());
     let mut worklist = Worklist::new(mutants);
+    let mut named_flaky = judge.flaky_tests().len();
     while let Some(mutant) = worklist.take_next() {
         let verdict = resume_or_judge(context, mutant, &mut judge, journal)?;
         worklist.record(mutant, &verdict);
         journal.add(&journal_key(mutant), &verdict)?;
         progress.advance(verdict.status);
         emit(events, mutant, verdict);
+        audit(
+            context,
+            &worklist.take_unaudited(),
+            &mut judge,
+            journal,
+            events,
+        )?;
+        name_flaky_tests(&judge.flaky_tests()[named_flaky..], mutant, events);
+        named_flaky = judge.flaky_tests().len();
 
         // A test may just have proved flaky. The mutants that it killed are tried again.
         for doubtful in worklist.withdraw_kills(judge.flaky_tests()) {
@@ -89,6 +99,47 @@ pub fn test_each(
     }
     events.end_phase(Phase::Constants);
     Ok(TestingEnd::Complete)
+}
+
+/// Runs the controls that the kills of these mutants did without. If the unedited tests no longer
+/// pass, those kills prove nothing.
+fn audit(
+    context: Context<'_>,
+    killed: &[&Mutant],
+    judge: &mut EditJudge<'_>,
+    journal: &mut Journal,
+    events: &mut Events<'_>,
+) -> Result<()> {
+    let Some(last) = killed.last() else {
+        return Ok(());
+    };
+    let original = &context.sources.files[&last.file].text;
+    let no_edit = Edit {
+        path: &last.file,
+        original,
+        mutated: original,
+    };
+    if let Some(reason) = judge.audit(no_edit)? {
+        for mutant in killed {
+            let verdict = Verdict::new(Status::RuntimeError, reason);
+            journal.add(&journal_key(mutant), &verdict)?;
+            emit(events, mutant, verdict);
+        }
+    }
+    Ok(())
+}
+
+/// Reports tests that have proved flaky with this mutant. Cargo's output does not give their files.
+fn name_flaky_tests(tests: &[TestName], mutant: &Mutant, events: &mut Events<'_>) {
+    for name in tests {
+        let summary = TestSummary {
+            id: name.clone(),
+            name: name.clone(),
+            flaky: true,
+            ..TestSummary::default()
+        };
+        events.emit(Event::Tested(&mutant.file, summary));
+    }
 }
 
 /// Builds the unedited copy, and checks that its tests pass.

@@ -8,13 +8,14 @@ use crate::model::mutant::Mutant;
 use crate::model::verdict::{TestName, Verdict};
 use crate::progress::Progress;
 use crate::project::Project;
+use crate::verdict::kill;
 use crate::verdict::schedule::Pool;
 use crate::verdict::schedule::test_set::{Test, TestSet};
 use crate::verdict::schedule::trust::Evidence;
 use crate::verdict::trace::facts::Coverage;
 use crate::verdict::trace::reach;
 use crate::verdict::trial::Trials;
-use crate::verdict::whole_suite::Judge;
+use crate::verdict::whole_suite::{Judge, Worklist};
 use anyhow::Result;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -77,7 +78,8 @@ impl Testing<'_, '_, '_> {
         Ok(self.end_after(flow))
     }
 
-    /// Tests the mutants with the small runner.
+    /// Tests the mutants with the small runner. It too tries a resumed kill again if the test
+    /// proves flaky.
     pub fn run_simple(
         mut self,
         cargo_test: CargoTest<'_>,
@@ -90,7 +92,8 @@ impl Testing<'_, '_, '_> {
         }
         let known_flaky = test_set.flaky_names();
         let mut judge = Judge::new(known_flaky.clone());
-        let flow = cargo_test.test_each(mutants, unmutated_cost, &mut judge, |mutant, verdict| {
+        let worklist = self.worklist(mutants, &known_flaky);
+        let flow = cargo_test.test_each(worklist, unmutated_cost, &mut judge, |mutant, verdict| {
             let verdict = match_to_test_set(self.coverage, test_set, mutant, verdict);
             self.take_verdict(test_set, mutant, verdict)
         });
@@ -100,6 +103,23 @@ impl Testing<'_, '_, '_> {
             }
         }
         Ok(self.end_after(flow?))
+    }
+
+    /// The mutants that lack a resumed verdict which still holds, and the kills among the others.
+    fn worklist<'m>(&self, mutants: &[&'m Mutant], flaky: &[TestName]) -> Worklist<'m> {
+        let resumed = |mutant: &Mutant| {
+            let verdict = self.journal.resumed.get(&mutant.id);
+            verdict.filter(|verdict| !kill::is_withdrawn(verdict, flaky))
+        };
+        let mut untested = mutants.to_vec();
+        untested.retain(|mutant| resumed(mutant).is_none());
+        let mut worklist = Worklist::new(&untested);
+        for mutant in mutants {
+            if let Some(verdict) = resumed(mutant) {
+                worklist.record(mutant, verdict);
+            }
+        }
+        worklist
     }
 
     fn take_verdict(

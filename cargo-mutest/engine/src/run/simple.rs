@@ -96,12 +96,11 @@ impl CargoTest<'_> {
     /// `Break`. The judge repeats a failing run as the rule in `verdict::kill` asks.
     pub fn test_each(
         self,
-        mutants: &[&Mutant],
+        mut worklist: Worklist<'_>,
         unmutated_cost: Cost,
         judge: &mut Judge,
         mut emit: impl FnMut(&Mutant, Verdict) -> Result<ControlFlow<()>>,
     ) -> Result<ControlFlow<()>> {
-        let mut worklist = Worklist::new(mutants);
         while let Some(mutant) = worklist.take_next() {
             let mut suite = SwitchedSuite {
                 cargo_test: self,
@@ -111,6 +110,10 @@ impl CargoTest<'_> {
             let verdict = judge.judge(&mut suite, History::Unknown)?;
             worklist.record(mutant, &verdict);
             let mut should_stop = emit(mutant, verdict)?.is_break();
+            if !should_stop && !worklist.take_unaudited().is_empty() {
+                // Each kill had a control that passed, so it stands even if these all fail.
+                judge.audit(&mut suite)?;
+            }
 
             // A test may just have proved flaky. The mutants that it killed are tried again.
             for doubtful in worklist.withdraw_kills(judge.flaky_tests()) {

@@ -10,6 +10,9 @@
 //!
 //! The last two steps are left out only where they could add nothing ([`Witness::is_enough`]).
 //!
+//! A test may turn flaky after its first controls, so the killers get more at the end of the run.
+//! That is the *audit*.
+//!
 //! A pass in a process that never ran the mutant says nothing, in the first step or in the third.
 //! Such a run is a *miss*, and is made again ([`Misses`]).
 //!
@@ -19,10 +22,13 @@
 use crate::model::cost::Runaway;
 use crate::model::verdict::{TestName, Verdict};
 use crate::testing::{Attempt, Outcome};
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 /// The number of controls before the first kill of a test that is not sandboxed.
 pub const FIRST_CONTROLS: u32 = 12;
+/// However slow the tests are, they get one in this many of the controls that were asked for.
+const MOST_REDUCTION: u32 = 3;
 /// The time that a control may take, on average, before a test gets fewer of them.
 const TIME_FOR_A_CONTROL: Duration = Duration::from_millis(200);
 
@@ -73,7 +79,8 @@ impl Misses {
     /// miss. Slow tests get fewer tries, as they get fewer controls.
     pub fn should_retry(&mut self, run: MutatedRun<'_>, time: Duration) -> bool {
         self.count += 1;
-        let should_retry = run.is_miss() && !are_enough_controls(self.count, MOST_MISSES, time);
+        let should_retry =
+            run.is_miss() && !Budget::for_runs(MOST_MISSES).is_spent(self.count, time);
         if !should_retry {
             self.count = 0;
         }
@@ -90,6 +97,8 @@ pub struct Witness {
     pub is_sandboxed: bool,
     /// The failure cannot be that of a time bound which a busy machine has missed.
     pub is_load_ruled_out: bool,
+    /// A control between two runs of the mutant would take two builds, so it is left to the audit.
+    pub needs_build_for_control: bool,
     pub history: History,
 }
 
@@ -130,11 +139,11 @@ impl Witness {
     }
 
     /// The number of controls to run between the first failure and its repeat. Slow tests get
-    /// fewer: see [`are_enough_controls`].
+    /// fewer: see [`Budget`].
     ///
     /// A sandboxed test needs so few here because it runs up to twelve more at the end of the run.
     pub fn controls(self) -> u32 {
-        if self.has_no_other_cause() {
+        if self.has_no_other_cause() || (self.is_proven && self.needs_build_for_control) {
             0
         } else if self.is_proven || self.is_sandboxed {
             1
@@ -149,19 +158,38 @@ impl Witness {
     }
 }
 
-/// Whether `done` controls that took `each` will do, where `wanted` were asked for. Slow tests
-/// get as few as a third.
-pub fn are_enough_controls(done: u32, wanted: u32, each: Duration) -> bool {
-    let is_out_of_time = each * (done + 1) > TIME_FOR_A_CONTROL * wanted;
-    done >= wanted || (done >= wanted.div_ceil(3) && is_out_of_time)
+/// How many runs a series makes, such as a series of controls.
+pub struct Budget {
+    /// The fewest and the most runs.
+    pub runs: RangeInclusive<u32>,
+    /// Once it has made the fewest runs, the series ends before it would exceed this time.
+    pub time: Duration,
+}
+
+impl Budget {
+    /// A budget of `wanted` runs, or of as few as a third of that if the tests are slow.
+    pub fn for_runs(wanted: u32) -> Budget {
+        Budget {
+            runs: wanted.div_ceil(MOST_REDUCTION)..=wanted,
+            time: TIME_FOR_A_CONTROL * wanted,
+        }
+    }
+
+    /// Whether the series may end after `done` runs, if each takes this long.
+    pub fn is_spent(&self, done: u32, each: Duration) -> bool {
+        let is_out_of_time = each * (done + 1) > self.time;
+        done >= *self.runs.end() || (done >= *self.runs.start() && is_out_of_time)
+    }
 }
 
 /// Whether a verdict no longer holds, because its killer is among the flaky tests.
 pub fn is_withdrawn(verdict: &Verdict, flaky: &[TestName]) -> bool {
-    verdict
-        .killer
-        .as_ref()
-        .is_some_and(|killer| flaky.contains(killer))
+    let Some(killer) = &verdict.killer else {
+        return false;
+    };
+    // Where several binaries share a name, mutest's own name has the file after it.
+    let is_killer = |test: &TestName| killer == test || killer.starts_with(&format!("{test} ("));
+    flaky.iter().any(is_killer)
 }
 
 #[cfg(test)]
@@ -178,6 +206,7 @@ mod tests {
         is_proven: true,
         is_sandboxed: true,
         is_load_ruled_out: true,
+        needs_build_for_control: false,
         history: History::Unknown,
     };
 
@@ -275,7 +304,8 @@ mod tests {
     fn slow_tests_get_fewer_controls_but_never_under_a_third() {
         for (milliseconds, expected) in [(1, 12), (300, 8), (9000, 4)] {
             let each = Duration::from_millis(milliseconds);
-            let enough = (1..20).find(|&done| are_enough_controls(done, FIRST_CONTROLS, each));
+            let enough =
+                (1..20).find(|&done| Budget::for_runs(FIRST_CONTROLS).is_spent(done, each));
             assert_eq!(enough, Some(expected));
         }
     }

@@ -68,6 +68,18 @@ impl<'a> EditJudge<'a> {
             .put(edit.path, edit.original.to_owned())?;
         Ok(verdict)
     }
+
+    /// Runs the controls that follow the last edit, of which any will do as `edit`. Returns the
+    /// reason if the unedited tests no longer pass.
+    pub fn audit(&mut self, edit: Edit<'_>) -> Result<Option<&'static str>> {
+        let mut suite = EditedCopy {
+            project: self.project,
+            copy: &mut self.copy,
+            edit,
+            built: Code::Mutated,
+        };
+        self.judge.audit(&mut suite)
+    }
 }
 
 fn test_commands(project: &Project, flaky: &[TestName]) -> TestCommands {
@@ -124,6 +136,10 @@ impl WholeSuite for EditedCopy<'_, '_> {
     /// Plain code logs nothing, and an edited constant may take effect in the compiler. So every
     /// run of the edited copy counts as a run of the mutant.
     fn has_reached(&self, _: &Attempt) -> bool {
+        true
+    }
+
+    fn needs_builds(&self) -> bool {
         true
     }
 }

@@ -52,6 +52,9 @@ pub struct Limits<'a> {
     pub timeout: BaselineTimeout,
     /// A flag that is kept true while the process only waits.
     pub is_waiting: Option<&'a AtomicBool>,
+    /// If the process is cargo, the file with its output. The time for which cargo waits for
+    /// another build to give up a lock counts towards no limit.
+    pub cargo_output: Option<&'a Path>,
 }
 
 /// A shorter limit on processor time, for a process in which a loop has passed its budget.
@@ -74,6 +77,7 @@ impl Limits<'_> {
         tests: 1,
         is_sandboxed: false,
         is_waiting: None,
+        cargo_output: None,
         timeout: BaselineTimeout {
             cpu: None,
             total: None,

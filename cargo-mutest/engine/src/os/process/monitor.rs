@@ -5,6 +5,7 @@ use crate::model::cost::{Runaway, Sample, Slowness};
 use crate::os::platform::Child;
 use mutest_protocol::event::Event;
 use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -18,6 +19,13 @@ const LONGEST_TICK: Duration = Duration::from_millis(100);
 /// A loop with this many iterations has taken about [`SPIN_TIME`] by itself, so it counts as
 /// endless however slow the rest of its test is.
 const ENDLESS_ITERATIONS: u64 = 1 << 27;
+
+/// What cargo prints before it waits for another build, such as that of the user's editor.
+const LOCK_NOTICE: &str = "Blocking waiting for file lock";
+/// That notice lies within this many bytes of the end of cargo's output.
+const LOCK_NOTICE_BYTES: u64 = 512;
+/// A longer wait counts after all, since a test's own cargo may wait for a lock for ever.
+const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(600);
 
 /// What is known of one running process, from the samples so far.
 pub struct Monitor<'a> {
@@ -71,6 +79,11 @@ impl<'a> Monitor<'a> {
         let limits = self.limits?;
         let sample = child.sample(limits.is_sandboxed);
         self.publish_waiting(!sample.is_busy);
+        let may_wait = !sample.is_busy && self.started.elapsed() < LONGEST_LOCK_WAIT;
+        if may_wait && limits.cargo_output.is_some_and(ends_in_lock_notice) {
+            self.last_sampled = Instant::now();
+            return None;
+        }
         self.count_time(&sample);
         self.count_output(&limits);
         self.peak_memory = self.peak_memory.max(sample.memory);
@@ -190,7 +203,55 @@ fn spinning_iterations(log: &Path, age: Duration) -> Option<u64> {
         .max()
 }
 
+fn ends_in_lock_notice(output: &Path) -> bool {
+    let read_end = || -> std::io::Result<Vec<u8>> {
+        let mut file = File::open(output)?;
+        let start = file.metadata()?.len().saturating_sub(LOCK_NOTICE_BYTES);
+        file.seek(SeekFrom::Start(start))?;
+        let mut end = Vec::new();
+        file.take(LOCK_NOTICE_BYTES).read_to_end(&mut end)?;
+        Ok(end)
+    };
+    let end = read_end().unwrap_or_default();
+    let end = String::from_utf8_lossy(&end);
+    let last_line = end.lines().next_back().unwrap_or_default();
+    last_line.trim_start().starts_with(LOCK_NOTICE)
+}
+
 fn time_since_write(file: &Path) -> Option<Duration> {
     let modified = file.metadata().ok()?.modified().ok()?;
     modified.elapsed().ok()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::os::{files, process};
+    use std::process::Command;
+
+    #[test]
+    fn waiting_for_the_lock_of_another_build_passes_no_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        files::own(folder.path());
+        let output = folder.path().join("output");
+        let limits = Limits {
+            blocked: Duration::from_millis(100),
+            cargo_output: Some(&output),
+            ..Limits::NONE
+        };
+        let runaway = |script: &str| {
+            let mut command = Command::new("sh");
+            command.args(["-c", script]);
+            process::run(&mut command, &output, Some(limits))
+                .unwrap()
+                .runaway
+        };
+
+        let notice = "echo '    Blocking waiting for file lock on build directory'";
+        assert_eq!(runaway(&format!("{notice}; sleep 0.5")), None);
+        assert_eq!(
+            runaway(&format!("{notice}; echo Running; sleep 30")),
+            Some(Runaway::Blocked(limits.blocked))
+        );
+    }
 }

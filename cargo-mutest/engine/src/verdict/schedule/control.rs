@@ -4,14 +4,9 @@ use super::test_set::TestSet;
 use super::trust::Evidence;
 use super::{Step, Task};
 use crate::testing::{Attempt, Isolation, Outcome};
+use crate::verdict::kill::Budget;
 use mutest_protocol::instructions::Mode;
-use std::ops::RangeInclusive;
-use std::time::Duration;
 
-/// The time allowed for each run of a control, on average. Slower tests get fewer runs.
-const TIME_PER_RUN: Duration = Duration::from_millis(200);
-/// However slow its tests are, a control makes one in this many of the runs that were asked for.
-const MAX_RUN_REDUCTION: u32 = 3;
 /// The most runs that an [`Investigation`] makes.
 const INVESTIGATION_RUNS: u32 = 12;
 
@@ -30,10 +25,7 @@ pub enum Health {
 /// and with no job beside them that could change their result.
 pub struct Control {
     tests: Vec<usize>,
-    /// The fewest and the most runs to make.
-    wanted_runs: RangeInclusive<u32>,
-    /// Once it has made the fewest runs, the control ends before it would exceed this time.
-    budget: Duration,
+    budget: Budget,
     runs: u32,
     passes: u32,
     /// If the control runs a whole suite, these are the members of the suite that have failed.
@@ -43,28 +35,17 @@ pub struct Control {
 impl Control {
     /// A control of `most_runs` runs, or of as few as a third of that if the tests are slow.
     pub fn new(tests: &[usize], most_runs: u32) -> Control {
-        let fewest_runs = most_runs.div_ceil(MAX_RUN_REDUCTION);
-        Control::within(tests, fewest_runs..=most_runs, TIME_PER_RUN * most_runs)
+        Control::within(tests, Budget::for_runs(most_runs))
     }
 
-    /// A control that makes as many of `wanted_runs` as fit into `budget`.
-    pub fn within(tests: &[usize], wanted_runs: RangeInclusive<u32>, budget: Duration) -> Control {
+    pub fn within(tests: &[usize], budget: Budget) -> Control {
         Control {
             tests: tests.to_vec(),
-            wanted_runs,
             budget,
             runs: 0,
             passes: 0,
             failed_members: Vec::new(),
         }
-    }
-
-    /// Whether the control may end after `runs` runs, if each takes `time_per_run`.
-    pub fn is_enough(&self, runs: u32, time_per_run: Duration) -> bool {
-        let has_fewest = runs >= *self.wanted_runs.start();
-        let has_most = runs >= *self.wanted_runs.end();
-        let next_exceeds_budget = time_per_run * (runs + 1) > self.budget;
-        has_most || (has_fewest && next_exceeds_budget)
     }
 
     /// Counts one run. Returns the health of the tests if that is now known.
@@ -87,7 +68,7 @@ impl Control {
             self.restart_without_failed_members(test_set);
             return None;
         }
-        if !self.is_enough(self.runs, attempt.cost.wall) {
+        if !self.budget.is_spent(self.runs, attempt.cost.wall) {
             None
         } else if self.passes > 0 {
             Some(Health::Passes)

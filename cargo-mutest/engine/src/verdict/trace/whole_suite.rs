@@ -4,13 +4,13 @@ use super::TracedTest;
 use crate::model::cost::{BaselineTimeout, Runaway, Slowness};
 use crate::testing::suite::Kind;
 use crate::testing::{Attempt, Isolation, Outcome, libtest};
-use crate::verdict::schedule::control::Control;
+use crate::verdict::kill::Budget;
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::schedule::trust::Evidence;
 use crate::verdict::schedule::{Step, Task};
 use mutest_protocol::instructions::Mode;
 
-/// The most runs of a suite that keeps failing. A slow suite gets fewer, as in a [`Control`].
+/// The most runs of a suite that keeps failing. A slow suite gets fewer.
 const MOST_RUNS: u32 = 8;
 
 /// A task that runs a suite until it passes, or until it has failed often enough to be believed.
@@ -114,8 +114,8 @@ impl Task for WholeSuite {
         }
 
         let has_passed = matches!(attempt.outcome, Outcome::Passed | Outcome::NotRun);
-        let control = Control::new(&[self.test], MOST_RUNS);
-        if has_passed || control.is_enough(self.runs, attempt.cost.wall) {
+        let budget = Budget::for_runs(MOST_RUNS);
+        if has_passed || budget.is_spent(self.runs, attempt.cost.wall) {
             self.end_with(attempt)
         } else {
             self.run_suite()

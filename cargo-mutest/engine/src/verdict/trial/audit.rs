@@ -3,11 +3,14 @@
 //! A sandboxed test does not get a control for each of its kills. Yet it may be flaky, or what it
 //! reads may have changed on the way. So the sandboxed killers run again with no mutant on, and
 //! one that fails is marked as flaky, which withdraws its kills.
+//!
+//! Any other test gets one control for each kill. That cannot expose a test which has begun to fail
+//! in every second run, so such a killer runs twice in a row here.
 
 use super::batch;
 use crate::testing::{Attempt, Isolation};
-use crate::verdict::kill;
-use crate::verdict::schedule::control::{Control, Health};
+use crate::verdict::kill::{self, Budget};
+use crate::verdict::schedule::control::{Control, Health, Investigation};
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::schedule::trust::{Evidence, Trust};
 use crate::verdict::schedule::{self, Pool, Step, Task, finish};
@@ -19,6 +22,9 @@ use std::time::Duration;
 /// The time for all the controls of one batch. A slow batch gets as few as one.
 const AUDIT_TIME: Duration = Duration::from_millis(300);
 
+/// The number of controls for a killer that is not sandboxed.
+const UNSANDBOXED_CONTROLS: u32 = 2;
+
 /// Tests with the same key may be audited in one process.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct GroupKey {
@@ -27,8 +33,65 @@ struct GroupKey {
     slow_test: Option<usize>,
 }
 
-/// Runs the controls of the sandboxed tests that have killed.
+/// Runs the controls of the tests that have killed.
 pub fn audit(pool: Pool<'_>, test_set: &mut TestSet) -> Result<ControlFlow<()>> {
+    let rechecks: Vec<Recheck> = (0..test_set.tests.len())
+        .filter(|&test| needs_recheck(test_set, test))
+        .map(Recheck::new)
+        .collect();
+    let go_on = |_: &mut TestSet, ()| Ok(ControlFlow::Continue(()));
+    if schedule::run(pool, test_set, rechecks, go_on)?.is_break() {
+        return Ok(ControlFlow::Break(()));
+    }
+    audit_sandboxed(pool, test_set)
+}
+
+/// Whether a test outside the sandbox has a kill that did not come right after its first controls.
+fn needs_recheck(test_set: &TestSet, test: usize) -> bool {
+    let test = &test_set.tests[test];
+    let is_trusted_outside =
+        matches!(test.trust, Trust::Trusted(isolation) if isolation != Isolation::Sandboxed);
+    is_trusted_outside && test.kills.values().flatten().count() > 1
+}
+
+/// A task that runs the last controls of a test outside the sandbox. A failure there may be the
+/// doing of the last mutant or of a busy machine, so only an investigation can blame the test.
+enum Recheck {
+    Control { test: usize, control: Control },
+    Investigation(Investigation),
+}
+
+impl Recheck {
+    fn new(test: usize) -> Recheck {
+        let budget = Budget {
+            runs: UNSANDBOXED_CONTROLS..=UNSANDBOXED_CONTROLS,
+            time: Duration::ZERO,
+        };
+        let control = Control::within(&[test], budget);
+        Recheck::Control { test, control }
+    }
+}
+
+impl Task for Recheck {
+    type Output = ();
+
+    fn step(&mut self, test_set: &mut TestSet, last: Option<Attempt>) -> Step<()> {
+        match self {
+            Recheck::Control { test, control } => {
+                if finish!(control.step(test_set, last)) != Health::Passes {
+                    *self = Recheck::Investigation(Investigation::new(*test));
+                    return self.step(test_set, None);
+                }
+            }
+            Recheck::Investigation(investigation) => {
+                finish!(investigation.step(test_set, last));
+            }
+        }
+        Step::Done(())
+    }
+}
+
+fn audit_sandboxed(pool: Pool<'_>, test_set: &mut TestSet) -> Result<ControlFlow<()>> {
     let mut groups: BTreeMap<GroupKey, Vec<usize>> = BTreeMap::new();
     for (index, test) in test_set.tests.iter().enumerate() {
         if test.trust != Trust::Trusted(Isolation::Sandboxed) {
@@ -69,9 +132,13 @@ struct Audit {
 
 impl Audit {
     fn new(tests: &[usize]) -> Audit {
+        let budget = Budget {
+            runs: 1..=kill::FIRST_CONTROLS,
+            time: AUDIT_TIME,
+        };
         Audit {
             tests: tests.to_vec(),
-            control: Control::within(tests, 1..=kill::FIRST_CONTROLS, AUDIT_TIME),
+            control: Control::within(tests, budget),
             failed: Vec::new(),
             waiting: Vec::new(),
         }

@@ -6,12 +6,15 @@
 #[cfg(test)]
 mod tests;
 
-use super::kill::{self, History, Misses, MutatedRun, Witness};
+use super::kill::{self, Budget, History, Misses, MutatedRun, Witness};
 use crate::model::mutant::Mutant;
 use crate::model::verdict::{Status, TestName, Verdict};
 use crate::testing::{Attempt, Outcome};
 use anyhow::Result;
 use std::collections::VecDeque;
+
+/// The number of controls in an audit. Slow tests get two, which still shows one that alternates.
+const AUDIT_CONTROLS: u32 = 6;
 
 /// The code that the tests run against.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +30,11 @@ pub trait WholeSuite {
 
     /// Whether this attempt ran the mutated code.
     fn has_reached(&self, attempt: &Attempt) -> bool;
+
+    /// Whether going from the mutant to the original, or back, takes a build.
+    fn needs_builds(&self) -> bool {
+        false
+    }
 }
 
 /// Judges one mutant after another, and remembers what it has learned about the tests.
@@ -64,6 +72,7 @@ impl Judge {
         loop {
             let witness = Witness {
                 is_proven: self.is_proven,
+                needs_build_for_control: suite.needs_builds(),
                 history,
                 ..Witness::default()
             };
@@ -92,6 +101,18 @@ impl Judge {
         }
     }
 
+    /// Runs the controls that follow the last mutant, in which a test may yet prove flaky. Returns
+    /// the reason if the tests can no longer judge any mutant.
+    pub fn audit(&mut self, suite: &mut dyn WholeSuite) -> Result<Option<&'static str>> {
+        loop {
+            match self.run_controls(suite, AUDIT_CONTROLS)? {
+                Controls::Pass => return Ok(None),
+                Controls::FoundFlakyTest => {}
+                Controls::Fail(reason) => return Ok(Some(reason)),
+            }
+        }
+    }
+
     /// Runs the tests with the mutant on again, and more often if they then miss the mutant.
     fn repeat(&self, suite: &mut dyn WholeSuite) -> Result<Attempt> {
         let mut misses = Misses::default();
@@ -108,6 +129,9 @@ impl Judge {
     }
 
     fn run_controls(&mut self, suite: &mut dyn WholeSuite, mut wanted: u32) -> Result<Controls> {
+        if wanted == 0 {
+            return Ok(Controls::Pass);
+        }
         let mut attempt = suite.run(Code::Original, &self.flaky)?;
         if attempt.outcome != Outcome::Passed {
             // The mutant may have left something behind that only the next run trips over. So this
@@ -117,7 +141,7 @@ impl Judge {
         }
 
         let mut done = 1;
-        while !kill::are_enough_controls(done, wanted, attempt.cost.wall) {
+        while !Budget::for_runs(wanted).is_spent(done, attempt.cost.wall) {
             let next = suite.run(Code::Original, &self.flaky)?;
             match (&attempt.outcome, &next.outcome) {
                 (Outcome::Passed, Outcome::Passed) => {}
@@ -172,6 +196,8 @@ fn verdict_of(run: MutatedRun<'_>) -> Verdict {
 pub struct Worklist<'a> {
     waiting: VecDeque<&'a Mutant>,
     kills: Vec<Kill<'a>>,
+    /// The mutants that were killed since the last audit.
+    unaudited: Vec<&'a Mutant>,
 }
 
 struct Kill<'a> {
@@ -184,6 +210,7 @@ impl<'a> Worklist<'a> {
         Worklist {
             waiting: mutants.iter().copied().collect(),
             kills: Vec::new(),
+            unaudited: Vec::new(),
         }
     }
 
@@ -193,11 +220,21 @@ impl<'a> Worklist<'a> {
 
     pub fn record(&mut self, mutant: &'a Mutant, verdict: &Verdict) {
         if verdict.status.is_detected() {
+            self.unaudited.push(mutant);
             self.kills.push(Kill {
                 mutant,
                 verdict: verdict.clone(),
             });
         }
+    }
+
+    /// Once no mutant waits, takes those whose kills call for an audit. A single kill does not,
+    /// since it has come right after a full series of controls.
+    pub fn take_unaudited(&mut self) -> Vec<&'a Mutant> {
+        if !self.waiting.is_empty() || self.kills.len() < 2 {
+            return Vec::new();
+        }
+        std::mem::take(&mut self.unaudited)
     }
 
     /// Puts the mutants that a flaky test has killed back on the list, and returns them.

@@ -10,6 +10,7 @@ struct ScriptedSuite {
     /// A letter for each run so far: `m` with the mutant on, and `c` for a control.
     runs: String,
     has_reached: bool,
+    needs_builds: bool,
 }
 
 impl ScriptedSuite {
@@ -18,6 +19,7 @@ impl ScriptedSuite {
             script: script.chars().collect(),
             runs: String::new(),
             has_reached: true,
+            needs_builds: false,
         }
     }
 }
@@ -44,6 +46,10 @@ impl WholeSuite for ScriptedSuite {
 
     fn has_reached(&self, _: &Attempt) -> bool {
         self.has_reached
+    }
+
+    fn needs_builds(&self) -> bool {
+        self.needs_builds
     }
 }
 
@@ -129,4 +135,27 @@ fn the_kills_of_a_flaky_test_come_back_once() {
     assert!(worklist.withdraw_kills(&flaky).is_empty());
     assert_eq!(worklist.take_next().unwrap().id, "unsteady");
     assert!(worklist.take_next().is_none());
+}
+
+#[test]
+fn where_a_control_takes_a_build_only_the_first_kill_has_any() {
+    let mut judge = Judge::new(Vec::new());
+    for (script, runs) in [("fppppppppppppf", "mccccccccccccm"), ("ff", "mm")] {
+        let mut suite = ScriptedSuite::new(script);
+        suite.needs_builds = true;
+        let verdict = judge.judge(&mut suite, History::Unknown).unwrap();
+        assert_eq!(verdict.status, Status::Killed);
+        assert_eq!(suite.runs, runs);
+    }
+}
+
+#[test]
+fn the_audit_finds_a_test_that_has_begun_to_alternate_or_to_fail() {
+    let mut judge = proven();
+    assert_eq!(judge.audit(&mut ScriptedSuite::new("p")).unwrap(), None);
+    assert!(judge.audit(&mut ScriptedSuite::new("f")).unwrap().is_some());
+    assert!(judge.flaky_tests().is_empty());
+
+    assert_eq!(judge.audit(&mut ScriptedSuite::new("pf")).unwrap(), None);
+    assert_eq!(judge.flaky_tests(), [TestName::from("test")]);
 }

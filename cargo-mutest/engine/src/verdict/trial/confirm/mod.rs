@@ -12,7 +12,7 @@
 mod tests;
 
 use crate::testing::{Attempt, Isolation, Outcome};
-use crate::verdict::kill::{self, History, Misses, MutatedRun, Witness};
+use crate::verdict::kill::{self, Misses, MutatedRun, Witness};
 use crate::verdict::schedule::control::{Control, Health, Investigation};
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::schedule::trust::{Evidence, Trust};
@@ -86,7 +86,7 @@ pub fn witness(test_set: &TestSet, tests: &[usize], load: Load) -> Witness {
         is_proven: matches!(trust, Trust::Trusted(_)),
         is_sandboxed: trust.isolation() == Isolation::Sandboxed,
         is_load_ruled_out: load == Load::RuledOut,
-        history: History::Unknown,
+        ..Witness::default()
     }
 }
 

@@ -282,3 +282,22 @@ fn a_slow_test_runs_in_full_for_one_control_and_one_audit_however_many_it_kills(
     assert_eq!(statuses(&verdicts), [Status::Killed; 5]);
     assert_eq!(full_runs, 2);
 }
+
+#[test]
+fn an_unsandboxed_test_that_begins_to_alternate_loses_the_kills_that_it_got_by_that() {
+    let mut test_set = test_set(1, 1);
+    let mut runs = 0_u32;
+    let verdicts = judge(&mut test_set, 2, |job| {
+        runs += 1;
+        // The first mutant takes a failure, twelve controls and a repeat.
+        let has_turned = runs > 14;
+        let fails = if has_turned {
+            !runs.is_multiple_of(2)
+        } else {
+            variant(job) == 1
+        };
+        Ok(attempt(job, |_| fails))
+    });
+    assert_eq!(statuses(&verdicts), [Status::Survived; 2]);
+    assert_eq!(test_set.tests[1].trust, Trust::Flaky);
+}
