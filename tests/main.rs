@@ -10,6 +10,7 @@ mod cargo_setups;
 mod changes;
 mod commands;
 mod confinement;
+mod constants;
 mod daily;
 mod diagnosis;
 mod editors;

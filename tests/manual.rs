@@ -146,6 +146,10 @@ fn each_operator_makes_exactly_the_mutants_that_its_section_shows() {
         .split("\n## ")
         .filter_map(|section| section.split_once('\n'))
     {
+        // Its mutants need the derive macros of other crates, so its section has a table.
+        if name == "attribute" {
+            shown.push(name);
+        }
         let [("diff", diff)] = blocks(section)[..] else {
             continue;
         };

@@ -3,7 +3,7 @@
 //! | From | To | Module |
 //! |---|---|---|
 //! | the user's source | the macro and the runner | `markers`, `test_code`, `noise` |
-//! | the runner | the macro | `plan`, `declarations` |
+//! | the runner | the macro | `plan`, `declarations`, `constants` |
 //! | the macro | the runner | `listing`, `question` |
 //! | the runner | a test process | `instructions` |
 //! | a test process | the runner | `event`, and to explain survivors `inspect` |
@@ -11,6 +11,8 @@
 //!
 //! Nothing here is a stable interface.
 
+#[cfg(feature = "compile-time")]
+pub mod constants;
 #[cfg(feature = "compile-time")]
 pub mod declarations;
 #[cfg(feature = "run-time")]

@@ -41,6 +41,8 @@ pub struct Extent {
 pub enum Line {
     Function(ListedFunction),
     Note(Note),
+    /// The attribute with this argument was expanded, so `cfg` keeps the code that it stands on.
+    Witness(String),
 }
 
 /// A remark of the macro for the user, about one line of their source.
@@ -62,6 +64,10 @@ pub struct ListedFunction {
     /// Where its body is.
     pub extent: Option<Extent>,
     pub is_const_fn: bool,
+    /// Whether it is the value of a constant, which the compiler evaluates.
+    pub is_constant: bool,
+    /// Whether only the family `constant` opts it in, to which its older mutants then belong.
+    pub is_opted_in_by_name: bool,
     /// Whether it returns `impl Trait`.
     pub is_opaque: bool,
     pub mutants: Vec<ListedMutant>,
@@ -147,7 +153,7 @@ pub enum Fate {
     Unselected,
     /// The plan's history says that it cannot be built.
     Withdrawn,
-    /// It lies in the value of a constant, so only a plain edit can make it.
+    /// It lies in the value of a constant that is not switched, so only a plain edit can make it.
     Constant,
     /// Its function is too large for another switch or copy.
     TooLarge,

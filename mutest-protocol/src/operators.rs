@@ -2,7 +2,7 @@
 
 /// The name of each family. It serves as the value of a flag, as an argument of `skip(..)`, as a
 /// label in reports, and as a heading in the docs.
-pub const OPERATORS: [&str; 35] = [
+pub const OPERATORS: [&str; 37] = [
     "comparison",
     "condition",
     "logic",
@@ -38,6 +38,8 @@ pub const OPERATORS: [&str; 35] = [
     "state",
     SQL,
     REGEX,
+    CONSTANT,
+    ATTRIBUTE,
 ];
 
 pub const SQL: &str = "sql";
@@ -46,6 +48,21 @@ pub const REGEX: &str = "regex";
 /// Whether a family edits the text in a string, so that the runner finds its mutants.
 pub fn changes_strings(name: &str) -> bool {
     name == SQL || name == REGEX
+}
+
+/// The family for the values of constants. It also selects every other family's mutants in them.
+pub const CONSTANT: &str = "constant";
+
+/// The family for the attributes of serde, validator and garde.
+pub const ATTRIBUTE: &str = "attribute";
+
+/// How many families the first release had.
+const FIRST_RELEASE_FAMILIES: usize = 30;
+
+/// Whether the first release had this family. A project may have pinned those families, so they
+/// never try a mutant that they did not try then.
+pub fn is_from_first_release(family: &str) -> bool {
+    OPERATORS[..FIRST_RELEASE_FAMILIES].contains(&family)
 }
 
 /// The name for all the families that go by syntax alone, which come first in [`OPERATORS`].

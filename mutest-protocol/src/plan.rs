@@ -1,5 +1,6 @@
 //! What the runner asks of the macro, which it passes as JSON.
 
+use crate::constants::ConstantsPlan;
 use crate::declarations::Declarations;
 use crate::listing::Point;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,8 @@ use std::path::PathBuf;
 pub const VARIABLE: &str = "MUTEST_COMPILATION";
 /// The argument of the attribute that the runner puts on items. It opts nothing in by itself.
 pub const INJECTED: &str = "__injected";
+/// The start of an argument with which the attribute only lists that its item was compiled.
+pub const WITNESS: &str = "__witness_";
 
 /// What the macro needs to know of one run of the compiler.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +59,7 @@ pub struct Plan {
     pub lost_const: Vec<Point>,
     /// The mutants of the statements and the patterns in the file's strings.
     pub strings: Vec<PlannedString>,
+    pub constants: ConstantsPlan,
     /// By function key, what earlier builds have shown of each mutant.
     pub history: BTreeMap<u64, Vec<BuildState>>,
 }
@@ -91,7 +95,8 @@ pub enum BuildState {
     Invalid,
     /// It may compile as a plain edit, but does not beside the original.
     Unswitchable,
-    /// It is in a `const fn` that is called at compile time.
+    /// It is in a `const fn` that is called at compile time, or in a constant that is used where
+    /// no switch can run.
     CompileTime,
     /// Its function does not work with any switch in it.
     AsWritten,

@@ -75,7 +75,9 @@ fn ensure_disposable_data(project: &Project, id: &str, arguments: &[String]) -> 
 
 fn test_mutant(project: &Project, id: &str, given: Vec<String>) -> Result<Exit> {
     let arguments = project.test_options().with(given.clone());
-    let sources = source::choose(project)?;
+    let mut sources = source::choose(project)?;
+    // A failed assertion quotes its code, which must not be the rewritten use of a constant.
+    sources.switch_no_constant();
     let cargo = Cargo::new(project)?;
     let mut builder = Builder::new(project, &cargo, &sources, arguments.clone())?;
     let build = build_with_doctests(project, &cargo, &mut builder)?;

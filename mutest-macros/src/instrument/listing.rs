@@ -1,7 +1,7 @@
 //! Describes the functions and their mutants to the runner, as lines of JSON in a file.
 
 use crate::instrument::layout::Layout;
-use crate::instrument::unit::{Proposal, Unit};
+use crate::instrument::unit::{Membership, Proposal, Unit};
 use crate::instrument::{compiler, syntax};
 use mutest_protocol::listing::{Fate, Line, ListedFunction, ListedMutant, Note};
 use proc_macro2::Span;
@@ -18,6 +18,8 @@ pub fn function(file: &str, unit: &Unit, layout: &Layout) -> Line {
         name: unit.name.clone(),
         extent: unit.extent,
         is_const_fn: unit.is_const_fn,
+        is_constant: unit.is_constant,
+        is_opted_in_by_name: unit.membership == Membership::ByName,
         is_opaque: unit.is_opaque,
         mutants: mutants.collect(),
     })

@@ -6,6 +6,8 @@
 //! 2. `layout` decides which mutants are built, and which switch turns each one on.
 //! 3. `listing` describes the mutants for the runner.
 //! 4. `render` writes the body again, with its switches.
+//!
+//! At the end, `uses` has the item read its constants through their switches.
 
 mod cfg;
 mod change;
@@ -25,6 +27,7 @@ mod splice;
 mod syntax;
 mod types;
 mod unit;
+mod uses;
 mod walk;
 
 use crate::ordinary;

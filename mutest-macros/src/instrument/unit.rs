@@ -24,7 +24,7 @@ const HOLE_PREFIX: &str = "__mutest_hole_";
 /// such a value.
 #[derive(Default)]
 pub struct Unit {
-    /// The function's name. It is empty for a constant and for a closure.
+    /// The name of the function or the constant. It is empty for a closure.
     pub name: String,
     pub extent: Option<Extent>,
     pub nodes: Vec<Node>,
@@ -35,6 +35,9 @@ pub struct Unit {
     pub attribute_effects: Vec<String>,
     /// The unit is the value of a `const` or a `static`, where no switch can run.
     pub is_constant: bool,
+    /// The constant may become a handle, which picks among copies of its whole value.
+    pub may_be_handle: bool,
+    pub membership: Membership,
     pub is_const_fn: bool,
     /// The function returns `impl Trait`, so a copy of its body may have another type.
     pub is_opaque: bool,
@@ -45,6 +48,17 @@ pub struct Unit {
     pub looping: Looping,
     /// The length of the code's text, which each copy of the body adds to the build.
     pub size: usize,
+}
+
+/// How a unit belongs to the family `constant`, which selects all the mutants of its members.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Membership {
+    #[default]
+    None,
+    /// It gives the value of a constant, and is opted in as any other code is.
+    Direct,
+    /// It is opted in only because opted-in code names it, so the older families leave it alone.
+    ByName,
 }
 
 /// Whether a mutant could make a function loop for ever. If it could, the runtime counts

@@ -8,6 +8,7 @@
 //! Nothing here allocates through the program's allocator once `main` has begun, since that
 //! allocator may itself be instrumented, or a test may count its calls.
 
+mod constants;
 mod erased;
 pub(crate) mod guide;
 pub mod inspect;
@@ -19,6 +20,7 @@ mod probes;
 mod registry;
 mod site_log;
 
+pub use constants::{MutestSwitchedConst, MutestSwitchedStatic, Unswitched};
 pub use inventory::submit;
 pub use iterations::{call, enter, iterate};
 pub use mutest_protocol::value::Operator;

@@ -4,6 +4,7 @@
 //! its cause may have gone ([`History::doubt_outdated`]).
 
 use super::const_callers::ConstCallers;
+use super::constants::ConstantsHistory;
 use super::inputs::{Digests, Inputs};
 use super::listing::Listing;
 use crate::os::files;
@@ -37,6 +38,7 @@ pub struct History {
     /// The keys of the functions whose switches have made a test fail. They are only the first
     /// suspects when that happens again.
     pub broke_tests: BTreeSet<u64>,
+    pub constants: ConstantsHistory,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -110,7 +112,7 @@ impl History {
         }
         // A function may be left as written for the sake of any test, or for any one switch.
         let is_outdated = |state: BuildState| doubts_all || state == BuildState::AsWritten;
-        let mut has_doubts = false;
+        let mut has_doubts = self.constants.doubt(doubts_all);
         for file in self.files.values_mut() {
             has_doubts |= file.doubt(is_outdated);
             if doubts_all {
@@ -224,7 +226,11 @@ impl History {
         source: &Source,
     ) -> PlannedFile {
         let file = self.files.get(path).cloned().unwrap_or_default();
-        let mut text = source.annotated_but(&file.unmarked);
+        let mut text = if source.has_only_uses && self.constants.has_given_up() {
+            source.text.clone()
+        } else {
+            source.annotated_but(&file.unmarked)
+        };
         let mut plan = Plan {
             file: path.to_owned(),
             operators: settings.operators.clone(),
@@ -235,6 +241,7 @@ impl History {
             declarations: source.declarations.clone(),
             lost_const: self.const_callers.remove_keywords(path, &mut text),
             strings: source.strings.planned(&source.text),
+            constants: self.constants.plan(source),
             ..Plan::default()
         };
         // The file's own stamp stands for the states, as not each change of those needs a new build.

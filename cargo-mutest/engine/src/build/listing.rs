@@ -19,6 +19,8 @@ pub struct Listing {
     /// The keys of the functions that builds without `cfg(test)` have too.
     pub outside_tests: BTreeSet<u64>,
     pub notes: BTreeSet<Note>,
+    /// The witnesses of the plain edits whose code was compiled.
+    pub witnesses: HashSet<String>,
     /// The test binaries whose `main` is libtest's.
     pub harnesses: BTreeSet<PathBuf>,
 }
@@ -63,6 +65,9 @@ impl Listing {
         match line {
             Line::Note(note) => {
                 self.notes.insert(note);
+            }
+            Line::Witness(witness) => {
+                self.witnesses.insert(witness);
             }
             Line::Function(function) => {
                 if !unit.is_test {

@@ -9,6 +9,7 @@ mod bisect;
 mod blame;
 pub mod catalog;
 mod const_callers;
+mod constants;
 pub mod discover;
 mod embedded;
 pub mod files_read;
@@ -33,7 +34,7 @@ use crate::project::Project;
 use crate::source::{Source, Sources, syntax};
 use crate::testing::plain::PlainCopy;
 use crate::workspace::Workspace;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use bisect::Cause;
 use blame::{Blame, ConstCalls, Lesson, Strikes};
 use cargo_metadata::Artifact;
@@ -115,6 +116,10 @@ impl<'a> Builder<'a> {
             let planned = history.plan(&project.settings, &inputs, path, source);
             texts.insert(path.clone(), planned.text + &sentinels.item_for(path));
         }
+        for (path, source) in &sources.users {
+            let planned = history.plan(&project.settings, &inputs, path, source);
+            texts.insert(path.clone(), planned.text);
+        }
         texts.extend(sources.generated.clone());
         let workspace = Workspace::new(project, COPY, texts)?;
         cargo.equip(&workspace, Some(embedded::compiled(project, cargo)?))?;
@@ -194,6 +199,9 @@ impl<'a> Builder<'a> {
     /// Takes every switch out of a function, from the next build on.
     pub fn leave_as_written(&mut self, function: &ListedFunction) {
         self.history.withdraw_all(function, BuildState::AsWritten);
+        if function.is_constant {
+            self.history.constants.leave_as_written(&function.name);
+        }
     }
 
     /// Leaves a function as written because its switches make a test fail.
@@ -227,14 +235,18 @@ impl<'a> Builder<'a> {
     }
 
     /// Learns from the output of rustdoc or of a test which `const fn`s are called at compile time,
-    /// so that those stay `const` from the next build on. Returns whether any of that was new.
+    /// and which constants are used as written. Those get no switches from the next build on.
+    /// Returns whether any of that was new.
     pub fn keep_const(&mut self, build: &Build, output: &str) -> bool {
         let calls = ConstCalls {
             listing: &build.listing,
             sources: self.sources,
             root: &self.project.root,
         };
-        calls.keep_const(output, &mut self.history)
+        let names_function = calls.keep_const(output, &mut self.history);
+        let names_constant =
+            blame::constants::withdraw_named_handles(output, &build.listing, &mut self.history);
+        names_function || names_constant
     }
 
     /// Optimises these packages from the next build on. Cargo keeps their overflow checks and
@@ -325,6 +337,12 @@ impl<'a> Builder<'a> {
 
     fn learn_from(&mut self, round: &Round, strikes: &mut Strikes) -> Lesson {
         let root = lock(&self.workspace).root.clone();
+        if blame::constants::learn(round, self.sources, &root, &mut self.history) {
+            return Lesson {
+                has_learned: true,
+                is_doubtful: false,
+            };
+        }
         let blame = Blame::new(round, self.sources, &root);
         let mut lesson = blame.apply(&mut self.history, strikes);
         lesson.has_learned |= blame.apply_const_calls(&mut self.history, &self.project.root);
@@ -380,7 +398,9 @@ impl<'a> Builder<'a> {
                      machine has memory and disk space to spare, and run again\n{errors}"
                 );
             }
-            Cause::NoFunction => bail!(
+            // The rewritten uses of constants are all that is left to take back.
+            Cause::NoFunction => ensure!(
+                self.history.constants.give_up(),
                 "the project builds, but not once mutest has marked it and linked its switch, \
                  which is mutest's fault; leave out the file with --exclude\n{errors}"
             ),
@@ -444,7 +464,7 @@ fn texts_of_const_callers(
 ) -> BTreeMap<String, String> {
     let mut texts = BTreeMap::new();
     for path in history.const_callers.paths() {
-        if !sources.files.contains_key(path)
+        if sources.annotated(path).is_none()
             && let Ok(mut text) = syntax::read(&project.root.join(path))
         {
             history.const_callers.remove_keywords(path, &mut text);

@@ -82,14 +82,17 @@ impl Builder<'_> {
     /// Writes each file's plan for the macro, and its annotated text into the copy.
     fn write_plans(&self, workspace: &mut Workspace, checking: Checking) -> Result<()> {
         let plans = self.folder.join(wrapper::PLANS);
-        for (path, source) in &self.sources.files {
+        for (path, source) in self.sources.all_annotated() {
             let mut planned = self
                 .history
                 .plan(&self.project.settings, &self.inputs, path, source);
             planned.plan.defers = checking == Checking::LibrariesOnly;
             planned.plan.assumes = checking == Checking::Skipped;
             files::store(&plans.join(path), &planned.plan)?;
-            workspace.put(path, planned.text + &self.sentinels.item_for(path))?;
+            if !source.has_only_uses {
+                planned.text += &self.sentinels.item_for(path);
+            }
+            workspace.put(path, planned.text)?;
         }
         for (path, text) in texts_of_const_callers(self.project, self.sources, &self.history) {
             workspace.put(&path, text)?;

@@ -58,6 +58,26 @@ pub struct Mutant {
     pub branch: Option<Location>,
     /// Only builds with `cfg(test)` have the mutant.
     pub is_test_only: bool,
+    /// It is present if the mutant changes the value of a constant.
+    pub constant: Option<InConstant>,
+    /// What the tests lack if they miss the mutant, where the code that found it knows that.
+    pub advice: Option<Advice>,
+}
+
+/// Where in a constant a mutant is.
+#[derive(Clone)]
+pub struct InConstant {
+    /// The row that it changes, shortened, if the constant is a table.
+    pub row: Option<String>,
+}
+
+/// The two sentences for a survivor whose values no probe can show.
+#[derive(Clone)]
+pub struct Advice {
+    /// What no test does, as in "no test sends `Order` an unknown field".
+    pub omission: String,
+    /// The test to add.
+    pub test: String,
 }
 
 /// The source text of an expression and of its operands, shortened for use in sentences.

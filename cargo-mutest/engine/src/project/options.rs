@@ -50,8 +50,8 @@ pub struct Choice {
     /// Only the mutants whose latest verdict is undetected
     #[arg(long, global = true)]
     pub survivors: bool,
-    /// Also try constants and compile-time code, with one rebuild each
-    #[arg(long, global = true)]
+    /// Also try attributes, compile-time code and the constants that no switch reaches, with one rebuild each
+    #[arg(long, global = true, visible_alias = "rebuilds")]
     pub constants: bool,
 }
 

@@ -9,6 +9,7 @@ use super::outline::Candidate;
 use crate::model::text::Lines;
 use cargo_metadata::Edition;
 use mutest_protocol::ATTRIBUTE;
+use mutest_protocol::constants::ONLY_USES;
 use mutest_protocol::plan::INJECTED;
 use std::ops::Range;
 
@@ -18,6 +19,9 @@ pub struct Insertion {
     pub range: Range<usize>,
     /// The macro among whose tokens they stand, as `name!`.
     pub in_macro: Option<String>,
+    /// The offsets of the user's text at which no further attribute is needed to rewrite the uses
+    /// of constants.
+    pub covers: Range<usize>,
 }
 
 /// Fills in the annotated text of a source. `uses` are the ways in which the product compiles the
@@ -43,17 +47,50 @@ pub fn annotate(source: &mut Source, uses: &[Use<'_>], skipped_macros: &[String]
 
         let start = source.annotated.len();
         let argument = if is_opted_in { "" } else { INJECTED };
-        source.annotated += &writer.attribute(item, argument);
+        source.annotated += &writer.attribute(&item.conditions, argument);
         if !item.skipped.is_empty() {
             let skip = format!("skip({})", item.skipped.join(", "));
-            source.annotated += &writer.attribute(item, &skip);
+            source.annotated += &writer.attribute(&item.conditions, &skip);
         }
         source.insertions.push(Insertion {
             range: start..source.annotated.len(),
             in_macro: item.in_macro.clone(),
+            covers: item.front..item.range.end,
         });
     }
     source.annotated += &source.text[copied_up_to..];
+}
+
+/// Puts one more attribute into a source that is annotated already. It goes at the offset `front`
+/// of the user's text, and applies only under these `cfg` conditions.
+pub fn add(
+    source: &mut Source,
+    uses: &[Use<'_>],
+    front: usize,
+    conditions: &[String],
+    argument: &str,
+) {
+    let rewrites_uses = argument == ONLY_USES;
+    let mut writer = AttributeWriter::new(uses);
+    if rewrites_uses {
+        // Test code too must read the constants that are switched.
+        writer.file_conditions = &[];
+    }
+    let attribute = writer.attribute(conditions, argument);
+    let start = source.annotated_offset(front);
+    source.annotated.insert_str(start, &attribute);
+
+    let insertions = &mut source.insertions;
+    let index = insertions.partition_point(|earlier| earlier.range.start < start);
+    for later in &mut insertions[index..] {
+        later.range = later.range.start + attribute.len()..later.range.end + attribute.len();
+    }
+    let insertion = Insertion {
+        range: start..start + attribute.len(),
+        in_macro: None,
+        covers: front..front + usize::from(rewrites_uses),
+    };
+    insertions.insert(index, insertion);
 }
 
 fn is_in_skipped_macro(item: &Candidate, skipped_macros: &[String]) -> bool {
@@ -83,9 +120,9 @@ impl<'a> AttributeWriter<'a> {
         }
     }
 
-    fn attribute(&self, item: &Candidate, argument: &str) -> String {
+    fn attribute(&self, conditions: &[String], argument: &str) -> String {
         let mut condition = ATTRIBUTE.to_owned();
-        for further in self.file_conditions.iter().chain(&item.conditions) {
+        for further in self.file_conditions.iter().chain(conditions) {
             condition = format!("all({condition}, {further})");
         }
         let prefix = self.path_prefix;

@@ -2,16 +2,20 @@
 
 use super::changes::Changes;
 use super::modules::{self, Module, Role, Use};
+use super::named::Index;
+use super::named::reader::{Declared, Kind};
 use super::outline::Outline;
-use super::strings::{Strings, Survey};
-use super::{FunctionNames, Source, Sources, annotate, declarations, function_names};
+use super::strings::Survey;
+use super::{
+    FunctionNames, Source, Sources, annotate, attributes, constants, declarations, function_names,
+};
 use crate::model::text::{self, Lines};
 use crate::os::files;
 use crate::progress;
 use crate::project::{self, Project, globs};
 use anyhow::{Result, bail};
 use cargo_metadata::Package;
-use mutest_protocol::declarations::Declarations;
+use mutest_protocol::operators::ATTRIBUTE;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
@@ -28,17 +32,20 @@ pub fn choose(project: &Project) -> Result<Sources> {
     if let Some(changes) = &mut chooser.sources.changes {
         survey.spread(changes);
     }
+    let index = Index::read(project, &packages, &modules, &chooser.named);
 
     let mut undeclared = &chooser.named - &chooser.excluded;
     for (real_path, module) in &mut modules {
         if let Some(path) = project.relative(real_path) {
             undeclared.remove(&path);
-            chooser.consider(&path, module);
+            let declared = with_selected_families(project, index.opted_in(&path));
+            chooser.consider(&path, module, &declared);
         }
     }
     chooser.check_function_names()?;
 
     let mut sources = chooser.sources;
+    constants::attach_uses(project, &index, &modules, &mut sources);
     declarations::attach(project, &packages, modules, &mut sources);
     survey.attach(&mut sources);
     for path in undeclared {
@@ -46,6 +53,23 @@ pub fn choose(project: &Project) -> Result<Sources> {
         sources.notes.push(note);
     }
     Ok(sources)
+}
+
+/// Those of a file's opted-in constants and types that a selected family can mutate.
+fn with_selected_families<'a>(
+    project: &Project,
+    mut declared: Vec<&'a Declared>,
+) -> Vec<&'a Declared> {
+    let wants_attributes = project
+        .settings
+        .operators
+        .iter()
+        .any(|name| name == ATTRIBUTE);
+    declared.retain(|item| match item.kind {
+        Kind::Type(_) => wants_attributes,
+        _ => constants::are_wanted(project),
+    });
+    declared
 }
 
 /// Cargo's `--exclude` takes packages and ours takes files, so the two are easily confused.
@@ -111,8 +135,9 @@ impl<'a> Chooser<'a> {
         packages
     }
 
-    /// Adds the file to the sources if any of its code is to be mutated.
-    fn consider(&mut self, path: &str, module: &mut Module<'a>) {
+    /// Adds the file to the sources if any of its code is to be mutated. `declared` are its opted-in
+    /// constants and types.
+    fn consider(&mut self, path: &str, module: &mut Module<'a>, declared: &[&Declared]) {
         let is_named = self.named.contains(path);
         let only_named_files = !self.project.options.choice.file.is_empty();
         if self.excluded.contains(path) || (only_named_files && !is_named) {
@@ -122,12 +147,14 @@ impl<'a> Chooser<'a> {
         uses.retain(|usage| is_named || self.project.is_selected(usage.package));
         let inherits_opt_in = |usage: &Use<'_>| usage.is_opted_in && usage.role != Role::LeftOut;
         let is_whole = is_named || uses.iter().any(inherits_opt_in);
-        if is_generated(&module.text) || !(is_whole || may_have_markers(&module.text, &uses)) {
+        let may_have_mutants =
+            is_whole || !declared.is_empty() || may_have_markers(&module.text, &uses);
+        if is_generated(&module.text) || !may_have_mutants {
             return;
         }
 
         let outline = module.take_outline();
-        let has_opt_in = is_whole || outline.has_markers();
+        let has_opt_in = is_whole || outline.has_markers() || !declared.is_empty();
         let runs_in_compiler = uses.iter().any(|usage| usage.role == Role::Build);
         uses.retain(|usage| usage.role == Role::Product);
         if uses.is_empty() {
@@ -143,7 +170,7 @@ impl<'a> Chooser<'a> {
 
         let mut source = self.plain_source(&module.text, outline, &uses);
         source.is_whole = is_whole;
-        self.add(path, source, &uses);
+        self.add(path, source, &uses, declared);
     }
 
     /// A source that is neither narrowed nor annotated yet.
@@ -156,19 +183,14 @@ impl<'a> Chooser<'a> {
         Source {
             text: text.to_owned(),
             outline,
-            is_whole: false,
-            annotated: String::new(),
-            insertions: Vec::new(),
-            declarations: Declarations::default(),
-            strings: Strings::default(),
-            lines: Vec::new(),
             targets,
             module: uses[0].module.clone(),
+            ..Source::default()
         }
     }
 
     /// Narrows a source, and keeps it with its annotations if anything of it is left.
-    fn add(&mut self, path: &str, mut source: Source, uses: &[Use<'_>]) {
+    fn add(&mut self, path: &str, mut source: Source, uses: &[Use<'_>], declared: &[&Declared]) {
         for function in &source.outline.functions {
             self.known_functions.insert(function.name.clone());
         }
@@ -177,7 +199,9 @@ impl<'a> Chooser<'a> {
             Narrowed::To(lines) if lines.is_empty() => return,
             Narrowed::To(lines) => lines,
         };
+        constants::opt_in(&mut source, declared);
         annotate::annotate(&mut source, uses, &self.project.settings.skip_macros);
+        attributes::attach(&mut source, path, uses, declared);
         self.note_unmarkable_code(path, &source);
         self.sources.files.insert(path.to_owned(), source);
     }

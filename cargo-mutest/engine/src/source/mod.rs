@@ -5,27 +5,34 @@
 //! the chosen items without moving a line. All reading and parsing goes through [`syntax`].
 
 mod annotate;
+mod attributes;
 pub mod changes;
 mod choose;
 pub mod const_fns;
+pub mod constants;
 mod declarations;
 mod diff;
 pub mod interface;
 mod macros;
 pub mod marks;
 pub mod modules;
+mod named;
 mod names;
 pub mod outline;
+mod plain_edit;
 pub mod strings;
 pub mod syntax;
 
 pub use choose::choose;
 pub use names::{FunctionNames, function_names};
+pub use plain_edit::PlainEdit;
 
 use annotate::Insertion;
 use cargo_metadata::Target;
 use changes::Changes;
+use constants::FileConstants;
 use mutest_protocol::declarations::Declarations;
+use mutest_protocol::listing::Point;
 use outline::{Definition, Outline};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -45,6 +52,8 @@ pub struct Sources {
     pub included: BTreeMap<String, IncludedFile>,
     /// The text of each further file that the copy needs in order to build the mutants of strings.
     pub generated: BTreeMap<String, String>,
+    /// The files that are not mutated, but use a constant that is.
+    pub users: BTreeMap<String, Source>,
     /// Sentences for the user about code that was asked for but cannot be mutated.
     pub notes: Vec<String>,
     /// What changed, if `--since` or `--in-diff` narrows the run.
@@ -61,9 +70,20 @@ impl Sources {
             None => &self.files[path].text,
         }
     }
+
+    /// Every file that the macro needs a plan for, by its path.
+    pub fn all_annotated(&self) -> impl Iterator<Item = (&String, &Source)> {
+        self.files.iter().chain(&self.users)
+    }
+
+    /// The file at this path, if the macro needs a plan for it.
+    pub fn annotated(&self, path: &str) -> Option<&Source> {
+        self.files.get(path).or_else(|| self.users.get(path))
+    }
 }
 
 /// One file that a run mutates.
+#[derive(Default)]
 pub struct Source {
     /// The user's text, without a byte-order mark.
     pub text: String,
@@ -78,6 +98,11 @@ pub struct Source {
     pub declarations: Declarations,
     /// The mutants of the statements and the patterns in its strings.
     pub strings: Strings,
+    pub constants: FileConstants,
+    /// Whether it is one of [`Sources::users`], of which little but the text is filled in.
+    pub has_only_uses: bool,
+    /// The mutants that the runner has found itself.
+    pub plain_edits: Vec<PlainEdit>,
     /// The lines to which a diff or `--function` narrows the file. Unless the list is empty, a
     /// mutant must touch one of them.
     pub lines: Vec<RangeInclusive<usize>>,
@@ -88,6 +113,50 @@ pub struct Source {
 }
 
 impl Source {
+    /// A file that is not mutated, and has no attribute of ours yet.
+    fn unmarked(text: &str) -> Source {
+        Source {
+            text: text.to_owned(),
+            annotated: text.to_owned(),
+            has_only_uses: true,
+            ..Source::default()
+        }
+    }
+
+    /// Converts an offset in the user's text to the offset in the annotated text, after any
+    /// attribute that was put there.
+    fn annotated_offset(&self, original: usize) -> usize {
+        let mut offset = original;
+        for insertion in &self.insertions {
+            if insertion.range.start <= offset {
+                offset += insertion.range.len();
+            }
+        }
+        offset
+    }
+
+    /// Where the compiler sees the token that starts at this offset of the user's text.
+    pub fn annotated_point(&self, original: usize) -> Point {
+        let before = &self.annotated[..self.annotated_offset(original)];
+        let line_before = before.rsplit('\n').next().unwrap_or_default();
+        Point {
+            line: before.matches('\n').count() + 1,
+            column: line_before.chars().count() + 1,
+        }
+    }
+
+    /// Whether one of our attributes stands at this offset of the user's text, or on a module around it.
+    fn has_attribute_at(&self, front: usize) -> bool {
+        let mut insertions = self.insertions.iter();
+        insertions.any(|insertion| insertion.covers.contains(&front))
+    }
+
+    /// Whether an opted-in function, by naming a constant or a type, opts in the code at this offset.
+    pub fn is_opted_in_by_name(&self, offset: usize) -> bool {
+        let mut edits = self.plain_edits.iter();
+        self.constants.around(offset).is_some() || edits.any(|edit| edit.range.contains(&offset))
+    }
+
     /// Converts an offset in the annotated text to the offset in the user's text.
     pub fn original(&self, offset: usize) -> usize {
         let inserted_before: usize = self

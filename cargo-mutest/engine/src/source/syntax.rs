@@ -6,12 +6,14 @@
 
 use crate::model::text;
 use crate::os::files;
+use mutest_protocol::markers;
 use proc_macro2::TokenStream;
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Deref;
 use std::path::Path;
 use syn::parse::Parse;
+use syn::spanned::Spanned;
 use syn::{Attribute, Item};
 
 /// The text of a source file, without its byte-order mark.
@@ -151,6 +153,22 @@ pub fn attributes_of(item: &Item) -> &[Attribute] {
     }
 }
 
+/// For each of a module's items, the offset at which an attribute can be put on it. That is the end
+/// of the item before, so that no column of this one moves.
+pub fn fronts(items: &[Item]) -> Vec<usize> {
+    let first_start = items.first().map(|item| item.span().byte_range().start);
+    let ends = items.iter().map(|item| item.span().byte_range().end);
+    first_start
+        .into_iter()
+        .chain(ends)
+        .take(items.len())
+        .collect()
+}
+
+pub fn is_mutate_module_call(item: &Item) -> bool {
+    matches!(item, Item::Macro(call) if markers::ends_with(&call.mac.path, "mutate_module"))
+}
+
 /// The name of an identifier, without the `r#` of a raw one.
 pub fn plain_name(identifier: &syn::Ident) -> String {
     syn::ext::IdentExt::unraw(identifier).to_string()
@@ -165,7 +183,6 @@ pub fn last_name(path: &syn::Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use syn::spanned::Spanned;
 
     #[test]
     fn ranges_fit_a_text_with_a_shebang_crlf_and_any_script() {

@@ -6,6 +6,7 @@
 
 mod advice;
 mod call_values;
+mod constants;
 mod questions;
 mod rank;
 mod redact;
@@ -16,6 +17,7 @@ mod survivor;
 mod unchecked;
 mod unreached;
 
+pub use constants::changes_value as changes_constant;
 pub use refine::Refiner;
 
 use crate::explanation::{Diagnosis, Explanation};
@@ -69,6 +71,7 @@ pub fn explain(
     let mut explanation = match strongest_effect {
         _ if are_all_flaky => only_flaky_tests(&survivor),
         _ if let Some(change) = mutant.string_change => strings::explain(&survivor, change),
+        _ if constants::changes_value(mutant) => constants::unchecked(&survivor),
         Some(Effect::Same | Effect::SameOutcome) => same_value::explain(&survivor),
         _ => unchecked::explain(&survivor),
     };
@@ -89,12 +92,25 @@ pub fn rebuilt(mutant: &Mutant) -> Explanation {
     if let Some(change) = mutant.string_change {
         return strings::explain(&Survivor::untraced(mutant), change);
     }
-    let function = &mutant.function;
-    let wording = Wording {
-        reason: "every test passes with this edit in place".to_owned(),
-        advice: format!("add a test that depends on the exact value of `{function}`"),
+    let survivor = Survivor::untraced(mutant);
+    let reason = "every test passes with this edit in place".to_owned();
+    let wording = match &mutant.advice {
+        Some(advice) => Wording {
+            reason: format!("{reason}, so {}", advice.omission),
+            advice: advice.test.clone(),
+        },
+        None if constants::changes_value(mutant) => {
+            return constants::unchecked_because(&survivor, reason);
+        }
+        None => Wording {
+            reason,
+            advice: format!(
+                "add a test that depends on the exact value of `{}`",
+                mutant.function
+            ),
+        },
     };
-    Survivor::untraced(mutant).explanation(Diagnosis::Unchecked, wording, rank::PLAIN_EDIT)
+    survivor.explanation(Diagnosis::Unchecked, wording, rank::PLAIN_EDIT)
 }
 
 fn only_flaky_tests(survivor: &Survivor<'_>) -> Explanation {

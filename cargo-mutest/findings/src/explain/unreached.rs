@@ -2,7 +2,7 @@
 //! enter get the same cause, and so make one finding.
 
 use super::survivor::Survivor;
-use super::{Wording, rank};
+use super::{Wording, constants, rank};
 use crate::explanation::{Diagnosis, Explanation, Gap};
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::text::Location;
@@ -69,6 +69,8 @@ pub fn explain(mutant: &Mutant, function: &FunctionCoverage<'_>) -> Explanation 
         instances.any(|instance| function.coverage.is_reached(instance.site(BODY_SITE)));
     if function.is_reached(mutant) {
         reached_by_chance(mutant)
+    } else if !is_called && mutant.constant.is_some() {
+        constants::unread(mutant)
     } else if !is_called {
         uncalled_function(mutant)
     } else if let Some(branch) = function.unentered_branch_around(mutant.place) {

@@ -178,6 +178,7 @@ fn drop_opted_out(file: &mut StoredFile, path: &str, opted_in: Option<&Sources>)
         let mut items = chosen_file.outline.items.iter();
         chosen_file.is_whole
             || items.any(|item| item.is_opted_in && item.range.contains(&code.start))
+            || chosen_file.is_opted_in_by_name(code.start)
             || marks.opts_in(code)
     };
     file.records.retain(|record| {

@@ -148,6 +148,8 @@ pub fn result(
         needs_rebuild: verdict.needs_rebuild,
         included_by: mutant.included_by.clone(),
         may_widen_write: mutant.may_widen_write,
+        in_constant: mutant.constant.is_some(),
+        row: mutant.constant.clone().and_then(|constant| constant.row),
         ..MutantResult::default()
     };
     if verdict.status == Status::Killed

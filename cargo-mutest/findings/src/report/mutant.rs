@@ -50,6 +50,12 @@ pub struct MutantResult {
     /// Whether an UPDATE or a DELETE may touch more rows with the mutant than without it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_widen_write: bool,
+    /// Whether the mutant changes the value of a constant.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_constant: bool,
+    /// The row that it changes, if that constant is a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row: Option<String>,
     /// The status that the mutant had before the accepted list made it `Ignored`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Status>,

@@ -1,6 +1,6 @@
 //! Applies the flags that choose mutants to a finished report, for the commands that read one.
 
-use super::{Located, Report, lookup};
+use super::{Located, MutantResult, Report, lookup};
 use anyhow::{Result, ensure};
 use mutest_engine::project::options::Choice;
 use mutest_engine::project::{Project, globs};
@@ -26,15 +26,18 @@ pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<Located<'a>
         let fits_file = (named.is_empty() || named.contains(path)) && !excluded.contains(path);
         let fits_id = choice.id.is_empty() || choice.id.contains(&mutant.id);
         let fits_status = !choice.survivors || mutant.own_status().is_undetected();
-        if fits_file && fits_id && fits_status && allows_operator(choice, &mutant.mutator_name) {
+        if fits_file && fits_id && fits_status && allows_operator(choice, mutant) {
             chosen.push(located);
         }
     }
     Ok(chosen)
 }
 
-fn allows_operator(choice: &Choice, operator: &str) -> bool {
-    let stands_for_it = |name: &String| operators::named(name).contains(&operator);
+fn allows_operator(choice: &Choice, mutant: &MutantResult) -> bool {
+    let stands_for_it = |name: &String| {
+        operators::named(name).contains(&mutant.mutator_name.as_str())
+            || (name == operators::CONSTANT && mutant.in_constant)
+    };
     choice.operator.is_empty() || choice.operator.iter().any(stands_for_it)
 }
 

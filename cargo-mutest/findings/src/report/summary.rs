@@ -145,7 +145,7 @@ fn ignored_notes(report: &Report) -> Vec<String> {
     if without_switch > 0 {
         let mutants = count(without_switch, "mutant");
         notes.push(format!(
-            "ignored {mutants} in constants or other code that no switch reaches; `--constants` runs those"
+            "ignored {mutants} in attributes, constants or other code that no switch reaches; `--rebuilds` (or `--constants`) runs those"
         ));
     }
     if accepted > 0 {

@@ -88,6 +88,7 @@ pub fn remarks(finding: &Finding<'_>) -> Vec<Remark> {
     if let Some(reason) = &finding.lead.status_reason {
         remarks.push(note(reason.clone()));
     }
+    remarks.extend(unchecked_rows(finding).map(note));
     if finding.gap.likely_equivalent {
         remarks.push(note(LIKELY_EQUIVALENT.to_owned()));
     }
@@ -99,6 +100,23 @@ pub fn remarks(finding: &Finding<'_>) -> Vec<Remark> {
         text: finding.gap.advice.clone(),
     });
     remarks
+}
+
+/// Lists the rows of a table that hold the finding's mutants, in the order of the source.
+fn unchecked_rows(finding: &Finding<'_>) -> Option<String> {
+    let mut mutants: Vec<&MutantResult> = finding.mutants().collect();
+    mutants.sort_by_key(|mutant| mutant.location);
+    let rows = mutants.iter().filter_map(|mutant| mutant.row.as_ref());
+    let mut quoted: Vec<String> = rows.map(|row| format!("`{row}`")).collect();
+    quoted.dedup();
+    if quoted.is_empty() {
+        return None;
+    }
+    let rows = count(quoted.len(), "row");
+    Some(format!(
+        "{rows} that no test checks in full: {}",
+        quoted.join(", ")
+    ))
 }
 
 /// A finding in a few lines of plain text, for a reader who sees it beside the code.

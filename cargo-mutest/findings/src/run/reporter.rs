@@ -130,6 +130,8 @@ fn inspect_survivors(survivors: &Survivors<'_>) -> Result<HashMap<String, Inspec
         .list
         .iter()
         .map(|survivor| survivor.mutant)
+        // An inspection follows the result of a function, and a constant has none.
+        .filter(|mutant| !explain::changes_constant(mutant))
         .collect();
     inspect::run(pool, survivors.test_set, survivors.coverage, &mutants)
 }

@@ -120,6 +120,7 @@ impl Example {
         for line in expansion.listing {
             match line {
                 Line::Note(note) => expanded.notes.push(note.text),
+                Line::Witness(_) => {}
                 Line::Function(function) => {
                     expanded.keys.push(function.key);
                     for listed in function.mutants {

@@ -1,4 +1,4 @@
-//! Takes one function or constant through the steps: walk, layout, listing and rendering.
+//! Takes one function through the steps: walk, layout, listing and rendering.
 
 use super::Finder;
 use crate::instrument::change::Piece;
@@ -12,9 +12,8 @@ use mutest_protocol::plan::Plan;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
 use std::sync::Arc;
-use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Block, Expr, ExprClosure, Ident, Item, Signature, Stmt};
+use syn::{Block, Expr, Ident, Signature, Stmt};
 
 /// Where a function's body is written.
 struct BodyLocation {
@@ -25,10 +24,10 @@ struct BodyLocation {
 }
 
 /// The code of a unit as the user wrote it.
-struct Source<'a> {
-    name: &'a Ident,
-    text: &'a str,
-    start: Span,
+pub(super) struct Source<'a> {
+    pub name: &'a Ident,
+    pub text: &'a str,
+    pub start: Span,
 }
 
 /// All that decides which mutants a function has, and in what order. The runner remembers each
@@ -61,6 +60,7 @@ impl Finder<'_> {
     /// Instruments a function, and the items inside its body. It adds to the scope, and so must
     /// run inside `with_attributes`, which puts the scope back.
     pub(super) fn function(&mut self, signature: &mut Signature, body: &mut Block) {
+        self.enter_if_planned(&signature.ident);
         let keyword = signature.fn_token.span;
         let has_lost_const = |plan: Arc<Plan>| plan.lost_const.contains(&compiler::start(keyword));
         if self.plan(keyword).is_some_and(has_lost_const) {
@@ -140,48 +140,19 @@ impl Finder<'_> {
         })
     }
 
-    /// Lists the mutants in the value of a `const` or a `static`, each of which needs a build of
-    /// its own. The closures in the value run later, and so can have switches.
-    pub(super) fn constant(&mut self, name: &Ident, value: &mut Expr) {
-        let Some(plan) = self.plan(name.span()) else {
-            return;
-        };
-        let unit = walk::constant(&self.session.cfg, &plan, &self.scope, value);
-        let source = Source {
-            name,
-            text: &quote!(#name #value).to_string(),
-            start: name.span(),
-        };
-        self.instrument(&plan, &unit, &source);
-
-        let mut closures = ClosureFinder {
-            finder: self,
-            plan: &plan,
-            constant: name,
-        };
-        closures.visit_expr_mut(value);
-    }
-
-    /// Instruments a closure in the value of a constant, as a function of its own.
-    fn closure(&mut self, plan: &Plan, constant: &Ident, closure: &mut ExprClosure) {
-        let start = closure.or1_token.span();
-        let body = Block {
-            brace_token: syn::token::Brace(start),
-            stmts: vec![Stmt::Expr((*closure.body).clone(), None)],
-        };
-        let unit = walk::closure(&self.session.cfg, plan, &self.scope, &body);
-        let source = Source {
-            name: constant,
-            text: &quote!(#constant #closure).to_string(),
-            start,
-        };
-        if let Some(statements) = self.instrument(plan, &unit, &source) {
-            *closure.body = Expr::Verbatim(quote!({ #statements }));
-        }
-    }
-
     /// Lists a unit's mutants, and returns the statements of its new body if it has switches.
-    fn instrument(&mut self, plan: &Plan, unit: &Unit, source: &Source<'_>) -> Option<TokenStream> {
+    pub(super) fn instrument(
+        &mut self,
+        plan: &Plan,
+        unit: &Unit,
+        source: &Source<'_>,
+    ) -> Option<TokenStream> {
+        let layout = self.list(plan, unit, source)?;
+        render::body(unit, &layout, self.session)
+    }
+
+    /// Lists a unit's mutants, and returns their layout unless this compilation is given up.
+    pub(super) fn list(&mut self, plan: &Plan, unit: &Unit, source: &Source<'_>) -> Option<Layout> {
         for note in &unit.notes {
             self.listing
                 .push(listing::note(&plan.file, note.span, &note.text));
@@ -194,7 +165,7 @@ impl Finder<'_> {
         }
         self.listing
             .push(listing::function(&plan.file, unit, &layout));
-        render::body(unit, &layout, self.session)
+        Some(layout)
     }
 
     fn key(&self, plan: &Plan, unit: &Unit, source: &Source<'_>) -> u64 {
@@ -238,21 +209,4 @@ fn new_text(pieces: &[Piece]) -> String {
         }
     }
     text
-}
-
-/// Finds the outermost closures in the value of a constant.
-struct ClosureFinder<'a, 'session> {
-    finder: &'a mut Finder<'session>,
-    plan: &'a Plan,
-    constant: &'a Ident,
-}
-
-impl VisitMut for ClosureFinder<'_, '_> {
-    fn visit_expr_closure_mut(&mut self, closure: &mut ExprClosure) {
-        self.finder.closure(self.plan, self.constant, closure);
-    }
-
-    fn visit_item_mut(&mut self, item: &mut Item) {
-        self.finder.visit_item_mut(item);
-    }
 }

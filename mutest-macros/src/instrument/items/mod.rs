@@ -1,21 +1,26 @@
 //! Expands the attribute on one item: finds the functions and constants in the item that are
-//! opted in, and hands each to `functions`.
+//! opted in, and hands each to `functions` or `constants`.
 
+mod constants;
 mod functions;
+mod redeclare;
 #[cfg(test)]
 mod tests;
 
 use crate::instrument::nesting::DeepBodies;
+use crate::instrument::render::constants::Storage;
 use crate::instrument::session::Session;
 use crate::instrument::walk::Scope;
-use crate::instrument::{listing, syntax};
+use crate::instrument::{listing, syntax, uses};
 use crate::ordinary;
+use mutest_protocol::constants::ONLY_USES;
 use mutest_protocol::declarations::Type;
 use mutest_protocol::listing::{Line, DEFERRED};
 use mutest_protocol::markers::{self, Marker};
-use mutest_protocol::plan::{Plan, INJECTED};
+use mutest_protocol::plan::{Plan, INJECTED, WITNESS};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned, ToTokens};
+use redeclare::Redeclaration;
 use std::sync::Arc;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, ImplItem, Item, Stmt, TraitItem};
@@ -29,6 +34,26 @@ pub struct Expansion {
 }
 
 pub fn expand(session: &Session, arguments: TokenStream, item: TokenStream) -> Expansion {
+    let argument = arguments.to_string();
+    if argument.starts_with(WITNESS) {
+        return Expansion {
+            code: item,
+            listing: vec![Line::Witness(argument)],
+        };
+    }
+    let mut expansion = if argument == ONLY_USES {
+        Expansion {
+            code: item,
+            listing: Vec::new(),
+        }
+    } else {
+        instrument(session, arguments, uses::restore(item))
+    };
+    expansion.code = uses::rewrite(session, expansion.code);
+    expansion
+}
+
+fn instrument(session: &Session, arguments: TokenStream, item: TokenStream) -> Expansion {
     let mut finder = Finder::new(session);
     // The attribute that the runner puts on every item of a file opts nothing in by itself.
     if arguments.to_string() != INJECTED {
@@ -72,6 +97,7 @@ struct Finder<'a> {
     /// Some item around the current one has `#[mutate]`.
     is_opted_in: bool,
     listing: Vec<Line>,
+    redeclarations: Vec<Redeclaration>,
     /// This compilation is to be given up, since another will find the same errors sooner.
     is_deferred: bool,
 }
@@ -83,6 +109,7 @@ impl Finder<'_> {
             scope: Scope::default(),
             is_opted_in: false,
             listing: Vec::new(),
+            redeclarations: Vec::new(),
             is_deferred: false,
         }
     }
@@ -93,7 +120,11 @@ impl Finder<'_> {
         match syn::parse2::<Item>(shallow) {
             Ok(mut parsed) => {
                 self.visit_item_mut(&mut parsed);
-                deep_bodies.put_back(parsed.into_token_stream())
+                let mut code = parsed.into_token_stream();
+                for redeclaration in &self.redeclarations {
+                    code = redeclaration.apply(code.clone()).unwrap_or(code);
+                }
+                deep_bodies.put_back(code)
             }
             Err(error) => {
                 let text = "an item whose syntax mutest cannot read runs as written";
@@ -134,7 +165,8 @@ impl Finder<'_> {
         if !self.is_opted_in {
             return None;
         }
-        self.session.plan(span)
+        let plan = self.session.plan(span)?;
+        (!plan.constants.has_only_uses).then_some(plan)
     }
 
     /// Tells the user something about code that is to be mutated.
@@ -152,11 +184,14 @@ impl VisitMut for Finder<'_> {
                 this.function(&mut item.sig, &mut item.block);
             }),
             Item::Const(item) => self.with_attributes(&item.attrs, |this| {
-                this.constant(&item.ident, &mut item.expr);
+                this.constant(Storage::Const, &item.ident, &item.ty, &mut item.expr);
             }),
             Item::Static(item) => self.with_attributes(&item.attrs, |this| {
-                this.constant(&item.ident, &mut item.expr);
+                this.constant(Storage::Static, &item.ident, &item.ty, &mut item.expr);
             }),
+            Item::Macro(item) => {
+                self.with_attributes(&item.attrs, |this| this.lazy_static(&item.mac))
+            }
             Item::Impl(block) => self.visit_item_impl_mut(block),
             Item::Trait(block) => self.visit_item_trait_mut(block),
             Item::Mod(module) => self.visit_item_mod_mut(module),
@@ -210,7 +245,7 @@ impl VisitMut for Finder<'_> {
                 this.function(&mut item.sig, &mut item.block);
             }),
             ImplItem::Const(item) => self.with_attributes(&item.attrs, |this| {
-                this.constant(&item.ident, &mut item.expr);
+                this.constant(Storage::Const, &item.ident, &item.ty, &mut item.expr);
             }),
             _ => {}
         }
@@ -225,7 +260,9 @@ impl VisitMut for Finder<'_> {
             }
             TraitItem::Const(item) => {
                 if let Some((_, value)) = &mut item.default {
-                    self.with_attributes(&item.attrs, |this| this.constant(&item.ident, value));
+                    self.with_attributes(&item.attrs, |this| {
+                        this.constant(Storage::Const, &item.ident, &item.ty, value);
+                    });
                 }
             }
             _ => {}
@@ -239,6 +276,10 @@ impl VisitMut for Finder<'_> {
         self.with_attributes(&attributes.unwrap_or_default(), |this| {
             visit_mut::visit_stmt_mut(this, statement);
         });
+    }
+
+    fn visit_stmt_macro_mut(&mut self, statement: &mut syn::StmtMacro) {
+        self.lazy_static(&statement.mac);
     }
 
     fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {

@@ -4,8 +4,9 @@
 mod tests;
 
 use crate::instrument::operators::macros;
-use crate::instrument::unit::{Form, Proposal, Unit, BODY};
+use crate::instrument::unit::{Form, Membership, Proposal, Unit, BODY};
 use mutest_protocol::listing::{Extent, Fate, Probe, Switch, Text};
+use mutest_protocol::operators::{self, CONSTANT};
 use mutest_protocol::plan::{BuildState, Plan};
 use std::collections::{HashMap, HashSet};
 
@@ -52,11 +53,11 @@ impl Layout {
             let state = plan.state(key, index);
             let anchor = anchor_of(unit, mutant, state);
             let is_wanted =
-                !mutant.is_rejected && !mutant.is_in_logging && is_selected(mutant, plan);
+                !mutant.is_rejected && !mutant.is_in_logging && is_selected(unit, mutant, plan);
             // Of several mutants that make the same edit, only the first is built.
             let fate = if !is_wanted || !edits.insert(Edit::of(mutant)) {
                 Fate::Unselected
-            } else if unit.is_constant {
+            } else if unit.is_constant && !is_for_handle(unit, mutant, plan, state) {
                 Fate::Constant
             } else if !state.is_built() {
                 // A withdrawn mutant still counts, or each round would let in more unchecked ones.
@@ -64,7 +65,7 @@ impl Layout {
                 Fate::Withdrawn
             } else if budget.try_spend(mutant, anchor) {
                 layout.switched.insert(anchor);
-                if !state.is_copy() {
+                if !state.is_copy() && !unit.is_constant {
                     layout.instrument_own_node(unit, mutant);
                 }
                 Fate::Switched(Switch {
@@ -133,6 +134,11 @@ impl Layout {
             let Fate::Switched(switch) = fate else {
                 continue;
             };
+            // A constant is read as a whole.
+            if unit.is_constant {
+                switch.reach = BODY;
+                continue;
+            }
             if mutant.node != BODY && !self.switched.contains(&mutant.node) {
                 switch.reach = mutant.marker;
                 self.switched.insert(mutant.marker);
@@ -222,7 +228,7 @@ impl Budget<'_> {
 
 /// The node whose switch turns the mutant on. The last resort is a copy of the whole body.
 fn anchor_of(unit: &Unit, mutant: &Proposal, state: BuildState) -> usize {
-    if state.is_copy() || !can_be_switched(unit, mutant.anchor) {
+    if state.is_copy() || unit.is_constant || !can_be_switched(unit, mutant.anchor) {
         BODY
     } else {
         mutant.anchor
@@ -238,10 +244,33 @@ fn has_arithmetic_probe(unit: &Unit, node: usize) -> bool {
     mutants.any(|mutant| mutant.node == node && matches!(mutant.change.probe, Probe::Arithmetic))
 }
 
+/// Whether a mutant in the value of a constant is left to the constant's handle, and not to a rebuild.
+fn is_for_handle(unit: &Unit, mutant: &Proposal, plan: &Plan, state: BuildState) -> bool {
+    let is_asked_for =
+        asks_for(plan, CONSTANT) || !operators::is_from_first_release(mutant.change.operator);
+    unit.may_be_handle && is_asked_for && (state.is_built() || state == BuildState::Invalid)
+}
+
+fn asks_for(plan: &Plan, family: &str) -> bool {
+    plan.operators.iter().any(|name| name == family)
+}
+
+/// Whether the plan asks for a family that has this operator's mutants in the unit.
+fn asks_for_operator(unit: &Unit, operator: &str, plan: &Plan) -> bool {
+    match unit.membership {
+        Membership::None => asks_for(plan, operator),
+        Membership::ByName if operators::is_from_first_release(operator) => {
+            asks_for(plan, CONSTANT)
+        }
+        Membership::ByName | Membership::Direct => {
+            asks_for(plan, operator) || asks_for(plan, CONSTANT)
+        }
+    }
+}
+
 /// Whether the plan asks for the mutant's operator, and for one of its lines.
-fn is_selected(mutant: &Proposal, plan: &Plan) -> bool {
-    let operator = mutant.change.operator;
-    if !plan.operators.iter().any(|name| name == operator) {
+fn is_selected(unit: &Unit, mutant: &Proposal, plan: &Plan) -> bool {
+    if !asks_for_operator(unit, mutant.change.operator, plan) {
         return false;
     }
     let first = mutant.extent.start.line;

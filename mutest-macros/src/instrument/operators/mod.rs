@@ -54,7 +54,7 @@ pub use context::{operand_name, ComparisonOperand, Context, Place, Role};
 
 use crate::instrument::change::Change;
 use crate::instrument::syntax;
-use mutest_protocol::operators::changes_strings;
+use mutest_protocol::operators::{changes_strings, CONSTANT};
 use syn::Expr;
 
 /// Proposes changes to one expression. The walker asks again for each expression inside it.
@@ -98,7 +98,7 @@ const SPECULATIVE: &[Operator] = &[
 /// Whether the mutants of this family come after all others in their function. They then take no
 /// edit and no room from another family, whose mutants so are the same with and without them.
 pub fn comes_last(family: &str) -> bool {
-    [macros::NAME, wiring::NAME, state::NAME].contains(&family) || changes_strings(family)
+    [macros::NAME, wiring::NAME, state::NAME, CONSTANT].contains(&family) || changes_strings(family)
 }
 
 /// The changes that the classic operators make to an expression.

@@ -10,6 +10,7 @@
 //! and `copies` writes the edited code that they choose from. `tests` shows an example of each.
 
 mod binary;
+pub mod constants;
 mod copies;
 mod forms;
 #[cfg(test)]

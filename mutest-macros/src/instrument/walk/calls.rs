@@ -35,7 +35,9 @@ struct ListContext<'a> {
 
 impl Walker<'_> {
     pub(super) fn array(&mut self, array: &mut syn::ExprArray) {
-        self.values(&mut array.elems, ListContext::default());
+        self.table(&mut array.elems, |this, rows| {
+            this.values(rows, ListContext::default())
+        });
     }
 
     pub(super) fn tuple(&mut self, tuple: &mut syn::ExprTuple, place: &Place) {

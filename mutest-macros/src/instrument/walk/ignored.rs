@@ -6,9 +6,6 @@ use crate::instrument::syntax::{self, Precedence};
 use quote::ToTokens;
 use syn::{Expr, ExprBinary, ExprCall, ExprMethodCall};
 
-/// A longer array of constants is a table of data, whose entries would drown the other mutants.
-const LONGEST_MUTATED_TABLE: usize = 16;
-
 impl Walker<'_> {
     /// Whether the expression is left as written, with all that is inside it.
     pub(super) fn is_ignored(&self, expr: &Expr) -> bool {
@@ -22,9 +19,7 @@ impl Walker<'_> {
             Expr::Binary(binary) => tests_pointer_width(binary),
             Expr::Try(tried) => self.is_ignored_by_kind(&tried.expr),
             Expr::Await(awaited) => self.is_ignored_by_kind(&awaited.base),
-            Expr::Array(array) => {
-                array.elems.len() > LONGEST_MUTATED_TABLE && syntax::looks_constant(expr)
-            }
+            Expr::Array(array) => self.is_ignored_table(&array.elems),
             // A closure in a constant is a unit of its own.
             Expr::Closure(_) => self.unit.is_constant,
             Expr::Const(_) => true,

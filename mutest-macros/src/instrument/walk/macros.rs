@@ -173,7 +173,15 @@ impl Walker<'_> {
                 Ok(quote!(#value; #length))
             }
             array if self.is_ignored(&array) => Ok(arguments),
-            _ => self.expression_list(arguments),
+            _ => {
+                let mut elements = parse_list(arguments)?;
+                self.table(&mut elements, |this, rows| {
+                    for row in rows {
+                        this.expr(without_name(row), Place::default());
+                    }
+                });
+                Ok(elements.into_token_stream())
+            }
         }
     }
 

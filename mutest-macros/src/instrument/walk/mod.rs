@@ -8,6 +8,7 @@
 //! | `nodes` | makes nodes, and records the operators' changes as proposals |
 //! | `classic`, `speculative` | ask the two kinds of operator, and choose the form of switch |
 //! | `expressions`, `calls`, `branches`, `statements`, `variables`, `macros` | descend into syntax |
+//! | `constants` | walks the tables of a constant, and says which family a mutant there is in |
 //! | `macro_arguments`, `steps` | collect the mutants of `macro`, and those of `state` that span statements |
 //! | `ignored`, `logging` | say which code gets no mutants |
 //! | `lookalikes` | keeps ids the same around code that is only named like that |
@@ -16,6 +17,7 @@
 mod branches;
 mod calls;
 mod classic;
+mod constants;
 mod expressions;
 mod ignored;
 mod logging;
@@ -38,7 +40,7 @@ use crate::instrument::inspect::Inspection;
 use crate::instrument::operators::comparison::OperandPair;
 use crate::instrument::operators::{self, Context, Place, Role};
 use crate::instrument::types::Types;
-use crate::instrument::unit::{Looping, Node, Unit, BODY};
+use crate::instrument::unit::{Looping, Membership, Node, Unit, BODY};
 use crate::instrument::{change, compiler, syntax};
 use mutest_protocol::declarations::Type;
 use mutest_protocol::listing::Extent;
@@ -74,6 +76,7 @@ pub struct Scope {
     pub skipped_operators: Vec<String>,
     /// What `Self` stands for.
     pub owner: Type,
+    pub membership: Membership,
 }
 
 /// A function to walk.
@@ -108,15 +111,23 @@ pub fn function(cfg: &Cfg, plan: &Plan, scope: &Scope, function: &Function<'_>) 
 pub fn closure(cfg: &Cfg, plan: &Plan, scope: &Scope, body: &Block) -> Unit {
     let code = statements_of(body);
     let mut walker = Walker::new(cfg, plan, scope, &code);
+    walker.is_in_constant = true;
     walker.whole_body(body, &code, &walker.returned_place());
     walker.finish()
 }
 
 /// Takes apart the value of a `const` or a `static`.
 pub fn constant(cfg: &Cfg, plan: &Plan, scope: &Scope, value: &Expr) -> Unit {
-    let mut walker = Walker::new(cfg, plan, scope, &value.to_token_stream());
+    let code = value.to_token_stream();
+    let mut walker = Walker::new(cfg, plan, scope, &code);
     walker.unit.is_constant = true;
-    walker.expr(&mut value.clone(), Place::default());
+    walker.is_in_constant = true;
+    walker.around.speculates = walker.text.len() <= LONGEST_WITH_SPECULATION;
+    let mut copy = value.clone();
+    walker.expr(&mut copy, Place::value(Type::default()));
+    let root = &mut walker.unit.nodes[BODY];
+    root.tokens = copy.into_token_stream();
+    root.span = change::first_span(&code);
     walker.finish()
 }
 
@@ -135,6 +146,8 @@ struct Walker<'a> {
     text: String,
     /// Each name that follows a `::` in the unit, such as those of variants.
     path_names: HashSet<String>,
+    /// The unit is the value of a constant, or a closure in such a value.
+    is_in_constant: bool,
     /// The unit may read a `static mut` or through a pointer, unseen by the borrow checker.
     is_unsafe: bool,
     /// The unit may contain a `break` or a `continue`.
@@ -174,6 +187,8 @@ struct Surroundings {
     /// The branch is taken only where these two operands differ.
     unequal: Option<OperandPair>,
     in_closure: bool,
+    /// The code is a row of a table that only the family `constant` mutates.
+    in_long_table: bool,
     /// The code is in a `while` or a `loop`.
     may_hang: bool,
     /// The innermost loop could be left by a `break` without a value.
@@ -203,6 +218,7 @@ impl<'a> Walker<'a> {
             unit: Unit {
                 extent: change::extent(code),
                 size: text.len(),
+                membership: scope.membership,
                 // These two are `BODY` and `ITERATIONS`.
                 nodes: vec![Node::empty(), Node::empty()],
                 ..Unit::default()
@@ -219,6 +235,7 @@ impl<'a> Walker<'a> {
             },
             file: compiler::file(change::first_span(code)),
             path_names: path_names(&text),
+            is_in_constant: false,
             is_unsafe: text.contains("unsafe"),
             has_jumps: text.contains("break") || text.contains("continue"),
             has_capacity_hint: false,

@@ -134,14 +134,9 @@ impl Walker<'_> {
         };
         let original_text = self.around.macro_names.clone() + &syntax::text(&written.whole);
         for change in changes {
-            if self
-                .around
-                .skipped_operators
-                .iter()
-                .any(|name| name == change.operator)
-            {
+            let Some(change) = self.in_its_family(change, node) else {
                 continue;
-            }
+            };
             let Some(extent) = self.locate(&change.target) else {
                 continue;
             };

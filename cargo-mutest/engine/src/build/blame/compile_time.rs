@@ -148,7 +148,7 @@ impl ConstCalls<'_> {
             let Some(path) = locator.file_of(span) else {
                 continue;
             };
-            let text = match self.sources.files.get(&path) {
+            let text = match self.sources.annotated(&path) {
                 Some(source) => source.annotated.clone(),
                 None => syntax::read(&self.root.join(&path)).unwrap_or_default(),
             };

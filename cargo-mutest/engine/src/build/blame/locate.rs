@@ -172,7 +172,8 @@ pub fn definition_at(source: &Source, point: Point) -> Option<&Definition> {
     source.outline.function_at(&(offset..offset + 1))
 }
 
-fn original_offset(source: &Source, point: Point) -> usize {
+/// The offset in the user's text of a point of the annotated text.
+pub fn original_offset(source: &Source, point: Point) -> usize {
     let annotated = Lines::new(&source.annotated);
     source.original(annotated.offset_of_char(point.line, point.column))
 }

@@ -4,6 +4,7 @@
 //! `locate` finds what an error points at, and `withdraw` decides what becomes of the mutants there.
 
 mod compile_time;
+pub mod constants;
 mod locate;
 #[cfg(test)]
 mod tests;

@@ -82,13 +82,16 @@ impl<'a> Entry<'a> {
 
     fn is_failed_speculation(self) -> bool {
         let listed = self.listed();
-        listed.question.is_some() && !matches!(listed.fate, Fate::Switched(_))
+        listed.question.is_some() && !matches!(listed.fate, Fate::Switched(_) | Fate::Constant)
     }
 
     /// Why the macro did not build this entry.
     fn obstacle(self, build: &Build) -> Obstacle {
         let state = build.history.state(self.function, self.index);
         let reason = match (self.listed().fate, state) {
+            (Fate::Constant, BuildState::CompileTime) => {
+                "it is in a constant that is used where no switch can run"
+            }
             (Fate::Constant, _) => "it is in the value of a constant",
             (Fate::TooLarge, _) => "its function is too large for another switch or copy",
             (_, BuildState::CompileTime) => "its function runs at compile time",

@@ -2,9 +2,12 @@
 //!
 //! `edit` merges the entries that stand for one edit, `text` finds each edit in the user's own
 //! text, and `description` puts it into words. `strings` narrows the edits of SQL and patterns.
+//! `plain` adds the edits that the runner has found itself.
 
+mod constants;
 mod description;
 mod edit;
+mod plain;
 mod strings;
 mod text;
 
@@ -167,12 +170,20 @@ impl Catalog {
             if changes_made.insert((edit.range.clone(), edit.replacement.clone())) {
                 let mut mutant = text.mutant(id, &edit);
                 edit.place_switches(&mut mutant, build);
+                constants::complete(&mut mutant, &edit, source);
                 if let Some(in_string) = in_string {
                     in_string.narrow(&mut mutant);
                 }
                 mutants.push(mutant);
             }
         }
+        mutants.extend(plain::mutants(
+            text.path,
+            source,
+            build,
+            names,
+            &mut self.identities,
+        ));
 
         for mutant in &mut mutants {
             mutant.context = self.identities.context(&mutant.id);

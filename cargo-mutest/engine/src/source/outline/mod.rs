@@ -78,7 +78,8 @@ fn encloses(outer: &Range<usize>, inner: &Range<usize>) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }
 
-/// A function, a constant, or the call or definition of a macro where an item may stand.
+/// A function, a constant, a type whose attributes may have mutants, or the call or definition of a
+/// macro where an item may stand.
 pub struct Definition {
     pub range: Range<usize>,
     /// Its name for people, such as `Cart::total`. The name of a macro ends in `!`.
@@ -141,7 +142,7 @@ pub struct Candidate {
     pub(super) front: usize,
     /// Whether something around the item opts it in, such as a `mutate_module!()` in this file.
     pub is_opted_in: bool,
-    /// Whether a `mutate` marker stands on the item or inside it.
+    /// Whether a `mutate` marker stands on the item or inside it, or it holds an opted-in constant.
     pub(super) has_marker: bool,
     /// Whether the item stands in a macro that has opt-in markers of its own. Only those markers
     /// count then, even if the whole file is opted in.

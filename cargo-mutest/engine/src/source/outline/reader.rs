@@ -1,8 +1,9 @@
 //! Fills an outline by visiting the syntax tree of a file.
 
 use super::{Candidate, Child, Definition, ImplBlock, Link, Outline};
-use crate::source::macros;
 use crate::source::syntax::{self, plain_name};
+use crate::source::{attributes, macros};
+use mutest_protocol::constants::lazy_statics;
 use mutest_protocol::markers::{self, Marker};
 use mutest_protocol::test_code;
 use proc_macro2::Span;
@@ -71,12 +72,9 @@ impl Reader {
 
     /// Reads the items of a file or of an inline module.
     fn read_items(&mut self, items: &[Item]) {
-        self.scope.is_opted_in |= items.iter().any(is_mutate_module_call);
-        let mut previous_end = None;
-        for item in items {
+        self.scope.is_opted_in |= items.iter().any(syntax::is_mutate_module_call);
+        for (front, item) in syntax::fronts(items).into_iter().zip(items) {
             let range = item.span().byte_range();
-            let front = previous_end.unwrap_or(range.start);
-            previous_end = Some(range.end);
             if takes_our_attribute(item) {
                 self.scoped(|reader| reader.read_candidate(item, range, front));
             } else {
@@ -158,6 +156,22 @@ impl Reader {
         });
     }
 
+    fn add_lazy_statics(&mut self, call: &syn::Macro) {
+        for item in lazy_statics(call) {
+            let constant = self.constant(item.span(), &item.ident);
+            self.outline.functions.push(constant);
+        }
+    }
+
+    /// Adds a struct or an enum, if its attributes may have mutants.
+    fn add_type(&mut self, item: &impl ToTokens, name: &Ident) {
+        let is_mentioned = |word: &&str| macros::mentions(item.to_token_stream(), word);
+        if !self.scope.is_in_function && attributes::NAMES.iter().any(is_mentioned) {
+            let definition = self.function(item.span(), name);
+            self.outline.functions.push(definition);
+        }
+    }
+
     fn read_module(&mut self, module: &syn::ItemMod) {
         self.apply_attributes(&module.attrs);
         let conditions = product_conditions(&module.attrs);
@@ -191,6 +205,20 @@ impl<'ast> Visit<'ast> for Reader {
 
     fn visit_item_macro(&mut self, item: &'ast syn::ItemMacro) {
         self.read_item_macro(item);
+        self.add_lazy_statics(&item.mac);
+    }
+
+    fn visit_stmt_macro(&mut self, statement: &'ast syn::StmtMacro) {
+        self.add_lazy_statics(&statement.mac);
+    }
+
+    fn visit_item_struct(&mut self, item: &'ast syn::ItemStruct) {
+        self.add_type(item, &item.ident);
+    }
+
+    fn visit_item_enum(&mut self, item: &'ast syn::ItemEnum) {
+        self.add_type(item, &item.ident);
+        visit::visit_item_enum(self, item);
     }
 
     fn visit_impl_item_macro(&mut self, item: &'ast syn::ImplItemMacro) {
@@ -261,15 +289,12 @@ impl<'ast> Visit<'ast> for Reader {
     }
 }
 
-fn is_mutate_module_call(item: &Item) -> bool {
-    matches!(item, Item::Macro(call) if markers::ends_with(&call.mac.path, "mutate_module"))
-}
-
 /// Whether our attribute goes on the item itself. An inline module takes it only if the module has
 /// a marker, and otherwise each of the module's items is considered.
 fn takes_our_attribute(item: &Item) -> bool {
     match item {
         Item::Fn(_) | Item::Impl(_) | Item::Trait(_) | Item::Const(_) | Item::Static(_) => true,
+        Item::Macro(call) => !lazy_statics(&call.mac).is_empty(),
         Item::Mod(module) => module.content.is_some() && !Marker::all_of(&module.attrs).is_empty(),
         _ => false,
     }
