@@ -35,10 +35,7 @@ impl Assembly {
             Event::PhaseEnded(phase) => self.end_phase(phase),
             Event::Listed(mutants) => self.replace_mutants(&mutants),
             Event::Judged(mutant, verdict) => self.set_verdict(mutant, verdict, explanation),
-            Event::Tested(path, test) => {
-                let file = self.report.test_files.entry(path.to_owned()).or_default();
-                file.tests.push(test);
-            }
+            Event::Tested(path, test) => self.add_test(path, test),
             Event::Interrupted => self.report.mutest.interrupted = true,
         }
     }
@@ -47,6 +44,20 @@ impl Assembly {
         self.add_missing_killers();
         self.report.mutest.seconds = self.started.elapsed().as_secs_f64();
         self.report
+    }
+
+    /// A test comes a second time if it proves flaky only during the rebuilds.
+    fn add_test(&mut self, path: &str, test: TestSummary) {
+        if test.flaky {
+            let files = self.report.test_files.values_mut();
+            let mut known_tests = files.flat_map(|file| &mut file.tests);
+            if let Some(known) = known_tests.find(|known| known.id == test.id) {
+                known.flaky = true;
+                return;
+            }
+        }
+        let file = self.report.test_files.entry(path.to_owned()).or_default();
+        file.tests.push(test);
     }
 
     fn add_note(&mut self, note: String) {
