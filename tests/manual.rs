@@ -3,12 +3,12 @@
 use crate::support::{BINARY, Output, Project, copy, repository, shared, text};
 use std::path::Path;
 
-fn page(path: &str) -> String {
+pub fn page(path: &str) -> String {
     std::fs::read_to_string(repository().join(path)).unwrap()
 }
 
 /// Each fenced block's language and content.
-fn blocks(page: &str) -> Vec<(&str, &str)> {
+pub fn blocks(page: &str) -> Vec<(&str, &str)> {
     page.split("```")
         .skip(1)
         .step_by(2)

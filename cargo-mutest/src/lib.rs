@@ -13,7 +13,7 @@ mod watch;
 
 use anyhow::{Result, anyhow};
 use args::Cli;
-use mutest_engine::cargo::hooks;
+use mutest_engine::cargo::{hooks, workers};
 use mutest_engine::model::exit::Exit;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -50,6 +50,9 @@ fn run_on_large_stack(arguments: Vec<OsString>) -> Result<ExitCode> {
         // The hook above has already reported the panic.
         Err(_) => Exit::Failure,
     };
+    if workers::has_teardown_failed() && exit != Exit::Interrupted {
+        return Ok(ExitCode::from(Exit::Failure.code()));
+    }
     Ok(ExitCode::from(exit.code()))
 }
 

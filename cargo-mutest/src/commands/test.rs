@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use mutest_engine::build::discover::{self, Doctests};
 use mutest_engine::build::{Build, Builder, catalog};
 use mutest_engine::cargo::Cargo;
+use mutest_engine::cargo::workers::FIRST_WORKER;
 use mutest_engine::model::exit::Exit;
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::text;
@@ -103,6 +104,7 @@ fn test_mutant(project: &Project, id: &str, given: Vec<String>) -> Result<Exit> 
         plain.put_edit(&mutant.file, &edited)?;
         plain.interactive_command()?
     };
+    let _lease = cargo.workers.lease(FIRST_WORKER)?;
     console::step("Testing", &format!("with {id} on: {}", mutant.description));
     run_tests(command, project)
 }

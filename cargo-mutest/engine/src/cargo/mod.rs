@@ -4,6 +4,7 @@ pub mod hooks;
 mod messages;
 mod protected;
 mod scratch;
+pub mod workers;
 
 pub use messages::Messages;
 pub use protected::Safeguards;
@@ -25,6 +26,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
+use workers::Workers;
 
 /// The first minor version of Rust whose cargo can keep its builds apart from its target directory.
 const BUILD_DIRECTORY_SINCE: u32 = 91;
@@ -46,6 +48,8 @@ pub struct Cargo {
     pub confines: bool,
     /// The tests that the setting `skip-tests` names.
     skipped_tests: Vec<String>,
+    /// This field is dropped before `scratch`, since the teardown writes its output there.
+    pub workers: Workers,
     scratch: Scratch,
     /// The user's own build directory, unless mutest's builds would clash with theirs.
     shared_builds: Option<PathBuf>,
@@ -78,6 +82,7 @@ impl Cargo {
             safeguards: Mutex::new(Safeguards::All),
             confines: project.settings.confine.unwrap_or(true),
             skipped_tests: project.settings.skip_tests.clone(),
+            workers: Workers::new(project, scratch.path()),
             scratch,
             shared_builds,
             configured_paths: configured_paths(project, &config),

@@ -4,6 +4,7 @@
 
 use crate::model::text;
 use crate::os::files;
+use crate::project::settings::worker;
 use crate::project::{self, Project, RUNTIME};
 use anyhow::{Result, bail};
 use serde::Deserialize;
@@ -110,23 +111,46 @@ pub fn path_dependencies(project: &Project) -> BTreeSet<PathBuf> {
     folders
 }
 
-/// The manifests that name packages outside the workspace, rewritten with absolute paths to those
-/// packages. The result holds each new text by its path from the workspace root.
+/// The manifests that a copy of the workspace has in place of the user's. The result holds each new
+/// text by its path from the workspace root.
 ///
-/// A copy of the workspace with these manifests reuses the user's builds of those packages.
-pub fn anchored(project: &Project) -> BTreeMap<String, String> {
-    if !can_anchor(project) {
-        return BTreeMap::new();
-    }
+/// They name the packages outside the workspace by absolute paths, so that the copy reuses the
+/// user's builds of those. They lack the settings for workers, which may hold passwords.
+pub fn for_copy(project: &Project) -> BTreeMap<String, String> {
+    let should_anchor = can_anchor(project);
     let mut rewritten = BTreeMap::new();
     for manifest in workspace_manifests(project) {
-        if let Some(path) = project.relative(&manifest)
-            && let Some(text) = with_absolute_paths(&manifest, &project.root)
+        let original: Table = read(&manifest);
+        let mut table = original.clone();
+        remove_worker_settings(&mut table);
+        if should_anchor {
+            anchor(&mut table, &manifest, &project.root);
+        }
+        if table != original
+            && is_ours_to_write(project, &manifest)
+            && let Some(path) = project.relative(&manifest)
         {
-            rewritten.insert(path, text);
+            rewritten.insert(path, table.to_string());
         }
     }
     rewritten
+}
+
+fn remove_worker_settings(manifest: &mut Table) {
+    for section in ["workspace", "package"] {
+        let settings = manifest
+            .get_mut(section)
+            .and_then(|section| section.get_mut("metadata"))
+            .and_then(|metadata| metadata.get_mut("mutest"));
+        if let Some(Value::Table(settings)) = settings {
+            settings.remove(worker::KEY);
+        }
+    }
+}
+
+/// A manifest that lies outside the root, or behind a link, is not ours to write in a copy.
+fn is_ours_to_write(project: &Project, manifest: &Path) -> bool {
+    manifest.starts_with(&project.root) && files::real(manifest).is_ok_and(|real| real == manifest)
 }
 
 /// Whether it is safe for a copy of the workspace to use outside packages where they are.
@@ -142,31 +166,22 @@ fn can_anchor(project: &Project) -> bool {
     let depends_back_on_member = |package: &LockedPackage| {
         !is_member(&package.name) && package.dependencies.iter().any(|name| is_member(name))
     };
-    // A manifest that lies outside the root, or behind a link, is not ours to write.
-    let is_ours_to_write = |manifest: &PathBuf| {
-        manifest.starts_with(&project.root)
-            && files::real(manifest).is_ok_and(|real| real == *manifest)
-    };
+    let is_writable = |manifest: &PathBuf| is_ours_to_write(project, manifest);
     !locked.is_empty()
         && !locked.iter().any(depends_back_on_member)
-        && workspace_manifests(project).iter().all(is_ours_to_write)
+        && workspace_manifests(project).iter().all(is_writable)
 }
 
-/// The text of a manifest with absolute paths to the packages outside `root`, if that changes it.
-fn with_absolute_paths(manifest: &Path, root: &Path) -> Option<String> {
-    let mut table: Table = read(manifest);
-    let mut has_changed = false;
-    for written in dependency_paths(&mut table) {
+/// Makes the paths to packages outside `root` absolute, in the `table` that a manifest holds.
+fn anchor(table: &mut Table, manifest: &Path, root: &Path) {
+    for written in dependency_paths(table) {
         let folder = folder_named_by(manifest, written);
         if !folder.starts_with(root)
             && let Some(absolute) = folder.to_str()
-            && absolute != written
         {
             *written = absolute.to_owned();
-            has_changed = true;
         }
     }
-    has_changed.then(|| table.to_string())
 }
 
 /// The manifests of the workspace root and of all members.

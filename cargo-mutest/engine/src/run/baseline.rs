@@ -23,6 +23,8 @@ pub struct Baseline {
     pub test_set: TestSet,
     pub trace: Trace,
     pub runner: Runner,
+    /// Whether the user has been told that tests reach a server.
+    pub has_warned_of_server: bool,
 }
 
 /// The way in which the tests run against each mutant.

@@ -15,6 +15,7 @@ mod rebuild;
 mod recorder;
 mod recover;
 mod runners;
+mod server_warning;
 mod simple;
 
 pub use listener::{Listener, Survivor, Survivors, TraceEvidence};

@@ -7,7 +7,7 @@ use super::listener::Events;
 use super::passes::Pass;
 use super::recorder::Recorder;
 use super::runners::{DoctestState, Testing, TestingEnd};
-use super::{Context, rebuild, settings_digest, simple};
+use super::{Context, rebuild, server_warning, settings_digest, simple};
 use crate::model::event::Phase;
 use crate::model::mutant::Mutant;
 use crate::model::text::count;
@@ -74,6 +74,7 @@ fn test_and_rebuild(
         return Ok(TestingEnd::NeedsDoctests);
     }
 
+    server_warning::warn_once(project, baseline, pass.chosen);
     let mut journal = open_journal(pass, events)?;
     let Tested {
         mut end,
@@ -112,6 +113,7 @@ fn test_switched<'a>(
         test_set,
         trace,
         runner,
+        ..
     } = baseline;
     let linked = linked_mutants(pass, &trace.coverage, switched)?;
     let mut recorder = Recorder::new(pass, trace, events)?;

@@ -4,6 +4,7 @@ use super::Context;
 use super::journal::Journal;
 use super::listener::Events;
 use super::runners::TestingEnd;
+use crate::cargo::workers::CommandFailure;
 use crate::model::event::{Event, Phase, TestSummary};
 use crate::model::exit::Exit;
 use crate::model::mutant::Mutant;
@@ -53,6 +54,7 @@ pub fn test_each(
     let mut judge = match prepare(context, copy, flaky) {
         Ok(judge) => judge,
         Err(error) if Exit::of(&error) == Exit::Interrupted => return Err(error),
+        Err(error) if error.is::<CommandFailure>() => return Err(error),
         // The run goes on, since the other verdicts are still worth their report.
         Err(error) => {
             progress::error(&error);

@@ -36,6 +36,10 @@ pub fn confirm_failure(
     let setup = TestSetup::without_switches(cargo, Purpose::Interactive);
     let timeout = project.settings.timeout;
     let limits = Limits::asked_for(timeout.map(|seconds| seconds + BUILD_SECONDS));
+    let mut lease = None;
+    if !commands.only_build() {
+        lease = Some(cargo.workers.lease(setup.worker())?);
+    }
     let attempt = commands.attempt(|subcommand, arguments| {
         let mut command = if can_use_original {
             command_in_original(project, cargo, subcommand)
@@ -44,6 +48,10 @@ pub fn confirm_failure(
         };
         command.args(arguments);
         setup.apply_to_cargo(&mut command)?;
+        // With no launcher, the tests can only inherit the worker's variables from cargo.
+        if lease.is_some() {
+            command.envs(setup.variables_for_tests_only());
+        }
         cargo.capture(&mut command, limits)
     })?;
     copy.undo_changes()?;

@@ -82,7 +82,7 @@ impl<'a> DirectExecutor<'a> {
     /// Runs a job beside others. The copy is left as it is, since those jobs are still using it.
     fn run_beside_others(&self, worker: usize, job: &Job) -> Result<Attempt> {
         let generation = lock(self.workspace).generation;
-        let mut attempt = self.run_confined(worker, job)?;
+        let mut attempt = self.run_on_fresh_data(worker, job)?;
         let mut workspace = lock(self.workspace);
         let was_restored = workspace.generation != generation;
         attempt.is_disturbed = workspace.is_touched() || was_restored;
@@ -92,15 +92,24 @@ impl<'a> DirectExecutor<'a> {
     /// Runs a job in the copy as the build left it, and restores the copy afterwards.
     fn run_in_clean_copy(&self, worker: usize, job: &Job) -> Result<Attempt> {
         lock(self.workspace).undo_changes()?;
-        let mut attempt = self.run_confined(worker, job)?;
+        let mut attempt = self.run_on_fresh_data(worker, job)?;
         attempt.is_disturbed = lock(self.workspace).undo_changes()?;
         Ok(attempt)
     }
 
-    fn run_confined(&self, worker: usize, job: &Job) -> Result<Attempt> {
+    /// Runs a job while it holds a lease of its worker's data.
+    fn run_on_fresh_data(&self, worker: usize, job: &Job) -> Result<Attempt> {
         if job.isolation == Isolation::Sandboxed {
+            let _lease = self.cargo.workers.lease_for_reading(worker)?;
             return self.run_process(worker, job, &self.sandbox);
         }
+        let lease = self.cargo.workers.lease(worker)?;
+        let attempt = self.run_confined(worker, job)?;
+        lease.end(job.confinement, attempt.conduct.as_deref());
+        Ok(attempt)
+    }
+
+    fn run_confined(&self, worker: usize, job: &Job) -> Result<Attempt> {
         if confinement::needs_sandbox(self.cargo, job.confinement) {
             let mut attempt = self.run_process(worker, job, &self.sandbox)?;
             if attempt.events.contains(&Event::Breached) {

@@ -27,11 +27,12 @@ use std::fmt;
 /// For each job that the user allows, this many more may run as long as they only wait.
 pub const WAITING_JOBS: usize = 16;
 
-/// Runs jobs. Every executor has four duties:
+/// Runs jobs. Every executor has five duties:
 ///
 /// - It gives each process its instructions, and returns the events that the process logged.
 ///   Without those events, no failure counts as a kill.
 /// - It answers a [`Isolation::Sandboxed`] job that it cannot sandbox with [`Event::Breached`].
+/// - It holds a lease of the worker's data, from `Cargo::workers`, while a job runs.
 /// - It starts its processes within [`confinement::run`].
 /// - It restores the workspace's copy before and after each job that is [`Isolation::Apart`] or
 ///   [`Isolation::Alone`].

@@ -4,14 +4,17 @@
 //! It starts cargo where the result must be cargo's own. Both commands get their variables and
 //! the project's protection from a [`TestSetup`], so whatever tests must all have is added here.
 //! A job's confinement lasts while its commands run, and comes from [`super::confinement`].
+//! The variables lead to the data of a worker, which the caller leases from [`Cargo::workers`].
 
 use super::environment::Environment;
 use crate::cargo::Cargo;
 use crate::cargo::hooks::launcher::{Launch, Task};
+use crate::cargo::workers::FIRST_WORKER;
 use crate::os::files;
 use crate::workspace::Workspace;
 use anyhow::Result;
 use mutest_protocol::instructions::{self, Instructions};
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
@@ -30,8 +33,6 @@ pub const MAIN_STACK: u64 = STACK_FACTOR * USUAL_MAIN_STACK;
 
 const THREAD_STACK_VARIABLE: &str = "RUST_MIN_STACK";
 const TEMPORARY_VARIABLE: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
-/// Holds the number of the worker, from 0, for tests that must keep their resources apart.
-const WORKER_VARIABLE: &str = "MUTEST_WORKER";
 
 /// Each of these variables makes a snapshot library accept new output as correct.
 const SNAPSHOT_UPDATE_VARIABLES: [&str; 6] = [
@@ -56,16 +57,17 @@ pub struct TestSetup<'a> {
 }
 
 /// Why tests are run, which decides how far their variables differ from the user's own.
+/// All tests get the variables of a worker, which is the first unless they run as a job.
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
-    /// To see what the unmutated project does. The variables stay as the user has them.
+    /// To see what the unmutated project does. The other variables stay as the user has them.
     Unmutated,
     /// To show the user one mutant, or to repeat a failure. Snapshot tests may not accept the output.
     Interactive,
     /// To try a plain edit. The tests also get a temporary folder of their own.
     PlainEdit { temporary: &'a Path },
-    /// To run one of many jobs. The tests also get their worker's number and larger stacks, and
-    /// skip the slow work that follows a failure.
+    /// To run one of many jobs. The tests also get larger stacks, and skip the slow work
+    /// that follows a failure.
     Job {
         environment: &'a Environment,
         worker: usize,
@@ -103,24 +105,39 @@ impl<'a> TestSetup<'a> {
     /// A command that starts a test binary as cargo would have. The caller adds the arguments.
     pub fn binary_command(&self, launch: &Launch) -> Result<Command> {
         let mut command = launch.command(&self.cargo.toolchain.runner);
-        if let Some(instructions) = &self.instructions {
-            command.env(instructions::VARIABLE, instructions.to_string());
-        }
         self.apply(&mut command, launch.variable(THREAD_STACK_VARIABLE))?;
+        command.envs(self.variables_for_tests_only());
         Ok(command)
     }
 
     /// A command that runs a cargo subcommand, such as `["nextest", "run"]`, on a copy of the
     /// workspace. The caller adds the arguments.
     ///
-    /// The tests inherit their variables from cargo. The instructions go through the launcher
-    /// instead, so that build scripts and compilers do not see them.
+    /// The tests inherit their variables from cargo. Those that a build must not see go through
+    /// the launcher instead.
     pub fn cargo_command(&self, workspace: &Workspace, subcommand: &[&str]) -> Result<Command> {
-        let instructions = self.instructions.as_ref().map(Instructions::to_string);
-        let task = Task::Run(instructions);
+        let task = Task::Run(self.variables_for_tests_only());
         let mut command = self.cargo.command(workspace, subcommand, task)?;
         self.apply_to_cargo(&mut command)?;
         Ok(command)
+    }
+
+    /// The worker whose data the tests use.
+    pub(super) fn worker(&self) -> usize {
+        match self.purpose {
+            Purpose::Job { worker, .. } => worker,
+            _ => FIRST_WORKER,
+        }
+    }
+
+    /// The worker's variables and the instructions, which build scripts and compilers do not get.
+    /// One build serves all workers, and it would store a password that it reads under `target`.
+    pub(super) fn variables_for_tests_only(&self) -> BTreeMap<String, String> {
+        let mut variables = self.cargo.workers.variables(self.worker());
+        if let Some(instructions) = &self.instructions {
+            variables.insert(instructions::VARIABLE.to_owned(), instructions.to_string());
+        }
+        variables
     }
 
     /// Sets the variables of a run of cargo, and protects the project from it.
@@ -145,7 +162,6 @@ impl<'a> TestSetup<'a> {
             } => {
                 forbid_snapshot_updates(command);
                 command.env(TEMPORARY_VARIABLE, environment.temporary_folder(worker)?);
-                command.env(WORKER_VARIABLE, (worker % environment.jobs).to_string());
                 let stack = enlarged_stack(thread_stack);
                 command.env(THREAD_STACK_VARIABLE, stack.to_string());
                 skip_work_after_failure(command);

@@ -127,13 +127,22 @@ impl TestCommands {
         confinement: Confinement,
         limits: Option<Limits<'_>>,
     ) -> Result<Attempt> {
-        confinement::run(setup.cargo, &workspace.folder, confinement, || {
+        let lease = setup.cargo.workers.lease(setup.worker())?;
+        let attempt = confinement::run(setup.cargo, &workspace.folder, confinement, || {
             self.attempt(|subcommand, arguments| {
                 let mut command = setup.cargo_command(workspace, subcommand)?;
                 command.args(arguments);
                 setup.cargo.capture(&mut command, limits)
             })
-        })
+        })?;
+        lease.end(confinement, attempt.conduct.as_deref());
+        Ok(attempt)
+    }
+
+    /// Whether these are the commands of [`TestCommands::building`].
+    pub(super) fn only_build(&self) -> bool {
+        let mut invocations = self.invocations.iter();
+        invocations.all(|invocation| invocation.subcommand.contains(&"--no-run"))
     }
 
     /// Calls `run` with the subcommand and the arguments of each command, until one fails. The

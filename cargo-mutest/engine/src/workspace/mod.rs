@@ -81,7 +81,7 @@ impl Workspace {
         let mirror = Mirror::new(folder.join(BASE), &project.root);
         let root = mirror.copy_of(&project.root);
         let mut layout = Layout::of(project, &root, folder.join(TARGET));
-        for (path, text) in texts.into_iter().chain(manifests::anchored(project)) {
+        for (path, text) in texts.into_iter().chain(manifests::for_copy(project)) {
             layout.put(project.root.join(path), text);
         }
         let earlier_entries = files::recall(&folder.join(ENTRIES_FILE)).unwrap_or_default();

@@ -7,6 +7,7 @@
 use super::Doctests;
 use crate::cargo::Cargo;
 use crate::cargo::hooks::launcher::{self, Launch, Launcher, TOKEN, Task};
+use crate::cargo::workers::FIRST_WORKER;
 use crate::os::files;
 use crate::os::process::Finished;
 use crate::progress;
@@ -16,6 +17,7 @@ use crate::testing::suite::{Kind, Suite};
 use crate::workspace::Workspace;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -188,7 +190,9 @@ impl Collector<'_> {
     }
 
     fn suites(&self, doctests: Vec<Doctest>) -> Doctests {
-        let launcher = self.cargo.launcher(self.workspace, Task::Run(None));
+        let launcher = self
+            .cargo
+            .launcher(self.workspace, Task::Run(BTreeMap::new()));
         let doctests = doctests.into_iter();
         let suites = doctests.map(|doctest| self.suite(doctest, &launcher));
         Doctests::Built(suites.collect())
@@ -227,6 +231,7 @@ impl Collector<'_> {
         let mut launch = self.rustdoc.clone();
         launch.arguments = with_plain_output(&launch.arguments);
         launch.arguments.push("--cap-lints=allow".into());
+        let _lease = self.cargo.workers.lease(FIRST_WORKER)?;
         let mut command = TestSetup::for_discovery(self.cargo)?.binary_command(&launch)?;
         command.args(&launch.arguments);
         let output = self.cargo.capture(&mut command, None)?.output;

@@ -6,6 +6,7 @@ mod nextest;
 use crate::build::Build;
 use crate::cargo::Cargo;
 use crate::cargo::hooks::launcher::Launch;
+use crate::cargo::workers::FIRST_WORKER;
 use crate::os::process;
 use crate::project::Project;
 use crate::project::options::TestTool;
@@ -31,6 +32,8 @@ pub fn binaries(
     workspace: &Workspace,
     build: &Build,
 ) -> Result<Vec<Suite>> {
+    // A constructor or a custom harness may look at the data even to list its tests.
+    let _lease = cargo.workers.lease_for_reading(FIRST_WORKER)?;
     let mut suites = Vec::new();
     for launch in build.launches.iter().filter(|launch| !launch.is_rustdoc) {
         let file = relative(workspace, root_file_of_binary(launch, build));

@@ -7,8 +7,8 @@ use super::arguments::{self, Arguments};
 use super::{NOT_FOR_USERS, command_from_words, harness, nested};
 use crate::os::{files, platform};
 use anyhow::{Context, Result};
-use mutest_protocol::instructions;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -69,8 +69,8 @@ pub enum Task {
     /// Append the launch of a doctest to `list`, and keep its binary in `folder`, since rustdoc
     /// deletes its own.
     Collect { list: PathBuf, folder: PathBuf },
-    /// Start the program, with these instructions for the switch if there are any.
-    Run(Option<String>),
+    /// Start the program, with these further variables, such as the instructions for the switch.
+    Run(BTreeMap<String, String>),
 }
 
 /// How cargo would start one program.
@@ -137,14 +137,12 @@ impl Launcher {
                 Ok(ExitCode::SUCCESS)
             }
             Task::Collect { list, folder } => collect_doctest(launch, list, folder),
-            Task::Run(instructions) => {
+            Task::Run(variables) => {
                 let mut command = launch.command(&self.runner);
                 command.args(&launch.arguments);
-                // Rustdoc gets the instructions too. Before Rust 1.89 it starts doctests without a
-                // runner, and they inherit the instructions from it.
-                if let Some(text) = instructions {
-                    command.env(instructions::VARIABLE, text);
-                }
+                // Rustdoc gets the variables too. Before Rust 1.89 it starts doctests without a
+                // runner, and they inherit the variables from it.
+                command.envs(variables);
                 Err(platform::exec(&mut command))
             }
         }

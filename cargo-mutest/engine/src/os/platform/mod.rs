@@ -115,6 +115,29 @@ pub fn open_folder(path: &Path) {
 #[cfg(not(unix))]
 pub fn open_folder(_path: &Path) {}
 
+/// Keeps Ctrl-C from a command, and keeps mutest from ending the processes that it leaves behind.
+pub fn detach(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
+    }
+    #[cfg(not(portable))]
+    linux::remove_runner_tag(command);
+}
+
+/// Kills the process of a command that [`detach`] has changed, and its group. Either may be gone.
+pub fn kill_detached(child: &mut std::process::Child) {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
+    let _ = child.kill();
+}
+
 /// Replaces this process with the command. It returns only if the command cannot start.
 pub fn exec(command: &mut Command) -> anyhow::Error {
     #[cfg(unix)]

@@ -1,5 +1,6 @@
 //! Starts child processes, holds them to limits, and leaves none behind.
 
+pub mod detached;
 mod limits;
 mod monitor;
 

@@ -3,7 +3,7 @@
 //! Each of these is first made into a table of keys and values, and checked on its own, so that an
 //! error can say where the bad value stands.
 
-use super::Settings;
+use super::{Settings, worker};
 use crate::model::text;
 use crate::project::options::Options;
 use anyhow::{Context, Result, bail, ensure};
@@ -114,6 +114,9 @@ fn checked_table(metadata: &Value, origin: &str) -> Result<Table> {
 
 fn check_value(key: &str, value: &Value, origin: &str) -> Result<()> {
     let setting = format!("`{key}` in {origin}");
+    if key == worker::KEY {
+        return worker::check(value, &setting);
+    }
     // Cargo turns TOML's `inf` and `nan` into null, which would read as no setting.
     ensure!(!value.is_null(), "{setting} cannot be `inf` or `nan`");
     match serde_json::from_value::<Settings>(json!({ key: value })) {
@@ -150,6 +153,12 @@ fn add_package(merged: &mut Table, own: Table, package: &str) -> Result<()> {
                 more.retain(|item| !list.contains(item));
                 list.extend(more);
             }
+            // This error shows neither value, since they may hold passwords.
+            (earlier, value) if key == worker::KEY => ensure!(
+                *earlier == value,
+                "`{key}` differs between the package {package} and another; move it to \
+                 [workspace.metadata.mutest], or test one of them with --package"
+            ),
             (earlier, value) => ensure!(
                 is_same_value(earlier, &value),
                 "`{key}` is {value} for the package {package} and {earlier} for another; \

@@ -1,9 +1,11 @@
 //! The settings of a run, which the manifests give under `metadata.mutest` and flags override.
 
 mod load;
+pub(super) mod worker;
 
 pub use load::flags;
 pub(super) use load::load;
+pub use worker::WorkerSettings;
 
 use super::options::{CargoOptions, Optimise, TestTool};
 use crate::model::text;
@@ -47,6 +49,8 @@ pub struct Settings {
     pub exclude_functions: Vec<String>,
     /// A shell command that runs in the root of each copy before the copy is built.
     pub prepare: Option<String>,
+    /// The variables and the commands that give each worker data of its own.
+    pub worker: Option<WorkerSettings>,
     /// Whether the data that the tests use may be lost. See [`Settings::has_disposable_data`].
     disposable_data: Option<bool>,
     /// Whether a mutant's tests are kept from doing more outside the copy than they do unmutated.
@@ -70,9 +74,11 @@ impl Settings {
             .map_or(1, usize::from)
     }
 
-    /// Whether a mutant may update or delete any row that the tests can reach.
+    /// Whether a mutant may update or delete any row that the tests can reach. Unless the user
+    /// has said which, that is so if a command resets the data.
     pub fn has_disposable_data(&self) -> bool {
-        self.disposable_data == Some(true)
+        let has_reset = self.worker.as_ref().is_some_and(|it| it.reset.is_some());
+        self.disposable_data.unwrap_or(has_reset)
     }
 
     /// Fills in those of cargo's flags that the user did not give.

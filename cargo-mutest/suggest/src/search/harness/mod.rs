@@ -13,7 +13,7 @@ use mutest_engine::cargo::hooks::launcher::Launch;
 use mutest_engine::model::cost::Cost;
 use mutest_engine::os::files;
 use mutest_engine::os::platform::{self, Signal};
-use mutest_engine::os::process::{self, Limits};
+use mutest_engine::os::process::{self, Finished, Limits};
 use mutest_engine::progress;
 use mutest_engine::testing::Job;
 use mutest_engine::testing::environment::{Environment, Log};
@@ -196,7 +196,8 @@ impl<'a> Harness<'a> {
             None,
         );
         let output_file = self.environment.file(WORKER, "output");
-        let finished = process::run(&mut command, &output_file, Some(limits))?;
+        let run = || process::run(&mut command, &output_file, Some(limits));
+        let finished = self.on_fresh_data(run)?;
 
         let events = Log::read(&instructions)?.events;
         let ran_without_sandbox = events.contains(&Event::Connected {
@@ -209,6 +210,16 @@ impl<'a> Harness<'a> {
             replies: replies_in(&finished.output),
             loss: if is_breach { Loss::Breach } else { Loss::Crash },
         })
+    }
+
+    /// Runs a process while holding a lease of the worker's data. The sandbox lets it only read.
+    fn on_fresh_data(&self, run: impl FnOnce() -> Result<Finished>) -> Result<Finished> {
+        if self.sandbox.is_empty() {
+            let _lease = self.cargo.workers.lease(WORKER)?;
+            return run();
+        }
+        let _lease = self.cargo.workers.lease_for_reading(WORKER)?;
+        run()
     }
 }
 

@@ -278,7 +278,9 @@ impl<'a> Prover<'a> {
             environment,
             worker: WORKER,
         };
-        let setup = TestSetup::without_switches(self.context.compiler.cargo, purpose);
+        let cargo = self.context.compiler.cargo;
+        let _lease = cargo.workers.lease(WORKER)?;
+        let setup = TestSetup::without_switches(cargo, purpose);
         let mut command = setup.binary_command(launch)?;
         command.args(arguments);
         process::run(&mut command, &environment.file(WORKER, "output"), limits)

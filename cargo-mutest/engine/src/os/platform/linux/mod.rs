@@ -13,7 +13,7 @@ mod supervisor;
 mod watch;
 
 pub use child::Child;
-pub use orphans::{Guardian, Subreaper};
+pub use orphans::{Guardian, Subreaper, remove_runner_tag};
 pub use protection::Protection;
 #[cfg(seccomp)]
 pub use sandbox::sandbox;

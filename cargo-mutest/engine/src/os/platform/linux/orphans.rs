@@ -133,6 +133,18 @@ fn runner_tag(runner: u32) -> u64 {
     TAG_BASE + u64::from(runner)
 }
 
+/// Makes a command start without the runner tag, so that its orphans are left running.
+pub fn remove_runner_tag(command: &mut Command) {
+    let maximum = process::getrlimit(Resource::Locks).maximum;
+    let untagged = Rlimit {
+        current: maximum,
+        maximum,
+    };
+    let untag = move || process::setrlimit(Resource::Locks, untagged).map_err(io::Error::from);
+    // SAFETY: the closure makes one system call, and allocates nothing.
+    unsafe { command.pre_exec(untag) };
+}
+
 pub fn has_runner_tag(process: i32, runner: u32) -> bool {
     procfs::file_lock_limit(process) == Some(runner_tag(runner))
 }
