@@ -1,7 +1,7 @@
 // index.html, as a person uses it.
 
 import assert from "node:assert/strict";
-import { HOSTILE, ODD_PATH, pageTests, runMutest } from "./support.mjs";
+import { HOSTILE, ODD_PATH, interruptedPage, pageTests, runMutest } from "./support.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -103,7 +103,7 @@ pageTest("a link to nothing says so above the overview", "#gone%", async (page) 
   await assertShows(page, ".overview", "By file");
 });
 
-pageTest("filters narrow the list and the marks", "#file=src/lib.rs", async (page) => {
+pageTest("filters narrow the list and the marks", "#source=src/lib.rs", async (page) => {
   const assertLeaves = async (/** @type {any[]} */ some) => {
     await assertShows(page, "#matches", `${some.length} of ${mutants.length} `);
     const here = some.filter((mutant) => mutant.path === "src/lib.rs");
@@ -199,7 +199,7 @@ pageTest("a function is chosen exactly, and namesakes are told apart", "", async
   const inFunction = (name) => mutants.filter((mutant) => mutant.function === name).length;
   await page.fill("#text", "op");
   await assertShows(page, "#matches", `${inFunction("op")} of `);
-  await page.getByRole("link", { name: "<Version as std::fmt::Binary>::fmt", exact: true }).click();
+  await page.getByLabel("By function").getByRole("link", { name: "<Version as std::fmt::Binary>::fmt" }).click();
   await assertShows(page, "#detail", "<Version as std::fmt::Binary>::fmt");
   await assertShows(page, "#matches", `${inFunction("Version::fmt") / 2} of `);
   await page.getByRole("button", { name: "Clear filters" }).click();
@@ -239,4 +239,55 @@ pageTest("at 390 pixels nothing is off the screen, and the list has room", "", a
   await page.locator(".entry").first().click();
   assert.ok((await page.locator("#detail").boundingBox()).y < 390);
   assert.deepEqual(await outside(), []);
+});
+
+pageTest("names and places are found as the terminal prints them", "", async (page) => {
+  await page.fill("#text", "`Version::fmt`");
+  await assertShows(page, "#matches", `${mutants.filter((mutant) => mutant.function === "Version::fmt").length} of `);
+  // Two emoji stand before it, and each is one character but two UTF-16 units.
+  const { line, column } = boundary.location.start;
+  await page.fill("#text", `crates/web/src/lib.rs:${line}:${column - 2}`);
+  assert.ok((await links(page, ".entry")).includes(`#${boundary.id}`));
+  await page.fill("#text", `src/lib.rs:${line}:1`);
+  await assertShows(page, "#list", "No mutant matches");
+});
+
+pageTest("a link to a file narrows the list to it, whatever function was chosen", "", async (page) => {
+  const inFile = `${mutants.filter((mutant) => mutant.path === ODD_PATH).length} of `;
+  await page.selectOption("#function", { label: "is_adult" });
+  await page.getByRole("link", { name: ODD_PATH, exact: true }).click();
+  await assertShows(page, "#matches", inFile);
+  await page.reload();
+  await assertShows(page, "#matches", inFile);
+  await assertShows(page, ".path", ODD_PATH);
+  await page.getByRole("link", { name: "Overview" }).click();
+  await assertShows(page, "#matches", `${mutants.length} of `);
+});
+
+pageTest("the command to accept covers the whole finding", `#${find("untested", "").id}`, async (page) => {
+  const finding = mutants.filter((mutant) => mutant.function === "untested" && mutant.gap);
+  assert.ok(finding.length > 1);
+  for (const { id } of finding) await assertShows(page, "[aria-label=Accept]", id);
+});
+
+pageTest("the overview names what no test calls, and sorts by any column", "", async (page) => {
+  const neverCalled = await page.getByLabel("Functions that no test calls").getByRole("link").allTextContents();
+  assert.ok(neverCalled.includes("untested") && !neverCalled.includes("is_adult"));
+  const table = page.getByLabel("By file");
+  const files = () => table.locator("th[scope=row]").allTextContents();
+  await table.getByRole("button", { name: "Score" }).click();
+  assert.deepEqual(await files(), ["src/lib.rs", ODD_PATH]);
+  await table.getByRole("button", { name: "Score" }).click();
+  assert.deepEqual(await files(), [ODD_PATH, "src/lib.rs"]);
+});
+
+pageTest("on a phone held sideways the list has room", "", async (page) => {
+  await page.setViewportSize({ width: 844, height: 390 });
+  assert.ok((await page.locator("#list").boundingBox()).height > 250);
+});
+
+pageTest("an interrupted run is shown as unfinished", "", async (page) => {
+  await page.goto(await interruptedPage());
+  await assertShows(page, "#score", "Unfinished");
+  await assertShows(page, "#unfinished", "--resume");
 });

@@ -1,7 +1,8 @@
 // A report from the real binary, and a browser to read it in.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -76,18 +77,35 @@ const PROJECT = {
   [ODD_PATH]: "pub fn sum(a: u32, b: u32) -> u32 {\r\n    a + b\r\n}\r\n",
 };
 
+const binary = process.env.MUTEST_BIN ?? fileURLToPath(new URL("../../target/debug/cargo-mutest", import.meta.url));
+
+/** Writes a project to a temporary folder, and returns its root. @param {Record<string, string>} files */
+function writeProject(files) {
+  const root = fs.mkdtempSync(path.join(os.tmpdir(), "mutest web's "));
+  process.on("exit", () => fs.rmSync(root, { recursive: true, force: true }));
+  fs.mkdirSync(path.join(root, "src"));
+  for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join(root, name), text);
+  return root;
+}
+
+/** Interrupts a run while its only test waits, and gives the address of its page. */
+export async function interruptedPage() {
+  const library = `pub fn is_adult(age: u32) -> bool { age >= 18 }
+    #[test] fn waits() { is_adult(1); std::thread::sleep(std::time::Duration::from_secs(20)); }`;
+  const root = writeProject({ "Cargo.toml": PROJECT["Cargo.toml"], "src/lib.rs": library });
+  const run = spawn(binary, ["mutest", "--file", "src/lib.rs", "--lib", "--output", "report"], { cwd: root });
+  run.stderr.on("data", (text) => text.includes("Running") && run.kill("SIGINT"));
+  const [code] = await once(run, "exit");
+  assert.equal(code, 130);
+  return pageUrl(path.join(root, "report"));
+}
+
 /**
  * Runs mutest on a small crate with killed, surviving and uncovered mutants.
  * @returns {{binary: string, root: string, folder: string, report: any, mutants: any[]}} Each of `mutants` also has its `path`.
  */
 export function runMutest() {
-  const root = fs.mkdtempSync(path.join(os.tmpdir(), "mutest web's "));
-  process.on("exit", () => fs.rmSync(root, { recursive: true, force: true }));
-  fs.mkdirSync(path.join(root, "src"));
-  for (const [name, text] of Object.entries(PROJECT)) fs.writeFileSync(path.join(root, name), text);
-
-  const built = fileURLToPath(new URL("../../target/debug/cargo-mutest", import.meta.url));
-  const binary = process.env.MUTEST_BIN ?? built;
+  const root = writeProject(PROJECT);
   const folder = path.join(root, "report");
   const manifest = path.join(root, "Cargo.toml");
   const args = ["mutest", "--manifest-path", manifest, "--file", "src/**/*.rs", "--output", folder];

@@ -82,8 +82,8 @@ function copyable(label, text, shown = el("code", {}, text)) {
 }
 
 /** @param {Mutant} mutant */
-function actions({ id, status, suggestion }) {
-  const isUndetected = status === "Survived" || status === "NoCoverage";
+function actions({ id, group, suggestion }) {
+  const undetectedIds = group.filter(isUndetected).map((mutant) => mutant.id);
   const command = (label, words) => copyable(label, `${data.command} ${words}`);
   const lines = suggestion && highlight(suggestion.code.trimEnd()).map((code) => el("div", {}, code, "\n"));
   return [
@@ -93,7 +93,7 @@ function actions({ id, status, suggestion }) {
       command("Add it", `review --id ${id}`),
     ],
     command("Reproduce", `test ${id}`),
-    isUndetected && command("Accept", `accept ${id} --reason "not yet reviewed"`),
+    undetectedIds.length > 0 && command("Accept", `accept ${undetectedIds.join(" ")} --reason "not yet reviewed"`),
   ];
 }
 

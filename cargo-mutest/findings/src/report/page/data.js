@@ -15,6 +15,7 @@
  * @property {string} operator
  * @property {string} description
  * @property {number} function An index into its file's `functions`.
+ * @property {string} functionName As the terminal prints it.
  * @property {{start: Position, end: Position}} location
  * @property {string} replacement
  * @property {keyof STATUSES} status
@@ -33,7 +34,7 @@
  * @typedef {object} Data What `html.rs` writes.
  * @property {string} version
  * @property {{high: number, low: number}} thresholds
- * @property {{seconds: number, operators: string[], notes: string[],
+ * @property {{seconds: number, interrupted: boolean, operators: string[], notes: string[],
  *   untried: {file: string, function: string, line: number}[],
  *   staleAccepted: {id: string, file: string, why: string}[]}} run
  * @property {string} project
@@ -96,9 +97,14 @@ const view = {
 };
 
 const mutantLink = (/** @type {Mutant} */ mutant) => `#${encodeURIComponent(mutant.id)}`;
+/** Shows a file, and narrows the list to it. */
 const fileLink = (/** @type {SourceFile} */ file) => `#file=${encodeURIComponent(file.path)}`;
+/** Shows a file, and leaves the list as it is. */
+const sourceLink = (/** @type {SourceFile} */ file) => `#source=${encodeURIComponent(file.path)}`;
 const functionLink = (/** @type {Fn} */ fn) => `#function=${encodeURIComponent(fn.key)}`;
 const place = (/** @type {Mutant} */ mutant) => `${mutant.file.path}:${mutant.location.start.line}`;
+
+const isUndetected = (/** @type {Mutant} */ { status }) => status === "Survived" || status === "NoCoverage";
 
 /** The counts and the score of some mutants. @param {Mutant[]} some */
 function tally(some) {

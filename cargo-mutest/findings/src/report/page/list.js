@@ -2,31 +2,57 @@
 
 const ENTRIES_PER_PAGE = 100;
 /** The ids of the controls, which are also their keys in a link. */
-const FILTERS = ["status", "operator", "function", "text"];
+const FILTERS = ["status", "operator", "file", "function", "text"];
 
 const ownName = (/** @type {Fn} */ fn) => fn.name.replace(/ \(.*\)$/, "").split("::").at(-1).toLowerCase();
 const ownNames = new Set(functions.map(ownName));
 
-/** A word that is a function's name finds that function, and not each name that holds it. */
-function wordTest(/** @type {string} */ word) {
-  if (ownNames.has(word)) return (/** @type {Mutant} */ m) => ownName(m.fn) === word;
-  return (/** @type {Mutant} */ m) =>
-    [m.id, place(m), m.fn.name, m.description, m.diagnosis].join(" ").toLowerCase().includes(word);
+const printedNames = new Set(mutants.map((mutant) => mutant.functionName.toLowerCase()));
+
+/**
+ * The test for one word of the text filter. Names and places can be pasted as the terminal prints them.
+ * A word that is a function's name finds that function, and not each name that holds it.
+ * @type {(typed: string) => (mutant: Mutant) => boolean}
+ */
+function wordTest(typed) {
+  const word = typed.replace(/^`(.+)`$/, "$1");
+  const [, path, line, column] = word.match(/^(.+?):(\d+)(?::(\d+))?:?$/) ?? [];
+  if (path) return (mutant) => isAt(mutant, path, Number(line), Number(column));
+  if (ownNames.has(word)) return (mutant) => ownName(mutant.fn) === word;
+  if (printedNames.has(word)) return (mutant) => mutant.functionName.toLowerCase() === word;
+  return (mutant) => {
+    const { id, fn, functionName, description, diagnosis } = mutant;
+    return [id, place(mutant), fn.name, functionName, description, diagnosis].join(" ").toLowerCase().includes(word);
+  };
+}
+
+/**
+ * The terminal's path starts at the current folder, so it may be longer or shorter than the report's.
+ * Its columns count characters, where the report's count UTF-16 units.
+ * @type {(mutant: Mutant, path: string, line: number, column: number) => boolean}
+ */
+function isAt({ file, location: { start } }, path, line, column) {
+  const ours = `/${file.path.toLowerCase()}`;
+  const theirs = `/${path.replaceAll("\\", "/").replace(/^(\.\.?\/)+/, "")}`;
+  if (start.line !== line || !(ours.endsWith(theirs) || theirs.endsWith(ours))) return false;
+  const textBefore = file.source.split("\n")[line - 1].slice(0, start.column - 1);
+  return !column || column === start.column || column === [...textBefore].length + 1;
 }
 
 function applyFilters() {
-  const [status, operator, fn, text] = FILTERS.map((id) => byId(id).value);
+  const [status, operator, file, fn, text] = FILTERS.map((id) => byId(id).value);
   const statuses = status.split(" ");
   const tests = (text.toLowerCase().match(/\S+/g) ?? []).map(wordTest);
   const passes = (/** @type {Mutant} */ m) =>
     (!status || statuses.includes(m.status) || (status === "Stale" && m.stale)) &&
     (!operator || m.operator === operator) &&
+    (!file || m.file.path === file) &&
     (!fn || m.fn.key === fn) &&
     tests.every((test) => test(m));
   view.entries = groups.map((group) => group.filter(passes)).filter((group) => group.length);
   view.matching = new Set(view.entries.flat());
   byId("matches").textContent = `${view.matching.size} of ${count(mutants.length, "mutant")}`;
-  byId("clear").hidden = !(status || operator || fn || text);
+  byId("clear").hidden = !(status || operator || file || fn || text);
   drawList(0);
 }
 
@@ -37,7 +63,7 @@ function drawList(first) {
   const end = Math.min(first + ENTRIES_PER_PAGE, view.entries.length);
   view.first = first;
   list.replaceChildren();
-  if (end === 0) list.append(el("p.faint", {}, "No mutant matches."));
+  if (end === 0) list.append(el("p.faint", {}, mutants.length > 0 ? "No mutant matches." : "This report has no mutants."));
   if (first > 0) list.append(pageButton("Previous page", first - ENTRIES_PER_PAGE));
   if (first < found) list.append(el("h2", {}, `${count(found, "finding")}, surest first`));
   for (let index = first; index < end; index += 1) {

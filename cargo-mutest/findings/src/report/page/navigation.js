@@ -1,5 +1,6 @@
-// The address holds all that the reader has chosen: `#ID` or `#file=PATH` or neither, then the
-// filters, the theme, and as `at` the last mutant opened. This file comes last, and starts the page.
+// The address holds all that the reader has chosen: `#ID` or `#source=PATH` or neither, then the
+// filters, the theme, and as `at` the last mutant opened. With neither, the page shows the file that
+// the filter `file` names, or else the overview. This script comes last, and starts the page.
 
 const SETTINGS = [...FILTERS, "theme", "at"];
 const root = document.documentElement;
@@ -17,7 +18,7 @@ function withSettings(link) {
   return `#${[link.slice(1), new URLSearchParams(kept).toString()].filter(Boolean).join("&")}`;
 }
 
-const hereLink = () => (view.mutant ? mutantLink(view.mutant) : view.file ? fileLink(view.file) : "#");
+const hereLink = () => (view.mutant ? mutantLink(view.mutant) : view.file ? sourceLink(view.file) : "#");
 
 /**
  * Routes at once, where an event would come too late for the next of several quick keys.
@@ -42,7 +43,8 @@ function route() {
   const address = new URLSearchParams(location.hash.slice(1));
   const key = [...address.keys()].find((it) => !SETTINGS.includes(it));
   const mutant = mutantsById.get(key);
-  const file = mutant?.file ?? data.files.find((it) => key === "file" && it.path === address.get("file"));
+  const path = key ? address.get("source") : address.get("file");
+  const file = mutant?.file ?? data.files.find((it) => it.path === path);
   const main = byId("main");
   const focusWasInMain = main.contains(document.activeElement);
   const isNewFile = file !== view.file || main.childElementCount === 0;
@@ -61,7 +63,7 @@ function route() {
     scrollTo(0, 0);
   }
   if (isNewFile || isNewFilter) drawMarks();
-  if (key && !file) main.prepend(el("p.banner", { id: "missing" }, `This report has nothing at ${location.hash}.`));
+  if ((key || path) && !file) main.prepend(el("p.banner", { id: "missing" }, `This report has nothing at ${location.hash}.`));
   if (mutant) {
     const [lines, { card, line }] = [sourceLines(), detail(mutant)];
     lines[Math.min(line, lines.length) - 1].after(card);
@@ -112,13 +114,38 @@ function openFunction(fn) {
   go(mutantLink(groups.flat().find((mutant) => mutant.fn === fn)));
 }
 
+/** Narrows the list to one file, and shows that file. @param {SourceFile} file */
+function openFile(file) {
+  // These two were chosen for other code, and would leave the list empty.
+  byId("function").value = "";
+  byId("text").value = "";
+  go(fileLink(file));
+}
+
+/** The overview is about all files, so it ends a narrowing to one. */
+function openOverview() {
+  byId("file").value = "";
+  go("#");
+}
+
+/** The filters of a file and of a function must never contradict each other. @param {Event} event */
+function onFilter({ target }) {
+  const file = data.files.find((it) => it.path === byId("file").value);
+  if (target.id === "file" && file) return openFile(file);
+  if (target.id === "function" && !file?.functions.some((fn) => fn.key === target.value)) byId("file").value = "";
+  go(hereLink(), "filter");
+}
+
 /** @param {MouseEvent} event */
 function onClick(event) {
   const link = event.target.closest("a")?.getAttribute("href");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   const fn = functions.find((it) => functionLink(it) === link);
+  const file = data.files.find((it) => fileLink(it) === link);
   if (fn) openFunction(fn);
+  else if (file) openFile(file);
+  else if (link === "#") openOverview();
   else go(link);
   // The next Tab should be in what the link opened.
   (byId("detail") ?? byId("main")).focus({ preventScroll: true });
@@ -136,9 +163,9 @@ function onKey(event) {
     : {
         j: () => step(1),
         k: () => step(-1),
-        o: () => (go("#"), byId("main").focus()),
-        "/": () => (isNarrow() && go("#"), byId("text").focus()),
-        Escape: () => go(view.mutant ? fileLink(view.file) : "#"),
+        o: () => (openOverview(), byId("main").focus()),
+        "/": () => (isNarrow() && openOverview(), byId("text").focus()),
+        Escape: () => (view.mutant ? go(sourceLink(view.file)) : openOverview()),
         ArrowDown: isInList && (() => focusEntry(1)),
         ArrowUp: isInList && (() => focusEntry(-1)),
       };
@@ -169,4 +196,4 @@ addEventListener("click", onClick);
 addEventListener("keydown", onKey);
 byId("theme").addEventListener("click", switchTheme);
 byId("clear").addEventListener("click", clearFilters);
-document.querySelector(".filters").addEventListener("input", () => go(hereLink(), "filter"));
+document.querySelector(".filters").addEventListener("input", onFilter);

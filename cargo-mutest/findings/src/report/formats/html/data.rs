@@ -57,6 +57,8 @@ struct MutantData<'a> {
     description: &'a str,
     /// An index into its file's `functions`.
     function: usize,
+    /// The function's name as the terminal prints it, which a namesake may share.
+    function_name: &'a str,
     location: Location,
     replacement: &'a str,
     status: Status,
@@ -140,6 +142,7 @@ impl<'a> MutantData<'a> {
             operator: &mutant.mutator_name,
             description: &mutant.description,
             function,
+            function_name: &mutant.function,
             location: mutant.location,
             replacement: &mutant.replacement,
             status: mutant.status,
