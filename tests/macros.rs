@@ -93,6 +93,12 @@ fn the_arguments_of_a_projects_own_macros_get_the_verdicts_of_plain_edits() {
         .has("formed", "`5` with `0`", "Killed", "")
         .has("declared", "`-n` with `n`", "Killed", "")
         .has("priced", "`-n` with `n`", "Killed", "");
+    let advice = "test `lazy` with input that gets here, \
+        and assert on the exact value that comes of `-n`";
+    assert_eq!(
+        report.mutant("lazy", "`-n` with `n`")["gap"]["advice"],
+        advice
+    );
     assert_eq!(report.changes("quoted"), [""; 0]);
     assert_eq!(report.changes("summed"), [""; 0]);
 }

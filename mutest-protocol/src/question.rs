@@ -79,6 +79,8 @@ pub enum Question {
     Zero,
     /// Is the left ever `None` where it matters that this is more than any number?
     Unset,
+    /// Is there ever a value for which the left is false?
+    Invalid,
     /// Do the remainders of the items of the left ever add up?
     RoundedTotal,
     /// Is there input on which two similar methods differ?

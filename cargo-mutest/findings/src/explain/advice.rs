@@ -25,6 +25,9 @@ pub fn for_operator(mutant: &Mutant) -> String {
 /// Completes "test the function with ..", for the operators that call for a certain input.
 fn input_for_operator(mutant: &Mutant) -> Option<String> {
     let Expression { whole, left, right } = &mutant.subject;
+    if mutant.operator == "macro" {
+        return Some(input_for_macro_argument(mutant));
+    }
     if let Probe::Comparison(..) = mutant.probe {
         return Some(format!("`{left}` equal to `{right}`"));
     }
@@ -44,12 +47,23 @@ fn input_for_operator(mutant: &Mutant) -> Option<String> {
         }
         "range" => format!("a value at this end of `{whole}`, and one just past it"),
         "method" => format!("input {}", distinguishing_input(mutant)),
-        "macro" => {
-            format!("input that uses `{whole}`, and assert on the exact value that comes of it")
-        }
         _ => return None,
     };
     Some(input)
+}
+
+/// No probe sees the values in a macro's arguments, so the input must tell every mutant there from
+/// the original.
+fn input_for_macro_argument(mutant: &Mutant) -> String {
+    let Expression { whole, left, right } = &mutant.comparison;
+    let input = match mutant.probe {
+        Probe::Comparison(..) | Probe::Bound { .. } if !left.is_empty() => {
+            format!("`{left}` just below, at and just above `{right}`")
+        }
+        Probe::Logic { .. } => format!("only `{left}` true, and with only `{right}` true"),
+        _ => "input that gets here".to_owned(),
+    };
+    format!("{input}, and assert on the exact value that comes of `{whole}`")
 }
 
 /// The advice that fits any mutant.

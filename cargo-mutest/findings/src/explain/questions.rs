@@ -47,6 +47,7 @@ pub fn omission(question: &Question, subject: &Expression) -> String {
         Question::KeyOrder => format!("uses a key of `{left}` and `{right}` both ways round"),
         Question::SortOrder => format!("checks that `{left}` counts for more than `{right}`"),
         Question::Zero => format!("tells `Some(0)` from `None` in `{left}`"),
+        Question::Invalid => format!("has a value for which `{left}` is false"),
         Question::Unset => format!("checks that `None` in `{left}` counts as the largest value"),
         Question::RoundedTotal => {
             format!("tells rounding the sum of `{left}` from rounding each item")
@@ -147,6 +148,9 @@ pub fn advice(question: &Question, mutant: &Mutant) -> String {
         ),
         Question::SortOrder => {
             format!("{test_with} two items that `{left}` and `{right}` put in opposite orders")
+        }
+        Question::Invalid => {
+            format!("{test_with} a value that is present, but for which `{left}` is false")
         }
         Question::Zero => format!("{test_with} `{left}` being `Some(0)`"),
         Question::Unset => format!(

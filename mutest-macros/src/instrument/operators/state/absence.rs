@@ -1,19 +1,20 @@
-//! Takes a zero for "not set", or "not set" for a zero.
+//! Takes a zero for "not set", "not set" for a zero, or any value that is present for a valid one.
 //!
 //! ```text
 //! own_limit.unwrap_or(included)  →  own_limit.filter(|value| *value != 0).unwrap_or(included)
 //! expiry.unwrap_or(u32::MAX)     →  expiry.unwrap_or(0)
+//! rest.is_some_and(|r| a || b)   →  rest.is_some()
 //! ```
 
 use super::NAME;
 use crate::instrument::change::Change;
-use crate::instrument::operators::edit::insert_call;
+use crate::instrument::operators::edit::{insert_call, replace_call};
 use crate::instrument::operators::Context;
 use crate::instrument::syntax::{calls_one_of, number, text};
 use crate::instrument::types::Types;
 use mutest_protocol::declarations::Type;
 use mutest_protocol::question::Question;
-use syn::{Expr, ExprMethodCall};
+use syn::{BinOp, Expr, ExprMethodCall};
 
 /// These methods look a value up, or take it from a record. What other calls give is computed,
 /// and its absence is a failure.
@@ -23,6 +24,30 @@ pub fn changes(expr: &Expr, context: &Context<'_>) -> Vec<Change> {
     let Expr::MethodCall(call) = expr else {
         return Vec::new();
     };
+    let mut changes = mix_up_zero(call, context);
+    changes.extend(accept_any_value(call));
+    changes
+}
+
+/// Drops a test of several alternatives. The mutants of `logic` only make such a test stricter,
+/// and `predicate` leaves it to them.
+fn accept_any_value(call: &ExprMethodCall) -> Option<Change> {
+    let presence = match call.method.to_string().as_str() {
+        "is_some_and" => ".is_some()",
+        "is_ok_and" => ".is_ok()",
+        _ => return None,
+    };
+    let Expr::Closure(test) = call.args.first()? else {
+        return None;
+    };
+    if !matches!(&*test.body, Expr::Binary(either) if matches!(either.op, BinOp::Or(_))) {
+        return None;
+    }
+    let change = replace_call(NAME, call, presence).dropping(test);
+    Some(change.about(&test.body).asking(Question::Invalid))
+}
+
+fn mix_up_zero(call: &ExprMethodCall, context: &Context<'_>) -> Vec<Change> {
     let Some(fallback) = fallback_of(call) else {
         return Vec::new();
     };

@@ -9,7 +9,7 @@
 //! | `origin` | a normalised value is mixed up with its source |
 //! | `paths` | a field is mixed up with its like in another struct |
 //! | `keys` | the order of a key's parts is lost or changed |
-//! | `absence` | zero and "not set" are mixed up |
+//! | `absence` | zero and "not set" are mixed up, or present and valid |
 //! | `totals` | each item is rounded, and not their sum |
 //! | `padding` | a width or a precision that a value gives is lost |
 //!

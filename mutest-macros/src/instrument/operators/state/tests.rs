@@ -120,6 +120,12 @@ fn zero_and_not_set_are_mixed_up() {
 }
 
 #[test]
+fn a_value_that_is_present_passes_a_test_of_alternatives() {
+    let source = "fn f() { g(rest.is_some_and(|r| a || b), rest.is_some_and(|r| a && b)); }";
+    assert_eq!(replacements(source), [".is_some()"]);
+}
+
+#[test]
 fn each_item_is_rounded_and_a_mean_is_left_alone() {
     let source =
         "fn f(n: u64) { let net: u64 = all.iter().sum(); g((net * 7 + 50) / 100, net / n); }";
