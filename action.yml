@@ -7,6 +7,12 @@ branding:
 inputs:
   since:
     description: Only lines changed since the merge base with this ref. Check out with fetch-depth 0.
+  reverts:
+    description: With `since`, also undo each hunk of the diff and run the tests. A refactoring survives this by design.
+    default: "false"
+  deny-untried:
+    description: Fail if a changed line holds logic and had no mutant to try.
+    default: "false"
   shard:
     description: Only share K of N, as K/N with K from 0. Undetected mutants then fail the merge, not the shard.
   min-score:
@@ -78,6 +84,8 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         INPUT_SINCE: ${{ inputs.since }}
+        INPUT_REVERTS: ${{ inputs.reverts }}
+        INPUT_DENY_UNTRIED: ${{ inputs.deny-untried }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MIN_SCORE: ${{ inputs.min-score }}
         INPUT_FILES: ${{ inputs.files }}
@@ -93,6 +101,8 @@ runs:
           unset IFS
         fi
         if [[ $INPUT_SINCE ]]; then args+=("--since=$INPUT_SINCE"); fi
+        if [[ $INPUT_REVERTS == true ]]; then args+=(--reverts); fi
+        if [[ $INPUT_DENY_UNTRIED == true ]]; then args+=(--deny-untried); fi
         if [[ $INPUT_SHARD ]]; then args+=("--shard=$INPUT_SHARD"); fi
         if [[ $INPUT_MIN_SCORE ]]; then args+=("--min-score=$INPUT_MIN_SCORE"); fi
         if [[ $INPUT_OUTPUT ]]; then args+=("--output=$INPUT_OUTPUT"); fi

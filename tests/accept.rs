@@ -50,7 +50,13 @@ fn accepting_all_fails_only_on_new_survivors() {
         .mutest("accept --all")
         .exits(0)
         .prints("Accepted 3 new mutants");
-    assert!(!project.mutest(RUN).exits(0).stdout.contains("gone"));
+    project
+        .mutest("report")
+        .prints("score: 100.0% (")
+        .prints("% with 3 accepted survivors\n");
+    let run = project.mutest(RUN).exits(0);
+    assert!(!run.stdout.contains("gone"));
+    run.prints("(3 of 3 detected; operators: comparison), or 75.0% with 1 accepted survivor\n");
     project.append("src/lib.rs", "pub fn new() -> bool { true }");
     project
         .mutest("--file src")

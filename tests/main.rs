@@ -32,6 +32,7 @@ mod outputs;
 mod postgres;
 mod property;
 mod remembered;
+mod reverts;
 mod selection;
 mod settings;
 mod shards;

@@ -46,3 +46,50 @@ fn a_whole_run_names_the_functions_that_decide_something() {
         .mutest("--file src --operator comparison")
         .prints("1 function with logic had no mutant to try: `parse` (src/lib.rs:2)\n");
 }
+
+#[test]
+fn every_kind_of_untried_change_stands_beside_the_score_and_can_fail_the_gate() {
+    let project = Project::library(
+        "pub mod other;
+pub const SCHEMA: &str = include_str!(\"schema.sql\");
+#[repr(u8)]
+pub enum Level { Low }
+pub fn allows(age: u32, banned: bool) -> bool {
+    if banned { return false; }
+
+    age > 17
+}
+#[test] fn ages() { assert!(allows(18, false) && allows(19, false) && !allows(17, false)); }
+",
+    );
+    project
+        .write("src/other.rs", "pub fn limit() -> u32 { 5 }\n")
+        .write("src/schema.sql", "-- Users.\nCREATE TABLE t (a UNIQUE);\n")
+        .write("notes.txt", "1\n")
+        .write(".gitignore", "target\n");
+    for command in ["init --quiet", "add .", "commit --quiet -m base"] {
+        project.git(command);
+    }
+    project
+        .replace("src/lib.rs", "repr(u8)", "repr(u16)")
+        .replace("src/lib.rs", "    if banned { return false; }\n", "")
+        .replace("src/lib.rs", "age > 17", "age >= 18")
+        .replace("src/other.rs", "5", "50")
+        .write("src/schema.sql", "-- People.\nCREATE TABLE t (a);\n")
+        .write("notes.txt", "2\n");
+
+    project
+        .mutest("--file src/lib.rs --since HEAD --operator comparison --deny-untried")
+        .exits(2)
+        .prints("findings: 0\n")
+        .prints("operators: comparison); 4 changed places not tried\n")
+        .prints("src/lib.rs:3, src/lib.rs:6 (removed code), src/other.rs:1, src/schema.sql:2\n")
+        .prints("failed: `--deny-untried` is set");
+    let sarif = project.read("target/mutest/report/report.sarif");
+    assert_eq!(sarif.matches("\"ruleId\":\"not-tried\"").count(), 4);
+    project
+        .mutest("report --message-format short")
+        .exits(0)
+        .prints("src/other.rs:1:1: note: This change to `limit`")
+        .complains("4 changed places not tried");
+}

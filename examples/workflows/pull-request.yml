@@ -17,6 +17,8 @@ jobs:
         with:
           files: src/**/*.rs
           since: origin/${{ github.base_ref }}
+          reverts: false # With true, each hunk is also undone, and some test must notice.
+          deny-untried: false # With true, changed logic that had no mutant fails the job.
       - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && hashFiles('target/mutest/report/report.sarif') != '' }}
         with:

@@ -65,6 +65,10 @@ pub fn is_from_first_release(family: &str) -> bool {
     OPERATORS[..FIRST_RELEASE_FAMILIES].contains(&family)
 }
 
+/// The family that undoes the hunks of a diff. It is off unless asked for, and so it is not among
+/// [`OPERATORS`].
+pub const REVERT: &str = "revert";
+
 /// The name for all the families that go by syntax alone, which come first in [`OPERATORS`].
 pub const CLASSIC: &str = "classic";
 
@@ -75,6 +79,9 @@ const CLASSIC_FAMILIES: usize = 13;
 pub fn named(name: &str) -> &'static [&'static str] {
     if name == CLASSIC {
         return &OPERATORS[..CLASSIC_FAMILIES];
+    }
+    if name == REVERT {
+        return &[REVERT];
     }
     match OPERATORS.iter().find(|known| **known == name) {
         Some(family) => std::slice::from_ref(family),

@@ -46,6 +46,8 @@ pub struct Plan {
     pub operators: Vec<String>,
     /// If there are any lines, a mutant must touch one of them.
     pub lines: Vec<RangeInclusive<usize>>,
+    /// The mutants of the family `revert`.
+    pub earlier_bodies: Vec<EarlierBody>,
     /// The functions and methods whose calls are not mutated.
     pub skip_calls: Vec<String>,
     /// The macros whose calls are not mutated.
@@ -77,6 +79,15 @@ pub struct PlannedString {
     pub in_macro: Option<String>,
     /// Whether each call of that macro has a type of its own.
     pub changes_type: bool,
+}
+
+/// The body that a function would have without one hunk of a diff.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlierBody {
+    /// Where the opening brace of today's body stands.
+    pub start: Point,
+    /// The text between the braces.
+    pub statements: String,
 }
 
 /// What builds have shown of one mutant, which decides whether and how the macro builds it.

@@ -2,6 +2,7 @@
 
 use crate::early_stop::{EarlyStop, StopRules};
 use crate::latest::order::Urgencies;
+use crate::latest::reverts::StoredReverts;
 use crate::latest::{LatestResults, ResultStore, last_report, rerun};
 use crate::report::formats::{Destination, html};
 use crate::report::scope::{Overall, Scope};
@@ -23,6 +24,7 @@ pub struct PreparedRun {
     pub project: Project,
     store: ResultStore,
     request: Request,
+    reverts: StoredReverts,
     scope: Scope,
     started: Instant,
     _lock: std::fs::File,
@@ -37,15 +39,19 @@ impl PreparedRun {
         let store = ResultStore::open(&project)?;
         let mut options = given.clone();
         let mut request = Request::default();
+        let mut reverts = StoredReverts::default();
         if given.choice.survivors {
             let latest = LatestResults::load(&project)?;
             narrow_to_survivors(&mut options, &latest, &project)?;
             project = project.with(&options)?;
+            reverts = StoredReverts::with_ids(&project, &latest.report, &latest.to_retry)?;
             request.only = Some(latest.to_retry);
         } else if !given.choice.id.is_empty()
             && let Ok(latest) = LatestResults::load(&project)
         {
             narrow_to_ids(&mut options, &latest.report, &project)?;
+            let ids = options.choice.id.iter().cloned().collect();
+            reverts = StoredReverts::with_ids(&project, &latest.report, &ids)?;
             project = project.with(&options)?;
         }
         let scope = store.scope(&project, &given.choice, &options.cargo);
@@ -53,6 +59,7 @@ impl PreparedRun {
             project,
             store,
             request,
+            reverts,
             scope,
             started,
             _lock: lock,
@@ -73,9 +80,10 @@ impl PreparedRun {
     /// every id that `list` prints.
     pub fn list(&mut self) -> Result<Report> {
         self.request.is_listing = true;
-        let mut report = run::run(&self.project, &self.request, &mut |_, _| {
-            ControlFlow::Continue(())
-        })?;
+        let mut report =
+            run::run_with(&self.project, &self.request, &self.reverts, &mut |_, _| {
+                ControlFlow::Continue(())
+            })?;
         report.mutest.scope = Some(self.scope.clone());
         self.store.record(&self.project, &report, &self.request);
         warn_if_failed(self.store.save(&self.project));
@@ -91,10 +99,15 @@ impl PreparedRun {
         let mut early_stop = EarlyStop::new(&self.project, stop_rules, self.started)?;
         html::mark_outdated(&destination.page())?;
 
-        let outcome = run::run(&self.project, &self.request, &mut |event, explanation| {
-            observer(event, explanation)?;
-            early_stop.on_event(event)
-        });
+        let outcome = run::run_with(
+            &self.project,
+            &self.request,
+            &self.reverts,
+            &mut |event, explanation| {
+                observer(event, explanation)?;
+                early_stop.on_event(event)
+            },
+        );
         if outcome
             .as_ref()
             .is_err_and(|error| Exit::of(error) == Exit::Interrupted)
@@ -147,6 +160,7 @@ impl PreparedRun {
             detected: counts.detected(),
             scored: counts.scored(),
             stale: latest.stale_verdicts(),
+            accepted: latest.accepted_survivors(),
         })
     }
 }

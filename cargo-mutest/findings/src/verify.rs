@@ -1,6 +1,6 @@
 //! Checks the verdicts of a report against their definition: make the edit, and run `cargo test`.
 
-use crate::latest::rerun;
+use crate::latest::{rerun, reverts};
 use crate::report::{Located, MutantResult, Report, narrow};
 use anyhow::{Result, ensure};
 use mutest_engine::cargo::Cargo;
@@ -72,10 +72,12 @@ pub fn verify<'a>(
         let Located { path, mutant } = located;
         let original = &report.files[path].source;
         let mutated = text::edited(original, mutant.location, &mutant.replacement);
+        let others = reverts::other_files(mutant, &project.root)?;
         let edit = Edit {
             path,
             original,
             mutated: &mutated,
+            others: &others,
         };
         let mut try_edit = || judge.judge(edit, history(mutant));
 
@@ -128,8 +130,14 @@ fn hold_back(project: &Project, report: &Report, mutants: &mut Vec<Located<'_>>)
     // The flags have chosen from the report, and must not narrow the build any further.
     let mut options = project.options.clone();
     options.choice = Choice::default();
-    rerun::narrow_to_files(&mut options, report, &ids, &project.root);
-    let allowed = data_guard::allowed_among(&project.with(&options)?, ids.clone())?;
+    // Without its diff, no run can look at the tests of a revert.
+    let mut to_check = ids.clone();
+    to_check.retain(|id| report.find(id).is_ok_and(|it| !it.mutant.is_revert()));
+    rerun::narrow_to_files(&mut options, report, &to_check, &project.root);
+    let mut allowed = data_guard::allowed_among(&project.with(&options)?, to_check)?;
+    if project.settings.has_disposable_data() {
+        allowed.clone_from(&ids);
+    }
 
     let held_back = &ids - &allowed;
     mutants.retain(|located| !held_back.contains(&located.mutant.id));

@@ -17,6 +17,7 @@ pub fn command(options: &Options, format: &MessageFormat, folders: &[PathBuf]) -
     if options.running.min_score.is_some() {
         report.mutest.min_score = options.running.min_score;
     }
+    report.mutest.deny_untried |= options.running.deny_untried;
     match Project::load(options) {
         Ok(project) => publish_in_project(report, &project, options, format),
         // The CI job that merges needs no checkout, if it says where the report goes.

@@ -15,6 +15,10 @@ pub fn command(options: &Options, format: &MessageFormat, output: Output) -> Res
         options.running.min_score.is_none(),
         "only a run can meet --min-score, since earlier verdicts may no longer hold; leave out `report`"
     );
+    ensure!(
+        !options.running.deny_untried,
+        "only a run can meet --deny-untried; leave out `report`"
+    );
     let project = Project::load(options)?;
     let mut report = latest::report(&project)?;
     suggestions::attach(&mut report, &project);

@@ -20,8 +20,8 @@ use mutest_engine::run::data_guard;
 use mutest_engine::source;
 use mutest_engine::testing::plain::PlainCopy;
 use mutest_engine::testing::setup::{Purpose, TestSetup};
-use mutest_findings::latest::{LatestResults, rerun};
-use mutest_findings::report::lookup;
+use mutest_findings::latest::{LatestResults, rerun, reverts};
+use mutest_findings::report::{Located, Report, lookup};
 use mutest_findings::run;
 use mutest_protocol::instructions::Instructions;
 use std::collections::HashSet;
@@ -52,8 +52,47 @@ pub fn command(mut options: Options, name: &str, arguments: Vec<String>) -> Resu
             rerun::inherit_cargo_options(&mut options, &latest.report);
         }
         project = Project::load(&options)?;
+        if let Ok(located) = latest.report.find(&id)
+            && located.mutant.is_revert()
+        {
+            let arguments = project.test_options().with(arguments);
+            return test_revert(&project, &latest.report, located, arguments);
+        }
     }
     test_mutant(&project, &id, arguments)
+}
+
+/// Makes a revert of the latest results as a plain edit, so that its diff need not be named again.
+fn test_revert(
+    project: &Project,
+    latest: &Report,
+    located: Located<'_>,
+    arguments: Vec<String>,
+) -> Result<Exit> {
+    let Located { path, mutant } = located;
+    ensure!(
+        !mutant.may_widen_write || project.settings.has_disposable_data(),
+        "{} may update or delete more rows; {}",
+        mutant.id,
+        data_guard::HOW_TO_ALLOW
+    );
+    let others = reverts::other_files(mutant, &project.root)?;
+    let cargo = Cargo::new(project)?;
+    let mut plain = PlainCopy::new(project, &cargo, arguments)?;
+    let edited = text::edited(
+        &latest.files[path].source,
+        mutant.location,
+        &mutant.replacement,
+    );
+    plain.put_edit(path, &edited)?;
+    for file in others {
+        plain.put_edit(&file.path, &file.mutated)?;
+    }
+    console::step(
+        "Testing",
+        &format!("with {} on: {}", mutant.id, mutant.description),
+    );
+    run_tests(plain.interactive_command()?, project)
 }
 
 /// Fails unless a run would try this mutant, which may update or delete more rows. A run does not

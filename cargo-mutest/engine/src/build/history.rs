@@ -235,6 +235,7 @@ impl History {
             file: path.to_owned(),
             operators: settings.operators.clone(),
             lines: source.lines.clone(),
+            earlier_bodies: source.earlier_bodies.clone(),
             skip_calls: settings.skip_calls.clone(),
             skip_macros: settings.skip_macros.clone(),
             expression_macros: settings.expression_macros.clone(),

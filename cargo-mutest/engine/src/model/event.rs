@@ -84,7 +84,7 @@ impl TestSummary {
     }
 }
 
-/// Code without a mutant: the body of a function, or changed lines in it.
+/// Code without a mutant: the body of a function, or changed lines.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Untried {
@@ -94,4 +94,7 @@ pub struct Untried {
     pub end_line: usize,
     /// These are the lines of a diff, and not the whole body.
     pub is_changed: bool,
+    /// The diff has removed logic here, and `line` is the one that now stands in its place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_removed: bool,
 }

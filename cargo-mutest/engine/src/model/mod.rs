@@ -6,6 +6,7 @@ pub mod cost;
 pub mod event;
 pub mod exit;
 pub mod mutant;
+pub mod other_edit;
 pub mod string_change;
 pub mod text;
 pub mod verdict;

@@ -1,10 +1,12 @@
 //! One edit of the user's source, and the switches that stand for it.
 
 use super::context::Context;
+use super::other_edit::OtherEdit;
 use super::string_change::StringChange;
 use super::text::Location;
 use mutest_protocol::instructions::{Address, Mode, Site};
 use mutest_protocol::listing::{Probe, Switch};
+use mutest_protocol::operators::REVERT;
 use mutest_protocol::question::Question;
 
 /// One small edit of the user's source, such as `age > 18` for `age >= 18`.
@@ -29,6 +31,10 @@ pub struct Mutant {
     /// Putting `replacement` in place of `location` gives the mutant as plain source.
     pub location: Location,
     pub replacement: String,
+    /// What a revert must also undo in other files.
+    pub other_edits: Vec<OtherEdit>,
+    /// For a revert, the index of its hunk among those of this run's diff.
+    pub hunk: Option<usize>,
     /// Why the mutant has no switch, if it has none.
     pub obstacle: Option<Obstacle>,
     /// The mutant's switches. There is one for each expansion of a macro that holds it, and for
@@ -111,6 +117,10 @@ impl Mutant {
     /// The Rust file whose code holds the mutant, or includes the file that does.
     pub fn rust_file(&self) -> &str {
         self.included_by.as_deref().unwrap_or(&self.file)
+    }
+
+    pub fn is_revert(&self) -> bool {
+        self.operator == REVERT
     }
 
     /// The mode in which a test process has this mutant on.

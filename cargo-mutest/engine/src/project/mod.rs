@@ -15,6 +15,7 @@ mod sibling_binaries;
 pub mod toolchain;
 
 use crate::model::exit::Stop;
+use crate::model::mutant::Mutant;
 use crate::os::files;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
@@ -35,6 +36,9 @@ const CACHE_TAG_SIGNATURE: &str = "Signature: 8a477f597d28d172789f06886806bc55\n
 
 /// How many digits of the digest of a workspace's path name our folder for that workspace.
 const HOME_NAME_LENGTH: usize = 8;
+
+/// The families whose mutants on changed lines are tried even if each needs a rebuild.
+const REBUILT_IN_A_DIFF: [&str; 2] = ["constant", "attribute"];
 
 /// A workspace, with the flags and settings of one run.
 pub struct Project {
@@ -142,6 +146,13 @@ impl Project {
             .iter()
             .flat_map(|package| &package.targets)
             .any(|target| target.doctest)
+    }
+
+    /// Whether the run tries this mutant by a rebuild, if no switch can turn it on.
+    pub fn wants_rebuild_of(&self, mutant: &Mutant) -> bool {
+        let choice = &self.options.choice;
+        let is_default = choice.has_diff() && REBUILT_IN_A_DIFF.contains(&mutant.operator.as_str());
+        choice.constants || mutant.is_revert() || is_default
     }
 
     /// How many mutants to try at once.

@@ -44,6 +44,9 @@ pub struct Choice {
     /// Only lines that a unified diff changes (`-` reads standard input)
     #[arg(long, global = true, value_name = "FILE")]
     pub in_diff: Option<PathBuf>,
+    /// With --since or --in-diff, also undo each hunk of the diff and run the tests
+    #[arg(long, global = true)]
+    pub reverts: bool,
     /// Only share K of N, counted from 0
     #[arg(long, global = true, value_name = "K/N")]
     pub shard: Option<Shard>,
@@ -70,6 +73,9 @@ pub struct Running {
     /// Succeed when the score is at least this percentage
     #[arg(long, global = true, value_name = "PERCENT")]
     pub min_score: Option<f64>,
+    /// Fail if code that holds logic had no mutant to try
+    #[arg(long, global = true)]
+    pub deny_untried: bool,
     /// Whether to optimise the tests where they are slow [default: auto]
     #[arg(long, global = true, value_enum, value_name = "WHEN")]
     pub optimise: Option<Optimise>,
@@ -207,6 +213,12 @@ impl std::str::FromStr for Shard {
             return Ok(Shard { index, count });
         }
         Err("write K/N with K from 0 to N-1, such as 0/4".to_owned())
+    }
+}
+
+impl Choice {
+    pub fn has_diff(&self) -> bool {
+        self.since.is_some() || self.in_diff.is_some()
     }
 }
 

@@ -8,6 +8,7 @@ use crate::model::mutant::Mutant;
 use crate::project::options::{Choice, Shard};
 use crate::source::{self, Sources};
 use anyhow::{Result, bail, ensure};
+use mutest_protocol::operators::REVERT;
 use std::collections::HashSet;
 
 /// Chooses the mutants, and emits them with what the build has to say about the code.
@@ -29,13 +30,23 @@ pub fn list_mutants<'a>(
     for note in &catalog.notes {
         events.note(note);
     }
-    events.emit(Event::Untried(catalog.untried(project, sources)));
     let listed = chosen.iter().map(|&mutant| Listed {
         mutant,
         source: sources.text_of(&mutant.file),
     });
     events.emit(Event::Listed(listed.collect()));
     Ok(chosen)
+}
+
+/// A run that asks for reverts and has none to try would pass in silence. Only a run that returns
+/// to earlier mutants finds its reverts without a diff.
+pub fn ensure_reverts_have_diff(choice: &Choice) -> Result<()> {
+    let asks_for_reverts = choice.reverts || choice.operator.iter().any(|name| name == REVERT);
+    ensure!(
+        !asks_for_reverts || choice.has_diff() || choice.survivors || !choice.id.is_empty(),
+        "a revert undoes a hunk of a diff; name the diff with --since REF or --in-diff FILE"
+    );
+    Ok(())
 }
 
 /// Having no mutant is wrong usage, unless a diff or `--survivors` has narrowed the run to none.

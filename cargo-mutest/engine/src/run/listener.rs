@@ -1,12 +1,16 @@
 //! How the results of a run leave the engine.
 
+use crate::build::catalog::Catalog;
 use crate::model::event::{Event, Phase};
 use crate::model::mutant::Mutant;
-use crate::model::verdict::Verdict;
+use crate::model::verdict::{Status, Verdict};
+use crate::project::Project;
+use crate::source::Sources;
 use crate::verdict::schedule::Pool;
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::trace::facts::Coverage;
 use anyhow::Result;
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 /// Receives the results of a run. Once it has answered `Break`, no more mutants are tried, and
@@ -54,6 +58,8 @@ pub struct Survivor<'a> {
 pub(super) struct Events<'a> {
     listener: &'a mut dyn Listener,
     should_stop: bool,
+    /// The ids of the mutants whose rebuild has failed, or that were held back.
+    rejected: HashSet<String>,
 }
 
 impl<'a> Events<'a> {
@@ -61,11 +67,23 @@ impl<'a> Events<'a> {
         Events {
             listener,
             should_stop: false,
+            rejected: HashSet::new(),
         }
     }
 
     pub fn emit(&mut self, event: Event<'_>) {
+        if let Event::Judged(mutant, verdict) = event
+            && matches!(verdict.status, Status::CompileError | Status::Ignored)
+        {
+            self.rejected.insert(mutant.id.clone());
+        }
         self.should_stop |= self.listener.on_event(event, None).is_break();
+    }
+
+    /// Names the code that had no mutant to try. That is known only once the rebuilds are done.
+    pub fn emit_untried(&mut self, catalog: &Catalog, project: &Project, sources: &Sources) {
+        let untried = catalog.untried(project, sources, &self.rejected);
+        self.emit(Event::Untried(untried));
     }
 
     pub fn emit_verdict(

@@ -14,6 +14,7 @@ mod passes;
 mod rebuild;
 mod recorder;
 mod recover;
+mod reverts;
 mod runners;
 mod server_warning;
 mod simple;
@@ -72,8 +73,10 @@ pub fn run(
         events.note(note);
     }
     let mut catalog = Catalog::default();
-    if sources.files.is_empty() {
+    choose::ensure_reverts_have_diff(&project.options.choice)?;
+    if sources.files.is_empty() && !reverts::exist_in(sources) {
         choose::ensure_mutants_exist(&project.options.choice, sources, &catalog)?;
+        events.emit_untried(&catalog, project, sources);
         return Ok(catalog);
     }
 
@@ -91,6 +94,7 @@ pub fn run(
         }
         events.emit(Event::Interrupted);
     }
+    events.emit_untried(&catalog, project, sources);
     Ok(catalog)
 }
 

@@ -14,6 +14,7 @@ use crate::model::text::count;
 use crate::model::verdict::{Status, Verdict};
 use crate::os::locks::lock;
 use crate::progress::{self, Progress};
+use crate::testing::plain::PlainCopy;
 use crate::verdict::schedule::Pool;
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::trace::facts::Coverage;
@@ -22,7 +23,7 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use std::collections::HashSet;
 
-/// Emits a verdict for each chosen mutant. `plain_copy` is there if `--constants` asks for rebuilds.
+/// Emits a verdict for each chosen mutant. `plain_copy` is there if rebuilds were expected.
 pub fn test(
     pass: Pass<'_>,
     baseline: &mut Baseline,
@@ -80,9 +81,11 @@ fn test_and_rebuild(
         mut end,
         mut rebuilds,
     } = test_switched(pass, baseline, &switched, doctests, &mut journal, events)?;
-    if end == TestingEnd::Complete
-        && let Some(copy) = plain_copy.take()
-    {
+    if end == TestingEnd::Complete && !rebuilds.is_empty() {
+        let copy = match plain_copy.take() {
+            Some(copy) => copy,
+            None => PlainCopy::snapshot(project)?,
+        };
         data_guard::hold_back(project, baseline, &mut rebuilds, Meets::AllTests, events);
         let flaky = baseline.test_set.flaky_names();
         end = rebuild::test_each(pass.context, copy, &rebuilds, flaky, &mut journal, events)?;

@@ -7,7 +7,7 @@ use super::baseline::{Baseline, BaselineFailure};
 use super::listener::Events;
 use super::recover::{self, Recovery};
 use super::runners::{DoctestState, TestingEnd};
-use super::{Context, choose, data_guard, mutants, rebuild, simple};
+use super::{Context, choose, data_guard, mutants, rebuild, reverts, simple};
 use crate::build::catalog::Catalog;
 use crate::build::discover::{self, Doctests};
 use crate::build::optimise::Optimiser;
@@ -61,9 +61,12 @@ pub fn run(context: Context<'_>, catalog: &mut Catalog, events: &mut Events<'_>)
         request,
         cargo,
     } = context;
+    if reverts::need_no_switches(sources) {
+        return reverts::run_alone(context, catalog, events);
+    }
     // Both copies of the project are made now, so that an edit during the run is in neither.
     let mut plain_copy = None;
-    if project.options.choice.constants {
+    if rebuild::is_expected(project, sources) {
         plain_copy = Some(PlainCopy::snapshot(project)?);
     }
     let mut builder = Builder::new(project, cargo, sources, project.test_options().for_test())?;

@@ -1,9 +1,9 @@
 //! `--constants`: tries each mutant that no switch can turn on as a plain edit, with its own build.
 
-use super::Context;
 use super::journal::Journal;
 use super::listener::Events;
 use super::runners::TestingEnd;
+use super::{Context, reverts};
 use crate::cargo::workers::CommandFailure;
 use crate::model::event::{Event, Phase, TestSummary};
 use crate::model::exit::Exit;
@@ -12,6 +12,8 @@ use crate::model::text::{self, count};
 use crate::model::verdict::{Status, TestName, Verdict};
 use crate::progress::{self, Progress};
 use crate::project::Project;
+use crate::source::Sources;
+use crate::source::hunks::Hunk;
 use crate::testing::plain::PlainCopy;
 use crate::verdict::kill::{self, History};
 use crate::verdict::plain_edit::{Edit, EditJudge};
@@ -19,18 +21,19 @@ use crate::verdict::whole_suite::Worklist;
 use crate::workspace::Workspace;
 use anyhow::Result;
 
-pub fn is_wanted(project: &Project) -> bool {
+/// Whether the run will probably rebuild for some mutant, as far as is known before the build.
+pub fn is_expected(project: &Project, sources: &Sources) -> bool {
+    let is_outside_bodies = |hunk: &Hunk| hunk.earlier_body.is_none();
     project.options.choice.constants
+        || project.settings.has_reverts()
+        || sources.hunks.all.iter().any(is_outside_bodies)
 }
 
 /// A mutant that needs a rebuild starts out as `Ignored`. If rebuilds are wanted, this makes each
 /// such mutant `Pending`, so that a run which ends before its rebuilds counts them as not tried.
 pub fn mark_as_pending(project: &Project, chosen: &[&Mutant], events: &mut Events<'_>) {
-    if !is_wanted(project) {
-        return;
-    }
     for mutant in chosen {
-        if Verdict::from_build(mutant).needs_rebuild {
+        if Verdict::from_build(mutant).needs_rebuild && project.wants_rebuild_of(mutant) {
             emit(events, mutant, Verdict::pending());
         }
     }
@@ -74,11 +77,19 @@ pub fn test_each(
     let mut worklist = Worklist::new(mutants);
     let mut named_flaky = judge.flaky_tests().len();
     while let Some(mutant) = worklist.take_next() {
-        let verdict = resume_or_judge(context, mutant, &mut judge, journal)?;
+        // A revert may grow by the hunks that it needs. The journal lacks those, so none is resumed.
+        let mut revert = None;
+        let verdict = if mutant.is_revert() {
+            let tried = reverts::judge(context.sources, mutant, &mut judge)?;
+            revert = Some(tried.mutant);
+            tried.verdict
+        } else {
+            resume_or_judge(context, mutant, &mut judge, journal)?
+        };
         worklist.record(mutant, &verdict);
         journal.add(&journal_key(mutant), &verdict)?;
         progress.advance(verdict.status);
-        emit(events, mutant, verdict);
+        emit(events, revert.as_ref().unwrap_or(mutant), verdict);
         audit(
             context,
             &worklist.take_unaudited(),
@@ -168,6 +179,7 @@ fn resume_or_judge(
         path: &mutant.file,
         original,
         mutated: &mutated,
+        others: &[],
     };
     judge.judge(edit, History::Unknown)
 }

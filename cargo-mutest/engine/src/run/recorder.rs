@@ -2,7 +2,6 @@
 
 use super::listener::{Events, Survivor, Survivors, TraceEvidence};
 use super::passes::Pass;
-use super::rebuild;
 use crate::model::event::{Event, TestSummary};
 use crate::model::mutant::Mutant;
 use crate::model::verdict::{BUILT_BY_A_TEST, OUT_OF_REACH, Status, TestName, Verdict};
@@ -116,7 +115,7 @@ impl<'a, 'listener> Recorder<'a, 'listener> {
         } else {
             return verdict;
         };
-        if rebuild::is_wanted(self.pass.context.project) {
+        if self.pass.context.project.wants_rebuild_of(mutant) {
             return Verdict {
                 needs_rebuild: true,
                 ..Verdict::pending()
@@ -199,9 +198,10 @@ impl<'a, 'listener> Recorder<'a, 'listener> {
         }
     }
 
-    /// Those of the `chosen` mutants that only a rebuild can judge.
+    /// Those of the `chosen` mutants that only a rebuild can judge, and that are to get one.
     pub fn into_rebuilds<'m>(self, chosen: &[&'m Mutant]) -> Vec<&'m Mutant> {
         let mut rebuilds = chosen.to_vec();
+        rebuilds.retain(|mutant| self.pass.context.project.wants_rebuild_of(mutant));
         rebuilds.retain(|mutant| match self.verdicts.get(&mutant.id) {
             Some(verdict) => verdict.needs_rebuild,
             None => Verdict::from_build(mutant).needs_rebuild,

@@ -7,7 +7,7 @@ use super::named::reader::{Declared, Kind};
 use super::outline::Outline;
 use super::strings::Survey;
 use super::{
-    FunctionNames, Source, Sources, annotate, attributes, constants, declarations, function_names,
+    FunctionNames, Source, Sources, annotate, attributes, constants, declarations, function_names, hunks,
 };
 use crate::model::text::{self, Lines};
 use crate::os::files;
@@ -48,6 +48,12 @@ pub fn choose(project: &Project) -> Result<Sources> {
     constants::attach_uses(project, &index, &modules, &mut sources);
     declarations::attach(project, &packages, modules, &mut sources);
     survey.attach(&mut sources);
+    hunks::attach(
+        project,
+        &chooser.excluded,
+        &chooser.function_names,
+        &mut sources,
+    );
     for path in undeclared {
         let note = format!("{path} is not mutated, since no target declares it as a module");
         sources.notes.push(note);
@@ -167,6 +173,9 @@ impl<'a> Chooser<'a> {
             return;
         }
         self.sources.has_opt_in |= has_opt_in;
+        if has_opt_in {
+            self.sources.opted_in_files.insert(path.to_owned());
+        }
 
         let mut source = self.plain_source(&module.text, outline, &uses);
         source.is_whole = is_whole;
@@ -300,7 +309,7 @@ fn follow_links(project: &Project, paths: BTreeSet<String>) -> BTreeSet<String> 
         .collect()
 }
 
-fn is_generated(text: &str) -> bool {
+pub(super) fn is_generated(text: &str) -> bool {
     let is_separator = |letter: char| !letter.is_alphanumeric() && !"@_".contains(letter);
     let first_lines = text.lines().take(GENERATED_MARK_LINES);
     let mut words = first_lines.flat_map(|line| line.split(is_separator));

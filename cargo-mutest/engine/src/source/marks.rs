@@ -14,7 +14,7 @@ pub struct Marks<'a> {
     marked: Vec<MarkedCode>,
 }
 
-/// An item, a match arm or a `let` statement, with one of its markers.
+/// An item, a match arm or a statement, with one of its markers.
 struct MarkedCode {
     range: Range<usize>,
     marker: Marker,
@@ -46,6 +46,11 @@ impl<'a> Marks<'a> {
         self.around(code).any(|marker| *marker == Marker::OptIn)
     }
 
+    /// Whether anything around this code is test code, or is skipped as a whole.
+    pub fn leaves_out(&self, code: &Range<usize>) -> bool {
+        self.around(code).any(|marker| *marker == Marker::Skip)
+    }
+
     /// Whether anything around this code is test code, is skipped, or skips this operator family.
     pub fn skips(&self, code: &Range<usize>, operator: &str) -> bool {
         self.around(code).any(|marker| match marker {
@@ -56,9 +61,14 @@ impl<'a> Marks<'a> {
     }
 
     fn around(&self, code: &Range<usize>) -> impl Iterator<Item = &Marker> {
+        // A place between two pieces of code belongs to neither.
+        let is_at_edge = |range: &Range<usize>| {
+            code.is_empty() && (code.start == range.start || code.end == range.end)
+        };
         self.marked
             .iter()
             .filter(|marked| marked.range.start <= code.start && code.end <= marked.range.end)
+            .filter(move |marked| !is_at_edge(&marked.range))
             .map(|marked| &marked.marker)
     }
 
@@ -89,12 +99,18 @@ impl<'ast> Visit<'ast> for Marks<'_> {
     record_markers!(visit_item_impl, syn::ItemImpl);
     record_markers!(visit_item_trait, syn::ItemTrait);
     record_markers!(visit_item_mod, syn::ItemMod);
+    record_markers!(visit_item_struct, syn::ItemStruct);
+    record_markers!(visit_item_enum, syn::ItemEnum);
     record_markers!(visit_item_const, syn::ItemConst);
     record_markers!(visit_item_static, syn::ItemStatic);
     record_markers!(visit_impl_item_fn, syn::ImplItemFn);
     record_markers!(visit_trait_item_fn, syn::TraitItemFn);
     record_markers!(visit_arm, syn::Arm);
-    record_markers!(visit_local, syn::Local);
+
+    fn visit_stmt(&mut self, statement: &'ast syn::Stmt) {
+        self.record(statement, &syntax::attributes_of_statement(statement));
+        visit::visit_stmt(self, statement);
+    }
 }
 
 #[cfg(test)]

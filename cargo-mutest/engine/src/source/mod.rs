@@ -12,7 +12,9 @@ pub mod const_fns;
 pub mod constants;
 mod declarations;
 mod diff;
+pub mod hunks;
 pub mod interface;
+pub mod logic;
 mod macros;
 pub mod marks;
 pub mod modules;
@@ -27,12 +29,15 @@ pub use choose::choose;
 pub use names::{FunctionNames, function_names};
 pub use plain_edit::PlainEdit;
 
+use crate::model::mutant::Mutant;
 use annotate::Insertion;
 use cargo_metadata::Target;
 use changes::Changes;
 use constants::FileConstants;
+use hunks::Hunks;
 use mutest_protocol::declarations::Declarations;
 use mutest_protocol::listing::Point;
+use mutest_protocol::plan::EarlierBody;
 use outline::{Definition, Outline};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
@@ -60,14 +65,23 @@ pub struct Sources {
     pub changes: Option<Changes>,
     /// Whether anything is opted in, even if a diff or `--function` has narrowed it to nothing.
     pub has_opt_in: bool,
+    /// The files in which anything is opted in, even if a diff has narrowed them to nothing.
+    opted_in_files: BTreeSet<String>,
+    /// What those changes mean.
+    pub hunks: Hunks,
+    /// The reverts of an earlier run that this one tries again.
+    pub stored_reverts: Vec<Mutant>,
 }
 
 impl Sources {
     /// The text of the file that a mutant edits.
     pub fn text_of(&self, path: &str) -> &str {
-        match self.included.get(path) {
-            Some(included) => &included.text,
-            None => &self.files[path].text,
+        if let Some(included) = self.included.get(path) {
+            &included.text
+        } else if let Some(source) = self.files.get(path) {
+            &source.text
+        } else {
+            &self.hunks.texts[path]
         }
     }
 
@@ -106,6 +120,8 @@ pub struct Source {
     /// The lines to which a diff or `--function` narrows the file. Unless the list is empty, a
     /// mutant must touch one of them.
     pub lines: Vec<RangeInclusive<usize>>,
+    /// The reverts that the macro is to build as switches.
+    pub earlier_bodies: Vec<EarlierBody>,
     /// The targets of the selected packages that compile the file.
     pub targets: Vec<Target>,
     /// The file's module path, each part followed by `::`.
@@ -166,6 +182,16 @@ impl Source {
             .map(|insertion| insertion.range.end.min(offset) - insertion.range.start)
             .sum();
         offset - inserted_before
+    }
+
+    /// Converts an offset in the user's text to the offset in the annotated text.
+    fn in_annotated(&self, mut offset: usize) -> usize {
+        for insertion in &self.insertions {
+            if insertion.range.start <= offset {
+                offset += insertion.range.len();
+            }
+        }
+        offset
     }
 
     /// The annotated text without the attributes among the tokens of the named macros. Spaces take

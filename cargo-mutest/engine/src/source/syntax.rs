@@ -8,13 +8,14 @@ use crate::model::text;
 use crate::os::files;
 use mutest_protocol::markers;
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Deref;
 use std::path::Path;
-use syn::parse::Parse;
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{Attribute, Item};
+use syn::{Attribute, Item, Stmt};
 
 /// The text of a source file, without its byte-order mark.
 pub fn read(path: &Path) -> anyhow::Result<String> {
@@ -167,6 +168,17 @@ pub fn fronts(items: &[Item]) -> Vec<usize> {
 
 pub fn is_mutate_module_call(item: &Item) -> bool {
     matches!(item, Item::Macro(call) if markers::ends_with(&call.mac.path, "mutate_module"))
+}
+
+/// The attributes before a statement. syn keeps them in another field for each kind of expression,
+/// so they are read from the tokens.
+pub fn attributes_of_statement(statement: &Stmt) -> Vec<Attribute> {
+    let read = |input: ParseStream<'_>| {
+        let attributes = Attribute::parse_outer(input)?;
+        let _rest: TokenStream = input.parse()?;
+        Ok(attributes)
+    };
+    read.parse2(statement.to_token_stream()).unwrap_or_default()
 }
 
 /// The name of an identifier, without the `r#` of a raw one.

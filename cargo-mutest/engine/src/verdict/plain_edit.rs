@@ -6,6 +6,7 @@
 use super::kill::History;
 use super::whole_suite::{Code, Judge, WholeSuite};
 use crate::cargo::Messages;
+use crate::model::other_edit::EditedFile;
 use crate::model::verdict::{Status, TestName, Verdict};
 use crate::os::process::Finished;
 use crate::project::Project;
@@ -13,6 +14,7 @@ use crate::testing::plain::PlainCopy;
 use crate::testing::whole::TestCommands;
 use crate::testing::{Attempt, Outcome};
 use anyhow::Result;
+use cargo_metadata::diagnostic::Diagnostic;
 
 /// A mutant as a change to the text of one file.
 #[derive(Clone, Copy)]
@@ -21,6 +23,32 @@ pub struct Edit<'a> {
     pub path: &'a str,
     pub original: &'a str,
     pub mutated: &'a str,
+    /// The other files that a revert edits too.
+    pub others: &'a [EditedFile],
+}
+
+impl Edit<'_> {
+    /// Gives the copy's files their text with or without the edit, and returns that of `path`.
+    fn put(&self, code: Code, copy: &mut PlainCopy<'_>) -> Result<&str> {
+        for file in self.others {
+            let text = match code {
+                Code::Original => &file.original,
+                Code::Mutated => &file.mutated,
+            };
+            copy.put_edit(&file.path, text)?;
+        }
+        let text = match code {
+            Code::Original => self.original,
+            Code::Mutated => self.mutated,
+        };
+        copy.workspace.put(self.path, text.to_owned())?;
+        Ok(text)
+    }
+
+    fn build(&self, code: Code, copy: &mut PlainCopy<'_>) -> Result<Finished> {
+        let text = self.put(code, copy)?;
+        copy.build_edit(self.path, text)
+    }
 }
 
 /// Judges edits in one plain copy.
@@ -51,7 +79,7 @@ impl<'a> EditJudge<'a> {
 
     /// Builds and tests the edit, and then undoes it.
     pub fn judge(&mut self, edit: Edit<'_>, history: History) -> Result<Verdict> {
-        let built = self.copy.build_edit(edit.path, edit.mutated)?;
+        let built = edit.build(Code::Mutated, &mut self.copy)?;
         let verdict = if built.succeeded() {
             let mut suite = EditedCopy {
                 project: self.project,
@@ -63,9 +91,7 @@ impl<'a> EditJudge<'a> {
         } else {
             verdict_of_failed_build(&built)
         };
-        self.copy
-            .workspace
-            .put(edit.path, edit.original.to_owned())?;
+        edit.put(Code::Original, &mut self.copy)?;
         Ok(verdict)
     }
 
@@ -79,6 +105,13 @@ impl<'a> EditJudge<'a> {
             built: Code::Mutated,
         };
         self.judge.audit(&mut suite)
+    }
+
+    /// Builds the edit, and then undoes it. Returns the compiler's errors if the build fails.
+    pub fn compiler_errors(&mut self, edit: Edit<'_>) -> Result<Option<Vec<Diagnostic>>> {
+        let built = edit.build(Code::Mutated, &mut self.copy)?;
+        edit.put(Code::Original, &mut self.copy)?;
+        Ok((!built.succeeded()).then(|| Messages::parse(&built.output).errors))
     }
 }
 
@@ -117,11 +150,7 @@ struct EditedCopy<'a, 'copy> {
 impl WholeSuite for EditedCopy<'_, '_> {
     fn run(&mut self, code: Code, flaky: &[TestName]) -> Result<Attempt> {
         if code != self.built {
-            let text = match code {
-                Code::Original => self.edit.original,
-                Code::Mutated => self.edit.mutated,
-            };
-            if !self.copy.build_edit(self.edit.path, text)?.succeeded() {
+            if !self.edit.build(code, self.copy)?.succeeded() {
                 let outcome = Outcome::Broken("the plain copy no longer builds".to_owned());
                 return Ok(Attempt {
                     outcome,

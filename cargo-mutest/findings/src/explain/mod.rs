@@ -11,6 +11,7 @@ mod questions;
 mod rank;
 mod redact;
 mod refine;
+mod revert;
 mod same_value;
 mod strings;
 mod survivor;
@@ -49,6 +50,9 @@ pub fn explain(
     coverage: &Coverage,
     test_set: &TestSet,
 ) -> Explanation {
+    if mutant.is_revert() {
+        return revert::explain(mutant, status);
+    }
     let function = FunctionCoverage {
         mutants: function_mutants,
         coverage,
@@ -89,6 +93,9 @@ pub fn explain(
 
 /// Explains a survivor that was tried as a plain edit, so that no probe has seen its values.
 pub fn rebuilt(mutant: &Mutant) -> Explanation {
+    if mutant.is_revert() {
+        return revert::explain(mutant, Status::Survived);
+    }
     if let Some(change) = mutant.string_change {
         return strings::explain(&Survivor::untraced(mutant), change);
     }

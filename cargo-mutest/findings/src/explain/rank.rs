@@ -1,6 +1,8 @@
 //! The rank of each kind of gap, from 0 to 100. The surer a gap is to be real, the higher its rank,
 //! and the earlier it comes among the findings.
 
+/// The tests pass with a hunk of the diff undone.
+pub const REVERTED_CHANGE: u8 = 95;
 /// No test has a row that a condition of a query excludes.
 pub const DROPPED_FILTER: u8 = 92;
 /// The two sides of a comparison were never equal.

@@ -9,6 +9,7 @@ pub mod last_report;
 pub mod order;
 pub mod rerun;
 mod results;
+pub mod reverts;
 mod snapshot;
 mod store;
 mod test_code;

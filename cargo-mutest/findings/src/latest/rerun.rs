@@ -46,6 +46,6 @@ pub fn narrow_to_files(options: &mut Options, report: &Report, ids: &HashSet<Str
         return;
     }
     paths.dedup();
-    paths.retain(|path| root.join(path).exists());
+    paths.retain(|path| path.ends_with(".rs") && root.join(path).exists());
     options.choice.file = paths.iter().map(|path| format!("./{path}")).collect();
 }

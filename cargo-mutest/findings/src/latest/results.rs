@@ -2,6 +2,7 @@
 
 use super::ResultStore;
 use super::functions::Functions;
+use super::reverts;
 use super::snapshot::Snapshot;
 use super::store::{Record, Store, StoredFile};
 use crate::explanation::Gap;
@@ -43,6 +44,7 @@ impl LatestResults {
         });
         let mut unfinished = HashSet::new();
         let mut gone = 0;
+        let outdated_bases = reverts::outdated_bases(store, &project.root);
         for (path, stored) in &store.files {
             let Some(text) = now.text_of(project, path) else {
                 continue;
@@ -52,6 +54,11 @@ impl LatestResults {
             }
             let mut file = stored.clone();
             bring_up_to_date(&mut file, &text, now);
+            file.records.retain(|record| {
+                let mut bases = record.diff_base.iter();
+                let is_in_diff = !bases.any(|base| outdated_bases.contains(base));
+                !record.mutant.is_revert() || (is_in_diff && file.source == *text)
+            });
             gone += stored.records.len() - file.records.len();
             if file.source == *text {
                 drop_opted_out(&mut file, path, opted_in.as_ref());
@@ -63,6 +70,11 @@ impl LatestResults {
         }
         apply_accepted_list(&mut report, &Accepted::load(&project.root)?);
         describe_runs(&mut report, &last_run, gone);
+        if last_run.untried.iter().any(|code| code.is_changed)
+            && last_run.source_digest == project.source_digest()
+        {
+            report.mutest.untried = last_run.untried.clone();
+        }
 
         Ok(LatestResults {
             to_retry: ids_to_retry(&report, &unfinished),
@@ -183,7 +195,9 @@ fn drop_opted_out(file: &mut StoredFile, path: &str, opted_in: Option<&Sources>)
     };
     file.records.retain(|record| {
         let code = marks.range(record.mutant.location);
-        let is_opted_out = record.is_opted_in && !is_still_opted_in(&code);
+        // A revert may lie anywhere in an opted-in file, or in a file that one includes.
+        let must_be_opted_in = record.is_opted_in && !record.mutant.is_revert();
+        let is_opted_out = must_be_opted_in && !is_still_opted_in(&code);
         !is_opted_out && !marks.skips(&code, &record.mutant.mutator_name)
     });
 }

@@ -1,10 +1,12 @@
 //! `verdicts.json`: each mutant's latest verdict, with digests of the code and tests that gave it.
 
 use super::functions::{Functions, Replaced};
+use super::reverts::lines_around;
 use crate::report::{MutantResult, Run};
 use anyhow::{Result, ensure};
 use mutest_engine::os::files;
 use mutest_engine::project::options::CargoOptions;
+use mutest_engine::source::changes::DiffBase;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -52,6 +54,9 @@ pub struct Record {
     /// Whether a run set out to try the mutant, and ended with no verdict on it.
     #[serde(rename = "isLeft")]
     pub is_unfinished: bool,
+    /// For a revert, where the `--since` of its run started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff_base: Option<DiffBase>,
 }
 
 /// The one field that every version of the file has.
@@ -111,6 +116,11 @@ impl StoredFile {
             else {
                 continue;
             };
+            if mutant.is_revert()
+                && lines_around(&old_source, mutant.location) != lines_around(new_source, location)
+            {
+                continue;
+            }
             mutant.location = location;
             // A cause names places in the old text, where the new text may have another cause.
             // The digest keeps the two from being grouped into one finding.

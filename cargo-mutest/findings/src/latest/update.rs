@@ -66,6 +66,15 @@ impl Update<'_> {
             return false;
         };
         let run = &self.report.mutest;
+        // A revert belongs to the diff of its run, so it does not outlast a run with another diff
+        // or with none, unless that run has only picked out some mutants.
+        if mutant.is_revert() {
+            let picks_some = request.only.is_some()
+                || !choice.id.is_empty()
+                || !choice.function.is_empty()
+                || choice.shard.is_some();
+            return !picks_some && !run.interrupted && !request.is_listing;
+        }
         if run.interrupted || run.scope.as_ref().is_some_and(Scope::splits_files) {
             return false;
         }
@@ -126,11 +135,18 @@ impl Update<'_> {
             mutant.lacks_verdict()
         };
 
+        let mut diff_base = None;
+        if mutant.is_revert() {
+            let earlier_base = earlier.as_ref().and_then(|record| record.diff_base.clone());
+            diff_base = self.report.mutest.diff_base.clone().or(earlier_base);
+        }
+
         if let Some(mut record) = earlier
             && record.mutant.was_tried()
             && was_skipped(mutant)
         {
             record.mutant.location = mutant.location;
+            record.mutant.other_edits = mutant.other_edits.clone();
             record.mutant.replacement = mutant.replacement.clone();
             record.is_opted_in = is_opted_in;
             return record;
@@ -143,6 +159,7 @@ impl Update<'_> {
             tests_digest: tests_digest.unwrap_or_default(),
             is_opted_in,
             is_unfinished,
+            diff_base,
         }
     }
 }

@@ -153,6 +153,7 @@ pub fn result(
         function: mutant.function.clone(),
         location: mutant.location,
         replacement: mutant.replacement.clone(),
+        other_edits: mutant.other_edits.clone(),
         status: verdict.status,
         status_reason: verdict.reason.clone(),
         covered_by: verdict.covered_by.clone(),

@@ -72,6 +72,7 @@ fn findings_in_file<'a>(path: &'a str, mutants: &'a [MutantResult]) -> Vec<Findi
         let Some(gap) = &mutant.gap else { continue };
         // If no test checks a function's result, one assertion is missing and not several.
         let is_about_whole_function = mutant.diagnosis == Some(Diagnosis::Unchecked)
+            && !mutant.is_revert()
             && unchecked.contains(mutant.function.as_str());
         let cause = if is_about_whole_function {
             &mutant.function

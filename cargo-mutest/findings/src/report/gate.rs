@@ -2,6 +2,7 @@
 
 use super::{MutantResult, Report};
 use mutest_engine::model::exit::Exit;
+use mutest_engine::model::text::count;
 use mutest_engine::model::verdict::Status;
 
 /// With one of these flags, it is normal for a run to have no mutant to try.
@@ -30,7 +31,27 @@ impl Report {
 
     /// Why the run fails, unless the reason is only that some mutants are undetected.
     pub(super) fn failure_reason(&self) -> Option<String> {
-        self.stopped_too_early().or_else(|| self.missed_minimum())
+        self.stopped_too_early()
+            .or_else(|| self.missed_minimum())
+            .or_else(|| self.denied_untried())
+    }
+
+    fn denied_untried(&self) -> Option<String> {
+        let run = &self.mutest;
+        if !run.deny_untried || run.interrupted {
+            return None;
+        }
+        let pending = self.counts().get(Status::Pending);
+        let untried = if !run.untried.is_empty() {
+            count(run.untried.len(), "place") + " with logic"
+        } else if pending > 0 {
+            count(pending, "mutant")
+        } else {
+            return None;
+        };
+        Some(format!(
+            "`--deny-untried` is set, and {untried} went untried"
+        ))
     }
 
     fn stopped_too_early(&self) -> Option<String> {

@@ -77,6 +77,7 @@ impl ShardReport<'_> {
             Some("sources; run every shard on the same commit")
         } else if ours.settings_digest != theirs.settings_digest
             || ours.min_score != theirs.min_score
+            || ours.deny_untried != theirs.deny_untried
         {
             Some("settings; run every shard with the same flags")
         } else {
@@ -147,6 +148,9 @@ fn add_run(whole: &mut Run, mut part: Run) {
     }
     part.notes.retain(|note| !whole.notes.contains(note));
     whole.notes.extend(part.notes);
+    // Only the shard that rebuilt a mutant knows whether it compiles.
+    part.untried.retain(|code| !whole.untried.contains(code));
+    whole.untried.extend(part.untried);
     if let Some(scope) = &mut whole.scope
         && scope.stopped_by.is_none()
     {

@@ -15,6 +15,7 @@ mod mutant;
 pub mod narrow;
 mod run;
 pub mod scope;
+mod score;
 mod summary;
 pub mod terminal;
 mod wording;
@@ -24,7 +25,7 @@ pub use mutant::{Changed, Insertion, Located, MutantResult, SuggestedTest};
 pub use run::{PhaseTime, Run, StaleAcceptance, StaleReason};
 
 use anyhow::{Context, Result, ensure};
-use mutest_engine::model::event::TestSummary;
+use mutest_engine::model::event::{TestSummary, Untried};
 use mutest_engine::model::verdict::TestName;
 use mutest_engine::os::files;
 use scope::Scope;
@@ -162,6 +163,17 @@ impl Report {
 
     pub fn counts(&self) -> Counts {
         Counts::of(self.mutants())
+    }
+
+    /// How many undetected mutants the accepted list has taken out of the score.
+    pub fn accepted_survivors(&self) -> usize {
+        let accepted = self.mutants().filter_map(|mutant| mutant.accepted);
+        accepted.filter(|status| status.is_undetected()).count()
+    }
+
+    /// The places in a diff that hold logic and had no mutant to try.
+    pub fn untried_changes(&self) -> impl Iterator<Item = &Untried> {
+        self.mutest.untried.iter().filter(|code| code.is_changed)
     }
 
     /// How many verdicts are stale. Only the latest results have any.

@@ -3,8 +3,10 @@
 use crate::explanation::{Diagnosis, Gap};
 use mutest_engine::model::confinement::is_denial;
 use mutest_engine::model::context::{Context, Identity};
+use mutest_engine::model::other_edit::OtherEdit;
 use mutest_engine::model::text::Location;
 use mutest_engine::model::verdict::{Status, TestName};
+use mutest_protocol::operators::REVERT;
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -26,6 +28,9 @@ pub struct MutantResult {
     pub location: Location,
     /// Putting this text in place of `location` gives the mutant as plain source.
     pub replacement: String,
+    /// What a revert must also undo in other files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_edits: Vec<OtherEdit>,
     pub status: Status,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status_reason: Option<String>,
@@ -98,6 +103,10 @@ impl MutantResult {
 
     pub fn replaces_body(&self) -> bool {
         self.mutator_name == BODY_OPERATOR
+    }
+
+    pub fn is_revert(&self) -> bool {
+        self.mutator_name == REVERT
     }
 
     pub fn identity(&self) -> Identity<'_> {

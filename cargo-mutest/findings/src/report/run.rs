@@ -3,6 +3,7 @@
 use super::scope::Scope;
 use mutest_engine::model::event::Untried;
 use mutest_engine::project::options::{CargoOptions, Shard};
+use mutest_engine::source::changes::DiffBase;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -22,6 +23,12 @@ pub struct Run {
     pub operators: Vec<String>,
     pub cargo: CargoOptions,
     pub min_score: Option<f64>,
+    /// Whether the run fails if anything is `untried`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub deny_untried: bool,
+    /// Where `--since` started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff_base: Option<DiffBase>,
     pub shard: Option<Shard>,
     /// Equal for runs on the same Rust sources and manifests, on any machine.
     pub source_digest: String,

@@ -2,13 +2,12 @@
 //! escaped.
 
 use super::findings::findings;
-use super::scope::{Overall, Scope};
-use super::{Counts, Report, Run};
+use super::scope::Scope;
+use super::{Counts, Located, Report, Run, score};
 use mutest_engine::model::event::Untried;
 use mutest_engine::model::text::{count, time};
 use mutest_engine::model::verdict::Status;
 use mutest_engine::run::data_guard::HOW_TO_ALLOW;
-use mutest_protocol::operators::OPERATORS;
 use serde::{Serialize, Serializer};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -54,6 +53,7 @@ impl Serialize for Line {
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes = report.mutest.notes.clone();
     notes.extend(untried_note(&report.mutest.untried));
+    notes.extend(rejected_reverts_note(report));
 
     let flaky: Vec<String> = report
         .flaky_tests()
@@ -88,21 +88,34 @@ pub fn notes(report: &Report) -> Vec<String> {
     notes
 }
 
+/// Names every changed place, since a reviewer must read them all. Of functions it names a few.
 fn untried_note(untried: &[Untried]) -> Option<String> {
-    let is_about_diff = untried.iter().any(|code| code.is_changed);
-    let noun = if is_about_diff {
-        "changed place"
-    } else {
-        "function"
-    };
+    const PREDICATE: &str = "with logic had no mutant to try";
     let places: Vec<String> = untried.iter().map(untried_place).collect();
-    note_on(&places, noun, "with logic had no mutant to try")
+    if !untried.iter().any(|code| code.is_changed) {
+        return note_on(&places, "function", PREDICATE);
+    }
+    let subject = count(places.len(), "changed place");
+    Some(format!("{subject} {PREDICATE}: {}", places.join(", ")))
+}
+
+pub fn rejected_reverts_note(report: &Report) -> Option<String> {
+    let mut places = Vec::new();
+    for Located { path, mutant } in report.located_mutants() {
+        if mutant.is_revert() && mutant.status == Status::CompileError {
+            places.push(format!("{path}:{}", mutant.location.start.line));
+        }
+    }
+    let predicate = "could not be undone, since the code or its tests then do not compile";
+    note_on(&places, "change", predicate)
 }
 
 fn untried_place(code: &Untried) -> String {
     let start = format!("{}:{}", code.file, code.line);
     if !code.is_changed {
         format!("`{}` ({start})", code.function)
+    } else if code.is_removed {
+        format!("{start} (removed code)")
     } else if code.line < code.end_line {
         format!("{start}-{}", code.end_line)
     } else {
@@ -188,7 +201,7 @@ pub fn totals(report: &Report) -> Vec<Line> {
         let text = format!("{} of {} now detected", counts.detected(), counts.scored());
         lines.push(Line::new("survivors", text));
     } else {
-        lines.push(Line::new("score", score(&counts, &run.operators)));
+        lines.push(Line::new("score", score::of_run(report)));
     }
     lines.extend(context(report));
     lines.extend(warnings(report));
@@ -205,7 +218,9 @@ pub fn context(report: &Report) -> Vec<Line> {
     if let Some(scope) = &run.scope {
         let text = format!("{} on {}", kind_of_run(run, scope), scope.origin());
         lines.push(Line::new("scope", text));
-        if let Some(text) = scope.overall.as_ref().and_then(overall_score) {
+        if let Some(overall) = &scope.overall
+            && let Some(text) = score::overall(overall, report)
+        {
             lines.push(Line::new("overall", text));
         }
     }
@@ -238,17 +253,6 @@ fn kind_of_run(run: &Run, scope: &Scope) -> String {
     } else {
         "a whole run".to_owned()
     }
-}
-
-fn overall_score(overall: &Overall) -> Option<String> {
-    let percent = percent(overall.detected, overall.scored)?;
-    let mut details = format!("{} of {} detected", overall.detected, overall.scored);
-    if overall.stale > 0 {
-        details += &format!(", {} stale", overall.stale);
-    }
-    Some(format!(
-        "{percent} with the verdicts of earlier runs ({details})"
-    ))
 }
 
 /// The lines that say that the run failed, or did not get to its end.
@@ -288,12 +292,6 @@ fn left_untried(report: &Report, flag: &str) -> String {
     format!("`{flag}` left {total} untried, in {}", first_few(&names))
 }
 
-/// A percentage with one decimal. It is rounded down, so that 100% means every mutant.
-fn percent(detected: usize, scored: usize) -> Option<String> {
-    let tenths = (1000 * detected).checked_div(scored)?;
-    Some(format!("{}.{}%", tenths / 10, tenths % 10))
-}
-
 /// For example, "7 (5 killed, 2 survived)".
 fn counts_by_status(counts: &Counts) -> String {
     if counts.total() == 0 {
@@ -307,19 +305,4 @@ fn counts_by_status(counts: &Counts) -> String {
         }
     }
     format!("{} ({})", counts.total(), parts.join(", "))
-}
-
-fn score(counts: &Counts, operators: &[String]) -> String {
-    let detected = counts.detected();
-    let scored = counts.scored();
-    let Some(percent) = percent(detected, scored) else {
-        return "none, as no mutant was scored".to_owned();
-    };
-    let is_used = |name: &&str| operators.iter().any(|used| used == name);
-    let operators = if OPERATORS.iter().all(is_used) {
-        format!("all {} operators", OPERATORS.len())
-    } else {
-        format!("operators: {}", operators.join(", "))
-    };
-    format!("{percent} ({detected} of {scored} detected; {operators})")
 }

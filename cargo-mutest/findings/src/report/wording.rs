@@ -2,6 +2,7 @@
 
 use super::MutantResult;
 use super::findings::Finding;
+use mutest_engine::model::event::Untried;
 use mutest_engine::model::text::{brief, count};
 use mutest_engine::model::verdict::Status;
 
@@ -89,6 +90,7 @@ pub fn remarks(finding: &Finding<'_>) -> Vec<Remark> {
         remarks.push(note(reason.clone()));
     }
     remarks.extend(unchecked_rows(finding).map(note));
+    remarks.extend(other_edits(finding.lead).map(note));
     if finding.gap.likely_equivalent {
         remarks.push(note(LIKELY_EQUIVALENT.to_owned()));
     }
@@ -117,6 +119,28 @@ fn unchecked_rows(finding: &Finding<'_>) -> Option<String> {
         "{rows} that no test checks in full: {}",
         quoted.join(", ")
     ))
+}
+
+/// The places in other files that a revert undoes too, if there are any.
+pub fn other_edits(mutant: &MutantResult) -> Option<String> {
+    let mut places = Vec::new();
+    for edit in &mutant.other_edits {
+        places.push(format!("{}:{}", edit.file, edit.location.start.line));
+    }
+    (!places.is_empty()).then(|| format!("this also undoes the change at {}", places.join(", ")))
+}
+
+/// Says of some code that it was not tried, for a reader who sees it beside the code.
+pub fn untried(code: &Untried) -> String {
+    let function = &code.function;
+    let subject = if code.is_removed {
+        format!("The code that was removed from `{function}` here held")
+    } else if code.is_changed {
+        format!("This change to `{function}` holds")
+    } else {
+        format!("`{function}` holds")
+    };
+    format!("{subject} logic and had no mutant to try, so the score says nothing of it")
 }
 
 /// A finding in a few lines of plain text, for a reader who sees it beside the code.

@@ -5,6 +5,7 @@ mod reporter;
 pub use mutest_engine::run::{Request, mend_doctests};
 
 use crate::explanation::Explanation;
+use crate::latest::reverts::StoredReverts;
 use crate::report::accepted::Accepted;
 use crate::report::assemble::Assembly;
 use crate::report::{Report, Run};
@@ -23,9 +24,20 @@ pub type Observer<'a> = &'a mut dyn FnMut(&Event<'_>, Option<&Explanation>) -> C
 
 /// Runs the tests against the project's chosen mutants, and returns the report.
 pub fn run(project: &Project, request: &Request, observer: Observer<'_>) -> Result<Report> {
+    run_with(project, request, &StoredReverts::default(), observer)
+}
+
+/// Like [`run`], with some reverts of earlier runs among the mutants.
+pub(crate) fn run_with(
+    project: &Project,
+    request: &Request,
+    reverts: &StoredReverts,
+    observer: Observer<'_>,
+) -> Result<Report> {
     let started = Instant::now();
     let accepted = Accepted::load(&project.root)?;
-    let sources = source::choose(project)?;
+    let mut sources = source::choose(project)?;
+    reverts.add_to(&mut sources);
 
     let assembly = Assembly::new(heading(project, &sources)?, started);
     let mut reporter = Reporter::new(project, assembly, observer);
@@ -50,6 +62,11 @@ fn heading(project: &Project, sources: &Sources) -> Result<Run> {
         operators: project.settings.operators.clone(),
         cargo: project.options.cargo.clone(),
         min_score: project.settings.min_score,
+        deny_untried: project.settings.deny_untried == Some(true),
+        diff_base: sources
+            .changes
+            .as_ref()
+            .and_then(|changes| changes.base.clone()),
         shard: project.options.choice.shard,
         source_digest: project.source_digest(),
         settings_digest: mutest_engine::run::settings_digest(project, sources)?,

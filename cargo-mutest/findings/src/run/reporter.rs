@@ -132,6 +132,7 @@ fn inspect_survivors(survivors: &Survivors<'_>) -> Result<HashMap<String, Inspec
         .map(|survivor| survivor.mutant)
         // An inspection follows the result of a function, and a constant has none.
         .filter(|mutant| !explain::changes_constant(mutant))
+        .filter(|mutant| !mutant.is_revert())
         .collect();
     inspect::run(pool, survivors.test_set, survivors.coverage, &mutants)
 }

@@ -7,7 +7,7 @@ use crate::instrument::unit::{Proposal, Unit};
 use crate::instrument::walk::{self, Function};
 use crate::instrument::{compiler, listing, nesting, render, syntax};
 use mutest_protocol::declarations::Type;
-use mutest_protocol::operators::changes_strings;
+use mutest_protocol::operators::{changes_strings, REVERT};
 use mutest_protocol::plan::Plan;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
@@ -45,7 +45,8 @@ struct KeyContent<'a> {
     attribute_effects: &'a [String],
     /// The node of each mutant. Declarations outside the function decide what is left alone.
     nodes: Vec<usize>,
-    /// These also depend on declarations outside the function, as the mutants of strings do.
+    /// These also depend on something outside the function, as the mutants of strings and
+    /// reverts do.
     speculative_edits: Vec<SpeculativeEdit>,
 }
 
@@ -171,7 +172,8 @@ impl Finder<'_> {
     fn key(&self, plan: &Plan, unit: &Unit, source: &Source<'_>) -> u64 {
         let identities = &self.session.identities;
         let speculative = unit.mutants.iter().filter(|mutant| {
-            mutant.change.is_speculative() || changes_strings(mutant.change.operator)
+            let operator = mutant.change.operator;
+            mutant.change.is_speculative() || changes_strings(operator) || operator == REVERT
         });
         identities.key(&KeyContent {
             file: &plan.file,

@@ -36,6 +36,7 @@ pub mod order;
 pub mod pattern;
 mod predicate;
 pub mod range;
+pub mod revert;
 mod rounding;
 mod sibling;
 pub mod state;

@@ -103,6 +103,9 @@ pub fn function(cfg: &Cfg, plan: &Plan, scope: &Scope, function: &Function<'_>) 
     if !only_tunes && !walker.only_logs_and_asserts(function.body) {
         let replacements = operators::body::changes(function.signature, function.body);
         walker.propose(BODY, replacements, &Written::default(), None);
+        let reverts =
+            operators::revert::changes(plan, compiler::start(function.first_token), &code);
+        walker.propose(BODY, reverts, &Written::default(), None);
     }
     walker.finish()
 }

@@ -9,6 +9,7 @@ use crate::model::mutant::{Instance, Mutant, Obstacle};
 use crate::source::Source;
 use crate::source::outline::Definition;
 use mutest_protocol::listing::{Extent, Fate, ListedFunction, ListedMutant};
+use mutest_protocol::operators::REVERT;
 use mutest_protocol::plan::BuildState;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -49,6 +50,10 @@ pub fn merge<'a>(text: &FileText<'a>, functions: &[&'a ListedFunction]) -> Vec<E
     let mut by_key: BTreeMap<Key<'a>, Vec<Entry<'a>>> = BTreeMap::new();
     for &function in functions {
         for (index, listed) in function.mutants.iter().enumerate() {
+            // The macro knows a revert only as another body. Its mutant is made from its hunk.
+            if listed.operator == REVERT {
+                continue;
+            }
             let range = text.range(listed.extent);
             let key = Key {
                 start: range.start,

@@ -8,6 +8,7 @@ mod constants;
 mod description;
 mod edit;
 mod plain;
+pub mod reverts;
 mod strings;
 mod text;
 
@@ -92,6 +93,7 @@ pub fn catalog(sources: &Sources, build: &Build, names: &FunctionNames) -> Catal
     }
     catalog.note_functions_left_as_written();
     catalog.note_mutants_only_in_tests(sources);
+    catalog.add_reverts(sources, Some(build));
     catalog
 }
 
@@ -117,23 +119,28 @@ impl Catalog {
     }
 
     /// The changed lines, or without a diff the functions, that hold logic but no mutant to try.
-    pub fn untried(&self, project: &Project, sources: &Sources) -> Vec<Untried> {
-        let is_tried = |mutant: &Mutant| match mutant.obstacle {
+    /// `rejected` holds the ids of the mutants whose rebuild has failed, or that were held back.
+    pub fn untried(
+        &self,
+        project: &Project,
+        sources: &Sources,
+        rejected: &HashSet<String>,
+    ) -> Vec<Untried> {
+        let is_tried = |mutant: &&Mutant| match mutant.obstacle {
+            _ if rejected.contains(&mutant.id) => false,
             None => true,
             Some(Obstacle::DoesNotCompile) => false,
-            Some(_) => project.options.choice.constants,
+            Some(_) => project.wants_rebuild_of(mutant),
         };
+        let tried: Vec<&Mutant> = self.mutants.iter().filter(is_tried).collect();
+        if sources.changes.is_some() {
+            return untried::changes(&sources.hunks, &tried);
+        }
         let mut untried = Vec::new();
         for (path, built) in &self.files {
             let source = &sources.files[path];
             let bodies = built.bodies(source);
-            let in_file = self.mutants.iter().filter(|mutant| mutant.file == *path);
-            let tried: Vec<&Mutant> = in_file.filter(|mutant| is_tried(mutant)).collect();
-            if sources.changes.is_some() {
-                untried.extend(untried::changed_lines(path, source, &bodies, &tried));
-            } else {
-                untried.extend(untried::functions(path, source, &bodies, &tried));
-            }
+            untried.extend(untried::functions(path, source, &bodies, &tried));
         }
         untried
     }

@@ -8,7 +8,7 @@ use crate::model::text;
 use crate::project::options::Options;
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Metadata, Package};
-use mutest_protocol::operators::{self, OPERATORS};
+use mutest_protocol::operators::{self, OPERATORS, REVERT};
 use serde_json::{Map, Value, json};
 
 /// Settings by their keys. Cargo hands over the metadata of a manifest as JSON.
@@ -35,7 +35,14 @@ pub fn load(metadata: &Metadata, selected: &[&Package], options: &Options) -> Re
     merged.extend(from_packages);
     merged.extend(from_flags);
     let mut settings: Settings = serde_json::from_value(Value::Object(merged))?;
+    // `--operator` overrides the setting `reverts`, as it does the setting `operators`.
+    let choice = &options.choice;
+    let is_set = settings.reverts == Some(true) && choice.operator.is_empty();
+    let wants_reverts = is_set || choice.reverts || settings.has_reverts();
     settings.operators = operator_families(&settings.operators);
+    if wants_reverts && choice.has_diff() {
+        settings.operators.push(REVERT.to_owned());
+    }
     Ok(settings)
 }
 
@@ -72,6 +79,7 @@ pub fn flags(options: &Options) -> Result<Table> {
         optimise: running.optimise,
         min_score: running.min_score,
         disposable_data: running.disposable_data.then_some(true),
+        deny_untried: running.deny_untried.then_some(true),
         profile: cargo.profile().map(str::to_owned),
         test_tool: cargo.test_tool,
         nextest_profile: cargo.nextest_profile.clone(),
@@ -131,6 +139,7 @@ fn expected_type(key: &str) -> &'static str {
         "timeout" | "min-score" => "a number",
         "memory" | "jobs" => "a positive whole number",
         "all-features" | "no-default-features" | "disposable-data" | "confine" => "true or false",
+        "reverts" | "deny-untried" => "true or false",
         "prepare" | "profile" | "nextest-profile" => "a string",
         "optimise" => "\"auto\" or \"never\"",
         "test-tool" => "\"direct\", \"cargo\" or \"nextest\"",

@@ -10,7 +10,7 @@ pub use worker::WorkerSettings;
 use super::options::{CargoOptions, Optimise, TestTool};
 use crate::model::text;
 use anyhow::{Result, ensure};
-use mutest_protocol::operators::{self, CLASSIC, OPERATORS};
+use mutest_protocol::operators::{self, CLASSIC, OPERATORS, REVERT};
 use serde::{Deserialize, Serialize};
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -25,9 +25,11 @@ pub struct Settings {
     pub files: Vec<String>,
     /// Globs of the files that are never mutated.
     pub exclude: Vec<String>,
-    /// The operator families to apply. Once loaded, the list is never empty and is in the order of
-    /// [`OPERATORS`].
+    /// The operator families to apply. Once loaded, the list names each of them, in the order of
+    /// [`OPERATORS`] and then [`REVERT`].
     pub operators: Vec<String>,
+    /// Whether a run with a diff also undoes each hunk. [`Self::has_reverts`] has the outcome.
+    reverts: Option<bool>,
     /// The functions and methods whose calls are not mutated.
     pub skip_calls: Vec<String>,
     /// The macros whose contents are not mutated.
@@ -44,6 +46,8 @@ pub struct Settings {
     pub jobs: Option<NonZeroUsize>,
     /// The score, as a percentage, from which a run succeeds.
     pub min_score: Option<f64>,
+    /// Whether a run fails if code that holds logic had no mutant to try.
+    pub deny_untried: Option<bool>,
     pub optimise: Option<Optimise>,
     /// Patterns for the functions that are never mutated.
     pub exclude_functions: Vec<String>,
@@ -81,6 +85,10 @@ impl Settings {
         self.disposable_data.unwrap_or(has_reset)
     }
 
+    pub fn has_reverts(&self) -> bool {
+        self.operators.iter().any(|name| name == REVERT)
+    }
+
     /// Fills in those of cargo's flags that the user did not give.
     pub fn complete(&self, flags: &mut CargoOptions) {
         // Any flag about features replaces all settings about features.
@@ -111,7 +119,7 @@ impl Settings {
                 !operators::named(name).is_empty(),
                 "{} names an unknown operator `{name}`{} The operators are: {}",
                 describe("operators"),
-                text::offer(name, OPERATORS.into_iter().chain([CLASSIC])),
+                text::offer(name, OPERATORS.into_iter().chain([CLASSIC, REVERT])),
                 OPERATORS.join(", ")
             );
         }

@@ -44,8 +44,19 @@ fn changes_of_series(root: &Path, patches: &[Patch]) -> Result<Changes> {
     let mut collector = Collector::default();
     let mut earlier_versions: BTreeMap<&String, Version> = BTreeMap::new();
     for patch in patches.iter().rev() {
+        let earlier_name = patch.renamed_from.as_ref().unwrap_or(&patch.path);
         if !is_source(patch) {
             collector.note_test_changes(patch, &finder.presumed_path(patch));
+            // Such a file matters only if it is included, so a patch that does not fit is no error.
+            let file = earlier_versions.remove(&patch.path);
+            let file = file.or_else(|| finder.find(patch).ok());
+            match file.and_then(|file| file.before(patch).ok()) {
+                Some(earlier) if earlier.path.is_some() && !patch.lines.is_empty() => {
+                    collector.add_earlier(&earlier);
+                    earlier_versions.insert(earlier_name, earlier);
+                }
+                _ => collector.paths.extend([finder.presumed_path(patch)]),
+            }
             continue;
         }
         let file = match earlier_versions.remove(&patch.path) {
@@ -57,12 +68,14 @@ fn changes_of_series(root: &Path, patches: &[Patch]) -> Result<Changes> {
             collector.note_test_changes(patch, path);
         } else if file.line_count() == 0 {
             // The file was deleted. One that has lines but no path lies outside the workspace.
+            collector.paths.insert(finder.presumed_path(patch));
             collector.note_test_changes(patch, &finder.presumed_path(patch));
         }
         collector.add_lines(&file, patch.touched_lines());
 
-        let earlier_name = patch.renamed_from.as_ref().unwrap_or(&patch.path);
-        earlier_versions.insert(earlier_name, file.before(patch)?);
+        let earlier = file.before(patch)?;
+        collector.add_earlier(&earlier);
+        earlier_versions.insert(earlier_name, earlier);
     }
     Ok(collector.finish())
 }

@@ -4,12 +4,16 @@ mod in_diff;
 mod since;
 mod version;
 
+pub use since::DiffBase;
+
 use super::diff::{LineKind, Patch};
+use crate::model::text;
 use crate::project::Project;
 use anyhow::Result;
 use mutest_protocol::test_code;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+use std::path::Path;
 use version::Version;
 
 /// What a change does to the workspace.
@@ -19,9 +23,22 @@ pub struct Changes {
     pub lines: BTreeMap<String, Vec<RangeInclusive<usize>>>,
     /// Whether test code changed, which can alter the verdict of a mutant on any line.
     pub touches_tests: bool,
+    /// Every file that may have changed, of whatever kind, and also if it was deleted.
+    pub paths: BTreeSet<String>,
+    /// The text of those files before the change, where the diff has shown it.
+    earlier_texts: BTreeMap<String, String>,
+    /// Where `--since` starts.
+    pub base: Option<DiffBase>,
 }
 
 impl Changes {
+    /// The text of a changed file before the change. It is empty for a new file.
+    pub fn earlier_text(&self, root: &Path, path: &str) -> String {
+        let from_git = || self.base.as_ref()?.text_of(root, path);
+        let earlier = self.earlier_texts.get(path).cloned().or_else(from_git);
+        text::without_mark(&earlier.unwrap_or_default()).to_owned()
+    }
+
     /// The changes that `--since` or `--in-diff` names, if either flag is given.
     pub(super) fn asked_for(project: &Project) -> Result<Option<Changes>> {
         let choice = &project.options.choice;
@@ -40,9 +57,20 @@ impl Changes {
 struct Collector {
     lines: BTreeMap<String, BTreeSet<usize>>,
     touches_tests: bool,
+    paths: BTreeSet<String>,
+    earlier_texts: BTreeMap<String, String>,
 }
 
 impl Collector {
+    /// Records the version that a file had before the change, in place of any later one.
+    fn add_earlier(&mut self, earlier: &Version) {
+        if let Some(path) = &earlier.path {
+            let text = earlier.texts().flat_map(|line| [line, "\n"]).collect();
+            self.paths.insert(path.clone());
+            self.earlier_texts.insert(path.clone(), text);
+        }
+    }
+
     /// Notes whether a patch of the file at `path` changes test code.
     fn note_test_changes(&mut self, patch: &Patch, path: &str) {
         let changes_test_line = || {
@@ -77,6 +105,9 @@ impl Collector {
         Changes {
             lines,
             touches_tests: self.touches_tests,
+            paths: self.paths,
+            earlier_texts: self.earlier_texts,
+            base: None,
         }
     }
 }

@@ -6,10 +6,33 @@ use crate::project::git;
 use crate::source::diff;
 use anyhow::{Context, Result, anyhow};
 use mutest_protocol::test_code;
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-/// The files that matter: Rust and SQL sources, and everything in a folder of tests.
+/// The files whose lines matter: Rust and SQL sources, and everything in a folder of tests.
 const PATHSPECS: &str = ":(glob)**/*.rs :(glob)**/*.sql :(glob)**/tests/**";
+
+/// The commit from which `--since` takes the changes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct DiffBase {
+    /// The value of `--since`.
+    reference: String,
+    /// Its merge base with `HEAD`.
+    commit: String,
+}
+
+impl DiffBase {
+    /// Whether the same `--since` would still start from this commit.
+    pub fn is_current(&self, root: &Path) -> bool {
+        merge_base(root, &self.reference).is_ok_and(|commit| commit == self.commit)
+    }
+
+    /// The text that a file has in this commit, if it is there.
+    pub(super) fn text_of(&self, root: &Path, path: &str) -> Option<String> {
+        let object = format!("{}:./{path}", self.commit);
+        git::run(root, ["cat-file", "blob", &object]).ok()
+    }
+}
 
 /// The changes from the merge base of `reference` and `HEAD` to the working tree.
 pub fn changes(root: &Path, reference: &str) -> Result<Changes> {
@@ -17,7 +40,31 @@ pub fn changes(root: &Path, reference: &str) -> Result<Changes> {
     let mut collector = Collector::default();
     add_tracked_files(&mut collector, root, &base)?;
     add_untracked_files(&mut collector, root)?;
-    Ok(collector.finish())
+    add_all_paths(&mut collector, root, &base)?;
+    let base = Some(DiffBase {
+        reference: reference.to_owned(),
+        commit: base,
+    });
+    Ok(Changes {
+        base,
+        ..collector.finish()
+    })
+}
+
+/// Adds the paths of the changed files of every kind, since Rust code may include any of them.
+fn add_all_paths(collector: &mut Collector, root: &Path, base: &str) -> Result<()> {
+    // With `--numstat`, git passes over a file that has only a new time.
+    let command = format!("diff-index -z --numstat --relative --ignore-submodules {base} --");
+    let tracked = git::run(root, command.split(' '))?;
+    for entry in tracked.split_terminator('\0') {
+        let path = entry.splitn(3, '\t').last();
+        collector.paths.extend(path.map(str::to_owned));
+    }
+    let command = "ls-files -z --others --exclude-standard -- . :(exclude)target";
+    let untracked = git::run(root, command.split(' '))?;
+    let paths = untracked.split_terminator('\0').map(str::to_owned);
+    collector.paths.extend(paths);
+    Ok(())
 }
 
 fn add_tracked_files(collector: &mut Collector, root: &Path, base: &str) -> Result<()> {
@@ -32,6 +79,10 @@ fn add_tracked_files(collector: &mut Collector, root: &Path, base: &str) -> Resu
         if is_source(&patch) && !patch.is_deleted {
             let file = Version::read(root, &root.join(&patch.path))?;
             collector.add_lines(&file, patch.touched_lines());
+            // Git's filters may keep a patch from fitting. The commit's own text then stands in.
+            if let Ok(earlier) = file.before(&patch) {
+                collector.add_earlier(&earlier);
+            }
         }
     }
     Ok(())

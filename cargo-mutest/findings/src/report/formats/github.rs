@@ -77,14 +77,7 @@ fn warning(finding: &Finding<'_>, destination: &Destination<'_>) -> String {
 }
 
 fn untried_notice(untried: &Untried, destination: &Destination<'_>) -> String {
-    let subject = if untried.is_changed {
-        format!("This change to `{}`", untried.function)
-    } else {
-        format!("`{}`", untried.function)
-    };
-    let text =
-        format!("{subject} holds logic and had no mutant to try, so the score says nothing of it");
-    let text = escape_message(&escape::line(&text));
+    let text = escape_message(&escape::line(&wording::untried(untried)));
     let file = escape_property(&destination.path_in_repository(&untried.file));
     let place = format!("line={},endLine={}", untried.line, untried.end_line);
     format!("::notice file={file},{place},title=Not tried::{text}\n")

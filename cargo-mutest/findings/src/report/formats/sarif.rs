@@ -4,8 +4,9 @@ use super::{Destination, FileFormat};
 use crate::report::findings::{Finding, findings};
 use crate::report::{Report, wording};
 use anyhow::Result;
+use mutest_engine::model::event::Untried;
 use mutest_engine::model::text::Location;
-use mutest_protocol::operators::OPERATORS;
+use mutest_protocol::operators::{OPERATORS, REVERT};
 use serde_json::{Value, json};
 use std::io::Write;
 
@@ -17,12 +18,23 @@ pub const FORMAT: FileFormat = FileFormat {
 /// GitHub refuses a whole file that has more results than this.
 const MOST_RESULTS: usize = 25_000;
 
+const UNTRIED_RULE: &str = "not-tried";
+
 fn write(report: &Report, destination: &Destination<'_>, out: &mut dyn Write) -> Result<()> {
     let mut results = Vec::new();
     for finding in findings(report).iter().take(MOST_RESULTS) {
         results.push(result(finding, destination));
     }
-    let rules: Vec<Value> = OPERATORS.iter().map(|operator| rule(operator)).collect();
+    for code in report.untried_changes().take(MOST_RESULTS - results.len()) {
+        results.push(untried_result(code, destination));
+    }
+    let mut rules: Vec<Value> = OPERATORS.iter().map(|operator| rule(operator)).collect();
+    if report.mutants().any(|mutant| mutant.is_revert()) {
+        rules.push(rule(REVERT));
+    }
+    if report.untried_changes().next().is_some() {
+        rules.push(untried_rule());
+    }
     let ran_to_its_end = !report.mutest.interrupted && report.scope().stopped_by.is_none();
     let log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -55,13 +67,38 @@ fn rule(operator: &str) -> Value {
     })
 }
 
+fn untried_rule() -> Value {
+    json!({
+        "id": UNTRIED_RULE,
+        "shortDescription": { "text": "Change that was not tried" },
+        "fullDescription": { "text": "This change holds logic and had no mutant to try." },
+        "help": { "text": "Review it yourself, or opt its file in and pass `--reverts`." },
+    })
+}
+
+fn untried_result(code: &Untried, destination: &Destination<'_>) -> Value {
+    let uri = percent_encoded(&destination.path_in_repository(&code.file));
+    json!({
+        "ruleId": UNTRIED_RULE,
+        "level": "note",
+        "message": { "text": escape_message(&wording::untried(code)) },
+        "locations": [{ "physicalLocation": {
+            "artifactLocation": { "uri": uri },
+            "region": { "startLine": code.line, "endLine": code.end_line },
+        }}],
+    })
+}
+
+/// SARIF reads braces as placeholders, and `[text](target)` as a link.
+fn escape_message(text: &str) -> String {
+    text.replace('{', "{{")
+        .replace('}', "}}")
+        .replace("](", "] (")
+}
+
 fn result(finding: &Finding<'_>, destination: &Destination<'_>) -> Value {
     let Location { start, end } = finding.lead.location;
-    // SARIF reads braces as placeholders, and `[text](target)` as a link.
-    let text = wording::message(finding)
-        .replace('{', "{{")
-        .replace('}', "}}")
-        .replace("](", "] (");
+    let text = escape_message(&wording::message(finding));
     let level = if finding.gap.likely_equivalent {
         "note"
     } else {

@@ -32,6 +32,11 @@ fn render_findings(report: &Report, destination: &Destination<'_>) -> Result<Str
             escape::line(&text)
         );
     }
+    for code in report.untried_changes() {
+        let path = terminal::shown_path(&destination.root.join(&code.file));
+        let text = escape::line(&wording::untried(code));
+        out += &format!("{path}:{}:1: note: {text}\n", code.line);
+    }
     Ok(out)
 }
 

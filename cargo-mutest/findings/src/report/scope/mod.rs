@@ -52,6 +52,9 @@ pub struct Overall {
     pub detected: usize,
     pub scored: usize,
     pub stale: usize,
+    /// The accepted survivors, which are not among the scored mutants.
+    #[serde(default)]
+    pub accepted: usize,
 }
 
 impl Scope {

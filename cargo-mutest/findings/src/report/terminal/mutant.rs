@@ -34,6 +34,9 @@ pub fn show(report: &Report, located: Located<'_>, root: &Path) -> String {
     out += &labelled("operator", &mutant.mutator_name);
     out += &labelled("location", &source.place(mutant));
     out += &format!("\n{}\n", diff(&source, mutant));
+    if let Some(text) = wording::other_edits(mutant) {
+        out += &labelled("note", &text);
+    }
     out += &verdict(mutant);
     out += &tests("killed by", &mutant.killed_by);
     out += &tests("reached by", &mutant.covered_by);

@@ -22,6 +22,8 @@ pub struct PageData<'a> {
     is_partial: bool,
     /// Whether the run tried only the survivors of earlier runs.
     is_retry: bool,
+    /// Says which changes could not be undone.
+    rejected_reverts: Option<String>,
     context: Vec<Line>,
     warnings: Vec<Line>,
     command: String,
@@ -103,6 +105,7 @@ impl<'a> PageData<'a> {
             project: scope.project.clone(),
             is_partial: !scope.is_whole() || report.mutest.interrupted,
             is_retry: scope.is_narrowed_by("--survivors"),
+            rejected_reverts: summary::rejected_reverts_note(report),
             context: summary::context(report),
             warnings: summary::warnings(report),
             command: scope.command(),
