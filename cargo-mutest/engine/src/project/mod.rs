@@ -19,6 +19,7 @@ use crate::model::mutant::Mutant;
 use crate::os::files;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
+use mutest_protocol::operators::{ATTRIBUTE, CONSTANT};
 use names::Names;
 use options::{CargoOptions, Options};
 use settings::Settings;
@@ -36,9 +37,6 @@ const CACHE_TAG_SIGNATURE: &str = "Signature: 8a477f597d28d172789f06886806bc55\n
 
 /// How many digits of the digest of a workspace's path name our folder for that workspace.
 const HOME_NAME_LENGTH: usize = 8;
-
-/// The families whose mutants on changed lines are tried even if each needs a rebuild.
-const REBUILT_IN_A_DIFF: [&str; 2] = ["constant", "attribute"];
 
 /// A workspace, with the flags and settings of one run.
 pub struct Project {
@@ -151,7 +149,10 @@ impl Project {
     /// Whether the run tries this mutant by a rebuild, if no switch can turn it on.
     pub fn wants_rebuild_of(&self, mutant: &Mutant) -> bool {
         let choice = &self.options.choice;
-        let is_default = choice.has_diff() && REBUILT_IN_A_DIFF.contains(&mutant.operator.as_str());
+        let wants_constants = self.settings.operators.iter().any(|name| name == CONSTANT);
+        let is_constant = mutant.constant.is_some() && wants_constants;
+        // A diff has few of these, so they are worth a rebuild each.
+        let is_default = choice.has_diff() && (is_constant || mutant.operator == ATTRIBUTE);
         choice.constants || mutant.is_revert() || is_default
     }
 

@@ -54,7 +54,7 @@ pub fn test_each(
     if events.should_stop() {
         return Ok(TestingEnd::Stopped);
     }
-    let mut judge = match prepare(context, copy, flaky) {
+    let judge = match prepare(context, copy, flaky) {
         Ok(judge) => judge,
         Err(error) if Exit::of(&error) == Exit::Interrupted => return Err(error),
         Err(error) if error.is::<CommandFailure>() => return Err(error),
@@ -68,7 +68,17 @@ pub fn test_each(
             return Ok(TestingEnd::Complete);
         }
     };
+    judge_each(context, judge, mutants, journal, events)
+}
 
+/// Builds and tests each mutant in the judge's copy, and emits its verdict.
+pub fn judge_each(
+    context: Context<'_>,
+    mut judge: EditJudge<'_>,
+    mutants: &[&Mutant],
+    journal: &mut Journal,
+    events: &mut Events<'_>,
+) -> Result<TestingEnd> {
     progress::step(
         "Rebuilding",
         &format!("for each of {}", count(mutants.len(), "mutant")),
@@ -126,11 +136,12 @@ fn audit(
     let Some(last) = killed.last() else {
         return Ok(());
     };
-    let original = &context.sources.files[&last.file].text;
+    let original = context.sources.text_of(&last.file);
     let no_edit = Edit {
         path: &last.file,
         original,
         mutated: original,
+        others: &[],
     };
     if let Some(reason) = judge.audit(no_edit)? {
         for mutant in killed {
@@ -156,7 +167,7 @@ fn name_flaky_tests(tests: &[TestName], mutant: &Mutant, events: &mut Events<'_>
 }
 
 /// Builds the unedited copy, and checks that its tests pass.
-fn prepare(context: Context<'_>, copy: Workspace, flaky: Vec<TestName>) -> Result<EditJudge<'_>> {
+pub fn prepare(context: Context<'_>, copy: Workspace, flaky: Vec<TestName>) -> Result<EditJudge<'_>> {
     let Context { project, cargo, .. } = context;
     let copy = PlainCopy::from_snapshot(copy, project, cargo, project.test_options().for_test())?;
     EditJudge::new(project, copy, flaky)

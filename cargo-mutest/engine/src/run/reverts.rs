@@ -43,7 +43,7 @@ pub fn exist_in(sources: &Sources) -> bool {
 /// the trace shows whether a revert that may widen a write is safe to try.
 pub fn need_no_switches(sources: &Sources) -> bool {
     let mut files = sources.files.values();
-    let has_no_mutants = files.all(|source| source.annotated == source.text);
+    let has_no_mutants = files.all(|source| source.annotated == source.text && source.plain_edits.is_empty());
     let mut hunks = sources.hunks.to_revert();
     let mut stored = sources.stored_reverts.iter();
     let is_any_guarded =
@@ -60,13 +60,15 @@ pub fn run_alone(
     let project = context.project;
     catalog.add_reverts(context.sources, None);
     let chosen = choose::list_mutants(context, catalog, events)?;
-    if context.request.is_listing {
+    if context.request.is_listing || chosen.is_empty() {
         return Ok(());
     }
     rebuild::mark_as_pending(project, &chosen, events);
     let copy = PlainCopy::snapshot(project)?;
     let mut journal = Journal::start(&project.home, "reverts")?;
-    let end = rebuild::test_each(context, copy, &chosen, Vec::new(), &mut journal, events)?;
+    // This is the run's only baseline, so a project that fails here stops it.
+    let judge = rebuild::prepare(context, copy, Vec::new())?;
+    let end = rebuild::judge_each(context, judge, &chosen, &mut journal, events)?;
     if end == TestingEnd::Complete {
         journal.finish()?;
     }

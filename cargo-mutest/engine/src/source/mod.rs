@@ -184,16 +184,6 @@ impl Source {
         offset - inserted_before
     }
 
-    /// Converts an offset in the user's text to the offset in the annotated text.
-    fn in_annotated(&self, mut offset: usize) -> usize {
-        for insertion in &self.insertions {
-            if insertion.range.start <= offset {
-                offset += insertion.range.len();
-            }
-        }
-        offset
-    }
-
     /// The annotated text without the attributes among the tokens of the named macros. Spaces take
     /// their place, so that all offsets stay the same.
     pub fn annotated_but(&self, macros: &BTreeSet<String>) -> String {

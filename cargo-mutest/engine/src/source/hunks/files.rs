@@ -49,6 +49,9 @@ impl ChangedFiles {
             }
         }
         sorter.add_deleted_code();
+        // An included file can be excluded too.
+        let product = &mut sorter.files.product;
+        product.retain(|path, _| !excluded.contains(path));
         sorter.files
     }
 }

@@ -25,7 +25,6 @@ use super::outline::Outline;
 use super::{FunctionNames, Sources};
 use crate::project::Project;
 use files::ChangedFiles;
-use mutest_protocol::listing::Point;
 use mutest_protocol::operators::REVERT;
 use mutest_protocol::plan;
 use std::collections::{BTreeMap, BTreeSet};
@@ -103,12 +102,7 @@ pub(super) fn attach(
         if let Some(body) = &hunk.earlier_body
             && let Some(source) = sources.files.get_mut(&hunk.file)
         {
-            let before = &source.annotated[..source.in_annotated(body.range.start)];
-            let own_line = before.rsplit('\n').next().unwrap_or_default();
-            let start = Point {
-                line: before.matches('\n').count() + 1,
-                column: own_line.chars().count() + 1,
-            };
+            let start = source.annotated_point(body.range.start);
             let statements = body.statements.clone();
             source
                 .earlier_bodies
