@@ -40,4 +40,8 @@ test("a card offers its test, and commands that work from any folder", async () 
   assert.match(await offered("Test"), /^#\[test\]\n[^]*is_adult\(18\)/);
   assert.match(paste(await offered("Reproduce")), /test result: ok/);
   assert.match(paste(await offered("Accept")), new RegExp(`Accepted ${boundary.id}`));
+
+  mutest("report");
+  await page.reload();
+  assert.match(await page.locator("#score").textContent(), /%.*% with \d+ accepted survivors?$/);
 });

@@ -167,7 +167,11 @@ fn name_flaky_tests(tests: &[TestName], mutant: &Mutant, events: &mut Events<'_>
 }
 
 /// Builds the unedited copy, and checks that its tests pass.
-pub fn prepare(context: Context<'_>, copy: Workspace, flaky: Vec<TestName>) -> Result<EditJudge<'_>> {
+pub fn prepare(
+    context: Context<'_>,
+    copy: Workspace,
+    flaky: Vec<TestName>,
+) -> Result<EditJudge<'_>> {
     let Context { project, cargo, .. } = context;
     let copy = PlainCopy::from_snapshot(copy, project, cargo, project.test_options().for_test())?;
     EditJudge::new(project, copy, flaky)

@@ -43,7 +43,8 @@ pub fn exist_in(sources: &Sources) -> bool {
 /// the trace shows whether a revert that may widen a write is safe to try.
 pub fn need_no_switches(sources: &Sources) -> bool {
     let mut files = sources.files.values();
-    let has_no_mutants = files.all(|source| source.annotated == source.text && source.plain_edits.is_empty());
+    let has_no_mutants =
+        files.all(|source| source.annotated == source.text && source.plain_edits.is_empty());
     let mut hunks = sources.hunks.to_revert();
     let mut stored = sources.stored_reverts.iter();
     let is_any_guarded =

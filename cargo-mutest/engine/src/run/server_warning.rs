@@ -4,7 +4,6 @@
 //! `cargo test`, and fills a disk under hundreds of mutants.
 
 use super::baseline::{Baseline, Runner};
-use super::rebuild;
 use crate::model::mutant::Mutant;
 use crate::model::text::count;
 use crate::progress;
@@ -68,7 +67,7 @@ fn expected_runs(
     let mut mutants_met = 0;
     for mutant in chosen {
         if mutant.obstacle.is_some() {
-            if rebuild::is_wanted(project) {
+            if project.wants_rebuild_of(mutant) {
                 runs += runs_in_whole_suites;
             }
             continue;

@@ -7,7 +7,8 @@ use super::named::reader::{Declared, Kind};
 use super::outline::Outline;
 use super::strings::Survey;
 use super::{
-    FunctionNames, Source, Sources, annotate, attributes, constants, declarations, function_names, hunks,
+    FunctionNames, Source, Sources, annotate, attributes, constants, declarations, function_names,
+    hunks,
 };
 use crate::model::text::{self, Lines};
 use crate::os::files;

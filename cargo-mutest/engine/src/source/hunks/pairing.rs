@@ -112,7 +112,17 @@ fn are_similar(one: &Item, other: &Item) -> bool {
     let ours = vocabulary(one);
     let theirs = vocabulary(other);
     let shared = 2 * ours.intersection(&theirs).count();
-    shared as f64 >= LEAST_SIMILARITY * (ours.len() + theirs.len()) as f64
+    let shares_words = shared as f64 >= LEAST_SIMILARITY * (ours.len() + theirs.len()) as f64;
+    shares_words || punctuation(one) == punctuation(other)
+}
+
+/// The signs of an item, which stay the same however many of its names change. Colons do not count,
+/// since a rename may turn `total: sum` into `total`.
+fn punctuation(item: &Item) -> Vec<String> {
+    let all = Language::Rust.words(&item.text).into_iter();
+    all.map(|word| word.text)
+        .filter(|text| !text.contains(words::is_in_name) && text != ":")
+        .collect()
 }
 
 /// The names and literals in an item, without its own name.

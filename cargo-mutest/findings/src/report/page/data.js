@@ -35,11 +35,12 @@
  * @property {string} version
  * @property {{high: number, low: number}} thresholds
  * @property {{seconds: number, interrupted: boolean, operators: string[], notes: string[],
- *   untried: {file: string, function: string, line: number}[],
+ *   untried: {file: string, function: string, line: number, isChanged: boolean}[],
  *   staleAccepted: {id: string, file: string, why: string}[]}} run
  * @property {string} project
  * @property {boolean} isPartial The score is that of a part of the project.
  * @property {boolean} isRetry Only earlier survivors were tried, so there is no score.
+ * @property {?string} rejectedReverts Says which changes could not be undone.
  * @property {[string, string][]} context Labelled sentences that belong beside the score.
  * @property {[string, string][]} warnings Likewise, for a gate that failed or a run that did not end.
  * @property {string} command `cargo mutest`, with the flags that lead it to this project.
@@ -113,10 +114,16 @@ function tally(some) {
   const detected = counts.Killed + counts.Timeout;
   const scored = detected + counts.Survived + counts.NoCoverage;
   // Rounding down keeps 100% for runs that detect everything.
-  const score = scored ? Math.floor((1000 * detected) / scored) / 10 : 0;
+  const share = (all) => (all ? Math.floor((1000 * detected) / all) / 10 : 0);
+  const score = share(scored);
+  const accepted = some.filter((mutant) => ["Survived", "NoCoverage"].includes(mutant.accepted)).length;
+  const withAccepted = accepted
+    ? `${share(scored + accepted).toFixed(1)}% with ${count(accepted, "accepted survivor")}`
+    : "";
   const { high, low } = data.thresholds;
   // A part that does well says nothing of the whole, so it is never green.
   const best = data.isPartial ? "unscored" : "high";
   const grade = !scored ? "unscored" : score >= high ? best : score >= low ? "middle" : "low";
-  return { counts, detected, scored, score, grade, percent: scored ? `${score.toFixed(1)}%` : "–" };
+  const percent = scored ? `${score.toFixed(1)}%` : "–";
+  return { counts, detected, scored, score, grade, percent, withAccepted };
 }

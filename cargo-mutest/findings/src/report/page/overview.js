@@ -14,13 +14,15 @@ function headline() {
 }
 
 function drawHeader() {
-  const { counts, detected, scored, grade } = tally(mutants);
+  const { counts, detected, scored, grade, withAccepted } = tally(mutants);
   const labelled = (tag, [label, text]) => el(tag, {}, el("b", {}, `${label}: `), prose(text));
   const { figure, caption } = headline();
-  document.title = `${figure} ${caption} · ${data.project} · mutest`;
+  const untried = data.run.untried.filter((it) => it.isChanged).length;
+  const captions = [caption, withAccepted, untried > 0 && `${count(untried, "changed place")} not tried`].filter(Boolean);
+  document.title = `${figure} ${captions.join(", ")} · ${data.project} · mutest`;
   fill(byId("banners"), data.warnings.map((it) => labelled("p.banner", it)));
   fill(byId("context"), data.context.map((it) => labelled("p", it)));
-  fill(byId("score"), figure, caption && el("small", {}, caption));
+  fill(byId("score"), figure, captions.map((it) => el("small", {}, it)));
   byId("score").className = data.warnings.some(([label]) => label === "failed") ? "low" : grade;
   if (data.isRetry || data.run.interrupted) byId("score").className = "unscored";
   if (mutants.length > 0) byId("counts").append(el("b", {}, `${detected} of ${count(scored, "mutant")} detected`));
@@ -66,7 +68,8 @@ function drawRow(row) {
     el(`td${isWide ? ".wide" : ""}${value(row) ? "" : ".faint"}`, {}, String(value(row)));
   return el("tr", {},
     el("th", { scope: "row" }, row.link),
-    el(`td.${row.grade}`, {}, row.percent, el("span.bar", { style: `--share: ${row.score}%` })),
+    el(`td.${row.grade}`, {}, row.percent, el("span.bar", { style: `--share: ${row.score}%` }),
+      row.withAccepted && el("div.faint", {}, row.withAccepted)),
     COUNT_COLUMNS.map(countCell));
 }
 
@@ -158,7 +161,7 @@ function overview() {
     scoreTable("Operator", operatorRows),
     remarks("Not tried", "This code holds logic and had no mutant to try, so the score says nothing of it.",
       untried.map((it) => [el("code", {}, it.function), ` at ${it.file}:${it.line}`])),
-    remarks("Notes", "", notes.map(prose)),
+    remarks("Notes", "", notes.concat(data.rejectedReverts ?? []).map(prose)),
     remarks("Flaky tests", "They passed and failed with no mutant on, so they kill nothing.",
       names(data.flakyTests)),
     remarks("Idle tests", "They ran with every mutant that they could have killed, and killed none.",

@@ -11,11 +11,12 @@ function source(file) {
     const some = lines.slice(start, start + LINES_PER_BLOCK);
     blocks.push(el("div.block", { style: `--lines: ${some.length}` }, some));
   }
-  const { detected, scored, grade, percent } = tally(file.mutants);
+  const { detected, scored, grade, percent, withAccepted } = tally(file.mutants);
   return el("div", {},
     el("div.path.row", {},
       el("h2", {}, file.path),
       el(`span.toned.${grade}`, {}, percent),
+      withAccepted && el("span.faint", {}, withAccepted),
       el("span.faint", {}, `${detected} of ${scored} detected`)),
     blocks);
 }
