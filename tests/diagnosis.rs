@@ -92,7 +92,7 @@ fn probes_name_what_was_seen_and_no_more() {
     );
     let last_finding = output.stdout.rsplit("survived[").next().unwrap();
     assert!(
-        last_finding.contains("`larger`") && last_finding.contains("likely equivalent"),
+        last_finding.contains("`larger`") && last_finding.contains("equivalent: "),
         "{last_finding}"
     );
     assert_eq!(output.stdout.matches("`increments`\n").count(), 1);
@@ -219,6 +219,15 @@ fn an_inspection_follows_the_difference_and_names_the_coincidence() {
             "25 different inputs took another path",
             "",
         ),
+        (
+            "fee",
+            "`+` with `-`",
+            "reached",
+            "got 4 instead of 6 from `fee`",
+            "assert on the result of `fee`",
+        ),
+        // Calls that overlap cannot be told apart, so nothing is claimed of them.
+        ("slow_fee", "`+` with `-`", "unknown", "", ""),
     ] {
         let mutant = report.mutant(function, change);
         let (gap, said) = (&mutant["gap"], text(mutant, "statusReason"));
@@ -238,9 +247,10 @@ fn an_inspection_follows_the_difference_and_names_the_coincidence() {
             "{gap:#}"
         );
     }
+    // Inputs that showed no difference are no proof.
     assert_eq!(
         report.mutant("larger", "`a == b` with `false`")["gap"]["likelyEquivalent"],
-        true
+        false
     );
     assert_eq!(
         report.mutant("larger", "`a == b` with `true`")["gap"]["likelyEquivalent"],

@@ -36,7 +36,11 @@ fn github_gets_annotations_and_a_summary_in_which_text_stays_text() {
 
     let sarif: serde_json::Value =
         serde_json::from_str(&project.read("target/mutest/report/report.sarif")).unwrap();
-    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    let mut results = sarif["runs"][0]["results"].as_array().unwrap().iter();
+    let boundary = results.find(|result| result["message"].to_string().contains("is_adult"));
+    let boundary = boundary.unwrap();
+    assert_eq!(boundary["level"], "warning");
+    let place = &boundary["locations"][0]["physicalLocation"];
     assert_eq!(
         place["artifactLocation"]["uri"],
         "a%20project/src/a%2Cb%25.rs"
@@ -45,7 +49,7 @@ fn github_gets_annotations_and_a_summary_in_which_text_stays_text() {
 }
 
 #[test]
-fn github_gets_the_ten_surest_findings_and_the_number_of_the_rest() {
+fn github_gets_the_ten_most_harmful_findings_and_the_number_of_the_rest() {
     let untested: String = (0..11)
         .map(|n| format!("pub fn f{n}(a: u8) -> bool {{ a > {n} }}\n"))
         .collect();
@@ -57,7 +61,8 @@ fn github_gets_the_ten_surest_findings_and_the_number_of_the_rest() {
         .stdout;
     let annotations = Vec::from_iter(log.lines().filter(|line| line.starts_with("::warning")));
     assert_eq!(annotations.len(), 10);
-    assert!(annotations[0].contains("is_adult"), "{log}");
+    // A function that no test calls comes before a boundary that none tries.
+    assert!(annotations[0].contains("`f0`"), "{log}");
 }
 
 #[test]

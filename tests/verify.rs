@@ -97,9 +97,13 @@ fn flags_narrow_what_is_verified_or_are_refused() {
         .exits(1)
         .complains("did you mean `src/other.rs`");
     project
-        .mutest("verify --function yes")
+        .mutest("verify --function yse")
         .exits(1)
-        .complains("--function narrows a run");
+        .complains("did you mean `yes`");
+    project
+        .mutest("report --function yes")
+        .exits(0)
+        .prints("mutants: ");
 }
 
 #[test]

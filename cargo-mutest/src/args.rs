@@ -6,8 +6,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use mutest_engine::project::options::Options;
 use mutest_findings::early_stop::StopRules;
-use mutest_findings::report::formats::{MESSAGE_FORMATS, MessageFormat};
+use mutest_findings::report::formats::{MESSAGE_FORMATS, MessageFormat, TERMINAL_FORMAT};
 use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -42,6 +43,12 @@ impl Cli {
             .iter()
             .map(|word| word.to_string_lossy().into_owned())
             .collect();
+        if cli.results.has_default_format()
+            && !cli.results.all_findings
+            && io::stdout().is_terminal()
+        {
+            cli.results.message_format = &TERMINAL_FORMAT;
+        }
         Ok(cli)
     }
 }
@@ -143,6 +150,9 @@ pub struct ResultArgs {
     #[arg(long, global = true, value_name = "FORMAT")]
     #[arg(value_parser = message_format_parser(), default_value = MESSAGE_FORMATS[0].name)]
     pub message_format: &'static MessageFormat,
+    /// On a terminal, print every finding and not only the first ten
+    #[arg(long, global = true)]
+    pub all_findings: bool,
     /// Stop at the first undetected mutant
     #[arg(long, global = true)]
     pub fail_fast: bool,

@@ -6,6 +6,9 @@ use std::fmt;
 
 /// Begins each line of ours among whatever else the process prints.
 pub const MARK: &str = "@mutest-call ";
+/// Stands in place of a call once calls have overlapped without nesting. It does not parse as a
+/// call, so the runner discards all the calls of that run.
+pub const INTERLEAVED: &str = "interleaved";
 /// A process prints this many calls of the inspected function, and as many outermost calls.
 pub const MOST_CALLS: usize = 200;
 

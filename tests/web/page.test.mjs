@@ -41,11 +41,11 @@ pageTest("the overview gives the score with its counts and operators", "", async
   assert.deepEqual(await page.locator(".banner").allTextContents(), ["failed: the score is below the minimum of 90%"]);
 });
 
-pageTest("findings come first, the surest on top", "", async (page) => {
-  const ranks = (await links(page, ".entry")).map(
-    (link) => mutants.find((mutant) => `#${mutant.id}` === link).gap?.rank ?? -1,
-  );
-  assert.ok(ranks[0] >= 0);
+pageTest("findings come first, the most harmful on top and with its reason", "", async (page) => {
+  const leads = (await links(page, ".entry")).map((link) => mutants.find((mutant) => `#${mutant.id}` === link));
+  const ranks = leads.map((lead) => ["low", "medium", "high"].indexOf(lead.harm?.level));
+  assert.equal(leads[0].harm.level, "high");
+  await assertShows(page, ".entry >> nth=0", leads[0].harm.reason);
   assert.deepEqual(ranks, ranks.toSorted((a, b) => b - a));
 });
 

@@ -1,4 +1,4 @@
-// Makes the README's picture: a report with its surest survivor open.
+// Makes the README's picture: a report with its first survivor open.
 
 import { launchChromium, pageUrl } from "./support.mjs";
 

@@ -27,13 +27,13 @@ pub enum Diagnosis {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Gap {
-    /// Mutants of one file with the same cause are one finding.
+    /// What the mutant shares with others of its file. Findings are grouped by it and by the syntax.
     pub cause: String,
     /// The test to add, as a sentence.
     pub advice: String,
-    /// From 0 to 100: how surely this is a real gap. It orders findings, and is no probability.
+    /// From 0 to 100: how surely this is a real gap. It orders findings of equal harm.
     pub rank: u8,
-    /// The mutant probably behaves as the original does, so that no test could detect it.
+    /// A rule proves that the mutant behaves as the original does, so no test could detect it.
     pub likely_equivalent: bool,
     /// The diagnosis names a value that a test produced here.
     pub concrete: bool,

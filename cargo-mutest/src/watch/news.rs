@@ -174,7 +174,9 @@ impl News {
     }
 
     fn in_full(&self, located: Located<'_>, gap: &Gap) -> String {
-        let finding = Finding::new(located.path, located.mutant, gap);
+        let mut mutant = located.mutant.clone();
+        mutest_findings::triage::assess_alone(&self.sources[located.path], &mut mutant);
+        let finding = Finding::new(located.path, &mutant, mutant.gap.as_ref().unwrap_or(gap));
         terminal::explained(&finding, &self.source(located.path)) + "\n"
     }
 

@@ -17,19 +17,17 @@ pub struct Inspection {
     may_change_arguments: bool,
     /// The result's type, if it can be written again inside the body.
     result_type: Option<TokenStream>,
+    is_async: bool,
 }
 
 impl Inspection {
-    /// Returns `None` for an `async fn`, whose calls do not nest as those of other functions do.
-    pub fn of(signature: &Signature, body: &TokenStream) -> Option<Inspection> {
-        if signature.asyncness.is_some() {
-            return None;
-        }
-        Some(Inspection {
+    pub fn of(signature: &Signature, body: &TokenStream) -> Inspection {
+        Inspection {
             arguments: signature.inputs.iter().filter_map(plain_name).collect(),
             may_change_arguments: signature.inputs.iter().any(has_mutable_type),
             result_type: repeatable_result_type(signature, body),
-        })
+            is_async: signature.asyncness.is_some(),
+        }
     }
 
     pub fn shows_result(&self) -> bool {
@@ -41,10 +39,15 @@ impl Inspection {
         let names = self.arguments.iter().map(ToString::to_string);
         let values = self.arguments.iter().map(|name| shown_value(name, span));
         let may_change = self.may_change_arguments;
+        let enter = if self.is_async {
+            quote_spanned!(span=> enter_async)
+        } else {
+            quote_spanned!(span=> enter)
+        };
         quote_spanned! {span=>
             let __mutest_frame;
             if #gate && ::__mutest::switch::inspect::is_on() {
-                __mutest_frame = ::__mutest::switch::inspect::enter(
+                __mutest_frame = ::__mutest::switch::inspect::#enter(
                     &__MUTEST,
                     #may_change,
                     &[#((#names, #values)),*]

@@ -3,7 +3,7 @@
 //! Unlike the probes, this runs the user's `Debug` code and allocates, so no verdict rests on it.
 
 use super::Function;
-use mutest_protocol::inspect::{Argument, Call, Comparison, MARK, MOST_CALLS};
+use mutest_protocol::inspect::{Argument, Call, Comparison, INTERLEAVED, MARK, MOST_CALLS};
 use std::cell::RefCell;
 use std::fmt::{self, Debug, Write as _};
 use std::io::Write;
@@ -21,6 +21,7 @@ static INSPECTED: AtomicU64 = AtomicU64::new(0);
 static OUTERMOST_CALLS: AtomicUsize = AtomicUsize::new(0);
 /// How many calls of the inspected function there were so far.
 static INSPECTED_CALLS: AtomicUsize = AtomicUsize::new(0);
+static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
     /// The calls that are under way. Instrumented code that runs while this is borrowed was called
@@ -31,6 +32,8 @@ thread_local! {
 /// A call that has not ended yet.
 struct OpenCall {
     call: Call,
+    /// Tells the call from every other of the process.
+    serial: u64,
     /// Whether to print it when it ends.
     is_printed: bool,
 }
@@ -69,13 +72,14 @@ impl Blind {
 
 /// Ends a call when it is dropped, however the function is left.
 pub struct Frame {
-    is_on_stack: bool,
+    /// The serial number of the call, if that is on a stack.
+    serial: Option<u64>,
 }
 
 impl Drop for Frame {
     fn drop(&mut self) {
-        if self.is_on_stack {
-            with_stack(end_call);
+        if let Some(serial) = self.serial {
+            with_stack(|stack| end_call(stack, serial));
         }
     }
 }
@@ -99,7 +103,7 @@ pub fn typed<T>(value: T) -> T {
 /// Begins a call. `arguments` has the name and the value of each, and `may_change` says whether the
 /// function takes a `&mut`.
 pub fn enter(function: &Function, may_change: bool, arguments: &[(&str, Seen<'_>)]) -> Frame {
-    let entered = with_stack(|stack| {
+    let serial = with_stack(|stack| {
         let has_room = |calls: &AtomicUsize| calls.fetch_add(1, Relaxed) < MOST_CALLS;
         let is_outermost = stack.is_empty() && has_room(&OUTERMOST_CALLS);
         let is_inspected = function.key == INSPECTED.load(Relaxed) && has_room(&INSPECTED_CALLS);
@@ -113,11 +117,25 @@ pub fn enter(function: &Function, may_change: bool, arguments: &[(&str, Seen<'_>
             call.arguments = printable_arguments(arguments);
         }
         let is_printed = is_outermost || is_inspected;
-        stack.push(OpenCall { call, is_printed });
+        let serial = NEXT_SERIAL.fetch_add(1, Relaxed);
+        stack.push(OpenCall {
+            call,
+            serial,
+            is_printed,
+        });
+        serial
     });
-    Frame {
-        is_on_stack: entered.is_some(),
+    Frame { serial }
+}
+
+/// Begins a call of an `async fn`. Such calls nest as others do for as long as each is awaited
+/// before the next begins. Two open calls of one function could not be told apart.
+pub fn enter_async(function: &Function, may_change: bool, arguments: &[(&str, Seen<'_>)]) -> Frame {
+    let is_open = with_stack(|stack| stack.iter().any(|open| open.call.function == function.key));
+    if is_open == Some(true) {
+        print_line(INTERLEAVED);
     }
+    enter(function, may_change, arguments)
 }
 
 /// Records that a site has run in the current call.
@@ -150,12 +168,20 @@ pub fn returned(function: &Function, value: Seen<'_>) {
     with_current_call(function, |call| call.result = debug_text(value));
 }
 
-fn end_call(stack: &mut Vec<OpenCall>) {
-    if let Some(ended) = stack.pop().filter(|ended| ended.is_printed) {
-        let line = format!("{MARK}{}\n", ended.call);
-        // libtest captures `eprintln!`, but not this. A lost line only costs some explanation.
-        let _ = std::io::stderr().write_all(line.as_bytes());
+fn end_call(stack: &mut Vec<OpenCall>, serial: u64) {
+    // An `async fn` may end before a call that began after it, or on another thread.
+    if stack.last().map(|open| open.serial) != Some(serial) {
+        stack.retain(|open| open.serial != serial);
+        print_line(INTERLEAVED);
+    } else if let Some(ended) = stack.pop().filter(|ended| ended.is_printed) {
+        print_line(ended.call);
     }
+}
+
+fn print_line(text: impl fmt::Display) {
+    let line = format!("{MARK}{text}\n");
+    // libtest captures `eprintln!`, but not this. A lost line only costs some explanation.
+    let _ = std::io::stderr().write_all(line.as_bytes());
 }
 
 /// Works on this thread's stack, unless that is borrowed already or the thread is ending.

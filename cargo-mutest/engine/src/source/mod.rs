@@ -26,7 +26,7 @@ pub mod strings;
 pub mod syntax;
 
 pub use choose::choose;
-pub use names::{FunctionNames, function_names};
+pub use names::{FunctionNames, function_names, module_of_path};
 pub use plain_edit::PlainEdit;
 
 use crate::model::mutant::Mutant;

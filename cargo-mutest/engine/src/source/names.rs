@@ -12,10 +12,23 @@ pub struct FunctionNames {
 
 /// The patterns in the project's flags and settings.
 pub fn function_names(project: &Project) -> Result<FunctionNames> {
-    Ok(FunctionNames {
-        wanted: compile(&project.options.choice.function).context("--function")?,
-        excluded: compile(&project.settings.exclude_functions).context("--exclude-function")?,
-    })
+    FunctionNames::new(
+        &project.options.choice.function,
+        &project.settings.exclude_functions,
+    )
+}
+
+/// The module that a file is by convention, such as `shop::cart::` for `src/shop/cart.rs`. It is
+/// empty for the root of a crate.
+pub fn module_of_path(path: &str) -> String {
+    let below_source = path.rsplit_once("src/").map_or(path, |(_, below)| below);
+    let mut module = String::new();
+    for name in below_source.trim_end_matches(".rs").split('/') {
+        if !["lib", "main", "mod"].contains(&name) {
+            module += &format!("{name}::");
+        }
+    }
+    module
 }
 
 fn compile(patterns: &[String]) -> Result<GlobSet> {
@@ -27,13 +40,20 @@ fn compile(patterns: &[String]) -> Result<GlobSet> {
 }
 
 impl FunctionNames {
+    pub fn new(wanted: &[String], excluded: &[String]) -> Result<FunctionNames> {
+        Ok(FunctionNames {
+            wanted: compile(wanted).context("--function")?,
+            excluded: compile(excluded).context("--exclude-function")?,
+        })
+    }
+
     /// Whether no function is asked for by name. Some may still be excluded.
     pub fn is_empty(&self) -> bool {
         self.wanted.is_empty()
     }
 
     /// Whether the function at a path such as `::shop::Cart::total` may be mutated.
-    pub(super) fn allows(&self, path: &str) -> bool {
+    pub fn allows(&self, path: &str) -> bool {
         let is_wanted = self.is_empty() || matches_any_tail(&self.wanted, path);
         is_wanted && !matches_any_tail(&self.excluded, path)
     }

@@ -7,6 +7,7 @@
 mod advice;
 mod call_values;
 mod constants;
+mod nearest;
 mod questions;
 mod rank;
 mod redact;
@@ -19,7 +20,10 @@ mod unchecked;
 mod unreached;
 
 pub use constants::changes_value as changes_constant;
+pub(crate) use nearest::distance as test_distance;
+pub(crate) use rank::DOUBTFUL as DOUBTFUL_RANK;
 pub use refine::Refiner;
+pub(crate) use unreached::NO_TEST_CALLS;
 
 use crate::explanation::{Diagnosis, Explanation};
 use mutest_engine::model::mutant::Mutant;
@@ -67,8 +71,7 @@ pub fn explain(
     if !are_all_flaky {
         candidates.retain(|candidate| !is_flaky(candidate));
     }
-    // A test with a name of its own makes a better example than a doctest or a whole suite.
-    candidates.sort_by_key(|candidate| test_set.is_whole(candidate.test));
+    candidates.sort_by_cached_key(|candidate| test_distance(mutant, candidate.test, test_set));
 
     let survivor = Survivor::new(mutant, &candidates, coverage, test_set);
     let strongest_effect = candidates.iter().map(|candidate| candidate.effect).max();
@@ -84,9 +87,10 @@ pub fn explain(
     {
         explanation.gap.cause = cause;
     }
+    // Triage keeps the mark only where the types of the operands make a proof of it.
     if mutant.likely_equivalent {
         explanation.gap.likely_equivalent = true;
-        explanation.gap.rank = rank::LIKELY_EQUIVALENT;
+        explanation.gap.rank = rank::DOUBTFUL;
     }
     explanation
 }

@@ -11,6 +11,7 @@ use mutest_protocol::question::{Difference, Question};
 pub fn omission(question: &Question, subject: &Expression) -> String {
     let Expression { whole, left, right } = subject;
     match question {
+        Question::Variant if is_constant(whole) => format!("tells `{whole}` from another constant"),
         Question::Variant => format!("depends on `{whole}` being this variant"),
         Question::Error => format!("checks that the error is `{whole}`"),
         Question::Presence => format!("tells `{whole}` from `None`"),
@@ -64,6 +65,9 @@ pub fn advice(question: &Question, mutant: &Mutant) -> String {
     let Expression { whole, left, right } = &mutant.subject;
     let test_with = format!("test `{function}` with");
     match question {
+        Question::Variant | Question::Error if is_constant(whole) => {
+            format!("{test_with} input that needs `{whole}`, and assert on the exact value")
+        }
         Question::Variant => {
             format!("{test_with} input that needs `{whole}`, and assert on the exact variant")
         }
@@ -163,6 +167,12 @@ pub fn advice(question: &Question, mutant: &Mutant) -> String {
             format!("{test_with} {}", distinguishing_input(*difference, left))
         }
     }
+}
+
+/// Whether a path is written as that of a constant is, such as `StatusCode::NOT_FOUND`.
+fn is_constant(path: &str) -> bool {
+    let name = path.rsplit("::").next().unwrap_or(path);
+    name.len() > 1 && !name.contains(char::is_lowercase) && !name.contains(['(', '{'])
 }
 
 /// Describes an input for which a method and the similar method that replaces it differ.

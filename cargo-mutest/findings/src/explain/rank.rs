@@ -1,5 +1,5 @@
 //! The rank of each kind of gap, from 0 to 100. The surer a gap is to be real, the higher its rank,
-//! and the earlier it comes among the findings.
+//! and the earlier it comes among the findings of the same harm.
 
 /// The tests pass with a hunk of the diff undone.
 pub const REVERTED_CHANGE: u8 = 95;
@@ -41,5 +41,5 @@ pub const PLAIN_EDIT: u8 = 50;
 pub const WEAK_SPECULATION: u8 = 45;
 /// A changed literal survived, and nothing is known of its effect.
 pub const CHANGED_LITERAL: u8 = 40;
-/// The mutant probably behaves as the original does.
-pub const LIKELY_EQUIVALENT: u8 = 10;
+/// The mutant moves a boundary at which equal operands seem not to matter.
+pub const DOUBTFUL: u8 = 10;

@@ -13,7 +13,7 @@ use mutest_protocol::inspect::Call;
 use mutest_protocol::listing::Probe;
 use std::collections::HashMap;
 
-/// A mutant is likely equivalent if this many inputs took another path to the same result.
+/// The reason counts the inputs that took another path to the same result, if there are so many.
 const MANY_REROUTED_INPUTS: usize = 20;
 
 /// Improves the explanations of one project's survivors from their inspections.
@@ -111,8 +111,6 @@ impl<'a> Refiner<'a> {
                     "in `{test}`, {rerouted_inputs} different inputs took another path \
                      through `{function}` to the same result"
                 );
-                gap.likely_equivalent = true;
-                gap.rank = rank::LIKELY_EQUIVALENT;
             }
             Spread::Masked { .. } => {
                 explanation.reason += "; the result stays the same";

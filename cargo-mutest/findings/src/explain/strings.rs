@@ -57,6 +57,9 @@ fn cause(mutant: &Mutant, change: StringChange) -> String {
         StringChange::Regex(IgnoreCase) => "case",
         StringChange::Regex(_) => "pattern",
         StringChange::Sql(SqlChange::Boundary) => "boundary",
+        StringChange::Sql(SqlChange::KeepColumn | SqlChange::Arithmetic | SqlChange::Overwrite) => {
+            "value"
+        }
         StringChange::Sql(_) => "rows",
     };
     format!("{kind} at {}:{}", start.line, start.column)

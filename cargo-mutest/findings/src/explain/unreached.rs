@@ -9,6 +9,9 @@ use mutest_engine::model::text::Location;
 use mutest_engine::verdict::trace::facts::Coverage;
 use mutest_protocol::value::Value;
 
+/// The start of the reason for a mutant in a function that no test calls.
+pub const NO_TEST_CALLS: &str = "no test calls";
+
 /// The index of the site that stands for a function's whole body.
 const BODY_SITE: usize = 0;
 
@@ -99,7 +102,7 @@ fn reached_by_chance(mutant: &Mutant) -> Explanation {
 fn uncalled_function(mutant: &Mutant) -> Explanation {
     let name = &mutant.function;
     let wording = Wording {
-        reason: format!("no test calls `{name}`"),
+        reason: format!("{NO_TEST_CALLS} `{name}`"),
         advice: format!(
             "call `{name}` from a test, unless it is dead code or a seam that tests replace"
         ),

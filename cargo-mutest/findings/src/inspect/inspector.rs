@@ -2,6 +2,7 @@
 
 use super::spread::{self, Spread};
 use super::{Inspection, Shared, SpreadInTest};
+use crate::explain::test_distance;
 use anyhow::Result;
 use mutest_engine::model::cost::BaselineTimeout;
 use mutest_engine::model::mutant::{Instance, Mutant};
@@ -57,9 +58,12 @@ impl<'a> Inspector<'a> {
         let mut candidates = reach::candidates(self.shared.coverage, test_set, mutant);
         let reaching_tests = candidates.len();
         candidates.retain(|candidate| self.may_run(candidate.test));
-        // A test in which the mutant is known to differ, and which has a name, is the best example.
+        // A test in which the mutant is known to differ, and which is near it, is the best example.
         candidates.sort_by_key(|candidate| {
-            (Reverse(candidate.effect), test_set.is_whole(candidate.test))
+            (
+                Reverse(candidate.effect),
+                test_distance(mutant, candidate.test, test_set),
+            )
         });
 
         let mut inspection = Inspection::default();

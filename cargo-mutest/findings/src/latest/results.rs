@@ -75,6 +75,7 @@ impl LatestResults {
         {
             report.mutest.untried = last_run.untried.clone();
         }
+        crate::triage::assess(&mut report);
 
         Ok(LatestResults {
             to_retry: ids_to_retry(&report, &unfinished),

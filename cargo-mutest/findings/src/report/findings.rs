@@ -1,10 +1,11 @@
-//! Groups the undetected mutants of a report into findings, by their cause.
+//! The findings of a report, as [`triage`](crate::triage) has grouped and judged their mutants.
 
 use super::{MutantResult, Report};
-use crate::explanation::{Diagnosis, Gap};
+use crate::explanation::Gap;
+use crate::triage::Harm;
 use mutest_engine::model::verdict::Status;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// Mutants that one missing test would kill.
 pub struct Finding<'a> {
@@ -33,70 +34,51 @@ impl<'a> Finding<'a> {
         std::iter::once(self.lead).chain(self.others.iter().copied())
     }
 
-    /// Adds a mutant, which becomes the lead if its gap ranks higher.
-    fn add(&mut self, mutant: &'a MutantResult, gap: &'a Gap) {
-        if gap.rank > self.gap.rank {
+    pub fn harm(&self) -> Harm {
+        self.lead.harm.unwrap_or(Harm::Unknown)
+    }
+
+    /// Findings are listed in this order: by harm, and then by how surely they are real gaps.
+    fn urgency(&self) -> impl Ord + use<> {
+        (self.harm(), Reverse(self.gap.rank))
+    }
+
+    /// Adds a mutant, which becomes the lead if it is more urgent. A survivor leads before code
+    /// that no test runs, since its explanation says which input is missing.
+    fn add(&mut self, other: Finding<'a>) {
+        let key = |it: &Finding<'_>| (it.lead.status != Status::Survived, it.urgency());
+        if key(&other) < key(self) {
             self.others.push(self.lead);
-            self.lead = mutant;
-            self.gap = gap;
+            self.lead = other.lead;
+            self.gap = other.gap;
         } else {
-            self.others.push(mutant);
+            self.others.push(other.lead);
         }
         self.others.sort_by_key(|other| other.location);
     }
 }
 
-/// The findings of a report, the surest gaps first.
+/// The findings of a report, the most harmful first.
 pub fn findings(report: &Report) -> Vec<Finding<'_>> {
     let mut findings = Vec::new();
     for (path, file) in &report.files {
         findings.extend(findings_in_file(path, &file.mutants));
     }
-    findings.sort_by_key(|finding| {
-        (
-            Reverse(finding.gap.rank),
-            finding.path,
-            finding.lead.location,
-        )
-    });
+    findings.sort_by_key(|finding| (finding.urgency(), finding.path, finding.lead.location));
     findings
 }
 
 fn findings_in_file<'a>(path: &'a str, mutants: &'a [MutantResult]) -> Vec<Finding<'a>> {
-    let unchecked = unchecked_functions(mutants);
-    let mut by_cause: BTreeMap<&str, Finding<'_>> = BTreeMap::new();
-    for mutant in mutants
-        .iter()
-        .filter(|mutant| mutant.status.is_undetected())
-    {
+    let mut by_group: BTreeMap<usize, Finding<'a>> = BTreeMap::new();
+    let mut alone = Vec::new();
+    for mutant in mutants.iter().filter(|it| it.status.is_undetected()) {
         let Some(gap) = &mutant.gap else { continue };
-        // If no test checks a function's result, one assertion is missing and not several.
-        let is_about_whole_function = mutant.diagnosis == Some(Diagnosis::Unchecked)
-            && !mutant.is_revert()
-            && unchecked.contains(mutant.function.as_str());
-        let cause = if is_about_whole_function {
-            &mutant.function
-        } else {
-            &gap.cause
-        };
-        by_cause
-            .entry(cause)
-            .and_modify(|finding| finding.add(mutant, gap))
-            .or_insert_with(|| Finding::new(path, mutant, gap));
-    }
-    by_cause.into_values().collect()
-}
-
-/// The functions in which a replacement of the whole body survived, and none was detected.
-fn unchecked_functions(mutants: &[MutantResult]) -> BTreeSet<&str> {
-    let mut survived = BTreeSet::new();
-    let mut detected = BTreeSet::new();
-    for mutant in mutants.iter().filter(|mutant| mutant.replaces_body()) {
-        if mutant.status == Status::Survived {
-            survived.insert(mutant.function.as_str());
-        } else if mutant.status.is_detected() {
-            detected.insert(mutant.function.as_str());
+        let finding = Finding::new(path, mutant, gap);
+        match mutant.group {
+            Some(group) if let Some(known) = by_group.get_mut(&group) => known.add(finding),
+            Some(group) => _ = by_group.insert(group, finding),
+            None => alone.push(finding),
         }
     }
-    survived.difference(&detected).copied().collect()
+    by_group.into_values().chain(alone).collect()
 }

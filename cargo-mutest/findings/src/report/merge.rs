@@ -26,6 +26,7 @@ pub fn merge(folders: &[PathBuf]) -> Result<Report> {
     for file in whole.files.values_mut() {
         file.mutants.sort_by(MutantResult::source_order);
     }
+    crate::triage::assess(&mut whole);
     let run = &mut whole.mutest;
     run.shard = None;
     if let Some(scope) = &mut run.scope {

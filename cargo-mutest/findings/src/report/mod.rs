@@ -24,6 +24,7 @@ pub use counts::Counts;
 pub use mutant::{Changed, Insertion, Located, MutantResult, SuggestedTest};
 pub use run::{PhaseTime, Run, StaleAcceptance, StaleReason};
 
+use crate::triage;
 use anyhow::{Context, Result, ensure};
 use mutest_engine::model::event::{TestSummary, Untried};
 use mutest_engine::model::verdict::TestName;
@@ -123,13 +124,14 @@ impl Report {
             path.exists(),
             "there is no report at {shown}; run `cargo mutest` first, or name its folder with --output"
         );
-        let report: Report = serde_json::from_str(&files::read(&path)?)
+        let mut report: Report = serde_json::from_str(&files::read(&path)?)
             .with_context(|| format!("{shown} is not a mutest report; run `cargo mutest` again"))?;
         ensure!(
             report.mutest.format_version <= FORMAT_VERSION,
             "{shown} was written by the newer mutest {}; upgrade cargo-mutest to read it",
             report.framework.version
         );
+        triage::assess(&mut report);
         Ok(report)
     }
 

@@ -1,6 +1,7 @@
 //! What a report says of one mutant. `report.json` and `verdicts.json` both store this type.
 
 use crate::explanation::{Diagnosis, Gap};
+use crate::triage::Harm;
 use mutest_engine::model::confinement::is_denial;
 use mutest_engine::model::context::{Context, Identity};
 use mutest_engine::model::other_edit::OtherEdit;
@@ -46,6 +47,12 @@ pub struct MutantResult {
     /// What the tests lack. It is present whenever `diagnosis` is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gap: Option<Gap>,
+    /// What a bug like this undetected mutant could do. It is worked out anew for each report.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub harm: Option<Harm>,
+    /// The undetected mutants of one file that have the same number here are one finding.
+    #[serde(skip)]
+    pub group: Option<usize>,
     /// Whether no switch can reach the mutant, so that only `--constants` tries it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub needs_rebuild: bool,

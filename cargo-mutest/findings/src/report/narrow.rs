@@ -1,10 +1,11 @@
 //! Applies the flags that choose mutants to a finished report, for the commands that read one.
 
 use super::{Located, MutantResult, Report, lookup};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use mutest_engine::model::text;
 use mutest_engine::project::options::Choice;
 use mutest_engine::project::{Project, globs};
-use mutest_engine::source::syntax;
+use mutest_engine::source::{FunctionNames, module_of_path, syntax};
 use mutest_protocol::operators;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -21,7 +22,7 @@ pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<Located<'a>
     let excluded = globs::matching(&choice.exclude, &paths, "--exclude, in the last report")?;
 
     let mut chosen = Vec::new();
-    for located in report.located_mutants() {
+    for located in in_named_functions(report, choice)? {
         let Located { path, mutant } = located;
         let fits_file = (named.is_empty() || named.contains(path)) && !excluded.contains(path);
         let fits_id = choice.id.is_empty() || choice.id.contains(&mutant.id);
@@ -31,6 +32,29 @@ pub fn chosen<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<Located<'a>
         }
     }
     Ok(chosen)
+}
+
+/// The mutants that `--function` and `--exclude-function` choose.
+fn in_named_functions<'a>(report: &'a Report, choice: &Choice) -> Result<Vec<Located<'a>>> {
+    let path_of = |located: Located<'_>| {
+        format!(
+            "::{}{}",
+            module_of_path(located.path),
+            located.mutant.function
+        )
+    };
+    for pattern in &choice.function {
+        let names = FunctionNames::new(std::slice::from_ref(pattern), &[])?;
+        let mut mutants = report.located_mutants();
+        if !mutants.any(|located| names.allows(&path_of(located))) {
+            let known = report.mutants().map(|mutant| mutant.function.as_str());
+            let offer = text::offer(pattern, known);
+            bail!("--function `{pattern}` matches no function in the stored results{offer}");
+        }
+    }
+    let names = FunctionNames::new(&choice.function, &choice.exclude_function)?;
+    let mutants = report.located_mutants();
+    Ok(mutants.filter(|&it| names.allows(&path_of(it))).collect())
 }
 
 fn allows_operator(choice: &Choice, mutant: &MutantResult) -> bool {
@@ -43,8 +67,6 @@ fn allows_operator(choice: &Choice, mutant: &MutantResult) -> bool {
 
 fn refuse_flags_that_need_sources(choice: &Choice) -> Result<()> {
     let flags = [
-        ("--function", !choice.function.is_empty()),
-        ("--exclude-function", !choice.exclude_function.is_empty()),
         ("--since", choice.since.is_some()),
         ("--in-diff", choice.in_diff.is_some()),
         ("--shard", choice.shard.is_some()),

@@ -2,11 +2,13 @@
 
 use super::MutantResult;
 use super::findings::Finding;
+use crate::triage::Harm;
 use mutest_engine::model::event::Untried;
 use mutest_engine::model::text::{brief, count};
 use mutest_engine::model::verdict::Status;
 
-pub const LIKELY_EQUIVALENT: &str = "likely equivalent, so perhaps no test can kill it";
+pub const EQUIVALENT: &str =
+    "equivalent: equal operands cannot occur or give the same result, so no test can kill it";
 
 /// A sentence that follows the code of a finding.
 pub struct Remark {
@@ -79,6 +81,12 @@ pub fn change(mutant: &MutantResult) -> String {
     }
 }
 
+/// The harm of a mutant, as in "high: skips a write", if the code shows what it is.
+pub fn harm(mutant: &MutantResult) -> Option<String> {
+    let harm = mutant.harm.filter(|&harm| harm != Harm::Unknown)?;
+    Some(format!("{}: {}", harm.level().name(), harm.reason()))
+}
+
 /// The notes on a finding, and then its advice.
 pub fn remarks(finding: &Finding<'_>) -> Vec<Remark> {
     let note = |text: String| Remark {
@@ -92,7 +100,7 @@ pub fn remarks(finding: &Finding<'_>) -> Vec<Remark> {
     remarks.extend(unchecked_rows(finding).map(note));
     remarks.extend(other_edits(finding.lead).map(note));
     if finding.gap.likely_equivalent {
-        remarks.push(note(LIKELY_EQUIVALENT.to_owned()));
+        remarks.push(note(EQUIVALENT.to_owned()));
     }
     if let Some(changed) = finding.lead.stale {
         remarks.push(note(format!("stale: {}", changed.reason())));
@@ -154,6 +162,7 @@ pub fn message(finding: &Finding<'_>) -> String {
     for remark in remarks(finding) {
         lines.push(format!("{}: {}", remark.kind.label(), remark.text));
     }
+    lines.extend(harm(lead).map(|harm| format!("harm: {harm}")));
     if !finding.others.is_empty() {
         let others = count(finding.others.len(), "other mutant");
         lines.push(format!("also: {others} with the same cause"));

@@ -53,6 +53,7 @@ pub(crate) fn run_with(
         };
         catalog.is_gone(project, &sources, mutant)
     });
+    crate::triage::assess(&mut report);
     Ok(report)
 }
 

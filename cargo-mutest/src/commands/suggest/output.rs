@@ -12,10 +12,10 @@ use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-/// A mutant is likely to be equivalent once this many inputs ran it and showed no difference.
+/// A note names a mutant once this many inputs ran it and showed no difference.
 const MANY_INPUTS: usize = 1000;
 
-/// How many of the likely equivalent mutants the note names.
+/// How many such mutants the note names.
 const MOST_NAMED: usize = 5;
 
 /// Where the tests go.
@@ -109,7 +109,7 @@ pub fn summarise(found: &Suggestions, wanted: usize, delivery: Delivery) {
     for note in &found.notes {
         console::step("Note", note);
     }
-    if let Some(note) = likely_equivalent_note(found) {
+    if let Some(note) = no_difference_note(found) {
         console::step("Note", &note);
     }
     let kills: usize = found
@@ -129,11 +129,11 @@ pub fn summarise(found: &Suggestions, wanted: usize, delivery: Delivery) {
     }
 }
 
-fn likely_equivalent_note(found: &Suggestions) -> Option<String> {
+fn no_difference_note(found: &Suggestions) -> Option<String> {
     let mut mutants = Vec::new();
     for (id, &inputs) in &found.alike {
         if inputs >= MANY_INPUTS && found.for_mutant(id).is_none() {
-            mutants.push(format!("{id} ({inputs})"));
+            mutants.push(format!("{id} ({inputs} inputs)"));
         }
     }
     if mutants.is_empty() {
@@ -141,7 +141,7 @@ fn likely_equivalent_note(found: &Suggestions) -> Option<String> {
     }
     let (named, rest) = mutants.split_at(mutants.len().min(MOST_NAMED));
     let mut note = format!(
-        "likely equivalent, by the number of inputs that ran each and showed no difference: {}",
+        "many inputs showed no difference, though another still may: {}",
         named.join(", ")
     );
     if !rest.is_empty() {

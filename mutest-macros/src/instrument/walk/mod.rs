@@ -265,7 +265,7 @@ impl<'a> Walker<'a> {
             start: compiler::start(function.first_token),
             end: compiler::end(function.last_token),
         });
-        unit.inspection = Inspection::of(signature, code);
+        unit.inspection = Some(Inspection::of(signature, code));
         unit.is_const_fn = signature.constness.is_some();
         let output = signature.output.to_token_stream();
         unit.is_opaque = syntax::mentions(&output, &|word| word == "impl");

@@ -42,7 +42,7 @@ pub fn publish(report: &Report, destination: &Destination<'_>, log: &mut dyn Wri
         .with_context(|| format!("cannot write the job summary {}", path.display()))
 }
 
-/// The workflow commands that mark the surest findings, and the code that was not tried.
+/// The workflow commands that mark the most harmful findings, and the code that was not tried.
 fn annotations(report: &Report, findings: &[Finding<'_>], destination: &Destination<'_>) -> String {
     let mut out = String::new();
     for finding in findings.iter().take(MOST_ANNOTATIONS) {
@@ -52,7 +52,7 @@ fn annotations(report: &Report, findings: &[Finding<'_>], destination: &Destinat
     if total > MOST_ANNOTATIONS {
         let more = count(total - MOST_ANNOTATIONS, "more finding");
         out += &format!(
-            "::notice title=mutest::The {MOST_ANNOTATIONS} surest of {total} findings are \
+            "::notice title=mutest::The first {MOST_ANNOTATIONS} of {total} findings are \
              annotated. The job summary has {more}.\n"
         );
     }

@@ -4,7 +4,6 @@ use super::{Destination, MessageFormat, Reader};
 use crate::report::findings::{Finding, findings};
 use crate::report::terminal::{self, Source, YELLOW};
 use crate::report::{Report, wording};
-use anyhow::Result;
 use mutest_engine::model::text::count;
 use mutest_engine::model::verdict::Status;
 
@@ -12,33 +11,44 @@ pub const FORMAT: MessageFormat = MessageFormat {
     name: "human",
     help: None,
     reader: Reader::Person,
-    findings: render_findings,
+    findings: |report, destination| Ok(render_findings(report, destination, usize::MAX)),
     // The error on standard error already shows what the compiler said.
     failure: |_, _| Ok(String::new()),
 };
 
-/// The survivors come first, the surest at the top. Code that no test reaches follows in source
-/// order, and takes only a line.
-fn render_findings(report: &Report, destination: &Destination<'_>) -> Result<String> {
+/// The same for a terminal, on which a long list would push the first findings out of sight.
+pub const TERMINAL_FORMAT: MessageFormat = MessageFormat {
+    findings: |report, destination| Ok(render_findings(report, destination, MOST_ON_TERMINAL)),
+    ..FORMAT
+};
+
+const MOST_ON_TERMINAL: usize = 10;
+
+/// Gives the first `most` findings. Code that no test reaches takes only a line.
+fn render_findings(report: &Report, destination: &Destination<'_>, most: usize) -> String {
     let sources = terminal::sources(report, &destination.root);
+    let findings = findings(report);
+    let (shown, rest) = findings.split_at(most.min(findings.len()));
+    let is_uncovered = |finding: &Finding<'_>| finding.lead.status == Status::NoCoverage;
     let mut out = String::new();
-    let mut uncovered = Vec::new();
-    for finding in findings(report) {
-        if finding.lead.status == Status::NoCoverage {
-            uncovered.push(finding);
-        } else {
-            out += &terminal::explained(&finding, &sources[finding.path]);
-            out += "\n";
+    for paragraph in shown.chunk_by(|one, next| is_uncovered(one) && is_uncovered(next)) {
+        for finding in paragraph {
+            let source = &sources[finding.path];
+            if is_uncovered(finding) {
+                out += &uncovered_line(finding, source);
+            } else {
+                out += &terminal::explained(finding, source);
+            }
         }
-    }
-    uncovered.sort_by_key(|finding| (finding.path, finding.lead.location));
-    for finding in &uncovered {
-        out += &uncovered_line(finding, &sources[finding.path]);
-    }
-    if !uncovered.is_empty() {
         out += "\n";
     }
-    Ok(out)
+    if !rest.is_empty() {
+        let more = count(rest.len(), "more finding");
+        let text = format!("{more}; `cargo mutest report --all-findings` prints them all");
+        out += &terminal::labelled("note", &text);
+        out += "\n";
+    }
+    out
 }
 
 fn uncovered_line(finding: &Finding<'_>, source: &Source<'_>) -> String {

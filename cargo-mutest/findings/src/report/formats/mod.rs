@@ -18,6 +18,8 @@ mod json;
 mod sarif;
 mod short;
 
+pub use human::TERMINAL_FORMAT;
+
 use super::Report;
 use anyhow::Result;
 use cargo_metadata::Metadata;

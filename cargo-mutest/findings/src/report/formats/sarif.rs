@@ -3,6 +3,7 @@
 use super::{Destination, FileFormat};
 use crate::report::findings::{Finding, findings};
 use crate::report::{Report, wording};
+use crate::triage::Level;
 use anyhow::Result;
 use mutest_engine::model::event::Untried;
 use mutest_engine::model::text::Location;
@@ -99,10 +100,10 @@ fn escape_message(text: &str) -> String {
 fn result(finding: &Finding<'_>, destination: &Destination<'_>) -> Value {
     let Location { start, end } = finding.lead.location;
     let text = escape_message(&wording::message(finding));
-    let level = if finding.gap.likely_equivalent {
-        "note"
-    } else {
-        "warning"
+    let level = match finding.harm().level() {
+        Level::High => "error",
+        Level::Medium => "warning",
+        Level::Low => "note",
     };
     let uri = percent_encoded(&destination.path_in_repository(finding.path));
     json!({

@@ -99,7 +99,7 @@ function actions({ id, group, suggestion }) {
 
 /** The card, and the line that it belongs under. @param {Mutant} mutant */
 function detail(mutant) {
-  const { id, status, diagnosis, reason, gap, accepted, stale } = mutant;
+  const { id, status, diagnosis, reason, gap, harm, accepted, stale } = mutant;
   const others = mutant.group.filter((other) => other !== mutant).map((other) => [
     el("a", { href: mutantLink(other) }, prose(other.description)),
     el("span.faint", {}, ` line ${other.location.start.line}`),
@@ -121,6 +121,7 @@ function detail(mutant) {
     stale && el("p.banner", {}, `This verdict is stale: ${stale}.`),
     change(differs),
     reason && el("p", {}, prose(reason)),
+    harm && el("p", {}, el("b", {}, `Harm, ${harm.level}: `), `it ${harm.reason}.`),
     gap && el("p", {}, el("b", {}, "What to do: "), prose(gap.advice)),
     testList("Killed", mutant.killedBy),
     testList("Covered", mutant.coveredBy),

@@ -22,6 +22,7 @@
  * @property {?string} reason
  * @property {?string} diagnosis
  * @property {?{advice: string, likelyEquivalent: boolean}} gap
+ * @property {?{level: string, reason: string}} harm
  * @property {?keyof STATUSES} accepted
  * @property {?string} stale Why the verdict may no longer hold.
  * @property {?{code: string, question: string}} suggestion

@@ -65,7 +65,7 @@ function drawList(first) {
   list.replaceChildren();
   if (end === 0) list.append(el("p.faint", {}, mutants.length > 0 ? "No mutant matches." : "This report has no mutants."));
   if (first > 0) list.append(pageButton("Previous page", first - ENTRIES_PER_PAGE));
-  if (first < found) list.append(el("h2", {}, `${count(found, "finding")}, surest first`));
+  if (first < found) list.append(el("h2", {}, `${count(found, "finding")}, most harmful first`));
   for (let index = first; index < end; index += 1) {
     const startsRest = index === Math.max(found, first);
     if (startsRest) list.append(el("h2", {}, found ? "Other mutants" : "Mutants"));
@@ -93,7 +93,7 @@ const tag = (/** @type {any} */ text) => text && [" ", el("span.tag.faint", {}, 
 
 /** @param {Mutant} mutant */
 function caveats({ gap, stale }) {
-  return [tag(gap?.likelyEquivalent && "likely equivalent"), tag(stale && "stale")];
+  return [tag(gap?.likelyEquivalent && "equivalent"), tag(stale && "stale")];
 }
 
 /** @param {Mutant[]} group */
@@ -101,6 +101,7 @@ function entry([lead, ...others]) {
   return el(`a.entry.${lead.status}`, { href: mutantLink(lead), tabindex: -1 },
     el("span.row.faint", {}, verdict(lead), el("span", {}, place(lead))),
     el("span", {}, prose(lead.description)),
+    lead.harm && el("span.faint", {}, `${lead.harm.level} harm: ${lead.harm.reason}`),
     el("span.faint", {}, "in ", el("code", {}, lead.fn.name),
       others.length > 0 && `, and ${others.length} more with this cause`, caveats(lead)));
 }

@@ -108,7 +108,7 @@ function openEntry(index) {
 
 const step = (/** @type {number} */ by) => openEntry(Math.max(currentEntry() + by, 0));
 
-/** Narrows the list to one function, and opens its surest finding. @param {Fn} fn */
+/** Narrows the list to one function, and opens its first finding. @param {Fn} fn */
 function openFunction(fn) {
   for (const id of FILTERS) byId(id).value = id === "function" ? fn.key : "";
   go(mutantLink(groups.flat().find((mutant) => mutant.fn === fn)));

@@ -2,9 +2,11 @@
 
 use super::{BOLD, GREEN, Source, diff_lines, labelled};
 use crate::escape;
+use crate::explanation::Diagnosis;
 use crate::report::findings::Finding;
 use crate::report::{MutantResult, wording};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
+use std::collections::HashSet;
 
 /// The finding under a title such as `survived[1a2b3c4d5e]: ...`.
 pub fn explained(finding: &Finding<'_>, source: &Source<'_>) -> String {
@@ -49,9 +51,30 @@ fn render(finding: &Finding<'_>, source: &Source<'_>, title: Title<'_>) -> Strin
         let level = Level::NOTE.with_name(remark.kind.label());
         group = group.element(level.message(escape::line(&remark.text)));
     }
-    for other in &finding.others {
-        let text = format!("{} {} {}", other.id, source.place(other), other.description);
+    if let Some(harm) = wording::harm(lead) {
+        group = group.element(Level::NOTE.with_name("harm").message(harm));
+    }
+    for text in other_mutants(finding, source) {
         group = group.element(Level::NOTE.with_name("also").message(escape::line(&text)));
     }
     Renderer::styled().render(&[group]) + "\n"
+}
+
+/// A line for each mutant but the lead. One that needs a further case in the test names that case.
+fn other_mutants(finding: &Finding<'_>, source: &Source<'_>) -> Vec<String> {
+    let mut advised_causes = HashSet::from([&finding.gap.cause]);
+    let mut given_advice = HashSet::from([&finding.gap.advice]);
+    let mut lines = Vec::new();
+    for other in &finding.others {
+        let mut line = format!("{} {} {}", other.id, source.place(other), other.description);
+        if other.diagnosis == Some(Diagnosis::SameValue)
+            && let Some(gap) = &other.gap
+            && advised_causes.insert(&gap.cause)
+            && given_advice.insert(&gap.advice)
+        {
+            line += &format!("; {}", gap.advice);
+        }
+        lines.push(line);
+    }
+    lines
 }

@@ -69,9 +69,12 @@ fn verdict(mutant: &MutantResult) -> String {
     }
     if let Some(gap) = &mutant.gap {
         if gap.likely_equivalent {
-            out += &labelled("note", wording::LIKELY_EQUIVALENT);
+            out += &labelled("note", wording::EQUIVALENT);
         }
         out += &labelled("help", &gap.advice);
+    }
+    if let Some(harm) = wording::harm(mutant) {
+        out += &labelled("harm", &harm);
     }
     out
 }

@@ -5,6 +5,7 @@ use crate::explanation::{Diagnosis, Gap};
 use crate::report::findings::findings;
 use crate::report::summary::{self, Line};
 use crate::report::{Changed, File, MutantResult, Report, Run, SuggestedTest, Thresholds};
+use crate::triage::Harm;
 use mutest_engine::model::text::Location;
 use mutest_engine::model::verdict::{Status, TestName};
 use serde::Serialize;
@@ -67,6 +68,7 @@ struct MutantData<'a> {
     reason: Option<&'a str>,
     diagnosis: Option<Diagnosis>,
     gap: Option<&'a Gap>,
+    harm: Option<Harm>,
     accepted: Option<Status>,
     stale: Option<&'static str>,
     suggestion: Option<&'a SuggestedTest>,
@@ -152,6 +154,7 @@ impl<'a> MutantData<'a> {
             reason: mutant.status_reason.as_deref(),
             diagnosis: mutant.diagnosis,
             gap: mutant.gap.as_ref(),
+            harm: mutant.harm,
             accepted: mutant.accepted,
             stale: mutant.stale.map(Changed::reason),
             suggestion: mutant.suggested_test.as_deref(),

@@ -1,0 +1,262 @@
+//! Joins the undetected mutants of a file that one test would kill.
+//!
+//! Each mutant gets a few *needs*, which name what a test would have to do. Mutants that share a
+//! need are one group. The test may need several cases, such as both sides of one limit.
+
+use super::calls::without_adapters;
+use super::conditions::{Condition, first_clause, returns_early};
+use super::site::{Arm, Part, Site, contains, range_of, words};
+use super::{Harm, flow, judge};
+use crate::explanation::{Diagnosis, Propagation};
+use crate::report::MutantResult;
+use mutest_engine::model::verdict::Status;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use syn::{Expr, Stmt};
+
+/// The families whose cause says all that there is to say about the missing test.
+const GROUPED_BY_CAUSE: [&str; 3] = ["sql", "revert", "attribute"];
+
+/// An undetected mutant.
+pub struct Member<'a> {
+    /// Its index among the mutants of its file.
+    pub index: usize,
+    pub site: Site<'a>,
+    pub harm: Harm,
+}
+
+/// Something that a test would have to do.
+#[derive(PartialEq, Eq, Hash)]
+enum Need {
+    /// Close the gap that has this cause.
+    Cause(String),
+    /// Check what this function does at all.
+    Function(String),
+    /// Vary these variables of the condition that starts at this byte.
+    Clause(usize, BTreeSet<String>),
+    /// Check what the code at these bytes computes or does.
+    Code(Range<usize>),
+    /// Make the call at these bytes fail.
+    Failure(Range<usize>),
+    /// Tell apart the two values that this edit confuses in this function.
+    Difference(String, String),
+    /// Follow this mutable variable of this function, such as a counter.
+    Variable(String, String),
+    /// Give invalid texts to the pattern on this line.
+    Pattern(usize),
+    /// Make the database or I/O fail.
+    Fault,
+}
+
+/// Sets the `group` of each member.
+pub fn assign(mutants: &mut [MutantResult], members: &[Member<'_>]) {
+    let file = FileFacts {
+        mutants,
+        members,
+        unchecked_functions: unchecked_functions(mutants),
+    };
+    let mut groups = Groups((0..members.len()).collect());
+    let mut first_with_need = HashMap::new();
+    for (position, member) in members.iter().enumerate() {
+        for need in file.needs(member) {
+            let first = *first_with_need.entry(need).or_insert(position);
+            groups.join(first, position);
+        }
+    }
+    for (position, member) in members.iter().enumerate() {
+        mutants[member.index].group = Some(groups.find(position));
+    }
+}
+
+/// For each member, another member of its group. The first of a group names itself.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn find(&self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            member = self.0[member];
+        }
+        member
+    }
+
+    fn join(&mut self, one: usize, other: usize) {
+        let one = self.find(one);
+        let other = self.find(other);
+        self.0[one.max(other)] = one.min(other);
+    }
+}
+
+struct FileFacts<'a> {
+    mutants: &'a [MutantResult],
+    members: &'a [Member<'a>],
+    unchecked_functions: BTreeSet<&'a str>,
+}
+
+impl FileFacts<'_> {
+    fn needs(&self, member: &Member<'_>) -> Vec<Need> {
+        let mutant = &self.mutants[member.index];
+        let Some(gap) = &mutant.gap else {
+            return Vec::new();
+        };
+        let cause = Need::Cause(gap.cause.clone());
+        let operator = mutant.mutator_name.as_str();
+        let is_unchecked = mutant.diagnosis == Some(Diagnosis::Unchecked);
+        let is_about_whole_function = is_unchecked
+            && self.unchecked_functions.contains(mutant.function.as_str())
+            && member.harm != Harm::DropsFilter
+            && operator != "revert";
+        match member.harm {
+            // No test kills it, so it must not stand among mutants that one would.
+            Harm::Equivalent => Vec::new(),
+            Harm::NeedsFault => vec![Need::Fault],
+            Harm::Uncalled => vec![cause],
+            _ if is_about_whole_function => vec![Need::Function(mutant.function.clone())],
+            _ if GROUPED_BY_CAUSE.contains(&operator) => vec![cause],
+            _ if operator == "regex" => vec![Need::Pattern(mutant.location.start.line)],
+            _ if mutant.in_constant || member.site.function().is_none() => {
+                self.needs_of_constant(mutant, cause)
+            }
+            _ if gap.propagation == Some(Propagation::Reached) => vec![cause],
+            _ if mutant.status == Status::NoCoverage => {
+                let unit = member.site.unit().map(|node| node.part);
+                let mut needs = vec![cause];
+                if let Some(Part::Arm(arm)) = unit {
+                    needs.push(need_of_arm(arm, &member.site));
+                }
+                needs.extend(need_of_failure(mutant, &member.site));
+                needs
+            }
+            // The cause of such a mutant names only its line or its function.
+            _ if is_unchecked => self.needs_by_place(mutant, &member.site),
+            _ => {
+                let mut needs = self.needs_by_place(mutant, &member.site);
+                needs.push(cause);
+                needs
+            }
+        }
+    }
+
+    /// The test of the first condition that uses a constant kills the mutants of its value too.
+    fn needs_of_constant(&self, constant: &MutantResult, cause: Need) -> Vec<Need> {
+        let name = constant.function.rsplit("::").next().unwrap_or_default();
+        let of_condition = self.members.iter().find_map(|member| {
+            let condition = Condition::around(&self.mutants[member.index], &member.site)?;
+            let is_used = words(condition.clause).iter().any(|word| word == name);
+            is_used.then(|| need_of_clause(condition.whole, condition.clause))
+        });
+        std::iter::once(cause).chain(of_condition).collect()
+    }
+
+    fn needs_by_place(&self, mutant: &MutantResult, site: &Site<'_>) -> Vec<Need> {
+        if let Some(call) = self.deleted_builder_call_around(site) {
+            return vec![Need::Code(call)];
+        }
+        let mut needs = Vec::from_iter(need_of_site(mutant, site));
+        if mutant.harm == Some(Harm::Unknown)
+            && let Some(variable) = flow::updated_local(site)
+        {
+            needs.push(Need::Variable(mutant.function.clone(), variable));
+        }
+        if mutant.mutator_name == "sibling" {
+            let function = mutant.function.clone();
+            needs.push(Need::Difference(function, mutant.description.clone()));
+        }
+        needs
+    }
+
+    /// Each call of a builder chain needs its own test, though the chain is one statement.
+    fn deleted_builder_call_around(&self, site: &Site<'_>) -> Option<Range<usize>> {
+        let mut deletions = self.members.iter().filter(|it| it.harm == Harm::DropsLayer);
+        let around = deletions.find(|deletion| contains(&deletion.site.range, &site.range))?;
+        Some(around.site.range.clone())
+    }
+}
+
+fn need_of_site(mutant: &MutantResult, site: &Site<'_>) -> Option<Need> {
+    if let Some(condition) = Condition::around(mutant, site) {
+        return Some(need_of_clause(condition.whole, condition.clause));
+    }
+    if let Some(branch) = site.if_of_sole_statement()
+        && (mutant.mutator_name == "statement" || returns_early(branch))
+        && !matches!(site.statement_expression(), Some(Expr::Try(_)))
+    {
+        return Some(need_of_condition(&branch.cond));
+    }
+    let unit = site.unit()?;
+    if let Part::Arm(arm) = unit.part {
+        return Some(need_of_arm(arm, site));
+    }
+    let is_call_statement = matches!(
+        unit.part,
+        Part::Statement(Stmt::Expr(Expr::Try(_), Some(_)))
+    );
+    if !is_call_statement && let Some(need) = need_of_failure(mutant, site) {
+        return Some(need);
+    }
+    Some(Need::Code(unit.range.clone()))
+}
+
+fn need_of_failure(mutant: &MutantResult, site: &Site<'_>) -> Option<Need> {
+    let call = judge::failing_call(mutant, site)?;
+    Some(Need::Failure(range_of(without_adapters(call))))
+}
+
+fn need_of_condition(condition: &Expr) -> Need {
+    need_of_clause(condition, first_clause(condition))
+}
+
+/// Clauses about the same variables need one test, as the three of a rule for leap years do.
+fn need_of_clause(condition: &Expr, clause: &Expr) -> Need {
+    let mut variables = Variables::default();
+    syn::visit::Visit::visit_expr(&mut variables, clause);
+    Need::Clause(range_of(condition).start, variables.0)
+}
+
+/// An arm belongs with its guard, or with the guard that decides whether it gets anything. All the
+/// arms of a table of plain values need one test.
+fn need_of_arm(arm: Arm<'_>, site: &Site<'_>) -> Need {
+    let pattern = site.text(arm.pattern());
+    let mut twins = arm
+        .siblings()
+        .filter(|it| site.text(it.pattern()) == pattern);
+    if let Some(guard) = twins.find_map(Arm::guard) {
+        return need_of_condition(guard);
+    }
+    let is_plain = |it: Arm<'_>| matches!(it.body(), Expr::Lit(_) | Expr::Path(_) | Expr::Macro(_));
+    if arm.siblings().all(is_plain) {
+        Need::Code(range_of(arm.owner))
+    } else {
+        Need::Code(range_of(arm.pattern()))
+    }
+}
+
+/// The variables and fields in an expression. Constants and the names of functions are left out.
+#[derive(Default)]
+struct Variables(BTreeSet<String>);
+
+impl syn::visit::Visit<'_> for Variables {
+    fn visit_expr_path(&mut self, path: &syn::ExprPath) {
+        let name = path.path.get_ident().map(ToString::to_string);
+        self.0
+            .extend(name.filter(|name| !name.starts_with(char::is_uppercase)));
+    }
+
+    fn visit_member(&mut self, field: &syn::Member) {
+        self.0.extend(words(field));
+    }
+}
+
+/// The functions in which a replacement of the whole body survived, and none was detected. No test
+/// checks their results, so one assertion is missing and not several.
+fn unchecked_functions(mutants: &[MutantResult]) -> BTreeSet<&str> {
+    let mut survived = BTreeSet::new();
+    let mut detected = BTreeSet::new();
+    for mutant in mutants.iter().filter(|mutant| mutant.replaces_body()) {
+        if mutant.status == Status::Survived {
+            survived.insert(mutant.function.as_str());
+        } else if mutant.status.is_detected() {
+            detected.insert(mutant.function.as_str());
+        }
+    }
+    survived.difference(&detected).copied().collect()
+}
