@@ -54,8 +54,7 @@ fn describes_index(statement: &Statement, keyword: usize) -> bool {
 #[derive(Clone, Copy, PartialEq)]
 enum Logic {
     Free,
-    /// Conditions may be neutralised, but AND stays. PostgreSQL has no FULL JOIN on an OR.
-    KeepConnectives,
+    /// No condition is neutralised, and AND and OR stay.
     Keep,
 }
 
@@ -64,10 +63,11 @@ impl Logic {
         let query = statement.query_around(keyword);
         // Without its condition a recursive query never ends, on a server that we cannot stop.
         let may_recurse = statement.has_words(0, "WITH RECURSIVE") && statement.depth(keyword) > 0;
-        if may_recurse || statement.has_words(keyword, "WHEN") {
+        // PostgreSQL has a FULL JOIN only on an equality.
+        let may_be_full_join =
+            statement.has_words(keyword, "ON") && statement.contains_words(&query, "FULL");
+        if may_recurse || may_be_full_join || statement.has_words(keyword, "WHEN") {
             Logic::Keep
-        } else if statement.has_words(keyword, "ON") && statement.contains_words(&query, "FULL") {
-            Logic::KeepConnectives
         } else {
             Logic::Free
         }

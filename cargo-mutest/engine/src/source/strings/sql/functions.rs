@@ -20,10 +20,27 @@ pub fn proposals(statement: &Statement) -> Vec<Proposal> {
             continue;
         }
         let call = name..statement.closing(name + 1) + 1;
+        if must_match_its_repetition(statement, &call) {
+            continue;
+        }
         proposals.extend(swap_extreme(statement, &call));
         proposals.extend(drop_coalesce(statement, &call));
     }
     proposals
+}
+
+/// A column must be written as in the GROUP BY, and a sort key as in the SELECT DISTINCT.
+fn must_match_its_repetition(statement: &Statement, call: &Range<usize>) -> bool {
+    let all = statement.all();
+    let is_aggregate = statement.is_one_of(call.start, &["MIN", "MAX"]);
+    let must_match = statement.contains_words(&all, "SELECT DISTINCT")
+        || (statement.contains_words(&all, "GROUP BY") && !is_aggregate);
+    let is_repeated_at = |start: usize| {
+        let mut pairs = call.clone().zip(start..);
+        start != call.start
+            && pairs.all(|(one, other)| statement.token(one) == statement.token(other))
+    };
+    must_match && all.into_iter().any(is_repeated_at)
 }
 
 fn swap_extreme(statement: &Statement, call: &Range<usize>) -> Option<Proposal> {
@@ -95,18 +112,30 @@ fn replace_call(
     mut replacement: Vec<Piece>,
     change: SqlChange,
 ) -> Proposal {
-    if statement.may_be(Dialect::Postgres) && is_unnamed_column(statement, call) {
+    let mut replaced = call.clone();
+    let column = with_cast(statement, call);
+    if statement.may_be(Dialect::Postgres) && is_unnamed_column(statement, &column) {
+        if column != *call {
+            replacement.push(Piece::Kept(statement.bytes(&(call.end..column.end))));
+        }
+        replaced = column;
         let name = statement.text[statement.bytes_of(call.start)].to_lowercase();
         replacement.push(Piece::new(statement.cased(" AS ") + &name));
     }
     Proposal {
         edit: TextEdit {
-            range: statement.bytes(call),
+            range: statement.bytes(&replaced),
             replacement,
         },
         change,
         subject: call.clone(),
     }
+}
+
+/// A call together with a cast such as `::bigint` after it, which keeps the name of the column.
+fn with_cast(statement: &Statement, call: &Range<usize>) -> Range<usize> {
+    let has_cast = *statement.token(call.end) == Token::DoubleColon;
+    call.start..if has_cast { call.end + 2 } else { call.end }
 }
 
 fn is_unnamed_column(statement: &Statement, call: &Range<usize>) -> bool {

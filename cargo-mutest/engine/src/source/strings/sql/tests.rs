@@ -148,6 +148,25 @@ fn a_changed_call_keeps_its_column_name_and_its_parameters() {
 }
 
 #[test]
+fn edits_that_postgresql_would_reject_or_rename_are_left_out_or_named() {
+    let postgres = |sql| edits_in(sql, &[], &[Dialect::Postgres]);
+    for sql in [
+        "SELECT 1 FROM a FULL JOIN b ON a.x = b.x AND b.paid",
+        "SELECT COALESCE(a, 0) FROM t GROUP BY COALESCE(a, 0)",
+    ] {
+        assert_eq!(postgres(sql), [""; 0]);
+    }
+    assert_eq!(
+        postgres("UPDATE t SET due_at = due_at + $1"),
+        ["due_at + $1 => CASE WHEN 1 = 1 THEN due_at ELSE due_at + $1 END"]
+    );
+    assert_eq!(
+        postgres("SELECT COALESCE(SUM(a), 0)::bigint FROM t"),
+        ["COALESCE(SUM(a), 0)::bigint => SUM(a)::bigint AS coalesce"]
+    );
+}
+
+#[test]
 fn assignments_are_neutralised_and_their_arithmetic_changes() {
     assert_eq!(
         edits("UPDATE t SET paid = 1, total = total + :cents, age = now() - born"),

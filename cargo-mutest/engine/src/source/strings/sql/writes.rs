@@ -1,11 +1,14 @@
 //! Edits of what a statement writes: the assignments of a SET, and what a conflict does.
 
 use super::statement::Statement;
-use super::{Proposal, SqlChange};
+use super::{Dialect, Proposal, SqlChange};
 use crate::source::strings::edit::{Piece, TextEdit};
 use sqlparser::dialect::Precedence;
 use sqlparser::tokenizer::Token;
 use std::ops::Range;
+
+/// The words that suggest a point in time, as parts of a name.
+const WORDS_OF_TIME: &str = "now at time timestamp date until deadline expires expiry";
 
 pub fn proposals(statement: &Statement) -> Vec<Proposal> {
     let mut proposals = Vec::new();
@@ -156,7 +159,7 @@ fn swap_arithmetic(statement: &Statement, assignment: &Assignment) -> Vec<Propos
     let mut proposals = Vec::new();
     for index in statement.outermost(&assignment.value).into_iter().skip(1) {
         let opposite = match statement.token(index) {
-            Token::Plus => "-",
+            Token::Plus if !may_add_interval(statement, assignment, index) => "-",
             Token::Minus if may_add(statement, assignment, index) => "+",
             // A number cannot be divided by an interval.
             Token::Mul if !has_interval => "/",
@@ -170,6 +173,16 @@ fn swap_arithmetic(statement: &Statement, assignment: &Assignment) -> Vec<Propos
         });
     }
     proposals
+}
+
+/// In `expires_at + $1`, PostgreSQL takes the parameter for an interval, but after a `-` or by
+/// itself for a point in time. Only the words before it suggest the type.
+fn may_add_interval(statement: &Statement, assignment: &Assignment, plus: usize) -> bool {
+    let before = statement.text[statement.bytes(&(assignment.column.start..plus))].to_lowercase();
+    let mut words = before.split(|letter: char| !letter.is_alphabetic());
+    statement.may_be(Dialect::Postgres)
+        && matches!(statement.token(plus + 1), Token::Placeholder(_))
+        && words.any(|word| WORDS_OF_TIME.split(' ').any(|known| known == word))
 }
 
 /// Two points in time can be subtracted but not added, and `-` also removes a key from JSON. So
@@ -201,6 +214,7 @@ fn overwrite(statement: &Statement, assignment: &Assignment) -> Option<Proposal>
         .find(|&index| *statement.token(index) == Token::Plus)?;
     // An interval is added to a point in time, and cannot take its place.
     let may_be_time = statement.contains_words(value, "INTERVAL")
+        || may_add_interval(statement, assignment, plus)
         || value
             .clone()
             .any(|index| matches!(statement.token(index), Token::DoubleColon | Token::LParen));
