@@ -4,7 +4,7 @@ use crate::support::{Project, text};
 
 /// The tests compare the statements' text, so that they need no database.
 const STORE: &str = r#"
-pub fn sessions() -> &'static str { include_str!("../sql/sessions.sql") }
+pub fn sessions() -> bool { include_str!("../sql/sessions.sql").contains("token = ?1\r\n  AND") }
 pub fn page(table: &str) -> String { format!("SELECT a FROM {table} \
     LIMIT 50") }
 pub fn broken() -> &'static str { "SELECT a FROM t WHERE" }
@@ -13,13 +13,13 @@ pub fn close_shared() -> &'static str { "DELETE FROM shared WHERE old" }
 
 #[test]
 fn reads() {
-    assert!(sessions().contains("WHERE token = ?1\r\n  AND"));
+    assert!(sessions());
     assert!(page("t").ends_with("FROM t LIMIT 50"));
 }
 
 #[test]
 fn own_data() {
-    assert!(close_own().starts_with("DELETE"));
+    std::fs::write(std::env::temp_dir().join("own"), close_own()).unwrap();
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn statements_are_tried_wherever_they_stand_and_outside_data_only_if_it_is_dispo
     let report = project.run("--file src --operator sql");
     report
         .has("sessions", "`token = ?1`", "Killed", "")
-        .has("page", "`51`", "Killed", "")
+        .has("page", "one more row than `LIMIT 50`", "Killed", "")
         .has("close_own", "`old`", "Survived", "")
         .has("close_shared", "`old`", "Ignored", "`shared_data` reaches");
     let revoked = report.mutant("sessions", "condition `revoked = 0`");

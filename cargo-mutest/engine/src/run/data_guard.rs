@@ -103,8 +103,18 @@ impl Tests<'_> {
             return None;
         }
         let name = &entry.name;
-        let keeps_to_own_files = entry.access == Some(Access::NONE);
-        (!keeps_to_own_files).then(|| format!("`{name}` reaches beyond its own process"))
+        let Some(access) = entry.access else {
+            return Some(format!("mutest cannot see which data `{name}` uses"));
+        };
+        if access.sockets {
+            Some(format!("`{name}` opens a socket"))
+        } else if access != Access::NONE {
+            Some(format!(
+                "`{name}` reaches beyond the project's copy and its temporary folder"
+            ))
+        } else {
+            None
+        }
     }
 }
 

@@ -157,6 +157,10 @@ impl<'a> PlainCopy<'a> {
         for (entry, content) in sqlx::entries_for_edit(self.project, path, text) {
             self.workspace.put(&entry, content)?;
         }
+        // Cargo is not told of the file that `sqlx::query_file_scalar!` reads.
+        if !path.ends_with(".rs") {
+            self.workspace.touch_rust_files_with("query_file")?;
+        }
         self.workspace.put(path, text.to_owned())
     }
 

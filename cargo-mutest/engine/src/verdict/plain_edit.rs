@@ -41,7 +41,7 @@ impl Edit<'_> {
             Code::Original => self.original,
             Code::Mutated => self.mutated,
         };
-        copy.workspace.put(self.path, text.to_owned())?;
+        copy.put_edit(self.path, text)?;
         Ok(text)
     }
 

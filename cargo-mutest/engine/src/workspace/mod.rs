@@ -143,6 +143,22 @@ impl Workspace {
         Ok(())
     }
 
+    /// Writes each Rust file anew that has this word in it, so that cargo compiles it again.
+    pub fn touch_rust_files_with(&mut self, word: &str) -> Result<()> {
+        let mut touched = Vec::new();
+        for (path, entry) in &self.entries {
+            let is_rust = path.extension().is_some_and(|extension| extension == "rs");
+            let has_word = |text: String| text.contains(word);
+            if is_rust && files::read(&self.mirror.copy_of(path)).is_ok_and(has_word) {
+                touched.push((path.clone(), entry.origin.clone()));
+            }
+        }
+        for (path, origin) in touched {
+            self.write_entry(path, origin)?;
+        }
+        Ok(())
+    }
+
     /// Takes what a build has added or changed as part of the copy, and from then on notices every
     /// change.
     pub fn keep_build_outputs(&mut self) -> Result<()> {

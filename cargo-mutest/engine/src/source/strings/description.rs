@@ -20,6 +20,7 @@ pub fn describe(
         Sql(SqlChange::AlwaysTrue | SqlChange::AlwaysFalse) => "drop the condition",
         Sql(SqlChange::FlipSortKey) => "reverse the sort key",
         Sql(SqlChange::DropSortKey) => "drop the sort key",
+        Sql(SqlChange::Limit) => "allow one more row than",
         Sql(SqlChange::KeepColumn) => "drop the assignment",
         Sql(SqlChange::IgnoreConflict) => "keep the old row in place of",
         Regex(RegexChange::DropStartAnchor | RegexChange::DropEndAnchor) => "drop the anchor",
