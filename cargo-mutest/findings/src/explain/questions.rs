@@ -90,7 +90,9 @@ pub fn advice(question: &Question, mutant: &Mutant) -> String {
         Question::Unnamed(variant) => format!("{test_with} `{variant}`"),
         Question::Part => format!("{test_with} a value that fits `{whole}` in all but `{left}`"),
         Question::Failure => {
-            format!("{test_with} input for which `{left}` fails or gives nothing, unless it cannot")
+            format!(
+                "{test_with} input for which `{left}` fails or gives nothing, unless it cannot, and assert on the exact outcome"
+            )
         }
         Question::FailedItem => {
             format!("{test_with} one bad item among good ones, and assert that the whole fails")

@@ -222,7 +222,7 @@ fn has_word(code: &impl ToTokens, wanted: &[&str]) -> bool {
 
 /// Whether the code itself decides to fail, as in `users.get(id).ok_or(Unknown)`.
 fn is_own_refusal(call: &Expr) -> bool {
-    matches!(call, Expr::MethodCall(call) if call.method == "ok_or" || call.method == "ok_or_else")
+    matches!(call, Expr::MethodCall(call) if ["ok_or", "ok_or_else", "or"].iter().any(|name| call.method == name))
 }
 
 /// The call without the `?`, the `.await` and the conversions of its error that follow it.

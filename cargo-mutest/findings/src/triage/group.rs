@@ -118,13 +118,7 @@ impl FileFacts<'_> {
             }
             _ if gap.propagation == Some(Propagation::Reached) => vec![cause],
             _ if mutant.status == Status::NoCoverage => {
-                let unit = member.site.unit().map(|node| node.part);
-                let mut needs = vec![cause];
-                if let Some(Part::Arm(arm)) = unit {
-                    needs.push(need_of_arm(arm, &member.site));
-                }
-                needs.extend(need_of_failure(mutant, &member.site));
-                needs
+                needs_of_unreached(mutant, &member.site, cause)
             }
             // The cause of such a mutant names only its line or its function.
             _ if is_unchecked => self.needs_by_place(mutant, &member.site),
@@ -170,6 +164,18 @@ impl FileFacts<'_> {
         let around = deletions.find(|deletion| contains(&deletion.site.range, &site.range))?;
         Some(around.site.range.clone())
     }
+}
+
+/// Code that no test runs also belongs with the condition, the arm or the call that leads to it.
+fn needs_of_unreached(mutant: &MutantResult, site: &Site<'_>, cause: Need) -> Vec<Need> {
+    let mut needs = vec![cause];
+    if let Some(condition) = Condition::around(mutant, site) {
+        needs.push(need_of_clause(condition.whole, condition.clause));
+    } else if let Some(Part::Arm(arm)) = site.unit().map(|node| node.part) {
+        needs.push(need_of_arm(arm, site));
+    }
+    needs.extend(need_of_failure(mutant, site));
+    needs
 }
 
 fn need_of_site(mutant: &MutantResult, site: &Site<'_>) -> Option<Need> {

@@ -68,7 +68,14 @@ pub fn failing_call<'a>(mutant: &MutantResult, site: &Site<'a>) -> Option<&'a Ex
     if mutant.mutator_name == "failure" {
         return site.expressions().next().or(site.statement_expression());
     }
-    argument_of(site, &ERROR_CALLS)
+    let error = argument_of(site, &ERROR_CALLS)?;
+    // In `.or(Err(Malformed))`, it is the receiver that may fail.
+    let fallback = argument_of(site, &["or", "or_else", "unwrap_or"]);
+    Some(
+        fallback
+            .filter(|_| is_call_of(error, &["Err"]))
+            .unwrap_or(error),
+    )
 }
 
 /// The call of one of these names that has the mutant among its arguments.
@@ -318,8 +325,21 @@ impl Judge<'_> {
         let is_position = around.any(|expr| matches!(expr, Expr::Index(_) | Expr::Range(_)))
             || argument_of(self.site, &POSITION_CALLS).is_some();
         let is_constant = self.site.function().is_none();
+        if is_constant && changes_number && self.is_constant_a_limit() {
+            return Some(Harm::MovesLimit);
+        }
         let is_amount = !is_position && (is_constant || flow::leaves_function(self.site));
         (changes_number && is_amount).then_some(Harm::ChangesAmount)
+    }
+
+    /// Whether the file has the mutant's constant on the right of `<` or its like.
+    fn is_constant_a_limit(&self) -> bool {
+        let source = self.site.source;
+        let mut uses = source.match_indices(&self.mutant.function);
+        uses.any(|(offset, _)| {
+            let sign = source[..offset].split_whitespace().next_back();
+            matches!(sign, Some("<" | "<=" | ">" | ">="))
+        })
     }
 }
 

@@ -155,6 +155,14 @@ fn an_amount_counts_if_it_is_returned_and_labels_and_capacities_come_last() {
 }
 
 #[test]
+fn a_constant_that_is_compared_with_is_a_limit() {
+    let source = "const f: u8 = 5; fn g(a: u8) -> bool { a >= f }";
+    assert_harms(source, &[("literal: 5 => 6", Harm::MovesLimit)]);
+    let source = "const f: u8 = 5; fn g(a: u8) -> u8 { a * f }";
+    assert_harms(source, &[("literal: 5 => 6", Harm::ChangesAmount)]);
+}
+
+#[test]
 fn a_shortcut_is_one_only_once_a_test_has_passed_by_the_long_way() {
     let source = "fn f(a: u8, b: u8) -> u8 { if b == 0 { return a; } a + b }";
     let mut mutant = survivor(source, "condition: b == 0 => false");
