@@ -296,6 +296,11 @@ impl<'a> Call<'a> {
 
     /// Checks a change to an entry of a folder. If that entry is a link, it is not followed.
     fn check_entry(&self, path: &Path) -> Checked {
+        // `mv file .` first tries to rename to `.`, which is bound to fail. `Path` ignores a last
+        // dot, and would take the link in `/proc` for the entry.
+        if path.as_os_str().as_bytes().ends_with(b"/.") {
+            return Ok(());
+        }
         let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
         match (folder, path.file_name()) {
             (Some(folder), Some(name)) => self.check_place(folder.join(name)),
