@@ -5,6 +5,7 @@
 
 use super::lookalikes;
 use super::Walker;
+use crate::instrument::operators::macros::is_named_in;
 use crate::instrument::syntax::{self, bare};
 use mutest_protocol::declarations::Type;
 use syn::{Block, Expr, ExprCall, ExprIf, ExprMethodCall, Stmt};
@@ -16,12 +17,18 @@ const METRIC_TYPES: [&str; 3] = ["Counter", "Gauge", "Histogram"];
 const METRIC_METHODS: [&str; 5] = ["increment", "decrement", "absolute", "set", "record"];
 
 impl Walker<'_> {
+    /// A macro that the setting `expression-macros` names is never taken for logging.
+    fn is_logging_macro(&self, call: &syn::Macro) -> bool {
+        syntax::is_logging_macro(&call.path, self.types.declared)
+            && !is_named_in(&self.plan.expression_macros, &call.path)
+    }
+
     /// Whether the expression logs, or makes or uses a span or a metric.
     pub(super) fn is_logging(&self, expr: &Expr) -> bool {
         match bare(expr) {
             // `dbg!` gives its argument, and what is done with that is ordinary code.
             Expr::Macro(call) if syntax::last_name(&call.mac.path) == "dbg" => false,
-            Expr::Macro(call) => syntax::is_logging_macro(&call.mac.path, self.types.declared),
+            Expr::Macro(call) => self.is_logging_macro(&call.mac),
             Expr::Path(name) => {
                 let variable = self.types.variable(&name.path);
                 variable.is_some_and(|variable| variable.is_for_logging)
@@ -92,10 +99,8 @@ impl Walker<'_> {
 
     pub(super) fn is_logging_statement(&self, statement: &Stmt) -> bool {
         match statement {
-            Stmt::Macro(call) => syntax::is_logging_macro(&call.mac.path, self.types.declared),
-            Stmt::Expr(Expr::Macro(call), _) => {
-                syntax::is_logging_macro(&call.mac.path, self.types.declared)
-            }
+            Stmt::Macro(call) => self.is_logging_macro(&call.mac),
+            Stmt::Expr(Expr::Macro(call), _) => self.is_logging_macro(&call.mac),
             Stmt::Expr(Expr::If(branch), _) => {
                 syntax::makes_no_call(&branch.cond) && self.only_chooses_logging(branch)
             }
