@@ -184,7 +184,11 @@ fn a_save_during_a_run_restarts_it() {
 
 #[test]
 fn review_takes_a_test_accepts_edits_and_skips() {
-    let more = "pub fn one(a: u8) -> bool { a > 1 }\npub fn two(a: u8) -> bool { a > 2 }\n";
+    // All three findings do the same harm, so they come in the order of the source.
+    let more = "pub fn one(a: u8) -> bool { a >= 5 }
+pub fn two(a: u8) -> bool { a >= 6 }
+#[test] fn both() { assert!(one(9) && two(9) && !one(0) && !two(0)); }
+";
     let project = Project::library(&format!("{ADULT}{more}"));
     let report = project.run("--file src --operator comparison");
     project
@@ -233,12 +237,12 @@ fn review_takes_a_test_accepts_edits_and_skips() {
     let after = project.run("--file src --operator comparison");
     after.has("is_adult", "`>=` with `>`", "Killed", "").has(
         "one",
-        "with `<=`",
+        "`>=` with `>`",
         "Ignored",
         "only \"é\" uses it",
     );
     assert_eq!(
-        text(after.mutant("two", "with `<=`"), "status"),
-        "NoCoverage"
+        text(after.mutant("two", "`>=` with `>`"), "status"),
+        "Survived"
     );
 }
