@@ -275,7 +275,8 @@ fn a_store_of_version_1_opens_a_newer_one_is_refused_and_a_damaged_one_is_made_a
 
 #[test]
 fn a_whole_run_that_tried_no_mutant_meets_no_minimum() {
-    let project = Project::library("pub const LIMIT: u32 = 3;");
+    // The length of an array is no place for a switch, so only a rebuild could try this constant.
+    let project = Project::library("pub const LIMIT: usize = 3; pub type Row = [u8; LIMIT];");
     project.mutest("--file src").exits(0);
     project
         .mutest("--file src --min-score 90")

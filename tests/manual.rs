@@ -128,7 +128,7 @@ fn the_reference_names_every_flag() {
         page("docs/reference.md"),
     );
     let flags = help
-        .split([' ', '\n', ','])
+        .split([' ', '\n', ',', ']'])
         .filter(|word| word.starts_with("--") && !["--", "--help", "--version"].contains(word));
     assert_eq!(
         flags

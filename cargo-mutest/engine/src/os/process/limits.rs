@@ -18,8 +18,9 @@ const LEAST_TIME_FACTOR: u32 = 2;
 /// A mutant gets this memory, plus [`MEMORY_FACTOR`] times that of the unmutated run.
 const BASE_MEMORY: u64 = 512 * MEBIBYTE;
 const MEMORY_FACTOR: u64 = 4;
-/// However low the user's limit is, a mutant gets this many times the unmutated memory.
-const LEAST_MEMORY_FACTOR: u64 = 2;
+/// However low the user's limit is, a mutant gets this percentage of the unmutated peak. Linux
+/// counts the runner's own memory into a new child's peak, so more room would override small limits.
+const LEAST_MEMORY_PERCENT: u64 = 150;
 /// The memory that the compilers get in a whole run of cargo.
 const COMPILER_MEMORY: u64 = 1024 * MEBIBYTE;
 /// The memory that a mutant gets when the user runs it by hand.
@@ -95,7 +96,7 @@ impl Limits<'_> {
         let memory = match mebibytes {
             Some(mebibytes) => {
                 let asked_for = mebibytes.saturating_mul(MEBIBYTE);
-                asked_for.max(LEAST_MEMORY_FACTOR * cost.memory)
+                asked_for.max(cost.memory * LEAST_MEMORY_PERCENT / 100)
             }
             None => BASE_MEMORY + MEMORY_FACTOR * cost.memory,
         };
@@ -156,7 +157,7 @@ mod tests {
         let low = Limits::around(cost, Some(1.0), Some(64));
         assert_eq!(low.cpu, Duration::from_secs(6));
         assert_eq!(low.blocked, Duration::from_secs(8));
-        assert_eq!(low.memory, 200 * MEBIBYTE);
+        assert_eq!(low.memory, 150 * MEBIBYTE);
 
         let high = Limits::around(cost, Some(9.0), Some(300));
         assert_eq!(high.cpu, Duration::from_secs(9));

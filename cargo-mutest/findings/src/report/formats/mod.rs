@@ -4,6 +4,7 @@
 //! add the constant to one of the two lists below.
 //!
 //! - A [`FileFormat`] is written to the output folder after each run. `json.rs` is the smallest.
+//!   Its file also needs an entry in the engine's `project::output`.
 //! - A [`MessageFormat`] is printed when `--message-format` names it. `short.rs` is the smallest.
 //!
 //! Most formats loop over [`findings`](super::findings::findings), take their words from
