@@ -56,13 +56,13 @@ pub const CONSTANT: &str = "constant";
 /// The family for the attributes of serde, validator and garde.
 pub const ATTRIBUTE: &str = "attribute";
 
-/// How many families the first release had.
-const FIRST_RELEASE_FAMILIES: usize = 30;
+/// How many families release `7e9e38b` had. They come first in [`OPERATORS`].
+const EARLY_FAMILIES: usize = 30;
 
-/// Whether the first release had this family. A project may have pinned those families, so they
+/// Whether release `7e9e38b` had this family. A project may have pinned those families, so they
 /// never try a mutant that they did not try then.
-pub fn is_from_first_release(family: &str) -> bool {
-    OPERATORS[..FIRST_RELEASE_FAMILIES].contains(&family)
+pub fn is_early_family(family: &str) -> bool {
+    OPERATORS[..EARLY_FAMILIES].contains(&family)
 }
 
 /// The family that undoes the hunks of a diff. It is off unless asked for, and so it is not among

@@ -247,7 +247,7 @@ fn has_arithmetic_probe(unit: &Unit, node: usize) -> bool {
 /// Whether a mutant in the value of a constant is left to the constant's handle, and not to a rebuild.
 fn is_for_handle(unit: &Unit, mutant: &Proposal, plan: &Plan, state: BuildState) -> bool {
     let is_asked_for =
-        asks_for(plan, CONSTANT) || !operators::is_from_first_release(mutant.change.operator);
+        asks_for(plan, CONSTANT) || !operators::is_early_family(mutant.change.operator);
     unit.may_be_handle && is_asked_for && (state.is_built() || state == BuildState::Invalid)
 }
 
@@ -259,9 +259,7 @@ fn asks_for(plan: &Plan, family: &str) -> bool {
 fn asks_for_operator(unit: &Unit, operator: &str, plan: &Plan) -> bool {
     match unit.membership {
         Membership::None => asks_for(plan, operator),
-        Membership::ByName if operators::is_from_first_release(operator) => {
-            asks_for(plan, CONSTANT)
-        }
+        Membership::ByName if operators::is_early_family(operator) => asks_for(plan, CONSTANT),
         Membership::ByName | Membership::Direct => {
             asks_for(plan, operator) || asks_for(plan, CONSTANT)
         }

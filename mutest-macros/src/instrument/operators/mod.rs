@@ -3,11 +3,7 @@
 //! A *classic* operator goes by syntax alone. A *speculative* one also goes by names and written
 //! types, which may mislead it, so its mutants are left out of the report if they do not compile.
 //!
-//! # Adding an operator
-//!
-//! 1. Copy `assignment.rs`, which is a small one: a `NAME`, a function `changes`, and its tests.
-//! 2. Declare the module below, and add its `changes` at the end of [`SPECULATIVE`].
-//! 3. Add its name to `mutest_protocol::operators`, so that users can select it and skip it.
+//! docs/design.md has the steps for adding an operator.
 //!
 //! The two lists hold the operators for expressions. The walker calls the public modules itself,
 //! where it meets a body, a statement, a condition, an arm, a pattern or a format string.
@@ -55,7 +51,7 @@ pub use context::{operand_name, ComparisonOperand, Context, Place, Role};
 
 use crate::instrument::change::Change;
 use crate::instrument::syntax;
-use mutest_protocol::operators::{changes_strings, CONSTANT};
+use mutest_protocol::operators::{is_early_family, OPERATORS};
 use syn::Expr;
 
 /// Proposes changes to one expression. The walker asks again for each expression inside it.
@@ -99,7 +95,7 @@ const SPECULATIVE: &[Operator] = &[
 /// Whether the mutants of this family come after all others in their function. They then take no
 /// edit and no room from another family, whose mutants so are the same with and without them.
 pub fn comes_last(family: &str) -> bool {
-    [macros::NAME, wiring::NAME, state::NAME, CONSTANT].contains(&family) || changes_strings(family)
+    OPERATORS.contains(&family) && !is_early_family(family)
 }
 
 /// The changes that the classic operators make to an expression.

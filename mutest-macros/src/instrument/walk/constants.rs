@@ -88,7 +88,7 @@ impl Walker<'_> {
         }
         let in_long_table = self.around.in_long_table;
         let is_new = in_long_table || (self.unit.is_constant && change.is_speculative());
-        if !is_new || !operators::is_from_first_release(change.operator) {
+        if !is_new || !operators::is_early_family(change.operator) {
             return Some(change);
         }
         // Of the speculative families, only this one asks something new about a fixed value.

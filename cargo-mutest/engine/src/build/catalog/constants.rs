@@ -12,7 +12,7 @@ pub fn complete(mutant: &mut Mutant, edit: &Edit<'_>, source: &Source) {
     let entry = edit.entries[0];
     // The id follows from the operator that made the edit, and so stays the same if the constant's
     // whole file is opted in later.
-    if entry.function.is_opted_in_by_name && operators::is_from_first_release(&mutant.operator) {
+    if entry.function.is_opted_in_by_name && operators::is_early_family(&mutant.operator) {
         mutant.operator = CONSTANT.to_owned();
     }
     let is_in_value = edit.definition.is_some_and(|around| around.is_constant);

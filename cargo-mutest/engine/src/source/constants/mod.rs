@@ -71,7 +71,7 @@ pub struct Meaning {
 /// Whether some selected family has mutants in constants that the first release did not try.
 pub fn are_wanted(project: &Project) -> bool {
     let mut families = project.settings.operators.iter();
-    families.any(|name| name != ATTRIBUTE && !operators::is_from_first_release(name))
+    families.any(|name| name != ATTRIBUTE && !operators::is_early_family(name))
 }
 
 /// Gives a source that is not annotated yet its opted-in constants, and has our attribute put on them.

@@ -69,10 +69,7 @@ impl Index {
     ) -> Index {
         let mut index = Index::default();
         let families = &project.settings.operators;
-        if families
-            .iter()
-            .all(|name| operators::is_from_first_release(name))
-        {
+        if families.iter().all(|name| operators::is_early_family(name)) {
             return index;
         }
         let dependants = modules::walk(project, &dependants(project, packages, named_files));
