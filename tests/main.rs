@@ -31,6 +31,7 @@ mod operators;
 mod outputs;
 mod postgres;
 mod property;
+mod released;
 mod remembered;
 mod reverts;
 mod selection;

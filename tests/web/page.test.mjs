@@ -275,9 +275,9 @@ pageTest("the overview names what no test calls, and sorts by any column", "", a
   assert.ok(neverCalled.includes("untested") && !neverCalled.includes("is_adult"));
   const table = page.getByLabel("By file");
   const files = () => table.locator("th[scope=row]").allTextContents();
-  await table.getByRole("button", { name: "Score" }).click();
+  await table.getByRole("button", { name: "Score", exact: true }).click();
   assert.deepEqual(await files(), ["src/lib.rs", ODD_PATH]);
-  await table.getByRole("button", { name: "Score" }).click();
+  await table.getByRole("button", { name: "Score", exact: true }).click();
   assert.deepEqual(await files(), [ODD_PATH, "src/lib.rs"]);
 });
 

@@ -90,7 +90,7 @@ impl Finder<'_> {
                 let Some(plan) = this.enter_if_planned(name).and(this.plan(name.span())) else {
                     return;
                 };
-                // The first release left this macro as written, even where it was opted in.
+                // Release `7e9e38b` left this macro as written, even where it was opted in.
                 this.scope.membership = Membership::ByName;
                 let value = &item.expr;
                 let source = Source {

@@ -76,7 +76,7 @@ impl Walker<'_> {
 
     /// The change under the name of the family that it belongs to here, or `None` if it is not made.
     ///
-    /// The first release made no mutant in a long table, and no speculative one at compile time.
+    /// Release `7e9e38b` made no mutant in a long table, and no speculative one at compile time.
     /// Those that are made there now must not appear under its names.
     pub(super) fn in_its_family(&self, mut change: Change, node: usize) -> Option<Change> {
         let is_skipped = |family: &str| {

@@ -68,7 +68,7 @@ pub struct Meaning {
     pub is_static: bool,
 }
 
-/// Whether some selected family has mutants in constants that the first release did not try.
+/// Whether some selected family has mutants in constants that release `7e9e38b` did not try.
 pub fn are_wanted(project: &Project) -> bool {
     let mut families = project.settings.operators.iter();
     families.any(|name| name != ATTRIBUTE && !operators::is_early_family(name))
