@@ -1,4 +1,4 @@
-//! The families that guess from declarations. The manual's tests cover each one's edits.
+//! The speculative families, which work from declarations. The manual's tests cover each one's edits.
 
 use crate::support::{Project, text};
 
@@ -85,7 +85,7 @@ fn each_missing_test_has_a_survivor_that_says_what_is_missing() {
 }
 
 #[test]
-fn classic_names_the_first_thirteen_families_whose_ids_no_guess_disturbs() {
+fn classic_names_the_first_thirteen_families_whose_ids_no_other_family_disturbs() {
     let project = Project::named("business");
     let (all, classic) = (
         project.list("--file src/lib.rs"),
@@ -103,7 +103,7 @@ fn classic_names_the_first_thirteen_families_whose_ids_no_guess_disturbs() {
 }
 
 #[test]
-fn a_wrong_guess_is_left_out_and_a_new_variant_is_guessed_anew() {
+fn a_speculative_mutant_that_does_not_compile_is_left_out_and_a_new_variant_is_seen() {
     let code = "mod hidden { pub struct Pair { pub shown: u8, secret: u8 } }
         pub fn read(pair: &hidden::Pair) -> u8 { pair.shown }
         pub fn tier() -> model::Tier { model::Tier::Gold }
