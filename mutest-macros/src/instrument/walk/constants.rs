@@ -20,16 +20,34 @@ const LONGEST_SHORT_TABLE: usize = 16;
 /// checksums is, and each of its mutants would need a copy of it.
 const LONGEST_TABLE_IN_CONSTANT: usize = 200;
 
+/// The same for a table of bare numbers or characters, which is probably indexed by a byte. Most of
+/// its entries are filler, so their mutants would decide the score and reveal nothing.
+const LONGEST_TABLE_OF_SCALARS: usize = 32;
+
 pub(super) type Rows = Punctuated<Expr, Token![,]>;
 
 fn is_long(rows: &Rows) -> bool {
     rows.len() > LONGEST_SHORT_TABLE && rows.iter().all(syntax::looks_constant)
 }
 
+/// Whether a row is one literal other than a string, such as `7`, `-1` or `b'a'`.
+fn is_scalar(row: &Expr) -> bool {
+    match row {
+        Expr::Lit(literal) => !matches!(literal.lit, syn::Lit::Str(_)),
+        Expr::Unary(negation) => is_scalar(&negation.expr),
+        _ => false,
+    }
+}
+
 impl Walker<'_> {
     /// Whether an array with these elements is left as written.
     pub(super) fn is_ignored_table(&self, rows: &Rows) -> bool {
-        is_long(rows) && (!self.is_in_constant || rows.len() > LONGEST_TABLE_IN_CONSTANT)
+        let longest = if rows.iter().all(is_scalar) {
+            LONGEST_TABLE_OF_SCALARS
+        } else {
+            LONGEST_TABLE_IN_CONSTANT
+        };
+        is_long(rows) && (!self.is_in_constant || rows.len() > longest)
     }
 
     /// Runs `visit` on the elements of an array or a `vec!`. In a constant they are the rows of a
@@ -137,6 +155,15 @@ mod tests {
         assert!(edits("constant", &format!("fn f() {{ g([{rows}]); }}")).is_empty());
         let generated = format!("const T: &[u8] = &[{}];", "7, ".repeat(256));
         assert!(edits("constant", &generated).is_empty());
+    }
+
+    #[test]
+    fn a_table_of_bare_numbers_is_left_sooner_than_one_of_records() {
+        let table = |row: &str, count| format!("const T: &[Row] = &[{}];", row.repeat(count));
+        assert!(!edits("constant", &table("-1, ", 32)).is_empty());
+        assert!(edits("constant", &table("-1, ", 33)).is_empty());
+        assert!(!edits("constant", &table("(\"DE\", 19), ", 33)).is_empty());
+        assert!(edits("constant", &table("(\"DE\", 19), ", 201)).is_empty());
     }
 
     #[test]
