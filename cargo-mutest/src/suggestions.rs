@@ -7,12 +7,16 @@ use mutest_findings::report::{Insertion, Report, SuggestedTest};
 use mutest_suggest::stored::{self, Suggestion, Suggestions};
 use std::collections::HashMap;
 
-/// Gives each undetected mutant the first stored suggestion that kills it.
+/// Gives each undetected mutant the first stored suggestion that kills it. Tests that were proven
+/// on older code are not offered.
 pub fn attach(report: &mut Report, project: &Project) {
     let stored = Suggestions::load(&project.output).unwrap_or_else(|error| {
         console::warn(&format!("{error:#}"));
         Suggestions::default()
     });
+    if stored.suggestions.is_empty() || stored.is_outdated(project) {
+        return;
+    }
     let mut test_by_id = HashMap::new();
     for suggestion in &stored.suggestions {
         let Some(test) = test_to_offer(suggestion, project) else {

@@ -170,12 +170,13 @@ impl<'a> Review<'a> {
         let stored = Suggestions::load(&self.project.output)?;
         let test = stored
             .suggestions
-            .into_iter()
+            .iter()
             .find(|test| test.name == shown.name && test.kills.contains(&lead.id))
             .context("the suggested tests have changed; start the review again")?;
-        test.apply(&self.project.root)?;
-        console::step("Added", &format!("`{}` to {}", test.name, test.file));
-        Ok(Decision::TookTest { kills: test.kills })
+        stored.apply(std::slice::from_ref(test), self.project)?;
+        console::step("Added", &format!("{} to {}", test.title(), test.file));
+        let kills = test.kills.clone();
+        Ok(Decision::TookTest { kills })
     }
 
     fn accept(&self, report: &Report, finding: &Finding<'_>, reason: &str) -> Result<Decision> {

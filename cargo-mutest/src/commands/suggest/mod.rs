@@ -47,6 +47,7 @@ pub fn command(mut options: Options, arguments: &SuggestArgs) -> Result<Exit> {
         is_sandboxed: !arguments.no_sandbox,
     };
     let search = search_or_reuse(&project, &report, &request)?;
+    search.found.ensure_current(&project)?;
     search.found.save(&project.output)?;
 
     let delivery = if arguments.write {
@@ -54,7 +55,7 @@ pub fn command(mut options: Options, arguments: &SuggestArgs) -> Result<Exit> {
     } else {
         Delivery::Patch
     };
-    output::deliver(&search.found, &report, &project.root, delivery)?;
+    output::deliver(&search.found, &report, &project, delivery)?;
     output::summarise(&search.found, request.ids.len(), delivery);
     Ok(search.exit)
 }
@@ -96,6 +97,7 @@ fn search_or_reuse(project: &Project, report: &Report, request: &Request) -> Res
     if !project.options.running.fresh
         && let Ok(stored) = Suggestions::load(&project.output)
         && stored.search == digest
+        && stored.ensure_current(project).is_ok()
     {
         console::step(
             "Reusing",
@@ -106,7 +108,7 @@ fn search_or_reuse(project: &Project, report: &Report, request: &Request) -> Res
             exit: Exit::Success,
         });
     }
-    let mut found = Suggestions::new(digest);
+    let mut found = Suggestions::new(digest, project);
     let completion = mutest_suggest::suggest(project, report, request, &mut found)?;
     if completion == Completion::Interrupted {
         // Without its digest, the unfinished search will not be reused.

@@ -3,12 +3,11 @@
 use crate::console;
 use anyhow::Result;
 use mutest_engine::model::text::count;
-use mutest_engine::os::files;
+use mutest_engine::project::Project;
 use mutest_findings::escape;
 use mutest_findings::report::{Located, Report};
-use mutest_suggest::stored::{Insertion, Suggestion, Suggestions};
+use mutest_suggest::stored::{self, Addition, Suggestions};
 use similar::TextDiff;
-use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -25,21 +24,17 @@ pub enum Delivery {
     Files,
 }
 
-/// Prints the question that each test raises, and prints or writes the tests.
+/// Prints the panics and the question that each test raises, and prints or writes the tests.
 pub fn deliver(
     found: &Suggestions,
     report: &Report,
-    root: &Path,
+    project: &Project,
     delivery: Delivery,
 ) -> Result<()> {
-    let mut text = questions(found, report);
+    let mut text = panics(found) + &questions(found, report);
     match delivery {
-        Delivery::Patch => text += &patch(found, root)?,
-        Delivery::Files => {
-            for suggestion in in_order_of_insertion(found) {
-                suggestion.apply(root)?;
-            }
-        }
+        Delivery::Patch => text += &patch(found, &project.root)?,
+        Delivery::Files => found.apply(&found.suggestions, project)?,
     }
     // A patch must keep every byte of its context. On a terminal, it is only for reading.
     if io::stdout().is_terminal() {
@@ -49,9 +44,25 @@ pub fn deliver(
     }
 }
 
-/// Each test is inserted right after the test that it came from, so the last goes in first.
-fn in_order_of_insertion(found: &Suggestions) -> impl Iterator<Item = &Suggestion> {
-    found.suggestions.iter().rev()
+/// The panics as comments, each with the test that reproduces it.
+fn panics(found: &Suggestions) -> String {
+    let mut out = String::new();
+    for panic in &found.panics {
+        let location = &panic.location;
+        out += &comment(&format!(
+            "Possible bug: a panic at {location}: {}",
+            panic.message
+        ));
+        out += &comment(&format!(
+            "This test for {} reproduces it. It fails, so it is never added:",
+            panic.file
+        ));
+        for line in panic.code.lines() {
+            out += &comment(&format!("    {}", line.replace('\t', "    ")));
+        }
+        out += &comment("");
+    }
+    out
 }
 
 /// The questions as comments above the patch, which `git apply` and `patch` skip.
@@ -61,8 +72,12 @@ fn questions(found: &Suggestions, report: &Report) -> String {
     }
     let mut out = comment("Each test pins what the code does today, which may be the bug.");
     for suggestion in &found.suggestions {
+        let label = match suggestion.addition {
+            Addition::Test => suggestion.name.clone(),
+            _ => suggestion.title(),
+        };
         out += &comment("");
-        out += &comment(&format!("{}: {}", suggestion.name, suggestion.question));
+        out += &comment(&format!("{label}: {}", suggestion.question));
         for id in &suggestion.kills {
             if let Ok(Located { path, mutant }) = report.find(id) {
                 let line = mutant.location.start.line;
@@ -82,21 +97,9 @@ fn comment(text: &str) -> String {
 }
 
 fn patch(found: &Suggestions, root: &Path) -> Result<String> {
-    let paths: BTreeSet<&String> = found
-        .suggestions
-        .iter()
-        .map(|suggestion| &suggestion.file)
-        .collect();
     let mut patch = String::new();
-    for path in paths {
-        let old = files::read(&root.join(path))?;
-        let mut new = old.clone();
-        for suggestion in in_order_of_insertion(found).filter(|suggestion| suggestion.file == *path)
-        {
-            let Insertion { offset, text } = suggestion.insertion(&new)?;
-            new.insert_str(offset, &text);
-        }
-        patch += &TextDiff::from_lines(&old, &new)
+    for (path, file) in stored::edited_files(&found.suggestions, root)? {
+        patch += &TextDiff::from_lines(&file.old, &file.new)
             .unified_diff()
             .header(&format!("a/{path}"), &format!("b/{path}"))
             .to_string();

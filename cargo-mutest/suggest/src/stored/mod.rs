@@ -1,17 +1,21 @@
 //! Suggested tests as they are kept in `suggestions.json`, beside the report.
 
+pub(crate) mod addition;
 pub(crate) mod placement;
+mod sources;
 
+pub use addition::Addition;
 pub use placement::Place;
 
 use anyhow::{Context, Result, ensure};
 use mutest_engine::os::files;
-use mutest_engine::project::output;
+use mutest_engine::project::{Project, output};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::Path;
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const FILE_NAME: &str = "suggestions.json";
 
 /// The result of one search.
@@ -22,7 +26,10 @@ pub struct Suggestions {
     /// A digest that is equal for searches of the same mutants, in the same sources, with the same
     /// flags. It is empty if the search was interrupted.
     pub search: String,
+    /// A digest of the code on which the tests were proven. Version 1 of the format has none.
+    sources: Option<String>,
     pub suggestions: Vec<Suggestion>,
+    pub panics: Vec<Panic>,
     /// Sentences about inputs on which the code panics or hangs, and about what was left out.
     pub notes: Vec<String>,
     /// For each mutant that never differed from the original, the number of different inputs that
@@ -34,17 +41,32 @@ pub struct Suggestions {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Suggestion {
-    /// The name of the test's function.
+    /// The name of the test's function. For a row or an assertion, that is the parent test.
     pub name: String,
     /// The path of the test's file from the workspace root, with `/`.
     pub file: String,
     pub place: Place,
-    /// The whole test, not indented.
+    #[serde(default)]
+    pub addition: Addition,
+    /// The whole test, or else the row or the assertion. It is not indented.
     pub code: String,
     /// What the test asserts, as a question to the user.
     pub question: String,
     /// The ids of the mutants on whose plain edits the test failed.
     pub kills: Vec<String>,
+}
+
+/// An input on which the code panics, though it neither documents nor asserts that.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Panic {
+    /// The place of the panic, such as `src/lib.rs:36`.
+    pub location: String,
+    pub message: String,
+    /// The file in which the test would compile.
+    pub file: String,
+    /// A test that fails with this panic. It is never added to the file.
+    pub code: String,
 }
 
 /// The edit that adds a suggested test to the text of its file.
@@ -56,11 +78,12 @@ pub struct Insertion {
 }
 
 impl Suggestions {
-    /// An empty result for the search with this digest.
-    pub fn new(search: String) -> Suggestions {
+    /// An empty result for the search with this digest, in the code that the project has now.
+    pub fn new(search: String, project: &Project) -> Suggestions {
         Suggestions {
             format_version: FORMAT_VERSION,
             search,
+            sources: Some(sources::digest(project)),
             ..Suggestions::default()
         }
     }
@@ -96,37 +119,106 @@ impl Suggestions {
             .iter()
             .find(|suggestion| suggestion.kills.iter().any(|killed| killed == id))
     }
-}
 
-impl Suggestion {
-    /// Writes the test into the user's file, unless the file has the test already.
-    pub fn apply(&self, root: &Path) -> Result<()> {
-        let path = root.join(&self.file);
-        let mut text = files::read(&path)?;
-        let insertion = self.insertion(&text)?;
-        if insertion.text.is_empty() {
-            return Ok(());
-        }
-        text.insert_str(insertion.offset, &insertion.text);
+    /// Whether the project's code is known to have changed since the tests were proven.
+    pub fn is_outdated(&self, project: &Project) -> bool {
+        let proven_on = self.sources.as_ref();
+        proven_on.is_some_and(|proven_on| *proven_on != sources::digest(project))
+    }
 
-        // A source file may be a link, which must stay a link.
-        let real_path = files::real(&path)?;
-        files::own(&real_path);
-        let permissions = real_path.metadata()?.permissions();
-        files::write(&real_path, text)?;
-        // Windows refuses this on a file that is open for reading, but has no modes to lose.
-        _ = std::fs::File::open(&real_path)?.set_permissions(permissions);
+    /// Fails unless the project still has the code on which the tests were proven.
+    pub fn ensure_current(&self, project: &Project) -> Result<()> {
+        ensure!(
+            self.sources.is_some(),
+            "an older mutest stored these tests, without the code on which it proved them; \
+             run `cargo mutest suggest` again"
+        );
+        ensure!(
+            !self.is_outdated(project),
+            "the code has changed since the search for tests began, so their proof no longer \
+             holds; run `cargo mutest` again, then suggest"
+        );
         Ok(())
     }
 
-    /// The edit that adds the test to this text of its file.
+    /// Writes some of the tests into the user's files. No file is written if one is read-only, or
+    /// if the code has changed since the proof.
+    pub fn apply(&self, tests: &[Suggestion], project: &Project) -> Result<()> {
+        if tests.is_empty() {
+            return Ok(());
+        }
+        self.ensure_current(project)?;
+        let edited = edited_files(tests, &project.root)?;
+        for path in edited.keys() {
+            files::ensure_writable(&project.root.join(path))?;
+        }
+        for (path, file) in edited {
+            let full_path = project.root.join(path);
+            files::own(&full_path);
+            files::lengthen(&full_path, file.new.as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+/// The text of a file before and after some suggestions are added.
+pub struct EditedFile {
+    pub old: String,
+    pub new: String,
+}
+
+/// The files that get these suggestions, by their paths from the workspace root.
+pub fn edited_files<'a>(
+    suggestions: &'a [Suggestion],
+    root: &Path,
+) -> Result<BTreeMap<&'a str, EditedFile>> {
+    let mut edited = BTreeMap::new();
+    for suggestion in suggestions {
+        if let Entry::Vacant(entry) = edited.entry(suggestion.file.as_str()) {
+            let old = files::read(&root.join(&suggestion.file))?;
+            let new = with_suggestions(&suggestion.file, &old, suggestions)?;
+            entry.insert(EditedFile { old, new });
+        }
+    }
+    Ok(edited)
+}
+
+/// The text of the file at `path`, with those of the suggestions that belong there.
+pub(crate) fn with_suggestions(
+    path: &str,
+    text: &str,
+    suggestions: &[Suggestion],
+) -> Result<String> {
+    let mut text = text.to_owned();
+    // Each test is inserted right after its parent, so the last goes in first.
+    for suggestion in suggestions.iter().rev() {
+        if suggestion.file == path {
+            let insertion = suggestion.insertion(&text)?;
+            text.insert_str(insertion.offset, &insertion.text);
+        }
+    }
+    Ok(text)
+}
+
+impl Suggestion {
+    /// The edit that adds the suggestion to this text of its file.
     pub fn insertion(&self, file_text: &str) -> Result<Insertion> {
-        let position = self.place.locate(file_text).with_context(|| {
+        let place = &self.place;
+        let insertion = match self.addition {
+            Addition::Test => self.insertion_of_test(file_text),
+            _ => place.insertion_in_parent(file_text, &self.addition, &self.code),
+        };
+        insertion.with_context(|| {
             format!(
-                "cannot add `{}` to {}; run `cargo mutest suggest` again",
-                self.name, self.file
+                "cannot add {} to {}; run `cargo mutest suggest` again",
+                self.title(),
+                self.file
             )
-        })?;
+        })
+    }
+
+    fn insertion_of_test(&self, file_text: &str) -> Result<Insertion> {
+        let position = self.place.locate(file_text)?;
         let text = if position.function_names.contains(&self.name) {
             String::new()
         } else {
@@ -136,6 +228,16 @@ impl Suggestion {
             offset: position.offset,
             text,
         })
+    }
+
+    /// What the suggestion is called in a sentence, such as "a row of `permissions`".
+    pub fn title(&self) -> String {
+        let name = &self.name;
+        match self.addition {
+            Addition::Test => format!("`{name}`"),
+            Addition::Row { .. } => format!("a row of `{name}`"),
+            Addition::Assertion { .. } => format!("an assertion in `{name}`"),
+        }
     }
 }
 
@@ -181,6 +283,43 @@ mod tests {
 
         assert_eq!(text, expected);
         assert!(format!("{error:#}").ends_with("`a` is gone"));
+    }
+
+    /// A suggestion that extends the test `t`, with which this text begins.
+    fn extension(text: &str, addition: fn(&syn::ItemFn) -> Addition, code: &str) -> Suggestion {
+        Suggestion {
+            name: "t".into(),
+            addition: addition(&syn::parse_str(text).unwrap()),
+            code: code.into(),
+            place: Place {
+                modules: Vec::new(),
+                after: Some("t".into()),
+            },
+            ..Suggestion::default()
+        }
+    }
+
+    #[test]
+    fn an_assertion_is_added_once_and_only_to_the_statements_that_were_proven() {
+        let text = "fn t() -> R {\r\n\ta(1); // why\r\n\tOk(())\r\n}";
+        let expected = "fn t() -> R {\r\n\ta(1); // why\r\n\tb(-2);\r\n\tOk(())\r\n}";
+        let added = [extension(text, Addition::assertion_in, "b(-2);")];
+
+        assert_eq!(with_suggestions("", text, &added).unwrap(), expected);
+        assert_eq!(with_suggestions("", expected, &added).unwrap(), expected);
+        let error = with_suggestions("", &text.replace('1', "3"), &added).unwrap_err();
+        assert!(format!("{error:#}").ends_with("the test has changed"));
+    }
+
+    #[test]
+    fn a_row_follows_the_last_row_unless_the_body_has_changed() {
+        let text = "#[rstest]\n#[case::one(1)]\n#[tokio::test]\nfn t() { a() }";
+        let added = [extension(text, Addition::row_of, "#[case(2)]")];
+
+        let with_row = with_suggestions("", text, &added).unwrap();
+
+        assert!(with_row.contains("(1)]\n#[case(2)]\n#[tokio::test]"));
+        assert!(with_suggestions("", &text.replace("a()", "b()"), &added).is_err());
     }
 
     #[test]

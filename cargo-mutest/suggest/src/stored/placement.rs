@@ -1,13 +1,15 @@
 //! Finds where in a file a new test goes, and lays the test out like the code around it.
 
+use super::Insertion;
+use super::addition::{self, Addition};
 use anyhow::{Context, Result, bail};
 use mutest_engine::model::text;
 use mutest_engine::source::syntax;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use syn::Item;
 use syn::spanned::Spanned;
+use syn::{Item, ItemFn};
 
 /// Where a test belongs in its file. A place is made of names and not of lines, so that it stays
 /// valid when other parts of the file are edited.
@@ -90,7 +92,51 @@ impl Place {
             new_module,
             indent,
             indent_unit,
-            line_ending: if text.contains("\r\n") { "\r\n" } else { "\n" },
+            line_ending: line_ending_of(text),
+        })
+    }
+
+    /// The edit that adds a row or an assertion to the test that this place names.
+    pub(super) fn insertion_in_parent(
+        &self,
+        file_text: &str,
+        addition: &Addition,
+        code: &str,
+    ) -> Result<Insertion> {
+        let text = text::without_mark(file_text);
+        let mark_length = file_text.len() - text.len();
+        let file = syntax::parse_file(text).context("the file does not parse")?;
+        let parent = self.parent_in(&file).context("the test is gone")?;
+        let predecessor = addition
+            .predecessor_in(parent)
+            .context("the test has changed")?;
+        let end = predecessor.end;
+        let indent = indentation_at(text, predecessor.start).unwrap_or_default();
+        let new_lines = if addition::has_code(parent, code) {
+            String::new()
+        } else {
+            on_new_lines(code, indent)
+        };
+        Ok(Insertion {
+            offset: mark_length + end + trailing_comment_length(&text[end..]),
+            text: new_lines.replace('\n', line_ending_of(text)),
+        })
+    }
+
+    /// The items of the place's module, if the file has that module.
+    pub(crate) fn items_in<'a>(&self, file: &'a syn::File) -> &'a [Item] {
+        match self.existing_module(&file.items, 0) {
+            Ok(module) if module.depth == self.modules.len() => module.items,
+            _ => &[],
+        }
+    }
+
+    /// The test that the place follows.
+    pub(crate) fn parent_in<'a>(&self, file: &'a syn::File) -> Option<&'a ItemFn> {
+        let name = self.after.as_ref()?;
+        self.items_in(file).iter().find_map(|item| match item {
+            Item::Fn(function) if function.sig.ident == name => Some(function),
+            _ => None,
         })
     }
 
@@ -145,6 +191,10 @@ fn functions_among(items: &[Item]) -> Vec<Neighbour> {
     functions
 }
 
+fn line_ending_of(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
 /// The length of the first line of `rest` if that line is only a `//` comment, and otherwise 0.
 fn trailing_comment_length(rest: &str) -> usize {
     let line = rest.lines().next().unwrap_or_default();
@@ -156,7 +206,7 @@ fn trailing_comment_length(rest: &str) -> usize {
 }
 
 /// What precedes the offset on its line, if that is only white space.
-fn indentation_at(text: &str, offset: usize) -> Option<&str> {
+pub(crate) fn indentation_at(text: &str, offset: usize) -> Option<&str> {
     let start_of_line = text[..offset].rsplit('\n').next()?;
     start_of_line.trim().is_empty().then_some(start_of_line)
 }

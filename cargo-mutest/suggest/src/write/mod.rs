@@ -102,6 +102,7 @@ fn suggestion(root: &Path, proposal: &Proposal<'_>, best: &Candidate, name: Stri
         name,
         file: proposal.file.path.clone(),
         place: proposal.place.clone(),
+        addition: crate::stored::Addition::Test,
         code: formatted.unwrap_or(function),
         question: proposal.question(&best.body),
         kills: best.kills.clone(),

@@ -12,12 +12,12 @@ pub use stamp::{Stamp, digest};
 
 use super::{interrupt, platform};
 use crate::progress;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use ownership::{check_content, check_name};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::{self, DirEntry, File, TryLockError};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -78,6 +78,42 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) 
         Ok(())
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails if a file cannot be written, or is marked as read-only, which would not stop root.
+pub fn ensure_writable(path: &Path) -> Result<()> {
+    let shown = path.display();
+    let is_read_only = path
+        .metadata()
+        .is_ok_and(|found| found.permissions().readonly());
+    ensure!(
+        !is_read_only,
+        "{shown} is read-only; make it writable first"
+    );
+    let opened = File::options().write(true).open(path);
+    opened.with_context(|| format!("cannot write {shown}"))?;
+    Ok(())
+}
+
+/// Gives a user's file a content that is at least as long as its present one. It stays the same
+/// file, and so keeps its owner, its mode and its links.
+pub fn lengthen(path: &Path, content: &[u8]) -> Result<()> {
+    check_content(path)?;
+    let overwrite = || -> Result<()> {
+        let mut file = File::options().write(true).open(path)?;
+        let old_length = file.seek(SeekFrom::End(0))?;
+        let (start, end) = content
+            .split_at_checked(usize::try_from(old_length)?)
+            .context("it has changed meanwhile")?;
+        // The end is written first, so that a full disk leaves the earlier content whole.
+        if let Err(error) = file.write_all(end) {
+            file.set_len(old_length)?;
+            return Err(error.into());
+        }
+        file.rewind()?;
+        Ok(file.write_all(start)?)
+    };
+    overwrite().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Leaves an empty file at the path.
