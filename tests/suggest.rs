@@ -56,7 +56,7 @@ fn each_kind_of_input_is_varied_and_nothing_unsteady_or_harmful_is_pinned() {
     let before = std::fs::read_dir(project.notes()).unwrap().count();
     let output = project.mutest("suggest --write").exits(0);
     output
-        .complains("left out `saves`: it writes a file")
+        .complains("left out `saves`: it tried to change a file outside")
         .complains("left out `tests::reads`: it has `unsafe` code")
         .complains("`share(1, 0)` panics at src/lib.rs:36: attempt to divide by zero");
     // Only the project's own test, which the last proof runs beside the new ones, has written its file.

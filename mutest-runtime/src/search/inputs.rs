@@ -65,6 +65,12 @@ impl Inputs {
         T::of(value)
     }
 
+    /// A number of a type such as `Decimal`, whose literals a macro makes. `_like` is such a literal.
+    pub fn decimal<T: std::str::FromStr>(self, position: usize, _like: T) -> T {
+        let digits = self.float(position, 0.0_f64).to_string();
+        digits.parse().unwrap_or_else(|_| invalid())
+    }
+
     pub fn text(self, position: usize) -> &'static str {
         let Some(Input::Text(value)) = self.0.get(position) else {
             invalid()

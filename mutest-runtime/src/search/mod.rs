@@ -2,6 +2,7 @@
 //! sent. Only the code that `suggest` adds to its copy of a project starts any of this.
 
 pub mod clock;
+pub mod frame;
 mod inputs;
 pub mod views;
 

@@ -154,10 +154,10 @@ impl<'a> NestedItem<'a> {
         is_test_item || self.modules.iter().any(is_test_module)
     }
 
-    /// The item as a function, if it has `#[test]`, `#[tokio::test]` or the like.
+    /// The item as a function, if it has `#[test]`, `#[tokio::test]`, `#[rstest]` or the like.
     pub fn as_test(&self) -> Option<&'a ItemFn> {
         match self.item {
-            Item::Fn(function) if test_code::is_plain_test(&function.attrs) => Some(function),
+            Item::Fn(function) if test_code::is_test_function(&function.attrs) => Some(function),
             _ => None,
         }
     }

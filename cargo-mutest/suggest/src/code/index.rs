@@ -4,9 +4,11 @@
 //! rejects the code that is made from it.
 
 use super::file::{File, NestedItem};
-use super::syntax::{Words, last_segment, words};
+use super::syntax::{Words, is_capitalised, last_segment, words};
+use super::usual_values::{self, UsualValues};
 use std::collections::{BTreeMap, BTreeSet};
-use syn::{Attribute, Block, ImplItem, Item, ItemEnum, ItemImpl, Signature, Visibility};
+use syn::{Attribute, Block, Expr, ExprCall, FnArg, Ident, ImplItem, Item, ItemEnum, ItemFn};
+use syn::{ItemImpl, PatType, Signature, Visibility};
 
 /// The imports that a test in a `no_std` crate may need. The proof removes the unused ones.
 pub const STD_PRELUDE: &str =
@@ -19,6 +21,10 @@ pub struct Index<'a> {
     types: BTreeMap<String, Vec<TypeDefinition<'a>>>,
     /// The functions and methods that are not tests, in the order of the source.
     pub functions: Vec<Function<'a>>,
+    /// The positions in `functions`, by the functions' names.
+    positions: BTreeMap<String, Vec<usize>>,
+    pub async_tests: Vec<(&'a File, &'a ItemFn)>,
+    pub usual_values: UsualValues,
     /// For each file, the types that it defines, and the names that it imports outside its tests.
     names_in_scope: BTreeMap<&'a str, Words>,
     /// The files that have a `no_std` attribute.
@@ -30,6 +36,7 @@ pub struct Index<'a> {
 pub struct TypeDefinition<'a> {
     pub file: &'a File,
     pub item: &'a Item,
+    pub is_for_tests: bool,
 }
 
 /// A free function, or a function in an `impl` block.
@@ -57,12 +64,21 @@ impl<'a> Index<'a> {
                 index.add_item(file, nested);
             }
         }
+        for (position, function) in index.functions.iter().enumerate() {
+            let namesakes = index.positions.entry(function.name().to_string());
+            namesakes.or_default().push(position);
+        }
+        index.usual_values = usual_values::collect(&index, files);
         index
     }
 
     fn add_item(&mut self, file: &'a File, nested: NestedItem<'a>) {
         let item = nested.item;
-        let definition = TypeDefinition { file, item };
+        let definition = TypeDefinition {
+            file,
+            item,
+            is_for_tests: file.is_test_code || nested.is_for_tests(),
+        };
         match item {
             Item::Enum(enumeration) => self.add_type(&enumeration.ident, definition),
             Item::Struct(structure) => self.add_type(&structure.ident, definition),
@@ -79,6 +95,7 @@ impl<'a> Index<'a> {
                 impl_block: None,
                 is_public: is_pub(&function.vis),
             }),
+            Item::Fn(test) if test.sig.asyncness.is_some() => self.async_tests.push((file, test)),
             Item::Impl(block) => self.add_methods(file, &nested, block),
             _ => {}
         }
@@ -126,6 +143,48 @@ impl<'a> Index<'a> {
         })
     }
 
+    /// The functions and methods of this name. Those of the file `from` come first, and then those
+    /// of its package.
+    pub fn functions_named(&self, name: &Ident, from: &File) -> Vec<&Function<'a>> {
+        let positions = self.positions.get(&name.to_string()).into_iter().flatten();
+        let mut functions: Vec<_> = positions
+            .map(|&position| &self.functions[position])
+            .collect();
+        functions.sort_by_key(|function| {
+            let is_in_other_package = function.file.target.package != from.target.package;
+            (function.file.path != from.path, is_in_other_package)
+        });
+        functions
+    }
+
+    /// The function that a call such as `order(2)` or `Store::open(path)` most likely means.
+    pub fn called_function(&self, call: &ExprCall, from: &File) -> Option<&Function<'a>> {
+        let Expr::Path(callee) = &*call.func else {
+            return None;
+        };
+        let mut names = callee.path.segments.iter().rev().map(|it| &it.ident);
+        let mut namesakes = self.functions_named(names.next()?, from).into_iter();
+        let owner = names.next().filter(|name| is_capitalised(name));
+        let owner = owner.map(Ident::to_string);
+        namesakes.find(|function| {
+            function.owner() == owner && function.signature.inputs.len() == call.args.len()
+        })
+    }
+
+    /// The path by which the tests in the file `from` can most likely call a function that has no
+    /// receiver.
+    pub fn path_to_function(&self, function: &Function<'_>, from: &File) -> String {
+        let name = function.name().to_string();
+        if let Some(owner) = function.owner() {
+            return format!("{}::{name}", self.path_to_type(&owner, from));
+        }
+        let home = function.file;
+        if home.path == from.path || self.is_in_scope(&name, &from.path) {
+            return name;
+        }
+        format!("{}::{}{name}", crate_name(home, from), home.module)
+    }
+
     /// The enums that have a variant of this name. Those of the file `from` come first.
     pub fn enums_with_variant(&self, name: &str, from: &File) -> Vec<&'a ItemEnum> {
         let mut definitions: Vec<_> = self.types.values().flatten().collect();
@@ -151,11 +210,7 @@ impl<'a> Index<'a> {
             return name.to_owned();
         };
         let target = &definition.file.target;
-        let crate_name = if *target == from.target {
-            "crate".to_owned()
-        } else {
-            target.package.replace('-', "_")
-        };
+        let crate_name = crate_name(definition.file, from);
         if self.is_in_scope(name, &target.root) {
             format!("{crate_name}::{name}")
         } else {
@@ -169,11 +224,20 @@ impl<'a> Index<'a> {
     }
 }
 
+/// The name by which the file `from` knows the crate of the file `home`.
+fn crate_name(home: &File, from: &File) -> String {
+    if home.target == from.target {
+        "crate".to_owned()
+    } else {
+        home.target.package.replace('-', "_")
+    }
+}
+
 fn is_pub(visibility: &Visibility) -> bool {
     matches!(visibility, Visibility::Public(_))
 }
 
-impl Function<'_> {
+impl<'a> Function<'a> {
     pub fn name(&self) -> &syn::Ident {
         &self.signature.ident
     }
@@ -195,12 +259,36 @@ impl Function<'_> {
         Some(segment.ident.to_string())
     }
 
-    /// Whether a plain test can call the function, with any input and without a warning.
+    /// The parameters, without the receiver.
+    pub fn parameters(&self) -> Vec<&'a PatType> {
+        let inputs = self.signature.inputs.iter();
+        inputs
+            .filter_map(|input| match input {
+                FnArg::Typed(parameter) => Some(parameter),
+                FnArg::Receiver(_) => None,
+            })
+            .collect()
+    }
+
+    pub fn is_for_tests(&self) -> bool {
+        self.file.is_test_code || self.nested.is_for_tests()
+    }
+
+    pub fn is_async(&self) -> bool {
+        self.signature.asyncness.is_some()
+    }
+
+    /// The code to put after a call, to have its result.
+    pub fn awaiting(&self) -> &'static str {
+        if self.is_async() { ".await" } else { "" }
+    }
+
+    /// Whether a test can call the function, with any input and without a warning.
     pub fn can_be_called(&self) -> bool {
         let is_deprecated = self
             .attributes
             .iter()
             .any(|attribute| attribute.path().is_ident("deprecated"));
-        self.signature.unsafety.is_none() && self.signature.asyncness.is_none() && !is_deprecated
+        self.signature.unsafety.is_none() && !is_deprecated
     }
 }

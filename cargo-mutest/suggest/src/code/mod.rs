@@ -2,12 +2,17 @@
 
 mod file;
 mod index;
+pub mod json;
 pub mod syntax;
+pub mod table;
+pub mod types;
+mod usual_values;
 
 #[cfg(test)]
 pub use file::sample_file;
 pub use file::{File, NestedItem, Target};
 pub use index::{Function, Index, STD_PRELUDE};
+pub use table::Table;
 
 use file::FileInfo;
 use mutest_engine::project::Project;

@@ -5,7 +5,7 @@ use quote::ToTokens;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use syn::punctuated::Punctuated;
-use syn::{Expr, GenericArgument, Macro, PathArguments, PathSegment, Token, Type};
+use syn::{Expr, GenericArgument, Macro, Pat, PathArguments, PathSegment, Token, Type};
 
 /// The names and keywords in some code.
 pub type Words = BTreeSet<String>;
@@ -55,6 +55,15 @@ pub fn words(node: &impl ToTokens) -> Words {
 /// Whether a name begins with a capital, as the names of types, variants and constants do.
 pub fn is_capitalised(name: &syn::Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)
+}
+
+/// The name that a pattern binds, if the pattern is only that name and perhaps a type.
+pub fn variable_name(pattern: &Pat) -> Option<String> {
+    match pattern {
+        Pat::Ident(binding) => Some(binding.ident.to_string()),
+        Pat::Type(typed) => variable_name(&typed.pat),
+        _ => None,
+    }
 }
 
 /// The last part of a type's path, such as `Vec<u8>` in `std::vec::Vec<u8>`.

@@ -14,6 +14,8 @@
 //! `plan` chooses the scenarios that are worth building. `from_test` cuts them out of tests, and
 //! `from_signature` makes them from the signatures of functions.
 
+mod constants;
+mod frame;
 mod from_signature;
 mod from_test;
 mod holes;
@@ -22,7 +24,9 @@ mod switches;
 mod template;
 mod values;
 
-pub use plan::plan;
+pub use constants::SwitchedConstants;
+pub use frame::Frame;
+pub use plan::{Parent, Plan, plan};
 pub use switches::SwitchWriter;
 pub use template::{Hole, ListKind, Template, integer_literal};
 
@@ -38,6 +42,7 @@ pub struct Scenario<'a> {
     pub place: Place,
     /// The `cfg` attributes that the code needs, each on a line.
     pub conditions: String,
+    pub frame: Frame,
     pub origin: Origin,
     pub snippet: Snippet,
 }
@@ -45,6 +50,8 @@ pub struct Scenario<'a> {
 /// What a scenario was made from. An earlier variant makes a better test.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
+    /// A row of one of the project's tables. Only the cells vary, which the first steps bind.
+    Row,
     /// One of the project's tests, which is called the scenario's *parent*.
     Test,
     /// The signature of a public function, which the scenario calls directly.
@@ -89,9 +96,9 @@ impl Snippet {
 }
 
 impl Scenario<'_> {
-    /// Whether the scenario calls a function directly, and has no parent test.
+    /// Whether the subject is a call that was made from a signature, and that no test has.
     pub fn is_direct_call(&self) -> bool {
-        self.origin != Origin::Test
+        self.origin > Origin::Test
     }
 
     /// The holes of the steps, followed by those of the subject.
@@ -121,10 +128,11 @@ impl Scenario<'_> {
     /// shape are compiled once.
     pub fn shape(&self) -> String {
         format!(
-            "{} {:?} {} {} {}",
+            "{} {:?} {} {:?} {} {}",
             self.file.path,
             self.place.modules,
             self.conditions,
+            self.frame,
             self.snippet.steps.shape(),
             self.snippet.subject.shape()
         )

@@ -1,6 +1,7 @@
 //! Decides which scenarios are worth building for some mutants.
 
-use super::{Draft, SubjectKind, from_signature, from_test};
+use super::from_test::{self, ParentTest};
+use super::{Draft, SubjectKind, from_signature};
 use crate::code::syntax::words;
 use crate::code::{File, Function, Index, NestedItem};
 use mutest_engine::model::mutant::Mutant;
@@ -13,21 +14,47 @@ use syn::spanned::Spanned;
 /// The most shapes that are taken from tests, and also the most from signatures. Each shape costs
 /// build time, and a share of the search.
 const MOST_SHAPES: usize = 400;
+/// The most tests of one file that are continued with further calls on one type.
+const MOST_CONTINUED_TESTS: usize = 2;
 /// The values of this hasher change with the version of Rust, so no test should assert them.
 const UNSTABLE_HASHER: &str = "DefaultHasher";
 
 /// The scenarios to build.
 pub struct Plan<'a> {
     pub drafts: Vec<Draft<'a>>,
-    /// A sentence for each test that comes near a mutant, but cannot be made into scenarios.
-    pub notes: Vec<String>,
+    /// The tests that come near a mutant, by the names under which the test harness knows them.
+    pub parents: BTreeMap<String, Parent<'a>>,
+}
+
+/// A test that comes near a mutant.
+pub struct Parent<'a> {
+    pub file: &'a File,
+    /// The name of its function.
+    pub name: String,
+    /// Why it cannot be made into scenarios, as the words that follow "it".
+    pub obstacle: Option<&'static str>,
 }
 
 /// How near a test comes to the mutants. Each step away adds one: 0 if the test runs a mutant, 1
 /// if it runs only a mutant's function, and 2 if it runs only a mutant's file.
 type Distance = u8;
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
+    /// The parent that a test of the report stands for. That test may be one of the parent's rows.
+    pub fn parent_of(&self, reported: &str) -> Option<&Parent<'a>> {
+        function_paths(reported).find_map(|path| self.parents.get(path))
+    }
+
+    /// A sentence for each parent that has no scenarios.
+    pub fn notes(&self) -> Vec<String> {
+        let parents = self.parents.iter();
+        parents
+            .filter_map(|(name, parent)| {
+                Some(format!("left out `{name}`: it {}", parent.obstacle?))
+            })
+            .collect()
+    }
+
     /// Keeps only the drafts in the targets that have these root files.
     pub fn keep_targets(&mut self, roots: &BTreeSet<String>) {
         self.drafts
@@ -43,7 +70,8 @@ pub fn plan<'a>(
     report: &Report,
     mutants: &[&Mutant],
 ) -> Plan<'a> {
-    let mut plan = plan_from_tests(files, index, &test_distances(report, mutants));
+    let has_mutant = |function: &Function<'_>| !mutants_in(function, mutants).is_empty();
+    let mut plan = plan_from_tests(files, index, &test_distances(report, mutants), &has_mutant);
     let hashers = hashing_functions(index);
     plan.drafts
         .retain(|draft| !depends_on_unstable_hash(draft, &hashers));
@@ -79,13 +107,20 @@ fn test_distances<'a>(report: &'a Report, mutants: &[&Mutant]) -> BTreeMap<&'a s
             if flaky_tests.contains(test) {
                 continue;
             }
-            // The report may follow a test's name with its target, in parentheses.
-            let name = test.split(" (").next().unwrap_or(test);
-            let shortest = distances.entry(name).or_insert(distance);
-            *shortest = distance.min(*shortest);
+            for name in function_paths(test) {
+                let shortest = distances.entry(name).or_insert(distance);
+                *shortest = distance.min(*shortest);
+            }
         }
     }
     distances
+}
+
+/// The paths that the function of a reported test may have. The name of a row goes on after that
+/// path, as in `tests::tiers::case_1`, and the report may follow it with its target in parentheses.
+fn function_paths(reported: &str) -> impl Iterator<Item = &str> {
+    let name = reported.split(" (").next().unwrap_or(reported);
+    std::iter::successors(Some(name), |path| Some(path.rsplit_once("::")?.0))
 }
 
 /// The drafts from the tests that have a distance. Those of the nearest tests come first.
@@ -93,28 +128,48 @@ fn plan_from_tests<'a>(
     files: &'a [File],
     index: &Index<'a>,
     distances: &BTreeMap<&str, Distance>,
+    has_mutant: &dyn Fn(&Function<'_>) -> bool,
 ) -> Plan<'a> {
     let mut by_distance: BTreeMap<Distance, Vec<Draft<'a>>> = BTreeMap::new();
-    let mut notes = Vec::new();
+    let mut parents = BTreeMap::new();
     for file in files {
+        let mut continued_tests: BTreeMap<String, usize> = BTreeMap::new();
         for nested in file.items() {
             let Some(test) = nested.as_test() else {
                 continue;
             };
-            let name = full_name(file, &nested, test);
-            let Some(&distance) = distances.get(name.as_str()) else {
+            let path = full_name(file, &nested, test);
+            let Some(&distance) = distances.get(path.as_str()) else {
                 continue;
             };
-            if let Some(reason) = from_test::reason_to_skip(test) {
-                notes.push(format!("left out `{name}`: {reason}"));
+            let name = test.sig.ident.to_string();
+            let obstacle = from_test::reason_to_skip(test);
+            parents.insert(
+                path,
+                Parent {
+                    file,
+                    name,
+                    obstacle,
+                },
+            );
+            if obstacle.is_some() {
                 continue;
             }
-            let drafts = from_test::drafts(file, index, &nested, test);
-            by_distance.entry(distance).or_default().extend(drafts);
+
+            let parent = ParentTest::new(file, index, &nested, test);
+            let drafts = by_distance.entry(distance).or_default();
+            drafts.extend(parent.drafts());
+            for continued in parent.continued(has_mutant) {
+                let count = continued_tests.entry(continued.type_name).or_default();
+                *count += 1;
+                if *count <= MOST_CONTINUED_TESTS {
+                    drafts.extend(continued.drafts);
+                }
+            }
         }
     }
     let drafts = by_distance.into_values().flatten().collect();
-    Plan { drafts, notes }
+    Plan { drafts, parents }
 }
 
 /// The name by which the test harness knows a test, such as `cart::tests::is_empty`.
@@ -147,17 +202,36 @@ fn depends_on_unstable_hash(draft: &Draft<'_>, hashers: &BTreeSet<String>) -> bo
 /// Whether the function has one of the mutants, and is either public or run by no test. A private
 /// function that some test runs is better tested through its callers.
 fn deserves_direct_call(function: &Function<'_>, report: &Report, mutants: &[&Mutant]) -> bool {
+    let own = mutants_in(function, mutants);
+    !function.is_for_tests()
+        && own
+            .iter()
+            .any(|mutant| function.is_public || !is_function_covered(mutant, report))
+}
+
+/// The mutants in a function, in the SQL or the patterns that it includes, and in the constants of
+/// its file that it names.
+fn mutants_in<'m>(function: &Function<'_>, mutants: &[&'m Mutant]) -> Vec<&'m Mutant> {
     let file = function.file;
-    if mutants.iter().all(|mutant| mutant.file != file.path) {
-        return false;
+    let mut found = mutants.to_vec();
+    found.retain(|mutant| mutant.rust_file() == file.path);
+    if found.is_empty() {
+        return found;
     }
     let lines = Lines::new(&file.text);
     let body = function.body.span().byte_range();
-    mutants
-        .iter()
-        .filter(|mutant| mutant.file == file.path)
-        .filter(|mutant| body.contains(&lines.range(mutant.location).start))
-        .any(|mutant| function.is_public || !is_function_covered(mutant, report))
+    let body_words = words(function.body);
+    found.retain(|mutant| {
+        let name = mutant.function.rsplit("::").next().unwrap_or_default();
+        if mutant.constant.is_some() && body_words.contains(name) {
+            true
+        } else if mutant.included_by.is_some() {
+            function.name() == name
+        } else {
+            body.contains(&lines.range(mutant.location).start)
+        }
+    });
+    found
 }
 
 /// Whether some test runs any part of the mutant's function.

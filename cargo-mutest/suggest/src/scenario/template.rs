@@ -2,7 +2,7 @@
 
 use super::switches::SwitchWriter;
 use mutest_protocol::search::Input;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Clippy asks for separators in a number with more digits than this.
 const MOST_DIGITS_WITHOUT_SEPARATORS: usize = 5;
@@ -15,6 +15,8 @@ pub struct Template {
     pub holes: Vec<Hole>,
     /// The input with which each hole began.
     pub example: Vec<Input>,
+    /// Whether this is an alternative that no test has, and that may well not compile.
+    pub(super) is_guess: bool,
 }
 
 /// A stretch of a template.
@@ -23,6 +25,41 @@ pub(super) enum Part {
     Code(String),
     /// An index into the template's holes.
     Hole(usize),
+    Update(Update),
+}
+
+/// A struct whose fields the search may replace, as in `Order { annual: true, ..base }`.
+#[derive(Clone, Debug)]
+pub(super) struct Update {
+    pub form: UpdateForm,
+    /// The path of the struct.
+    pub path: String,
+    /// The index of the hole that holds the list of new fields.
+    pub hole: usize,
+    pub base: Vec<Part>,
+}
+
+/// How much of a struct update the test has already.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum UpdateForm {
+    /// The test has only the base.
+    Added,
+    /// The test has the struct literal, and the update takes the place of its `..base`.
+    Written,
+}
+
+impl Part {
+    /// Numbers the part's holes as if `count` other holes came before them.
+    fn shift(&mut self, count: usize) {
+        match self {
+            Part::Code(_) => {}
+            Part::Hole(index) => *index += count,
+            Part::Update(update) => {
+                update.hole += count;
+                update.base.iter_mut().for_each(|part| part.shift(count));
+            }
+        }
+    }
 }
 
 /// The kind of input that a hole takes.
@@ -34,6 +71,10 @@ pub enum Hole {
     },
     Float {
         suffix: String,
+    },
+    /// A number in a macro such as `dec!`, whose path this is. Its input is a float.
+    Decimal {
+        macro_path: String,
     },
     Text,
     Bytes,
@@ -56,6 +97,8 @@ pub enum ListKind {
     Array,
     /// `a; b;`
     Statements,
+    /// `a: 1, b: 2, `, before the base of a struct update. Of two items for one field, the later holds.
+    Fields,
 }
 
 impl From<&str> for Template {
@@ -72,6 +115,47 @@ impl Template {
             parts: vec![Part::Hole(0)],
             holes: vec![hole],
             example: vec![example],
+            is_guess: false,
+        }
+    }
+
+    pub fn decimal(example: f64, macro_path: &str) -> Template {
+        let macro_path = macro_path.to_owned();
+        Template::hole(Hole::Decimal { macro_path }, Input::Float(example))
+    }
+
+    /// The struct `base`, to which the search may give any of these `name: value` fields.
+    pub fn update(
+        form: UpdateForm,
+        path: String,
+        fields: Vec<Template>,
+        base: Template,
+    ) -> Template {
+        if fields.is_empty() {
+            let dots = if form == UpdateForm::Written {
+                ".."
+            } else {
+                ""
+            };
+            return base.between(dots, "");
+        }
+        let list = Template::list_with_extras(ListKind::Fields, Vec::new(), fields);
+        let mut template = list.then(base);
+        let base = template.parts.split_off(1);
+        template.parts = vec![Part::Update(Update {
+            form,
+            path,
+            hole: 0,
+            base,
+        })];
+        template
+    }
+
+    /// This template as an alternative that no test has.
+    pub fn into_guess(self) -> Template {
+        Template {
+            is_guess: true,
+            ..self
         }
     }
 
@@ -121,7 +205,10 @@ impl Template {
         let mut alternatives = Vec::new();
         let mut shapes = Vec::new();
         let mut example = Vec::new();
-        for item in items.into_iter().chain(extras) {
+        for item in items
+            .into_iter()
+            .chain(extras.into_iter().map(Template::into_guess))
+        {
             let shape = item.shape();
             let known_index = shapes.iter().position(|known| *known == shape);
             let index = known_index.unwrap_or(shapes.len());
@@ -152,12 +239,9 @@ impl Template {
     /// This template, followed by another.
     pub fn then(mut self, other: Template) -> Template {
         let first_hole = self.holes.len();
-        for part in other.parts {
-            let renumbered = match part {
-                Part::Hole(index) => Part::Hole(first_hole + index),
-                code => code,
-            };
-            self.parts.push(renumbered);
+        for mut part in other.parts {
+            part.shift(first_hole);
+            self.parts.push(part);
         }
         self.holes.extend(other.holes);
         self.example.extend(other.example);
@@ -178,30 +262,56 @@ impl Template {
 
     /// The source with these inputs in the holes.
     pub fn plain_code(&self, inputs: &[Input]) -> String {
+        self.plain_parts(&self.parts, inputs)
+    }
+
+    fn plain_parts(&self, parts: &[Part], inputs: &[Input]) -> String {
         let mut code = String::new();
-        for (position, part) in self.parts.iter().enumerate() {
+        for (position, part) in parts.iter().enumerate() {
             match part {
                 Part::Code(text) => code += text,
                 Part::Hole(index) => {
                     let value = self.holes[*index].plain_code(&inputs[*index]);
                     // Without parentheses, `-2.pow(2)` would negate the result of the call.
-                    if value.starts_with('-') && self.is_followed_by_dot(position) {
+                    if value.starts_with('-') && starts_with_dot(&parts[position + 1..]) {
                         code += &format!("({value})");
                     } else {
                         code += &value;
                     }
                 }
+                Part::Update(update) => code += &self.plain_update(update, inputs),
             }
         }
         code
     }
 
-    fn is_followed_by_dot(&self, position: usize) -> bool {
-        match self.parts.get(position + 1) {
-            Some(Part::Code(next)) => next.trim_start().starts_with('.'),
-            _ => false,
+    fn plain_update(&self, update: &Update, inputs: &[Input]) -> String {
+        let fields = self.holes[update.hole].plain_code(&inputs[update.hole]);
+        let base = self.plain_parts(&update.base, inputs);
+        match update.form {
+            UpdateForm::Written => format!("{fields}..{base}"),
+            UpdateForm::Added if fields.is_empty() => base,
+            UpdateForm::Added => format!("{} {{ {fields}..{base} }}", update.path),
         }
     }
+}
+
+fn starts_with_dot(parts: &[Part]) -> bool {
+    match parts.first() {
+        Some(Part::Code(next)) => next.trim_start().starts_with('.'),
+        _ => false,
+    }
+}
+
+/// The items of a list of fields that hold, in the order of the struct's definition.
+fn last_for_each_field(items: &[Input]) -> Vec<&Input> {
+    let mut by_field = BTreeMap::new();
+    for item in items {
+        if let Input::Choice(field, _) = item {
+            by_field.insert(field, item);
+        }
+    }
+    by_field.into_values().collect()
 }
 
 impl Hole {
@@ -217,17 +327,25 @@ impl Hole {
         match (self, input) {
             (Hole::Integer { suffix }, Input::Integer(value)) => integer_literal(*value) + suffix,
             (Hole::Float { suffix }, Input::Float(value)) => format!("{value:?}{suffix}"),
+            (Hole::Decimal { macro_path }, Input::Float(value)) => {
+                format!("{macro_path}!({value})")
+            }
             (_, Input::Text(text)) => format!("{text:?}"),
             (_, Input::Bytes(bytes)) => format!("b\"{}\"", bytes.escape_ascii()),
             (_, Input::Char(letter)) => format!("{letter:?}"),
             (_, Input::Choice(index, inputs)) => self.alternatives()[*index].plain_code(inputs),
             (Hole::List(kind, _), Input::List(items)) => {
+                let items = match kind {
+                    ListKind::Fields => last_for_each_field(items),
+                    _ => items.iter().collect(),
+                };
                 let items: Vec<String> = items.iter().map(|item| self.plain_code(item)).collect();
                 match kind {
                     ListKind::Slice => format!("&[{}]", items.join(", ")),
                     ListKind::Vec => format!("vec![{}]", items.join(", ")),
                     ListKind::Array => format!("[{}]", items.join(", ")),
                     ListKind::Statements => items.concat(),
+                    ListKind::Fields => items.iter().map(|item| format!("{item}, ")).collect(),
                 }
             }
             _ => unreachable!("inputs are only ever made from their holes"),

@@ -1,9 +1,14 @@
 //! One scenario with one set of inputs.
 
+use super::harness::BuiltScenario;
+use mutest_engine::model::mutant::Mutant;
 use mutest_protocol::search::{End, Input, Reply, Request, View, Viewed};
+use std::collections::BTreeSet;
 
-/// A longer expected value makes a test that nobody can review.
-const LONGEST_VIEW: usize = 600;
+/// A longer value makes a test that nobody can review, even if that asserts only a part of it.
+const LONGEST_VIEW: usize = 2_000;
+/// The fuel for a scenario's own example.
+const EXAMPLE_FUEL: u64 = 2_000_000;
 
 /// A scenario with an input for each hole, and what the original code gave for those inputs.
 #[derive(Clone)]
@@ -19,6 +24,8 @@ pub struct Case {
     pub request: String,
     /// The reply of the original code, or the default before the case has run.
     pub reply: Reply,
+    /// For a witness, the ids of the mutants whose code it runs.
+    pub reached_mutants: Option<BTreeSet<String>>,
 }
 
 impl Case {
@@ -32,7 +39,22 @@ impl Case {
             fuel,
             request: format!("{set_fuel}\n{run}\n"),
             reply: Reply::default(),
+            reached_mutants: None,
         }
+    }
+
+    /// A case for each example of the scenario that has this number.
+    pub fn examples_of(number: usize, built: &BuiltScenario<'_>) -> Vec<Case> {
+        let examples = built.examples.iter().enumerate();
+        examples
+            .map(|(index, example)| Case::new(number, index, example.inputs.clone(), EXAMPLE_FUEL))
+            .collect()
+    }
+
+    /// Whether the case runs the mutant's code, or has not been traced.
+    pub fn may_reach(&self, mutant: &Mutant) -> bool {
+        let reached = self.reached_mutants.as_ref();
+        reached.is_none_or(|ids| ids.contains(&mutant.id))
     }
 
     /// A case of the same scenario with other inputs, which has yet to run.

@@ -2,7 +2,7 @@
 //! witness on which a test can rely.
 
 use super::case::Case;
-use super::harness::{Answer, Batch, BuiltScenario, Harness};
+use super::harness::{Answer, Batch, BuiltScenario, Harness, Needs};
 use super::shrink::simpler_inputs;
 use anyhow::Result;
 use mutest_engine::model::mutant::Mutant;
@@ -85,6 +85,11 @@ impl<'a> Comparer<'a> {
     /// The scenarios, by their numbers.
     pub fn scenarios(&self) -> &'a [BuiltScenario<'a>] {
         &self.harness.scenarios
+    }
+
+    /// What it takes to run the scenario with this number.
+    pub fn needs(&self, scenario: usize) -> &'a Needs {
+        &self.harness.needs[scenario]
     }
 
     /// Runs the cases until a few of them have ended their process. Each process first gets the

@@ -68,7 +68,7 @@ pub fn find_witnesses(
         let note = "the time ran out; a longer --seconds may find more";
         found.notes.push(note.to_owned());
     }
-    found.notes.extend(breach_notes(comparer, &fuzzer.breaches));
+    found.notes.extend(denial_notes(comparer));
     found
         .notes
         .extend(fuzzer.faults.notes(comparer, context.files)?);
@@ -98,15 +98,16 @@ fn run_with_progress(fuzzer: &mut Fuzzer<'_>, total: usize, time: Duration) -> R
     })
 }
 
-/// A note for each parent test of the scenarios that the sandbox stopped.
-fn breach_notes(comparer: &Comparer<'_>, breaches: &BTreeSet<usize>) -> Vec<String> {
-    let tests: BTreeSet<&String> = breaches
-        .iter()
-        .filter_map(|&number| comparer.scenarios()[number].scenario.place.after.as_ref())
-        .collect();
-    let reason = "it writes a file, opens a socket or starts a process";
-    tests
-        .into_iter()
-        .map(|test| format!("left out `{test}`: {reason}"))
-        .collect()
+/// A note for each parent test of the scenarios that need more than any isolation allows.
+fn denial_notes(comparer: &Comparer<'_>) -> BTreeSet<String> {
+    let mut notes = BTreeSet::new();
+    for (number, built) in comparer.scenarios().iter().enumerate() {
+        let Some(denied) = &comparer.needs(number).denied else {
+            continue;
+        };
+        for test in built.examples.iter().flat_map(|it| &it.parent_test) {
+            notes.insert(format!("left out `{test}`: it tried to {denied}"));
+        }
+    }
+    notes
 }

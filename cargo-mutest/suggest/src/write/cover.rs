@@ -88,7 +88,7 @@ fn quality(viewed: &Viewed, origin: Origin) -> usize {
         (View::Debug, _) if viewed.text.len() > LONGEST_NATURAL_DEBUG => 1,
         (_, Origin::PrivateFunction) => 3,
         (_, Origin::PublicFunction) => 5,
-        (_, Origin::Test) => 6,
+        (_, Origin::Row | Origin::Test) => 6,
     }
 }
 

@@ -94,7 +94,7 @@ fn unused_name(proposal: &Proposal<'_>, earlier: &[Suggestion]) -> Result<String
 }
 
 fn suggestion(root: &Path, proposal: &Proposal<'_>, best: &Candidate, name: String) -> Suggestion {
-    let head = format!("#[test]\n{}fn {name}()", proposal.conditions);
+    let head = format!("{}{}", proposal.conditions, proposal.frame.head(&name));
     let function = layout::indented_function(&head, &best.body);
     let depth = proposal.place.modules.len();
     let formatted = layout::rustfmt(&function, root, proposal.file, depth);

@@ -5,7 +5,7 @@ use super::cover::PossibleTest;
 use super::layout::one_line;
 use super::naming;
 use crate::code::{File, Index, STD_PRELUDE};
-use crate::scenario::Scenario;
+use crate::scenario::{Frame, Scenario};
 use crate::search::Comparer;
 use crate::stored::Place;
 use mutest_engine::model::mutant::Mutant;
@@ -19,6 +19,7 @@ pub struct Proposal<'a> {
     pub place: Place,
     /// The `cfg` attributes that the test needs, each on a line.
     pub conditions: String,
+    pub frame: Frame,
     pub name: String,
     /// Several ways to write the test's body. The best comes first.
     pub bodies: Vec<String>,
@@ -57,6 +58,7 @@ impl<'a> Proposal<'a> {
                 after: example.parent_test.clone(),
             },
             conditions: scenario.conditions.clone(),
+            frame: scenario.frame.clone(),
             name: naming::test_name(&function, &values, observation.result()),
             bodies: bodies(&code.steps, &observation, scenario, index),
             mutants,

@@ -14,7 +14,7 @@ const EXAMPLE_WIDTH: i128 = 12;
 /// The code of each scenario that calls the function, or `None` if no call can be written.
 pub fn snippets<'a>(values: ValueMaker<'a>, function: &'a Function<'a>) -> Option<Vec<Snippet>> {
     let Some(receiver) = function.signature.receiver() else {
-        let call = values.call(function)?.then_code(collecting(function));
+        let call = values.call(function)?.then_code(&finishing(function));
         return Some(vec![Snippet::observing(Template::default(), call)]);
     };
     let owner = function.owner()?;
@@ -88,7 +88,7 @@ impl<'a> Method<'a> {
     fn setters(&self) -> Vec<Template> {
         let functions = self.values.index.functions.iter();
         functions
-            .filter(|other| other.is_public && other.can_be_called())
+            .filter(|other| other.is_public && other.can_be_called() && !other.is_async())
             .filter(|other| other.trait_name().is_none())
             .filter(|other| other.owner().as_ref() == Some(&self.owner))
             .filter_map(|other| self.setter_call(other))
@@ -169,16 +169,17 @@ impl<'a> Method<'a> {
     /// A call that begins with `start`, and goes on with the method's arguments.
     fn call_from(&self, start: &str) -> Option<Template> {
         let call = self.values.arguments(self.function)?.between(start, ")");
-        Some(call.then_code(collecting(self.function)))
+        Some(call.then_code(&finishing(self.function)))
     }
 }
 
-/// The code to put after a call, so that an iterator's items are observed and not the iterator.
-fn collecting(function: &Function<'_>) -> &'static str {
-    match &function.signature.output {
+/// The code to put after a call, so that its result is observed, and not a future or an iterator.
+fn finishing(function: &Function<'_>) -> String {
+    let collecting = match &function.signature.output {
         ReturnType::Type(_, output) if words(output).contains("Iterator") => ".collect::<Vec<_>>()",
         _ => "",
-    }
+    };
+    format!("{}{collecting}", function.awaiting())
 }
 
 /// A name for a variable of this type. For example, `GiftCard` gives `gift_card`.

@@ -1,7 +1,7 @@
 //! Collects the expressions with which a module of tests makes its values, such as
 //! `Money::parse("1.50").unwrap()`. They serve as arguments of direct calls.
 
-use crate::code::syntax::{is_capitalised, words};
+use crate::code::syntax::{is_capitalised, macro_arguments, macro_name, words};
 use crate::code::{File, Function, Index};
 use crate::scenario::holes::{TemplateMaker, Variability};
 use crate::scenario::values::{Fixtures, Returned};
@@ -12,11 +12,7 @@ const MOST_FIXTURES_OF_A_TYPE: usize = 3;
 
 /// The fixtures in a module. Only safe expressions that need no local variable are taken.
 pub fn collect(index: &Index<'_>, file: &File, module: &ItemMod) -> Fixtures {
-    let templates = TemplateMaker {
-        file,
-        index,
-        variability: Variability::Structure,
-    };
+    let templates = TemplateMaker::new(file, index, Variability::Structure);
     let mut collector = Collector {
         templates,
         fixtures: Fixtures::new(),
@@ -44,6 +40,12 @@ impl Visit<'_> for Collector<'_> {
         }
         visit::visit_expr(self, expression);
     }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        for argument in macro_arguments(call) {
+            self.visit_expr(&argument);
+        }
+    }
 }
 
 impl<'a> Collector<'a> {
@@ -62,6 +64,8 @@ impl<'a> Collector<'a> {
             Expr::MethodCall(call) if call.method == "unwrap" => {
                 self.type_returned_by(&call.receiver, Returned::Wrapped)
             }
+            Expr::Macro(call) if macro_name(&call.mac) == "dec" => Some("Decimal".to_owned()),
+            Expr::Struct(literal) => Some(literal.path.get_ident()?.to_string()),
             _ => self.type_returned_by(expression, Returned::Directly),
         }
     }
@@ -93,11 +97,14 @@ impl<'a> Collector<'a> {
             return returned_type(function, manner);
         }
 
-        // A function of another crate's type, such as `Duration::hours`, likely returns that type.
-        let owner = owner?;
         let TemplateMaker { index, file, .. } = self.templates;
-        let is_foreign = index.find_type(&owner, file).is_none();
-        (is_foreign && manner == Returned::Directly).then_some(owner)
+        let type_name = match owner {
+            // A function of another crate's type, such as `Duration::hours`, likely returns that type.
+            Some(owner) if name == "default" || index.find_type(&owner, file).is_none() => owner,
+            None if index.find_struct(&name.to_string(), file).is_some() => name.to_string(),
+            _ => return None,
+        };
+        (manner == Returned::Directly).then_some(type_name)
     }
 
     /// The function with this name in an `impl` of the owner. Without an owner, it is a free

@@ -7,7 +7,7 @@ mod calls;
 mod fixtures;
 
 use super::values::{Fixtures, ValueMaker};
-use super::{Draft, Origin, Scenario};
+use super::{Draft, Frame, Origin, Scenario};
 use crate::code::{File, Function, Index, STD_PRELUDE};
 use crate::stored::Place;
 use mutest_protocol::test_code;
@@ -39,6 +39,11 @@ pub fn drafts<'a>(index: &Index<'a>, function: &Function<'a>) -> Vec<Draft<'a>> 
     } else {
         Origin::PrivateFunction
     };
+    let frame = if function.is_async() {
+        Frame::for_async(index, file)
+    } else {
+        Frame::default()
+    };
 
     let mut drafts = Vec::new();
     for mut snippet in calls::snippets(values, function).unwrap_or_default() {
@@ -47,6 +52,7 @@ pub fn drafts<'a>(index: &Index<'a>, function: &Function<'a>) -> Vec<Draft<'a>> 
             file,
             place: module.place.clone(),
             conditions: conditions_of(function),
+            frame: frame.clone(),
             origin,
             snippet,
         }));
@@ -162,6 +168,21 @@ mod tests {
         );
 
         assert_eq!(calls, ["let till = Till::new().unwrap();\ntill.sum()"]);
+    }
+
+    #[test]
+    fn an_async_function_is_awaited_with_the_tests_fake_and_their_usual_values() {
+        let calls = calls_of_last(
+            "#[cfg(test)] mod tests {
+                use super::*;
+                struct Fake(u8);
+                impl Bank for Fake { fn send(&self) {} }
+                #[test] fn t() { let tenant = 7; let bank = Fake(3); }
+            }
+            pub async fn pay(bank: &dyn Bank, tenant: u8) -> u8 {}",
+        );
+
+        assert_eq!(calls, ["pay(&Fake(3), 7).await"]);
     }
 
     #[test]

@@ -47,7 +47,7 @@ pub fn is_plain_data(expression: &Expr) -> bool {
             let is_on_literal = matches!(*call.receiver, Expr::Lit(_));
             is_on_literal && call.args.is_empty() && call.turbofish.is_none()
         }
-        Expr::Macro(call) => macro_name(&call.mac) == "vec",
+        Expr::Macro(call) => ["vec", "dec", "json"].contains(&macro_name(&call.mac).as_str()),
         _ => false,
     }
 }
@@ -55,11 +55,21 @@ pub fn is_plain_data(expression: &Expr) -> bool {
 /// Whether an expression may call something that changes a variable.
 pub fn may_have_effects(expression: &Expr) -> bool {
     match expression {
-        Expr::Path(_) => false,
+        Expr::Path(_) | Expr::Lit(_) => false,
+        Expr::Index(element) => may_have_effects(&element.expr),
+        Expr::Reference(reference) => may_have_effects(&reference.expr),
         Expr::Field(field) => may_have_effects(&field.base),
         Expr::Unary(unary) => may_have_effects(&unary.expr),
         Expr::MethodCall(call) if is_partial_view(call) => may_have_effects(&call.receiver),
         _ => true,
+    }
+}
+
+/// The call of which an expression takes a field, as `insert(7).id` does.
+pub fn without_field_access(expression: &Expr) -> &Expr {
+    match expression {
+        Expr::Field(field) => without_field_access(&field.base),
+        _ => expression,
     }
 }
 

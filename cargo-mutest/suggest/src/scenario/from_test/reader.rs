@@ -2,37 +2,31 @@
 
 use super::expressions::{
     BoundNames, has_assertion, is_partial_view, is_plain_data, matched_value, may_have_effects,
+    without_field_access,
 };
 use super::history::{History, Role, Step};
+use super::state::State;
 use crate::code::Function;
 use crate::code::syntax::{Words, is_named_like_assertion, macro_arguments, macro_name, words};
 use crate::scenario::holes::TemplateMaker;
-use crate::scenario::{Snippet, SubjectKind, Template};
+use crate::scenario::{Frame, Snippet, SubjectKind, Template};
 use std::collections::BTreeMap;
-use syn::{Expr, ExprForLoop, Item, ItemFn, Macro, Pat, Stmt};
-
-/// The code of each scenario in a test, in the order of the source.
-pub fn read_test(templates: TemplateMaker<'_>, test: &ItemFn) -> Vec<Snippet> {
-    let mut reader = Reader {
-        templates,
-        scope: Scope::default(),
-        found: Vec::new(),
-    };
-    reader.read_statements(&test.block.stmts);
-    reader.found
-}
+use syn::{Expr, ExprForLoop, Item, ItemFn, Lit, Macro, Pat, PatType, ReturnType, Stmt, Type};
 
 /// The state of one reading of a test.
-struct Reader<'a> {
+pub struct Reader<'a> {
     templates: TemplateMaker<'a>,
-    scope: Scope,
-    found: Vec<Snippet>,
+    frame: &'a Frame,
+    pub scope: Scope<'a>,
+    /// The code of each scenario, in the order of the source.
+    pub found: Vec<Snippet>,
 }
 
 /// What is known at one point of a test. At the end of a block, what the block added is forgotten.
-#[derive(Clone, Default)]
-struct Scope {
-    history: History,
+#[derive(Clone)]
+pub struct Scope<'a> {
+    pub history: History,
+    pub state: State<'a>,
     /// The variables that still hold the value with which they were bound. That value has been
     /// observed already.
     unchanged: Words,
@@ -50,7 +44,65 @@ struct Binding<'b> {
     words: Words,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn new(templates: TemplateMaker<'a>, frame: &'a Frame) -> Reader<'a> {
+        let scope = Scope {
+            history: History::default(),
+            state: State::new(templates.index, templates.file),
+            unchanged: Words::new(),
+            tables: BTreeMap::new(),
+        };
+        Reader {
+            templates,
+            frame,
+            scope,
+            found: Vec::new(),
+        }
+    }
+
+    /// Takes in a parameter that the test's attribute provides.
+    pub fn read_parameter(&mut self, parameter: &PatType) {
+        let pattern = Pat::Type(parameter.clone());
+        let names = BoundNames::of(&pattern);
+        self.scope.state.bind(&pattern, &names.all, None);
+        self.scope.history.variables.extend(names.all);
+        self.scope.history.mutable_variables.extend(names.mutable);
+    }
+
+    /// Binds a column of the test's table to a cell, for which `code` stands.
+    pub fn read_cell(&mut self, column: &PatType, cell: &Expr, mut code: Template) {
+        let file = self.templates.file;
+        let type_words = words(&column.ty);
+        let mut start = format!("let {}", file.code_of(&column.pat));
+        if !type_words.contains("impl") {
+            start += &format!(": {}", file.code_of(&column.ty));
+        }
+        // rstest parses a string for a column of another type.
+        let is_string = matches!(cell, Expr::Lit(literal) if matches!(literal.lit, Lit::Str(_)));
+        if is_string && matches!(*column.ty, Type::Path(_)) {
+            code = code.then_code(".parse().unwrap()");
+        }
+        self.read_binding(Binding {
+            pattern: &Pat::Type(column.clone()),
+            value: Some(cell),
+            code: code.between(&format!("{start} = "), ";\n"),
+            words: words(cell),
+        });
+    }
+
+    pub fn read_body(&mut self, test: &ItemFn) {
+        match test.block.stmts.as_slice() {
+            // `test_case` compares what the test returns.
+            [steps @ .., Stmt::Expr(result, None)]
+                if matches!(test.sig.output, ReturnType::Type(..)) =>
+            {
+                self.read_statements(steps);
+                self.observe(result);
+            }
+            statements => self.read_statements(statements),
+        }
+    }
+
     fn read_statements(&mut self, statements: &[Stmt]) {
         for statement in statements {
             self.read_statement(statement);
@@ -99,6 +151,8 @@ impl Reader<'_> {
             code: Template::from(source).then_code("\n"),
             role,
             words: words(item),
+            shared: Words::new(),
+            effect: None,
         });
     }
 
@@ -121,6 +175,23 @@ impl Reader<'_> {
             }
         }
 
+        let shared = self.shared_by(&value_words);
+        self.scope
+            .state
+            .bind(binding.pattern, &names.all, binding.value);
+        let makes_state = names
+            .all
+            .iter()
+            .any(|name| self.scope.state.has_state(name));
+        let may_repeat = !shared.is_empty() && !makes_state && value_words.is_disjoint(&names.all);
+        let call = binding
+            .value
+            .filter(|value| may_repeat && may_have_effects(value));
+        let effect = call.map(|call| {
+            let code = self.templates.expression(without_field_access(call));
+            code.then_code(";\n")
+        });
+
         let history = &mut self.scope.history;
         history.variables.extend(names.all.iter().cloned());
         history.mutable_variables.extend(names.mutable);
@@ -130,11 +201,47 @@ impl Reader<'_> {
         // A bound name is used only if the value has it too, as in `let a = a + 1;`.
         let mut used: Words = binding.words.difference(&names.all).cloned().collect();
         used.extend(value_words);
-        history.steps.push(Step {
+        let step = Step {
             code: binding.code,
             role: Role::Definition(names.all),
             words: used,
-        });
+            shared,
+            effect,
+        };
+        history.steps.push(step.clone());
+        if let Some(effect) = &step.effect {
+            self.observe_traces(&step, effect);
+        }
+    }
+
+    /// The variables that a call with these words may change without `mut`. The type of what is
+    /// awaited is seldom known, and such a call mostly acts on something.
+    fn shared_by(&self, used: &Words) -> Words {
+        let mut shared = self.scope.state.reached_by(used);
+        if used.contains("await") {
+            shared.extend(used.intersection(&self.scope.history.variables).cloned());
+        }
+        shared
+    }
+
+    /// Observes what the latest step has left behind: the records of the test's fakes, and the time
+    /// on a paused clock. `statement` is that step as a statement.
+    fn observe_traces(&mut self, step: &Step, statement: &Template) {
+        for variable in &step.shared {
+            for recording in self.scope.state.recordings(variable) {
+                let subject = Template::from(recording.as_str());
+                self.add_snippet(subject, SubjectKind::Value, Words::from([variable.clone()]));
+            }
+        }
+        if self.frame.has_paused_clock() && step.words.contains("await") {
+            let mut earlier = self.scope.history.clone();
+            earlier.steps.pop();
+            let steps = earlier.steps_for(step.words.clone(), &[], self.templates.variability);
+            let start = "let started = tokio::time::Instant::now();\n";
+            let timed = steps.then_code(start).then(statement.clone());
+            let elapsed = Template::from("started.elapsed().as_millis()");
+            self.found.push(Snippet::observing(timed, elapsed));
+        }
     }
 
     /// Reads the body of a loop once for each row of its table, if the table is written out.
@@ -209,11 +316,8 @@ impl Reader<'_> {
             self.observe(operand);
             if may_have_effects(operand) {
                 let code = self.templates.expression(operand);
-                self.add_effect(Step {
-                    code: code.between("let _ = ", ";\n"),
-                    role: Role::AssertedValue,
-                    words: words(operand),
-                });
+                let statement = code.between("let _ = ", ";\n");
+                self.add_effect(statement, Role::AssertedValue, words(operand));
             }
         }
     }
@@ -230,18 +334,16 @@ impl Reader<'_> {
                 self.add_snippet(code, SubjectKind::Check, action_words);
                 return;
             }
-            Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) => self.observe(action),
+            Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_) => {
+                self.observe(action);
+            }
             Expr::Match(matching) => self.observe(&matching.expr),
             Expr::If(branch) => self.observe(&branch.cond),
             _ => {}
         }
         // Assertions within the statement hold only for the old input, so it cannot be a step.
         if !has_assertion(&action_words) {
-            self.add_effect(Step {
-                code: code.then_code(";\n"),
-                role: Role::Action,
-                words: action_words,
-            });
+            self.add_effect(code.then_code(";\n"), Role::Action, action_words);
         }
     }
 
@@ -255,20 +357,27 @@ impl Reader<'_> {
             if namesakes.is_empty() {
                 return self.scope.history.defines(name) || is_named_like_assertion(name);
             }
-            namesakes.iter().any(|function| {
-                let is_for_tests = function.file.is_test_code || function.nested.is_for_tests();
-                is_for_tests && has_assertion(&words(function.body))
-            })
+            namesakes
+                .iter()
+                .any(|function| function.is_for_tests() && has_assertion(&words(function.body)))
         })
     }
 
     /// Adds a step, and observes each variable that the step may have changed.
-    fn add_effect(&mut self, step: Step) {
+    fn add_effect(&mut self, code: Template, role: Role, used: Words) {
+        let step = Step {
+            code,
+            role,
+            shared: self.shared_by(&used),
+            words: used,
+            effect: None,
+        };
         let scope = &mut self.scope;
         let mutable = &scope.history.mutable_variables;
         let changed: Vec<String> = step.words.intersection(mutable).cloned().collect();
         scope.unchanged.retain(|name| !step.words.contains(name));
-        scope.history.steps.push(step);
+        scope.history.steps.push(step.clone());
+        self.observe_traces(&step, &step.code);
         for variable in changed {
             let subject = Template::from(variable.as_str());
             self.add_snippet(subject, SubjectKind::Value, Words::from([variable]));
@@ -325,7 +434,7 @@ impl Reader<'_> {
     fn add_snippet(&mut self, subject: Template, subject_kind: SubjectKind, used: Words) {
         let variability = self.templates.variability;
         self.found.push(Snippet {
-            steps: self.scope.history.steps_for(used, variability),
+            steps: self.scope.history.steps_for(used, &[], variability),
             subject,
             subject_kind,
         });

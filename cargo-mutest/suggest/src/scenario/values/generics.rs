@@ -1,6 +1,6 @@
 //! Chooses a value for a type parameter or an `impl Trait`, by its bounds.
 
-use super::{ValueMaker, any_integer, any_text};
+use super::{ValueMaker, any_integer};
 use crate::code::syntax::{is_named, type_arguments, words};
 use crate::scenario::{ListKind, Template};
 use syn::{Generics, Type, TypeParamBound, WherePredicate};
@@ -65,10 +65,19 @@ impl<'a> ValueMaker<'a> {
                 ("Into" | "AsRef" | "Borrow", [target]) => return self.convertible_to(target),
                 ("IntoIterator", [item]) => return self.list_of(ListKind::Vec, item),
                 (name, _) if TRAITS_OF_INTEGERS.contains(&name) => {}
-                _ => return None,
+                _ => return self.implementor_of(&name),
             }
         }
         Some(any_integer())
+    }
+
+    /// A value with which the tests nearby implement one of the project's traits, such as a fake.
+    fn implementor_of(self, trait_name: &str) -> Option<Template> {
+        let functions = self.index.functions.iter();
+        let methods =
+            functions.filter(|function| function.trait_name().as_deref() == Some(trait_name));
+        let mut fixtures = methods.filter_map(|method| self.fixtures.get(&method.owner()?));
+        Template::choice(fixtures.next()?.clone())
     }
 
     /// A value that can be converted to the target type, or be borrowed as that type.
@@ -78,7 +87,7 @@ impl<'a> ValueMaker<'a> {
         }
         let names = words(target);
         if names.contains("String") || names.contains("str") {
-            return Some(any_text());
+            return Some(self.text());
         }
         self.value_of(target)
     }

@@ -9,12 +9,12 @@ mod project_types;
 pub use project_types::Returned;
 
 use super::template::{Hole, ListKind, Template};
-use crate::code::syntax::{is_named, last_segment, type_arguments};
+use crate::code::syntax::{is_named, last_segment, type_arguments, variable_name};
 use crate::code::{File, Function, Index};
 use mutest_protocol::search::Input;
 use quote::ToTokens;
 use std::collections::BTreeMap;
-use syn::{FnArg, PathSegment, Type, TypeReference};
+use syn::{PathSegment, Type, TypeReference};
 
 /// How many of the project's types may nest in one value.
 const FULL_DEPTH: usize = 3;
@@ -36,6 +36,8 @@ pub struct ValueMaker<'a> {
     function: Option<&'a Function<'a>>,
     /// How many more of the project's types may nest.
     depth: usize,
+    /// The values that the tests give to the parameter or the field that is being made.
+    usual: &'a [Input],
 }
 
 fn any_integer() -> Template {
@@ -54,6 +56,7 @@ impl<'a> ValueMaker<'a> {
             fixtures,
             function: None,
             depth: FULL_DEPTH,
+            usual: &[],
         }
     }
 
@@ -70,6 +73,31 @@ impl<'a> ValueMaker<'a> {
         }
     }
 
+    /// A maker for a parameter or a field of this name, which starts from the tests' own values.
+    pub fn named(self, name: &str) -> ValueMaker<'a> {
+        let usual = self.index.usual_values.get(name);
+        ValueMaker {
+            usual: usual.map_or(&[], Vec::as_slice),
+            ..self
+        }
+    }
+
+    fn integer(self) -> Template {
+        let usual = self.usual.iter().find_map(|input| match input {
+            Input::Integer(value) => Some(Template::integer(*value, "")),
+            _ => None,
+        });
+        usual.unwrap_or_else(any_integer)
+    }
+
+    fn text(self) -> Template {
+        let usual = self.usual.iter().find_map(|input| match input {
+            Input::Text(text) if !text.is_empty() => Some(Template::text(text)),
+            _ => None,
+        });
+        usual.unwrap_or_else(any_text)
+    }
+
     pub fn value_of(self, ty: &Type) -> Option<Template> {
         match ty {
             Type::Reference(reference) => self.reference(reference),
@@ -82,6 +110,7 @@ impl<'a> ValueMaker<'a> {
                 Some(item.between("[", &format!("; {length}]")))
             }
             Type::ImplTrait(opaque) => self.value_with_bounds(opaque.bounds.iter().collect()),
+            Type::TraitObject(object) => self.value_with_bounds(object.bounds.iter().collect()),
             Type::Paren(inner) => self.value_of(&inner.elem),
             _ => self.value_of_path(last_segment(ty)?),
         }
@@ -105,7 +134,7 @@ impl<'a> ValueMaker<'a> {
             }
             Type::Slice(slice) => self.list_of(ListKind::Slice, &slice.elem),
             target if is_mutable => Some(self.value_of(target)?.between("&mut ", "")),
-            target if is_named(target, "str") => Some(any_text()),
+            target if is_named(target, "str") => Some(self.text()),
             target => Some(self.value_of(target)?.between("&", "")),
         }
     }
@@ -118,12 +147,12 @@ impl<'a> ValueMaker<'a> {
         }
         let arguments = type_arguments(segment);
         match (name.as_str(), arguments.as_slice()) {
-            (name, _) if INTEGER_TYPES.contains(&name) => Some(any_integer()),
+            (name, _) if INTEGER_TYPES.contains(&name) => Some(self.integer()),
             ("f32" | "f64", _) => Some(Template::float(2.0, "")),
             ("bool", _) => Some(Template::boolean(false)),
             ("char", _) => Some(Template::hole(Hole::Char, Input::Char('a'))),
-            ("str", _) => Some(any_text()),
-            ("String", _) => Some(any_text().then_code(".to_owned()")),
+            ("str", _) => Some(self.text()),
+            ("String", _) => Some(self.text().then_code(".to_owned()")),
             ("Cow", [inner]) => Some(self.value_of(inner)?.then_code(".into()")),
             ("Option", [inner]) => self.option_of(inner),
             ("Vec", [item]) => self.list_of(ListKind::Vec, item),
@@ -179,11 +208,11 @@ impl<'a> ValueMaker<'a> {
 
     /// The arguments of a call, without the receiver and without parentheses.
     pub fn arguments(self, function: &'a Function<'a>) -> Option<Template> {
-        let inputs = function.signature.inputs.iter();
-        let types = inputs.filter_map(|input| match input {
-            FnArg::Typed(parameter) => Some(&*parameter.ty),
-            FnArg::Receiver(_) => None,
-        });
-        self.within(function).values_of(types)
+        let mut arguments = Vec::new();
+        for parameter in function.parameters() {
+            let name = variable_name(&parameter.pat).unwrap_or_default();
+            arguments.push(self.within(function).named(&name).value_of(&parameter.ty)?);
+        }
+        Some(Template::joined(arguments, ", "))
     }
 }

@@ -140,7 +140,7 @@ impl<'a> ValueMaker<'a> {
 
     /// A call that gives a value of the named type, if the function is public and returns one.
     fn constructor_call(self, function: &'a Function<'a>, type_name: &str) -> Option<Template> {
-        if !function.is_public || !function.can_be_called() {
+        if !function.is_public || !function.can_be_called() || function.is_async() {
             return None;
         }
         let unwrapping = Returned::by(function, type_name)?.unwrapping();
@@ -165,7 +165,10 @@ impl<'a> ValueMaker<'a> {
                 Some(name) => format!("{name}: "),
                 None => String::new(),
             };
-            values.push(self.value_of(&field.ty)?.between(&label, ""));
+            let value = self
+                .named(label.trim_end_matches(": "))
+                .value_of(&field.ty)?;
+            values.push(value.between(&label, ""));
         }
         let values = Template::joined(values, ", ");
         Some(match fields {

@@ -4,7 +4,7 @@ use super::{
     CasesByScenario, FIRST_ROUND_WITH_DIRECT_CALLS, Fuzzer, MOST_FAILURES, MutantState, QueuedCase,
 };
 use crate::search::case::Case;
-use crate::search::harness::{Answer, Loss};
+use crate::search::harness::Answer;
 use crate::search::inputs::flatten;
 use crate::search::vary::Hints;
 use anyhow::Result;
@@ -16,8 +16,6 @@ use std::rc::Rc;
 use xxhash_rust::xxh3::xxh3_64;
 
 const INPUTS_IN_A_GENERATION: usize = 250;
-/// The fuel for a scenario's own example.
-const EXAMPLE_FUEL: u64 = 2_000_000;
 /// A new input gets this fuel, or [`FUEL_FACTOR`] times what the cheapest example of its scenario
 /// used if that is more. Inputs that cost more would use up the time.
 const LEAST_FUEL: u64 = 6_000;
@@ -93,16 +91,8 @@ impl Fuzzer<'_> {
     pub(super) fn explore_examples(&mut self) -> Result<()> {
         let mut cases = Vec::new();
         for (number, built) in self.comparer.scenarios().iter().enumerate() {
-            if self.first_round_of(number) != self.round {
-                continue;
-            }
-            for (index, example) in built.examples.iter().enumerate() {
-                cases.push(Case::new(
-                    number,
-                    index,
-                    example.inputs.clone(),
-                    EXAMPLE_FUEL,
-                ));
+            if self.first_round_of(number) == self.round {
+                cases.extend(Case::examples_of(number, built));
             }
         }
         self.explore_seeds(cases)
@@ -198,8 +188,8 @@ impl Fuzzer<'_> {
             Source::Generated => self.comparer.run(&Mode::Trace, &setup, &to_run)?,
         };
         for (mut case, answer) in cases.into_iter().zip(answers) {
-            if let Answer::Lost(loss) = answer {
-                self.record_loss(case.scenario, loss, source);
+            if let Answer::Lost(_) = answer {
+                self.record_loss(case.scenario, source);
                 continue;
             }
             case.reply = answer.into_reply();
@@ -216,14 +206,11 @@ impl Fuzzer<'_> {
     }
 
     /// Counts a lost process against its scenario. A seed that is lost drops the scenario at once.
-    fn record_loss(&mut self, scenario: usize, loss: Loss, source: Source) {
+    fn record_loss(&mut self, scenario: usize, source: Source) {
         self.scenarios[scenario].failures += match source {
             Source::Seed => MOST_FAILURES,
             Source::Generated => 1,
         };
-        if source == Source::Seed && loss == Loss::Breach {
-            self.breaches.insert(scenario);
-        }
     }
 
     /// Files a case that returned under each mutant that it came near, and adds it to the corpus

@@ -13,7 +13,7 @@ use super::vary::Varier;
 use anyhow::Result;
 use explore::Watches;
 use mutest_engine::model::mutant::Mutant;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -52,8 +52,6 @@ pub struct Fuzzer<'a> {
     generated: HashSet<u64>,
     pub witnesses: Vec<Case>,
     pub faults: Faults,
-    /// The numbers of the scenarios that did what the sandbox forbids with their own example.
-    pub breaches: BTreeSet<usize>,
 }
 
 /// Some cases, by the number of their scenario.
@@ -131,7 +129,6 @@ impl<'a> Fuzzer<'a> {
             generated: HashSet::new(),
             witnesses: Vec::new(),
             faults: Faults::default(),
-            breaches: BTreeSet::new(),
         }
     }
 

@@ -4,9 +4,12 @@
 //! one alternative, or makes one draft fall back to its next version, until the build passes.
 
 use super::ENTRY_TEST;
+use crate::Context;
 use crate::code::Target;
-use crate::compiler::{self, Compiler, Launches};
-use crate::scenario::{Draft, Hole, Scenario, SubjectKind, SwitchWriter};
+use crate::compiler::{self, Launches};
+use crate::scenario::{
+    Draft, Hole, Scenario, Snippet, SubjectKind, SwitchWriter, SwitchedConstants,
+};
 use crate::stored::placement::{self, Additions};
 use anyhow::{Result, bail};
 use cargo_metadata::diagnostic::Diagnostic;
@@ -15,6 +18,9 @@ use mutest_engine::workspace::Workspace;
 use mutest_protocol::search::Input;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+
+/// The module of the runtime through which a scenario in a frame gets its inputs.
+const FRAME: &str = "__mutest::search::frame";
 
 /// A scenario that compiles, with the examples of all the drafts that have its shape.
 pub struct BuiltScenario<'a> {
@@ -56,6 +62,8 @@ struct Region {
     scenario: usize,
     /// The shape of the alternative, or `None` for a whole scenario.
     alternative: Option<String>,
+    /// Whether it is an alternative that no test has.
+    is_guess: bool,
 }
 
 /// The current versions of the drafts, with one scenario for each shape.
@@ -67,7 +75,7 @@ struct Merged<'a> {
 
 /// Builds the drafts again and again, until nothing is left that the compiler rejects.
 pub fn build_scenarios<'a>(
-    compiler: &Compiler<'_>,
+    context: &Context<'_>,
     workspace: &mut Workspace,
     mut drafts: Vec<Draft<'a>>,
 ) -> Result<Built<'a>> {
@@ -79,10 +87,10 @@ pub fn build_scenarios<'a>(
     loop {
         let merged = merge_by_shape(&drafts);
         for host in &mut hosts {
-            let text = host.add_scenarios(&merged.scenarios)?;
+            let text = host.add_scenarios(&merged.scenarios, &context.constants)?;
             workspace.put(&host.path, text)?;
         }
-        let compiled = compiler.build(workspace, targets.iter().copied())?;
+        let compiled = context.compiler.build(workspace, targets.iter().copied())?;
         if compiled.has_built {
             return Ok(Built {
                 scenarios: merged.scenarios,
@@ -103,7 +111,9 @@ pub fn build_scenarios<'a>(
             match culprit.region.alternative {
                 // An alternative that comes from a test has compiled before, so the switch around
                 // it is more likely at fault. One with a path may be a variant that was added.
-                Some(shape) if is_direct_call || shape.contains("::") => {
+                Some(shape)
+                    if is_direct_call || culprit.region.is_guess || shape.contains("::") =>
+                {
                     hosts[culprit.host].rejected_shapes.insert(shape);
                 }
                 _ => {
@@ -214,7 +224,11 @@ fn fall_back<'a>(
 impl HostFile {
     /// Returns the file's text with its scenarios, and records their regions. No line of the file
     /// moves, so that its functions keep their switches, and its panics keep their places.
-    fn add_scenarios(&mut self, scenarios: &[BuiltScenario<'_>]) -> Result<String> {
+    fn add_scenarios(
+        &mut self,
+        scenarios: &[BuiltScenario<'_>],
+        constants: &SwitchedConstants,
+    ) -> Result<String> {
         let mut by_module = Additions::new();
         for (number, built) in scenarios.iter().enumerate() {
             if built.scenario.file.path == self.path {
@@ -224,7 +238,7 @@ impl HostFile {
         }
 
         self.regions.clear();
-        let mut writer = SwitchWriter::leaving_out(&self.rejected_shapes);
+        let mut writer = SwitchWriter::leaving_out(&self.rejected_shapes, constants);
         let mut copied_to = 0;
         for end in placement::module_ends(&self.text, by_module)? {
             writer.code += &self.text[copied_to..end.offset];
@@ -247,6 +261,7 @@ impl HostFile {
         writer.code += &self.text[copied_to..];
         if self.is_root {
             writer.code += &format!("\n#[cfg(test)] __mutest::__search_entry!({ENTRY_TEST});\n");
+            writer.code += "#[cfg(test)] __mutest::__skip_flushes!();\n";
         }
         Ok(writer.code)
     }
@@ -258,24 +273,21 @@ fn write_scenario(
     number: usize,
     scenario: &Scenario<'_>,
 ) -> Vec<Region> {
-    let snippet = &scenario.snippet;
     let start = writer.code.len();
-    let conditions = scenario.conditions.replace('\n', " ");
-    writer.code += &format!("#[cfg(test)] {conditions} __mutest::__scenario!({number}, |__in| {{ ");
-    writer.write(&snippet.steps, 0);
-    let first_input_of_subject = snippet.steps.holes.len();
-    match snippet.subject_kind {
-        SubjectKind::Value => {
-            writer.code += "__mutest::__sight!(";
-            writer.write(&snippet.subject, first_input_of_subject);
-            writer.code += ")";
-        }
-        SubjectKind::Check => {
-            writer.write(&snippet.subject, first_input_of_subject);
-            writer.code += "; __mutest::__sight!(())";
-        }
+    let conditions = format!("#[cfg(test)] {}", scenario.conditions.replace('\n', " "));
+    if scenario.frame.is_needed() {
+        let name = format!("mutest_scenario_{number}");
+        let head = scenario.frame.head(&name).replace(['\n', '\r'], " ");
+        writer.code += &format!("{conditions} {head} {{ let __in = {FRAME}::inputs(); ");
+        write_body(writer, &scenario.snippet);
+        writer.code += &format!("{FRAME}::finish(__sight); }} ");
+        writer.code += &format!("{conditions} __mutest::__scenario!({number}, ");
+        writer.code += &format!("|__in| {FRAME}::run(__in, {name})); ");
+    } else {
+        writer.code += &format!("{conditions} __mutest::__scenario!({number}, |__in| {{ ");
+        write_body(writer, &scenario.snippet);
+        writer.code += "__sight }); ";
     }
-    writer.code += " }); ";
 
     let mut regions = Vec::new();
     for alternative in writer.alternatives.drain(..) {
@@ -283,12 +295,31 @@ fn write_scenario(
             range: alternative.range,
             scenario: number,
             alternative: Some(alternative.shape),
+            is_guess: alternative.is_guess,
         });
     }
     regions.push(Region {
         range: start..writer.code.len(),
         scenario: number,
         alternative: None,
+        is_guess: false,
     });
     regions
+}
+
+/// Writes the steps, and a statement that binds `__sight` to what can be seen of the subject.
+fn write_body(writer: &mut SwitchWriter<'_>, snippet: &Snippet) {
+    writer.write(&snippet.steps, 0);
+    let first_input_of_subject = snippet.steps.holes.len();
+    match snippet.subject_kind {
+        SubjectKind::Value => {
+            writer.code += "let __sight = __mutest::__sight!(";
+            writer.write(&snippet.subject, first_input_of_subject);
+            writer.code += "); ";
+        }
+        SubjectKind::Check => {
+            writer.write(&snippet.subject, first_input_of_subject);
+            writer.code += "; let __sight = __mutest::__sight!(()); ";
+        }
+    }
 }

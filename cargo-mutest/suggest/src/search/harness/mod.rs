@@ -1,52 +1,44 @@
 //! Runs cases in the test binaries, into which `build` has compiled the scenarios.
+//!
+//! `survey` finds out how much freedom each scenario needs, and `process` runs one process with
+//! no more than that.
 
 mod build;
+mod process;
+mod survey;
 
 pub use build::BuiltScenario;
+pub use process::choose_sandbox;
+pub use survey::{CONFINED_WEIGHT, Needs, PLAIN_WEIGHT, Weight};
 
 use super::case::Case;
+use crate::Context;
 use crate::scenario::Draft;
-use crate::{Context, Request};
-use anyhow::{Result, ensure};
-use mutest_engine::cargo::Cargo;
+use anyhow::Result;
 use mutest_engine::cargo::hooks::launcher::Launch;
-use mutest_engine::model::cost::Cost;
-use mutest_engine::os::files;
-use mutest_engine::os::platform::{self, Signal};
-use mutest_engine::os::process::{self, Finished, Limits};
+use mutest_engine::os::locks::lock;
 use mutest_engine::progress;
-use mutest_engine::testing::Job;
-use mutest_engine::testing::environment::{Environment, Log};
-use mutest_engine::testing::setup::{Purpose, TestSetup};
 use mutest_engine::workspace::Workspace;
-use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
-use mutest_protocol::search::{self, Reply};
-use std::collections::VecDeque;
-use std::time::Duration;
+use mutest_protocol::search::Reply;
+use process::{Isolation, Launcher, Sandbox, Task};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 
 /// The name of the test that reads requests and runs scenarios. Each binary gets one.
 const ENTRY_TEST: &str = "mutest_search_entry";
-/// The search runs one process at a time, so it uses the files of the first worker.
-const WORKER: usize = 0;
-const TIME_FOR_A_PROCESS: Duration = Duration::from_secs(3);
-const NO_SANDBOX: &str = "the search feeds new input to your code, and here mutest has no sandbox \
-    to keep that from writing files, opening sockets and starting processes; pass --no-sandbox if \
-    your code does no harm on any input";
-
-/// The filters of the sandbox, as a test process is given them. Without filters, there is no
-/// sandbox.
-type Sandbox = Vec<Vec<u64>>;
+/// The most that the cases of one process weigh together, so that it ends within its time.
+const WEIGHT_FOR_A_PROCESS: Weight = 2_000;
 
 /// The built scenarios, and what it takes to run them.
 pub struct Harness<'a> {
     pub scenarios: Vec<BuiltScenario<'a>>,
+    /// By the numbers of the scenarios.
+    pub needs: Vec<Needs>,
     binaries: Vec<Launch>,
     /// For each scenario, the index of the binary that has it.
     binary_of_scenario: Vec<Option<usize>>,
-    environment: &'a Environment,
-    cargo: &'a Cargo,
-    sandbox: Sandbox,
+    launcher: Launcher<'a>,
 }
 
 /// How to run some cases.
@@ -55,7 +47,7 @@ pub struct Batch {
     pub mode: Mode,
     /// The requests with which each process begins.
     pub setup: String,
-    /// After this many cases have ended their process, the binary's other cases are not run.
+    /// After this many cases have ended their process, the others of its kind are not run.
     pub most_losses: usize,
 }
 
@@ -64,24 +56,24 @@ pub struct Batch {
 pub enum Answer {
     /// The process's reply. A case that was not run has the default reply.
     Replied(Reply),
-    /// The process ended before it replied.
+    /// The process ended before it replied, or its reply cannot be trusted.
     Lost(Loss),
 }
 
-/// Why a process ended early.
+/// Why a case has no reply.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Loss {
-    /// The process did what the sandbox forbids.
+    /// The case did what its isolation forbids.
     Breach,
     /// The process crashed, or passed a limit.
     Crash,
 }
 
-/// What one process gave.
-struct ProcessResult {
-    replies: Vec<Reply>,
-    /// Why there are no more replies, if some are missing.
-    loss: Loss,
+/// Cases can share a process if they agree in this.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ProcessKind {
+    binary: usize,
+    isolation: Isolation,
 }
 
 impl Answer {
@@ -94,142 +86,137 @@ impl Answer {
     }
 }
 
-/// The sandbox for the search. It is an error if the user wants one and there is none, as when
-/// cargo starts the tests through a runner.
-pub fn choose_sandbox(cargo: &Cargo, request: &Request) -> Result<Sandbox> {
-    if !request.is_sandboxed {
-        return Ok(Sandbox::new());
-    }
-    ensure!(cargo.toolchain.runner.is_empty(), NO_SANDBOX);
-    let sandbox = platform::sandbox();
-    ensure!(!sandbox.is_empty(), NO_SANDBOX);
-    Ok(sandbox)
-}
-
 impl<'a> Harness<'a> {
     /// Builds the drafts into the test binaries of the copy that has the mutants.
     pub fn build(
         context: &'a Context<'a>,
-        workspace: &mut Workspace,
+        workspace: &'a Mutex<Workspace>,
         drafts: Vec<Draft<'a>>,
         sandbox: Sandbox,
     ) -> Result<Harness<'a>> {
         progress::step("Building", "the search");
-        let built = build::build_scenarios(&context.compiler, workspace, drafts)?;
+        let built = build::build_scenarios(context, &mut lock(workspace), drafts)?;
+        lock(workspace).keep_build_outputs()?;
         let mut binary_of_scenario = Vec::new();
         for BuiltScenario { scenario, .. } in &built.scenarios {
             let mut roots = built.launches.keys();
             binary_of_scenario.push(roots.position(|root| *root == scenario.file.target.root));
         }
+        let launcher = Launcher {
+            environment: &context.environment,
+            cargo: context.compiler.cargo,
+            workspace,
+            sandbox,
+        };
         Ok(Harness {
+            needs: vec![Needs::plain(launcher.isolations()[0]); built.scenarios.len()],
             scenarios: built.scenarios,
             binaries: built.launches.into_values().collect(),
             binary_of_scenario,
-            environment: &context.environment,
-            cargo: context.compiler.cargo,
-            sandbox,
+            launcher,
         })
     }
 
-    /// Fails if a binary cannot enter the sandbox. Call this before any input is tried.
-    pub fn check_sandbox(&self) -> Result<()> {
+    /// Finds out what each scenario needs, and fails if a binary cannot enter the sandbox. Call
+    /// this before any input is tried.
+    pub fn prepare(&mut self) -> Result<()> {
         for binary in &self.binaries {
-            self.run_process(binary, &Mode::Unmutated, "")?;
+            self.launcher.run(&Task {
+                binary,
+                isolation: self.launcher.isolations()[0],
+                mode: &Mode::Unmutated,
+                requests: "",
+            })?;
         }
-        Ok(())
+        self.survey()
     }
 
     /// An answer for each case. If a case ends its process, a new process takes the cases after it.
     pub fn run(&self, batch: &Batch, cases: &[&Case]) -> Result<Vec<Answer>> {
+        let mut indices_by_kind: BTreeMap<ProcessKind, Vec<usize>> = BTreeMap::new();
+        for (index, case) in cases.iter().enumerate() {
+            if let Some(kind) = self.kind_of(case) {
+                indices_by_kind.entry(kind).or_default().push(index);
+            }
+        }
         let mut answers = vec![Answer::Replied(Reply::default()); cases.len()];
-        for (number, binary) in self.binaries.iter().enumerate() {
-            let mut pending: VecDeque<usize> = (0..cases.len())
-                .filter(|&index| self.binary_of_scenario[cases[index].scenario] == Some(number))
-                .collect();
-            for _ in 0..batch.most_losses {
-                if pending.is_empty() {
-                    break;
-                }
-                let mut requests = batch.setup.clone();
-                for &index in &pending {
-                    requests += &cases[index].request;
-                }
-                let result = self.run_process(binary, &batch.mode, &requests)?;
-                for reply in result.replies {
-                    if let Some(index) = pending.pop_front() {
-                        answers[index] = Answer::Replied(reply);
-                    }
-                }
-                // The first case without a reply is the one that ended the process.
-                if let Some(index) = pending.pop_front() {
-                    answers[index] = Answer::Lost(result.loss);
-                }
+        for (kind, indices) in indices_by_kind {
+            let of_kind: Vec<&Case> = indices.iter().map(|&index| cases[index]).collect();
+            let found = self.run_of_kind(kind, batch, &of_kind)?;
+            for (index, answer) in indices.into_iter().zip(found) {
+                answers[index] = answer;
             }
         }
         Ok(answers)
     }
 
-    fn run_process(&self, binary: &Launch, mode: &Mode, requests: &str) -> Result<ProcessResult> {
-        let requests_file = self.environment.file(WORKER, "requests");
-        files::write(&requests_file, requests)?;
-        let job = Job {
-            mode: mode.clone(),
-            ..Job::default()
+    /// The kind of process for a case, or `None` if the case cannot run.
+    fn kind_of(&self, case: &Case) -> Option<ProcessKind> {
+        let needs = &self.needs[case.scenario];
+        let kind = ProcessKind {
+            binary: self.binary_of_scenario[case.scenario]?,
+            isolation: needs.isolation,
         };
-        let mut instructions = self.environment.instructions(WORKER, &job)?;
-        instructions.sandbox = self.sandbox.clone();
-        instructions.registry = String::new();
-        let setup = TestSetup {
-            cargo: self.cargo,
-            purpose: Purpose::Job {
-                environment: self.environment,
-                worker: WORKER,
-            },
-            instructions: Some(instructions.clone()),
-        };
-        let mut command = setup.binary_command(binary)?;
-        command.args(["--exact", ENTRY_TEST]);
-        command.env(search::VARIABLE, &requests_file);
-        let limits = Limits::around(
-            Cost::default(),
-            Some(TIME_FOR_A_PROCESS.as_secs_f64()),
-            None,
-        );
-        let output_file = self.environment.file(WORKER, "output");
-        let run = || process::run(&mut command, &output_file, Some(limits));
-        let finished = self.on_fresh_data(run)?;
-
-        let events = Log::read(&instructions)?.events;
-        let ran_without_sandbox = events.contains(&Event::Connected {
-            is_sandboxed: false,
-        });
-        ensure!(self.sandbox.is_empty() || !ran_without_sandbox, NO_SANDBOX);
-        let is_breach = events.contains(&Event::Breached)
-            || platform::signal(finished.status) == Some(Signal::Breach);
-        Ok(ProcessResult {
-            replies: replies_in(&finished.output),
-            loss: if is_breach { Loss::Breach } else { Loss::Crash },
-        })
+        needs.denied.is_none().then_some(kind)
     }
 
-    /// Runs a process while holding a lease of the worker's data. The sandbox lets it only read.
-    fn on_fresh_data(&self, run: impl FnOnce() -> Result<Finished>) -> Result<Finished> {
-        if self.sandbox.is_empty() {
-            let _lease = self.cargo.workers.lease(WORKER)?;
-            return run();
+    /// The answers to the cases, in their order, until too many of them are lost.
+    fn run_of_kind(
+        &self,
+        kind: ProcessKind,
+        batch: &Batch,
+        cases: &[&Case],
+    ) -> Result<Vec<Answer>> {
+        let mut answers = Vec::new();
+        let mut losses = 0;
+        while answers.len() < cases.len() && losses < batch.most_losses {
+            let pending = &cases[answers.len()..];
+            let taken = &pending[..self.count_for_a_process(pending)];
+            answers.extend(self.run_until_loss(kind, batch, taken)?);
+            losses += usize::from(matches!(answers.last(), Some(Answer::Lost(_))));
         }
-        let _lease = self.cargo.workers.lease_for_reading(WORKER)?;
-        run()
+        Ok(answers)
     }
-}
 
-/// The replies among what a process printed, up to the first one that is cut short.
-fn replies_in(output: &str) -> Vec<Reply> {
-    let after_each_mark = output.split(search::MARK).skip(1);
-    after_each_mark
-        .map_while(|rest| {
-            let (line, _) = rest.split_once('\n')?;
-            Reply::parse(line)
-        })
-        .collect()
+    fn count_for_a_process(&self, cases: &[&Case]) -> usize {
+        let mut total = 0;
+        let fitting = cases.iter().take_while(|case| {
+            total += self.needs[case.scenario].weight;
+            total <= WEIGHT_FOR_A_PROCESS
+        });
+        fitting.count().max(1)
+    }
+
+    /// The answers to the first few cases. Only the last of those may be a loss.
+    fn run_until_loss(
+        &self,
+        kind: ProcessKind,
+        batch: &Batch,
+        cases: &[&Case],
+    ) -> Result<Vec<Answer>> {
+        let mut requests = batch.setup.clone();
+        requests.extend(cases.iter().map(|case| &*case.request));
+        let result = self.launcher.run(&Task {
+            binary: &self.binaries[kind.binary],
+            isolation: kind.isolation,
+            mode: &batch.mode,
+            requests: &requests,
+        })?;
+
+        // The sandbox ends a process at its breach. A confined one goes on, so any of its cases
+        // may be at fault.
+        if result.denied.is_some() && kind.isolation != Isolation::Sandboxed {
+            return match cases.len() {
+                1 => Ok(vec![Answer::Lost(Loss::Breach)]),
+                length => self.run_until_loss(kind, batch, &cases[..length / 2]),
+            };
+        }
+        let replies = result.replies.into_iter().take(cases.len());
+        let mut answers: Vec<Answer> = replies.map(Answer::Replied).collect();
+        if answers.len() < cases.len() {
+            let loss = result.denied.map_or(Loss::Crash, |_| Loss::Breach);
+            answers.push(Answer::Lost(loss));
+        }
+        Ok(answers)
+    }
 }

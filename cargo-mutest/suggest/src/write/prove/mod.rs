@@ -233,8 +233,9 @@ impl<'a> Prover<'a> {
             }
             for index in end.additions {
                 let candidate = &mut self.candidates[index];
-                let conditions = &self.proposals[candidate.proposal].conditions;
-                code += &format!("\n#[test] {conditions} fn {}() {{\n", candidate.name);
+                let proposal = &self.proposals[candidate.proposal];
+                let head = proposal.frame.head(&candidate.name);
+                code += &format!("\n{}{head} {{\n", proposal.conditions);
                 candidate.range = code.len()..code.len() + candidate.body.len();
                 code += &candidate.body;
                 code += "\n}\n";

@@ -1,9 +1,13 @@
 //! Makes a template of a test's code, in which its literals, variants and lists become holes.
 
+mod helpers;
+
 use super::template::{Hole, ListKind, Template};
 use super::values::{Fixtures, ValueMaker};
+use crate::code::json::json_values;
 use crate::code::syntax::{is_named_like_assertion, macro_arguments, macro_name};
 use crate::code::{File, Index};
+use helpers::Argument;
 use mutest_protocol::search::Input;
 use std::ops::Range;
 use syn::spanned::Spanned;
@@ -25,6 +29,8 @@ pub struct TemplateMaker<'a> {
     pub file: &'a File,
     pub index: &'a Index<'a>,
     pub variability: Variability,
+    /// It is present while the code is that of a helper, and is to stand in a test.
+    inlined_arguments: Option<&'a [Argument]>,
 }
 
 /// A stretch of the source, and the template that takes its place.
@@ -43,6 +49,15 @@ struct HoleFinder<'a> {
 }
 
 impl<'a> TemplateMaker<'a> {
+    pub fn new(file: &'a File, index: &'a Index<'a>, variability: Variability) -> Self {
+        TemplateMaker {
+            file,
+            index,
+            variability,
+            inlined_arguments: None,
+        }
+    }
+
     pub fn expression(self, expression: &Expr) -> Template {
         let mut finder = HoleFinder::new(self);
         finder.visit_expr(expression);
@@ -64,16 +79,32 @@ impl<'a> TemplateMaker<'a> {
 
     /// The hole that takes the place of a whole expression, if there is one.
     fn hole_for(self, expression: &Expr) -> Option<Template> {
+        if let Some(argument) = self.argument_for(expression) {
+            return Some(argument);
+        }
+        let literal = || literal_hole(expression).or_else(|| self.decimal_hole(expression));
         match self.variability {
             Variability::Nothing => None,
-            Variability::Literals => literal_hole(expression),
-            Variability::Structure => {
-                literal_hole(expression).or_else(|| self.structure_hole(expression))
-            }
+            Variability::Literals => literal(),
+            Variability::Structure => literal().or_else(|| self.structure_hole(expression)),
         }
     }
 
-    /// The hole for a list or for a variant.
+    /// The hole for a number such as `dec!(4.75)`.
+    fn decimal_hole(self, expression: &Expr) -> Option<Template> {
+        let Expr::Macro(call) = expression else {
+            return None;
+        };
+        if macro_name(&call.mac) != "dec" {
+            return None;
+        }
+        let mut digits = call.mac.tokens.to_string();
+        digits.retain(|letter| letter != ' ' && letter != '_');
+        let macro_path = self.file.code_of(&call.mac.path);
+        Some(Template::decimal(digits.parse().ok()?, macro_path))
+    }
+
+    /// The hole for a list, a variant or a call of a helper.
     fn structure_hole(self, expression: &Expr) -> Option<Template> {
         match expression {
             Expr::Reference(reference) if reference.mutability.is_none() => {
@@ -88,7 +119,9 @@ impl<'a> TemplateMaker<'a> {
             Expr::Path(path) => self.variant_choice(&path.path, expression),
             Expr::Struct(value) => self.variant_choice(&value.path, expression),
             Expr::Call(call) => match &*call.func {
-                Expr::Path(path) => self.variant_choice(&path.path, expression),
+                Expr::Path(path) => self
+                    .variant_choice(&path.path, expression)
+                    .or_else(|| self.helper_hole(call, expression)),
                 _ => None,
             },
             _ => None,
@@ -244,6 +277,7 @@ impl<'a> HoleFinder<'a> {
                     self.visit_expr(argument);
                 }
             }
+            Expr::Struct(literal) => self.visit_struct_literal(literal),
             Expr::Closure(closure) => {
                 self.closure_depth += 1;
                 self.visit_expr(&closure.body);
@@ -255,6 +289,29 @@ impl<'a> HoleFinder<'a> {
                 self.replace(&attempt.question_token, ".unwrap()".into());
             }
             _ => visit::visit_expr(self, expression),
+        }
+    }
+
+    fn visit_struct_literal(&mut self, literal: &syn::ExprStruct) {
+        for field in &literal.fields {
+            match self.maker.argument_for(&field.expr) {
+                Some(argument) if field.colon_token.is_none() => {
+                    let label = format!("{}: ", self.maker.file.code_of(&field.member));
+                    self.replace(field, argument.between(&label, ""));
+                }
+                _ => self.visit_expr(&field.expr),
+            }
+        }
+        let (Some(dots), Some(base)) = (&literal.dot2_token, &literal.rest) else {
+            return;
+        };
+        let may_add_fields = self.maker.variability == Variability::Structure
+            && self.maker.inlined_arguments.is_none();
+        if may_add_fields && let Some(template) = self.maker.update_hole(literal, base) {
+            let range = dots.spans[0].byte_range().start..base.span().byte_range().end;
+            self.replacements.push(Replacement { range, template });
+        } else {
+            self.visit_expr(base);
         }
     }
 }
@@ -285,12 +342,19 @@ impl Visit<'_> for HoleFinder<'_> {
     /// may need their literals as tokens.
     fn visit_macro(&mut self, call: &Macro) {
         let name = macro_name(call);
+        if name == "json" {
+            for member in json_values(call.tokens.clone()) {
+                self.visit_expr(&member.value);
+            }
+            return;
+        }
         let arguments = macro_arguments(call);
         let values = match name.as_str() {
             "format" => arguments.get(1..).unwrap_or_default(),
             "assert" => arguments.get(..1).unwrap_or_default(),
             "assert_eq" | "assert_ne" => arguments.get(..2).unwrap_or_default(),
-            _ if name == "vec" || is_named_like_assertion(&name) => &arguments,
+            "vec" | "params" => &arguments,
+            _ if is_named_like_assertion(&name) => &arguments,
             _ => &[],
         };
         for value in values {
