@@ -5,8 +5,8 @@
 //! A use that is not rewritten does not compile, so no code can see the original value unnoticed.
 
 use crate::listing::Point;
+use nanoserde::{DeJson, SerJson};
 use proc_macro2::{TokenStream, TokenTree};
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The argument of the attribute that only rewrites the uses of constants in its item.
@@ -16,7 +16,7 @@ pub const ONLY_USES: &str = "__uses";
 pub const HANDLE: &str = "MutestSwitched";
 
 /// What the macro is to do about constants in one file.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct ConstantsPlan {
     /// The file is not mutated, and has a plan only for the sake of its uses.
     pub has_only_uses: bool,
@@ -28,7 +28,7 @@ pub struct ConstantsPlan {
 }
 
 /// A constant, or a function that stands for one, whose value is to be mutated.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, SerJson, DeJson)]
 pub struct PlannedConstant {
     /// Where its name starts.
     pub name_at: Point,
@@ -37,7 +37,7 @@ pub struct PlannedConstant {
 }
 
 /// A use that is to be rewritten.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerJson, DeJson)]
 pub struct PlannedUse {
     pub name: String,
     /// Where the name starts, or the format string that holds it.
@@ -46,7 +46,8 @@ pub struct PlannedUse {
 }
 
 /// How a use is rewritten.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerJson, DeJson)]
+#[cfg_attr(feature = "stored", derive(serde::Serialize, serde::Deserialize))]
 pub enum UseForm {
     /// It makes a new value, as the use of a `const` does.
     Value,

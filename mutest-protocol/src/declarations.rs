@@ -3,11 +3,11 @@
 //! The macro sees only one item, and learns of the others from this. Names are not resolved, so a
 //! mutant that is made from these declarations is speculative, and the compiler may reject it.
 
-use serde::{Deserialize, Serialize};
+use nanoserde::{DeJson, SerJson};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The declarations that one file may refer to.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct Declarations {
     pub enums: Vec<Enum>,
     pub structs: Vec<Record>,
@@ -28,7 +28,7 @@ pub struct Declarations {
 }
 
 /// An enum and its variants.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct Enum {
     pub name: String,
     pub variants: Vec<Record>,
@@ -38,21 +38,21 @@ pub struct Enum {
 }
 
 /// A struct or a variant. The fields of a tuple are named by their numbers.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct Record {
     pub name: String,
     pub fields: Vec<Field>,
 }
 
 /// A field of a struct or a variant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerJson, DeJson)]
 pub struct Field {
     pub name: String,
     pub ty: Type,
 }
 
 /// The signature of a function or a method.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct Signature {
     /// The type or trait that it belongs to. This is empty for a free function.
     pub owner: String,
@@ -64,7 +64,7 @@ pub struct Signature {
 }
 
 /// A constant, which may be an associated one.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct Constant {
     /// Its file, and the type that it belongs to if any. Code names all the constants of one home
     /// by the same kind of path.
@@ -80,7 +80,7 @@ pub struct Constant {
 ///
 /// References, slices, arrays and tuples have the names `&`, `&mut`, `[]`, `[N]` and `()`. So
 /// `&[u8; 4]` is `&` with the argument `[4]`, which has the argument `u8`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, SerJson, DeJson)]
 pub struct Type {
     pub name: String,
     pub arguments: Vec<Type>,

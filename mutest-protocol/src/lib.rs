@@ -22,6 +22,8 @@ pub mod inspect;
 #[cfg(feature = "run-time")]
 pub mod instructions;
 #[cfg(feature = "compile-time")]
+pub mod json;
+#[cfg(feature = "compile-time")]
 pub mod listing;
 #[cfg(feature = "markers")]
 pub mod markers;

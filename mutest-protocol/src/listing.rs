@@ -2,9 +2,10 @@
 //!
 //! The macro appends each [`Line`] to a file as JSON, and the runner reads it after the build.
 
+use crate::json::PointAsPair;
 use crate::question::Question;
 use crate::value::Relation;
-use serde::{Deserialize, Serialize};
+use nanoserde::{DeJson, SerJson};
 
 /// The start of the name of the macro that is wrapped around an unchecked mutant.
 ///
@@ -22,22 +23,28 @@ pub const DEFERRED: &str = "__mutest_deferred";
 /// start at 1.
 ///
 /// A listing holds many thousands of points, so JSON has each as a bare pair of numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(from = "(usize, usize)", into = "(usize, usize)")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerJson, DeJson)]
+#[cfg_attr(feature = "stored", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "stored",
+    serde(from = "(usize, usize)", into = "(usize, usize)")
+)]
+#[nserde(proxy = "PointAsPair")]
 pub struct Point {
     pub line: usize,
     pub column: usize,
 }
 
 /// A stretch of a file. The end is the position after its last character.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerJson, DeJson)]
+#[cfg_attr(feature = "stored", derive(serde::Serialize, serde::Deserialize))]
 pub struct Extent {
     pub start: Point,
     pub end: Point,
 }
 
 /// One line of a listing.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, SerJson, DeJson)]
 pub enum Line {
     Function(ListedFunction),
     Note(Note),
@@ -46,7 +53,7 @@ pub enum Line {
 }
 
 /// A remark of the macro for the user, about one line of their source.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, SerJson, DeJson)]
 pub struct Note {
     pub file: String,
     pub line: usize,
@@ -54,7 +61,7 @@ pub struct Note {
 }
 
 /// A function, or the value of a constant, that the macro has looked for mutants in.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct ListedFunction {
     /// The number by which plans, instructions and events refer to this function.
     pub key: u64,
@@ -74,7 +81,7 @@ pub struct ListedFunction {
 }
 
 /// One edit that the macro has found, whether or not it was built.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerJson, DeJson)]
 pub struct ListedMutant {
     pub operator: String,
     /// The text that the edit replaces.
@@ -97,7 +104,7 @@ pub struct ListedMutant {
 }
 
 /// The expression that a mutant changes. For `<` in `a < b`, the parts are `a < b`, `a` and `b`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct Subject {
     pub whole: Option<Extent>,
     pub left: Option<Extent>,
@@ -105,7 +112,7 @@ pub struct Subject {
 }
 
 /// One piece of a mutant's replacement.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, SerJson, DeJson)]
 pub enum Text {
     /// Text that the mutant brings in.
     New(String),
@@ -114,7 +121,7 @@ pub enum Text {
 }
 
 /// How the mutant's value follows from the values that the original had.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub enum Probe {
     /// The original's values say nothing of the mutant's.
     #[default]
@@ -139,7 +146,7 @@ pub enum Probe {
 }
 
 /// The operands of `&&` or `||` that a mutant keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, SerJson, DeJson)]
 pub enum Sides {
     Both,
     Left,
@@ -147,7 +154,7 @@ pub enum Sides {
 }
 
 /// What the macro did with an edit.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, SerJson, DeJson)]
 pub enum Fate {
     /// The plan did not ask for it, or it is the same edit as another.
     Unselected,
@@ -162,7 +169,7 @@ pub enum Fate {
 }
 
 /// Where a built mutant is among its function's sites. Site 0 is the function's whole body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct Switch {
     /// The site whose switch turns the mutant on.
     pub anchor: usize,
@@ -279,9 +286,9 @@ mod tests {
             ..Default::default()
         });
 
-        let text = serde_json::to_string(&line).unwrap();
+        let text = crate::json::write(&line);
 
         assert_eq!(text.lines().count(), 1);
-        assert_eq!(serde_json::from_str::<Line>(&text).unwrap(), line);
+        assert_eq!(crate::json::read::<Line>(&text).unwrap(), line);
     }
 }

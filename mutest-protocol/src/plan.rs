@@ -2,8 +2,9 @@
 
 use crate::constants::ConstantsPlan;
 use crate::declarations::Declarations;
+use crate::json::{LinesAsPairs, PathAsText};
 use crate::listing::Point;
-use serde::{Deserialize, Serialize};
+use nanoserde::{DeJson, SerJson};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -16,23 +17,27 @@ pub const INJECTED: &str = "__injected";
 pub const WITNESS: &str = "__witness_";
 
 /// What the macro needs to know of one run of the compiler.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, SerJson, DeJson)]
 pub struct Compilation {
     /// The output of `rustc --print cfg`.
     pub cfg: String,
     pub is_optimised: bool,
     /// The root of the workspace's copy.
+    #[nserde(proxy = "PathAsText")]
     pub root: PathBuf,
     /// The folder that holds a [`Plan`] at the path of each file that is to be mutated.
+    #[nserde(proxy = "PathAsText")]
     pub plans: PathBuf,
     /// The file to which the macro appends its listing.
+    #[nserde(proxy = "PathAsText")]
     pub listing: PathBuf,
     /// The file in which a process that got no instructions names the functions that it ran.
+    #[nserde(proxy = "PathAsText")]
     pub unreachable_log: PathBuf,
 }
 
 /// What the macro is to do with one source file.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, SerJson, DeJson)]
 pub struct Plan {
     /// The path from the workspace root, with `/` on every system.
     pub file: String,
@@ -45,6 +50,7 @@ pub struct Plan {
     /// The names of the operator families to apply.
     pub operators: Vec<String>,
     /// If there are any lines, a mutant must touch one of them.
+    #[nserde(proxy = "LinesAsPairs")]
     pub lines: Vec<RangeInclusive<usize>>,
     /// The mutants of the family `revert`.
     pub earlier_bodies: Vec<EarlierBody>,
@@ -67,7 +73,7 @@ pub struct Plan {
 }
 
 /// A token that a mutant puts in place of a string literal.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerJson, DeJson)]
 pub struct PlannedString {
     pub operator: String,
     /// The line on which the literal starts.
@@ -82,7 +88,7 @@ pub struct PlannedString {
 }
 
 /// The body that a function would have without one hunk of a diff.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, SerJson, DeJson)]
 pub struct EarlierBody {
     /// Where the opening brace of today's body stands.
     pub start: Point,
@@ -91,7 +97,8 @@ pub struct EarlierBody {
 }
 
 /// What builds have shown of one mutant, which decides whether and how the macro builds it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, SerJson, DeJson)]
+#[cfg_attr(feature = "stored", derive(serde::Serialize, serde::Deserialize))]
 pub enum BuildState {
     /// It has not been compiled yet.
     #[default]
@@ -173,7 +180,7 @@ mod tests {
             ..Plan::default()
         };
 
-        let read: Plan = serde_json::from_str(&serde_json::to_string(&sent).unwrap()).unwrap();
+        let read: Plan = crate::json::read(&crate::json::write(&sent)).unwrap();
 
         assert_eq!(read, sent);
         assert_eq!(read.state(u64::MAX, 1), BuildState::Invalid);

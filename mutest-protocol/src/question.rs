@@ -1,13 +1,14 @@
 //! The question that a speculative mutant asks of the tests, from which the runner words its advice.
 
-use serde::{Deserialize, Serialize};
+use nanoserde::{DeJson, SerJson};
 
 /// What the tests would have to do to kill a speculative mutant.
 ///
 /// "The subject" is the expression that the mutant changes, and "the left" and "the right" are the
 /// two parts of that which the operator has picked out. See [`crate::listing::Subject`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, SerJson, DeJson)]
+#[cfg_attr(feature = "stored", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "stored", serde(rename_all = "snake_case"))]
 pub enum Question {
     /// Does a test check which variant this is?
     Variant,
@@ -88,8 +89,9 @@ pub enum Question {
 }
 
 /// The input on which two similar methods differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerJson, DeJson)]
+#[cfg_attr(feature = "stored", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "stored", serde(rename_all = "snake_case"))]
 pub enum Difference {
     /// There are several different items.
     SeveralItems,

@@ -3,6 +3,7 @@
 use crate::instrument::layout::Layout;
 use crate::instrument::unit::{Membership, Proposal, Unit};
 use crate::instrument::{compiler, syntax};
+use mutest_protocol::json;
 use mutest_protocol::listing::{Fate, Line, ListedFunction, ListedMutant, Note};
 use proc_macro2::Span;
 use std::io::{self, Write};
@@ -63,7 +64,7 @@ pub fn append(path: &Path, lines: &[Line]) -> io::Result<()> {
     }
     let mut text = String::new();
     for line in lines {
-        text += &serde_json::to_string(line)?;
+        text += &json::write(line);
         text.push('\n');
     }
     let mut file = std::fs::OpenOptions::new().append(true).open(path)?;

@@ -3,6 +3,7 @@
 use crate::instrument::cfg::Cfg;
 use crate::instrument::compiler;
 use crate::instrument::identity::Identities;
+use mutest_protocol::json;
 use mutest_protocol::plan::{self, Compilation, Plan};
 use proc_macro2::Span;
 use std::collections::BTreeMap;
@@ -28,8 +29,8 @@ impl Session {
     }
 
     fn from_environment() -> Option<Session> {
-        let json = std::env::var(plan::VARIABLE).ok()?;
-        let compilation = serde_json::from_str(&json).ok()?;
+        let text = std::env::var(plan::VARIABLE).ok()?;
+        let compilation = json::read(&text).ok()?;
         Some(Session::new(compilation))
     }
 
@@ -58,8 +59,8 @@ impl Session {
         let source_file = source_file.canonicalize().ok()?;
         let root = self.compilation.root.canonicalize().ok()?;
         let relative_path = source_file.strip_prefix(root).ok()?;
-        let json = std::fs::read(self.compilation.plans.join(relative_path)).ok()?;
-        serde_json::from_slice(&json).ok().map(Arc::new)
+        let text = std::fs::read_to_string(self.compilation.plans.join(relative_path)).ok()?;
+        json::read(&text).ok().map(Arc::new)
     }
 
     /// Gives a file its plan, as if the plan had been read from the disk.

@@ -44,7 +44,10 @@ pub enum Operator {
 
 /// A comparison, or the constant that takes its place.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "compile-time", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "compile-time",
+    derive(nanoserde::SerJson, nanoserde::DeJson)
+)]
 pub enum Relation {
     Less,
     LessOrEqual,

@@ -218,9 +218,11 @@ impl Compiler<'_> {
             "--cap-lints=allow",
             // The user may depend on the same crates.
             "-Cmetadata=mutest",
-            // The user may link with LTO.
-            "-Cembed-bitcode=yes",
         ];
+        if package == SWITCH {
+            // The user may link with LTO.
+            flags.push("-Cembed-bitcode=yes");
+        }
         if self.cargo.toolchain.minor < SPAN_POSITIONS_SINCE {
             command.env("RUSTC_BOOTSTRAP", ATTRIBUTE);
             flags.push("--cfg=before_1_88");

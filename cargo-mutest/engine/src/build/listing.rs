@@ -4,6 +4,7 @@ use crate::cargo::hooks::wrapper::{LISTINGS, NEW_LISTINGS, Unit};
 use crate::os::files::{self, Stamp};
 use anyhow::{Context, Result};
 use cargo_metadata::Artifact;
+use mutest_protocol::json;
 use mutest_protocol::listing::{Line, ListedFunction, Note};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
@@ -54,7 +55,7 @@ impl Listing {
             }
             for line in lines {
                 let line = line.with_context(damaged)?;
-                let line = serde_json::from_str(&line).with_context(damaged)?;
+                let line = json::read(&line).with_context(damaged)?;
                 listing.add(line, &unit, &mut known_keys);
             }
         }

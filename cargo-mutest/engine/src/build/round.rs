@@ -12,6 +12,7 @@ use crate::workspace::Workspace;
 use anyhow::Result;
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, BuildScript, Target};
+use mutest_protocol::json;
 use mutest_protocol::listing::DEFERRED;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -88,7 +89,7 @@ impl Builder<'_> {
                 .plan(&self.project.settings, &self.inputs, path, source);
             planned.plan.defers = checking == Checking::LibrariesOnly;
             planned.plan.assumes = checking == Checking::Skipped;
-            files::store(&plans.join(path), &planned.plan)?;
+            files::write(&plans.join(path), json::write(&planned.plan))?;
             if !source.has_only_uses {
                 planned.text += &self.sentinels.item_for(path);
             }

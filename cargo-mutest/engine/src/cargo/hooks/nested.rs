@@ -9,6 +9,7 @@ use super::wrapper::{self, NEVER_RUN, Wrapper};
 use super::{NOT_FOR_USERS, command_from_words};
 use crate::os::{files, platform};
 use anyhow::{Context, Result, ensure};
+use mutest_protocol::json;
 use mutest_protocol::plan;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
@@ -89,7 +90,7 @@ fn compile_with_switches(
 
     let mut command = unchanged_command(words);
     command.arg("--cap-lints=allow");
-    command.env(plan::VARIABLE, serde_json::to_string(&compilation)?);
+    command.env(plan::VARIABLE, json::write(&compilation));
     embedded.link(&mut command, arguments)?;
     let output = command.output()?;
     ensure!(output.status.success(), "the switches do not compile");

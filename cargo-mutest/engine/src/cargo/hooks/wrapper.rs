@@ -10,6 +10,7 @@ use crate::project::toolchain;
 use crate::workspace;
 use anyhow::{Context, Result};
 use mutest_protocol::ATTRIBUTE;
+use mutest_protocol::json;
 use mutest_protocol::plan::{self, Compilation};
 use serde::{Deserialize, Serialize};
 use std::ffi::{OsStr, OsString};
@@ -90,7 +91,7 @@ pub(super) fn run(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
         } else if let Some(embedded) = &wrapper.embedded {
             let listing = begin_listing(folder, &Unit::of(&arguments))?;
             let compilation = wrapper.describe_compilation(folder, words, &arguments, listing);
-            command.env(plan::VARIABLE, serde_json::to_string(&compilation)?);
+            command.env(plan::VARIABLE, json::write(&compilation));
             embedded.link(&mut command, &arguments)?;
         }
     }
