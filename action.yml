@@ -45,9 +45,19 @@ runs:
         echo "key=mutest-$RUNNER_OS-${ImageOS:-}-$RUNNER_ARCH-$digest" >> "$GITHUB_OUTPUT"
         echo "$RUNNER_TEMP/mutest/bin" >> "$GITHUB_PATH"
 
+    # Only a release has binaries. Where there is none for this ref or this runner, the next steps compile one.
+    - name: Download cargo-mutest
+      id: download
+      shell: bash
+      env:
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+      run: bash "$GITHUB_ACTION_PATH/.github/download.sh"
+
     # Restored and saved apart, since actions/cache saves nothing when survivors fail the job.
     - name: Restore cargo-mutest
       id: cache
+      if: steps.download.outputs.done != 'true'
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/mutest
@@ -56,7 +66,7 @@ runs:
     # The job's toolchain may be too old to build mutest, so one is installed apart from it. A job without
     # rustup builds with its own. In the action's folder, the project's cargo settings do not apply.
     - name: Install cargo-mutest
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.download.outputs.done != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
@@ -73,7 +83,7 @@ runs:
         cargo install --locked --path cargo-mutest --root "$RUNNER_TEMP/mutest"
 
     - name: Save cargo-mutest
-      if: steps.cache.outputs.cache-hit != 'true'
+      if: steps.download.outputs.done != 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/mutest

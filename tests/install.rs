@@ -19,6 +19,10 @@ fn clone() -> Project {
     clone
 }
 
+fn file_url(project: &Project) -> String {
+    format!("file://{}", project.root.display()).replace(' ', "%20")
+}
+
 fn first_run_after_installing(source: Project, flags: &str) {
     let user = Project::library("pub mod pricing;");
     let cache = user.outside.path().join("cache");
@@ -60,7 +64,7 @@ fn first_run_after_installing(source: Project, flags: &str) {
 #[test]
 fn from_a_git_url() {
     let source = clone();
-    let url = format!("file://{}", source.root.display()).replace(' ', "%20");
+    let url = file_url(&source);
     first_run_after_installing(source, &format!("--git {url}"));
 }
 
@@ -102,4 +106,40 @@ fn from_the_packages() {
         ))
         .exits(0);
     first_run_after_installing(unpacked, &format!("--path cargo-mutest-{version}"));
+}
+
+/// Runs the action's download step at `reference`, with a folder in place of GitHub.
+fn download(server: &Project, reference: &str) -> Project {
+    let runner = Project::empty();
+    runner.write("output", "");
+    let mut step = runner.command("bash", "");
+    step.arg(repository().join(".github/download.sh"))
+        .env("ACTION_REF", reference)
+        .env("ACTION_REPOSITORY", "owner/mutest")
+        .env("GITHUB_OUTPUT", runner.root.join("output"))
+        .env("GITHUB_SERVER_URL", file_url(server))
+        .env("RUNNER_ARCH", "X64")
+        .env("RUNNER_OS", "Linux")
+        .env("RUNNER_TEMP", &runner.root);
+    Output::of(&mut step).exits(0);
+    runner
+}
+
+#[test]
+fn the_action_takes_the_binary_of_a_release_if_it_runs() {
+    let server = Project::empty();
+    let name = "cargo-mutest-x86_64-unknown-linux-gnu";
+    for (tag, program) in [("v1.0.0", "echo works"), ("v2.0.0", "exit 127")] {
+        let archive = format!("owner/mutest/releases/download/{tag}/{name}.tar.gz");
+        server.script(&format!("{name}/cargo-mutest"), program);
+        server.write(&archive, "");
+        Output::of(&mut server.command("tar", &format!("-czf {archive} {name}"))).exits(0);
+    }
+
+    let runner = download(&server, "v1.0.0");
+    assert_eq!(runner.read("output"), "done=true\n");
+    assert!(runner.read("mutest/bin/cargo-mutest").contains("works"));
+    for reference in ["v2.0.0", "v3.0.0", "main"] {
+        assert_eq!(download(&server, reference).read("output"), "");
+    }
 }
