@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import select
 import signal
 import subprocess
@@ -17,6 +18,7 @@ PAGE_MB = os.sysconf("SC_PAGESIZE") / 1e6
 @dataclass
 class Cost:
     seconds: float
+    processor_seconds: float
     peak_mb: float
     """Of the command and all its descendants together."""
     own_peak_mb: float
@@ -54,9 +56,16 @@ def stolen_seconds() -> float:
     return int(read(Path("/proc/stat")).split()[8]) / os.sysconf("SC_CLK_TCK") / (os.cpu_count() or 1)
 
 
+def processor_seconds() -> float:
+    """Of all the children that have ended, with their descendants."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(command: list[str], folder: Path, limit: float, variables: dict[str, str] | None = None) -> Cost:
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         started, stolen = time.monotonic(), stolen_seconds()
+        used_before = processor_seconds()
         child = subprocess.Popen(
             command,
             cwd=folder,
@@ -81,7 +90,16 @@ def measure(command: list[str], folder: Path, limit: float, variables: dict[str,
         os.close(ended)
         code = child.wait()
         output.seek(0)
-        return Cost(seconds, peak, own_peak, stopped, code, output.read(), (stolen_seconds() - stolen) / seconds)
+        return Cost(
+            seconds=seconds,
+            processor_seconds=processor_seconds() - used_before,
+            peak_mb=peak,
+            own_peak_mb=own_peak,
+            stopped=stopped,
+            code=code,
+            output=output.read(),
+            stolen=(stolen_seconds() - stolen) / seconds,
+        )
 
 
 def succeed(command: list[str], folder: Path, codes: tuple[int, ...] = (0,)) -> Cost:

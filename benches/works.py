@@ -1,6 +1,7 @@
 """The projects that the benchmark measures. Published crates are downloaded, the others are written."""
 
-import json
+import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from measure import succeed
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 RUNTIME = f'mutest-runtime = {{ path = "{REPOSITORY}/mutest-runtime" }}'
+GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Work:
     version: str | None = None
     shares: int = 1
     """A peer tries one share of this many."""
+    source: Path | None = None
+    """The folder of a project that is not published."""
 
 
 WORKS = [
@@ -40,6 +44,22 @@ WORKS = [
     Work("hexyl", ["src/lib.rs"], ("if self.0 == 0x00 {", "if 0x00 == self.0 {"), "0.16.0", 12),
 ]
 
+# The peers would take hours on these.
+LARGE_WORKS = [
+    Work("regex-syntax", ["src/utf8.rs", "src"], ("if self.start == self.end {", "if self.end == self.start {"), "0.8.8"),
+    Work(
+        "ripgrep",
+        ["crates/core/flags/hiargs.rs", "crates/core"],
+        ("if self.threads == 1 {", "if 1 == self.threads {"),
+        "15.2.0",
+    ),
+]
+
+
+def billing(source: Path) -> Work:
+    files = ["domain/src/auth.rs", "domain/src", "api/src"]
+    return Work("billing", files, ("session.tenant != tenant", "tenant != session.tenant"), source=source)
+
 
 def write(folder: Path, files: dict[str, str]) -> Path:
     for name, text in files.items():
@@ -53,22 +73,18 @@ def manifest(name: str, rest: str) -> str:
 
 
 def download(name: str, version: str | None, folder: Path) -> str:
-    """Cargo fetches it, or else its newest, as the dependency of an empty package. Returns the version."""
-    wanted = f"={version}" if version else "*"
+    """Unpacks that version of a published crate, or else its newest. Returns the version."""
+    wanted = f"{name}@{version}" if version else name
+    # Within a workspace, cargo would prefer the version that is locked there.
     with tempfile.TemporaryDirectory() as empty:
-        needs = f'[workspace]\n[dependencies]\n{name} = "{wanted}"'
-        write(Path(empty), {"Cargo.toml": manifest("empty", needs), "src/lib.rs": ""})
-        listed = subprocess.run(
-            ["cargo", "metadata", "-q", "--format-version=1"], cwd=empty, stdout=subprocess.PIPE, check=True
-        )
-    metadata = json.loads(listed.stdout)
-    root = next(node for node in metadata["resolve"]["nodes"] if node["id"] == metadata["resolve"]["root"])
-    package = next(package for package in metadata["packages"] if package["id"] in root["dependencies"])
-    shutil.copytree(Path(package["manifest_path"]).parent, folder)
+        described = subprocess.check_output(["cargo", "info", "-q", wanted], cwd=empty, text=True)
+    found: str = re.findall(r"^version: (\S+)", described, re.MULTILINE)[0]
+    cargo_home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+    shutil.copytree(next(cargo_home.glob(f"registry/src/*/{name}-{found}")), folder)
     if "[workspace]" not in (folder / "Cargo.toml").read_text():
         with (folder / "Cargo.toml").open("a") as file:
             file.write("\n[workspace]\n")
-    return str(package["version"])
+    return found
 
 
 def add_runtime(folder: Path) -> None:
@@ -110,14 +126,50 @@ fn test{n}() {{
     return write(folder, files)
 
 
-def prepare(work: Work, folder: Path) -> None:
-    """Leaves it committed, with its ordinary tests built."""
-    if work.version:
+def copy_project(source: Path, folder: Path) -> None:
+    """Its manifest may say `PROJECT` for the path of this repository."""
+    shutil.copytree(source, folder, copy_function=shutil.copyfile, ignore=shutil.ignore_patterns("target", ".git"))
+    path = folder / "Cargo.toml"
+    path.write_text(path.read_text().replace("PROJECT", str(REPOSITORY)))
+
+
+def create(work: Work, folder: Path) -> None:
+    if work.source:
+        copy_project(work.source, folder)
+    elif work.version:
         download(work.name, work.version, folder)
     else:
         heavy(folder)
     write(folder, {".gitignore": "target\nmutants.out*\n"})
-    succeed(["cargo", "test"], folder)
-    identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
-    for arguments in [["init", "-q"], ["add", "."], ["commit", "-qm", "start"]]:
-        succeed(["git", *identity, *arguments], folder)
+    succeed(["cargo", "fetch"], folder)
+    for arguments in [["init", "-q"], ["add", "."], ["commit", "-qm", "start"], ["tag", "start"]]:
+        succeed([*GIT, *arguments], folder)
+
+
+def prepare(work: Work, folder: Path) -> None:
+    """Leaves it committed, with its ordinary tests built, and with nothing that an earlier run of mutest made."""
+    if (folder / "target/mutest").exists():
+        shutil.rmtree(folder)
+    if not folder.exists():
+        create(work, folder)
+    restore(folder)
+
+
+def make_edit(work: Work, folder: Path) -> None:
+    path = folder / work.files[0]
+    old, new = work.edit
+    text = path.read_text()
+    if old not in text:
+        raise SystemExit(f"{path} has no `{old}` to edit")
+    path.write_text(text.replace(old, new, 1))
+
+
+def reverse_edit(folder: Path) -> None:
+    """Commits the edit and undoes it, which makes a second change to the same line."""
+    succeed([*GIT, "commit", "-qam", "edit"], folder)
+    succeed([*GIT, "checkout", "-q", "start", "--", "."], folder)
+
+
+def restore(folder: Path) -> None:
+    succeed([*GIT, "reset", "-q", "--hard", "start"], folder)
+    succeed(["cargo", "test", "--no-run"], folder)
