@@ -19,6 +19,7 @@ mod example;
 mod false_kills;
 mod good_guest;
 mod harm;
+mod incremental;
 mod install;
 mod interrupts;
 mod killers;

@@ -26,6 +26,8 @@ pub enum Event {
     Registered(Address),
     /// The site ran. With a mutant on, only that mutant's site reports this.
     Reached(Site),
+    /// The function with this key was called. Only instructions that ask for it get this event.
+    Entered(u64),
     /// During a trace, one of a function's counts of iterations has doubled.
     Iterated(Iterations),
     /// A count of iterations has doubled to this many, which is past its budget.
@@ -86,6 +88,7 @@ impl Event {
             ["breached"] => Event::Breached,
             ["registered", address] => Event::Registered(Address::parse(address)?),
             ["reached", site] => Event::Reached(Site::parse(site)?),
+            ["entered", key] => Event::Entered(u64::from_str_radix(key, 16).ok()?),
             ["iterated", iterations] => Event::Iterated(Iterations::parse(iterations)?),
             ["spinning", iterations] => Event::Spinning(iterations.parse().ok()?),
             ["saw", site, ..] => Event::Saw(Site::parse(site)?, Observation::parse(&words[2..])?),
@@ -101,6 +104,7 @@ impl fmt::Display for Event {
             Event::Breached => f.write_str("breached"),
             Event::Registered(address) => write!(f, "registered {address}"),
             Event::Reached(site) => write!(f, "reached {site}"),
+            Event::Entered(key) => write!(f, "entered {key:x}"),
             Event::Iterated(iterations) => write!(f, "iterated {iterations}"),
             Event::Spinning(iterations) => write!(f, "spinning {iterations}"),
             Event::Saw(site, observation) => write!(f, "saw {site} {observation}"),
@@ -219,6 +223,7 @@ mod tests {
             Event::Spinning(4),
             Event::Iterated(Iterations { loops: 8, calls: 2 }),
             Event::Reached(SITE),
+            Event::Entered(u64::MAX),
             Event::Registered(Address {
                 site: SITE,
                 variant: 2,

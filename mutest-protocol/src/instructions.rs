@@ -23,6 +23,8 @@ pub struct Instructions {
     pub log: String,
     /// The folder in which each binary lists its registered mutants once. If this is empty, none does.
     pub registry: String,
+    /// Whether to log the first call of each instrumented function.
+    pub logs_functions: bool,
 }
 
 /// Which code a test process runs, and what it reports.
@@ -67,7 +69,7 @@ impl Instructions {
     /// Reads what `Display` writes. Damaged instructions give `None`.
     pub fn parse(text: &str) -> Option<Instructions> {
         let fields: Vec<&str> = text.split(SEPARATOR).collect();
-        let [mode, iterations, sandbox, log, registry] = fields[..] else {
+        let [mode, iterations, sandbox, log, registry, logs_functions] = fields[..] else {
             return None;
         };
         let filters = sandbox.split_terminator(';').map(parse_filter);
@@ -77,6 +79,7 @@ impl Instructions {
             sandbox: filters.collect::<Option<_>>()?,
             log: log.to_owned(),
             registry: registry.to_owned(),
+            logs_functions: logs_functions.parse().ok()?,
         })
     }
 }
@@ -89,7 +92,8 @@ impl fmt::Display for Instructions {
         write!(f, "{SEPARATOR}{}", self.iterations)?;
         write!(f, "{SEPARATOR}{sandbox}")?;
         write!(f, "{SEPARATOR}{}", self.log)?;
-        write!(f, "{SEPARATOR}{}", self.registry)
+        write!(f, "{SEPARATOR}{}", self.registry)?;
+        write!(f, "{SEPARATOR}{}", self.logs_functions)
     }
 }
 
@@ -230,6 +234,7 @@ mod tests {
                     sandbox,
                     log: "C:\\a b;c,d".to_owned(),
                     registry: String::new(),
+                    logs_functions: true,
                 };
                 assert_eq!(Instructions::parse(&sent.to_string()), Some(sent));
             }

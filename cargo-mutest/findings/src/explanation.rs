@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Why a mutant went undetected, and which test would detect it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Explanation {
     pub diagnosis: Diagnosis,
     /// The diagnosis as a sentence, with the values that the tests produced where they are known.

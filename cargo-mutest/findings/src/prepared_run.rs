@@ -1,13 +1,14 @@
 //! A run as the commands make it: it draws on the latest results, and adds its verdicts to them.
 
 use crate::early_stop::{EarlyStop, StopRules};
+use crate::incremental::Earlier;
 use crate::latest::order::Urgencies;
 use crate::latest::reverts::StoredReverts;
 use crate::latest::{LatestResults, ResultStore, last_report, rerun};
 use crate::report::formats::{Destination, html};
 use crate::report::scope::{Overall, Scope};
 use crate::report::{Report, Run, lookup};
-use crate::run::{self, Observer, Request};
+use crate::run::{self, Observer, Remembered, Request};
 use anyhow::{Result, ensure};
 use mutest_engine::model::exit::Exit;
 use mutest_engine::model::verdict::Status;
@@ -24,7 +25,9 @@ pub struct PreparedRun {
     pub project: Project,
     store: ResultStore,
     request: Request,
-    reverts: StoredReverts,
+    remembered: Remembered,
+    /// Whether an incremental run may repeat the last report, which emits no event.
+    may_repeat: bool,
     scope: Scope,
     started: Instant,
     _lock: std::fs::File,
@@ -59,7 +62,11 @@ impl PreparedRun {
             project,
             store,
             request,
-            reverts,
+            remembered: Remembered {
+                reverts,
+                ..Remembered::default()
+            },
+            may_repeat: true,
             scope,
             started,
             _lock: lock,
@@ -76,14 +83,21 @@ impl PreparedRun {
         self.request.order = Some(Box::new(move |mutants| urgencies.sort(mutants)));
     }
 
+    /// Makes the run tell its observer of every verdict, even if nothing has changed.
+    pub fn emit_every_verdict(&mut self) {
+        self.may_repeat = false;
+    }
+
     /// Builds and lists the mutants, and tries none. They are stored too, so that `show` knows
     /// every id that `list` prints.
     pub fn list(&mut self) -> Result<Report> {
         self.request.is_listing = true;
-        let mut report =
-            run::run_with(&self.project, &self.request, &self.reverts, &mut |_, _| {
-                ControlFlow::Continue(())
-            })?;
+        let mut report = run::run_with(
+            &self.project,
+            &self.request,
+            &self.remembered,
+            &mut |_, _| ControlFlow::Continue(()),
+        )?;
         report.mutest.scope = Some(self.scope.clone());
         self.store.record(&self.project, &report, &self.request);
         warn_if_failed(self.store.save(&self.project));
@@ -99,20 +113,15 @@ impl PreparedRun {
         let mut early_stop = EarlyStop::new(&self.project, stop_rules, self.started)?;
         html::mark_outdated(&destination.page())?;
 
-        let outcome = run::run_with(
-            &self.project,
-            &self.request,
-            &self.reverts,
-            &mut |event, explanation| {
-                observer(event, explanation)?;
-                early_stop.on_event(event)
-            },
-        );
+        let outcome = self.repeat_or_run(&mut |event, explanation| {
+            observer(event, explanation)?;
+            early_stop.on_event(event)
+        });
         if outcome
             .as_ref()
             .is_err_and(|error| Exit::of(error) == Exit::Interrupted)
         {
-            self.save_empty_report_if_none(&destination)?;
+            self.save_empty_report_if_none()?;
         }
         let mut report = outcome?;
 
@@ -129,6 +138,21 @@ impl PreparedRun {
         Ok(report)
     }
 
+    fn repeat_or_run(&mut self, observer: Observer<'_>) -> Result<Report> {
+        if let Some(mut earlier) = Earlier::open(&self.project)? {
+            if self.may_repeat
+                && let Some(mut report) = earlier.repeat_report(&self.project)?
+            {
+                report.mutest.seconds = self.started.elapsed().as_secs_f64();
+                return Ok(report);
+            }
+            let (start, refinements) = earlier.into_start();
+            self.request.incremental = Some(start);
+            self.remembered.refinements = refinements;
+        }
+        run::run_with(&self.project, &self.request, &self.remembered, observer)
+    }
+
     /// Stores the verdicts for later commands. They hold even if that fails, so it only warns.
     pub fn keep_results(&mut self) {
         let saved = self.store.save(&self.project);
@@ -137,7 +161,8 @@ impl PreparedRun {
 
     /// A run that is interrupted before it has listed its mutants has no report. If no earlier run
     /// has left one either, this writes an empty one that says what happened.
-    fn save_empty_report_if_none(&self, destination: &Destination<'_>) -> Result<()> {
+    fn save_empty_report_if_none(&self) -> Result<()> {
+        let destination = Destination::of(&self.project);
         if Report::path(&destination.folder).exists() {
             return Ok(());
         }

@@ -29,7 +29,10 @@ pub fn command(mut options: Options, results: ResultArgs) -> Result<Exit> {
             project = publish::load_project(&options, results.message_format)?;
             needs_reload = false;
         }
-        let prepared = PreparedRun::new(project.with(&options)?, &options)?;
+        let mut flags = options.clone();
+        // `watch` is incremental unless the setting says no.
+        flags.running.incremental |= project.settings.incremental.is_none();
+        let prepared = PreparedRun::new(project.with(&flags)?, &flags)?;
         run_once(prepared, results, occasion)?;
         // These flags hold only for the first run that gets to its end.
         options.running.open = false;
@@ -46,6 +49,7 @@ fn run_once(mut prepared: PreparedRun, results: ResultArgs, occasion: Occasion) 
     let before = prepared.latest_results()?;
     let urgencies = Urgencies::of(&before);
     prepared.order_by(urgencies.clone());
+    prepared.emit_every_verdict();
     let mut news = News::new(&prepared.project, &before, urgencies, occasion)?;
 
     let mut printed = Ok(());

@@ -43,20 +43,23 @@ enum Counted {
 /// Begins a call of a function that has loops. The gate stays open for those loops, however often
 /// the function is called.
 pub fn enter(function: &Function) {
+    function.report_entry();
     function.counts.loops.current.store(0, Relaxed);
     function.counts.count_call();
 }
 
 /// Begins a call of a function that has no loops.
 pub fn call(function: &Function) {
+    function.report_entry();
     let keep_counting = function.counts.count_call();
     if !keep_counting {
         function.shut(GATE);
     }
 }
 
-/// Begins an iteration of a loop.
+/// Begins an iteration of a loop, or a call of an iterator's `next`.
 pub fn iterate(function: &Function) {
+    function.report_entry();
     if guide::is_on() {
         return guide::use_fuel();
     }

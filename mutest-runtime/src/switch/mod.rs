@@ -53,6 +53,8 @@ pub struct Function {
     counts: iterations::Counts,
     /// Whether this process has reported that it reached the function, or the mutant in it.
     has_reported: AtomicBool,
+    /// Whether this process has called the function since it was connected.
+    was_entered: AtomicBool,
     active: ActiveMutant,
     site_logs: SiteLogs,
 }
@@ -86,6 +88,7 @@ impl Function {
             unreachable_log,
             counts: iterations::Counts::new(),
             has_reported: AtomicBool::new(false),
+            was_entered: AtomicBool::new(false),
             active: ActiveMutant::none(),
             site_logs: SiteLogs::new(),
         }
@@ -103,6 +106,27 @@ impl Function {
             function: self.key,
             index,
         }
+    }
+
+    /// Logs the function's first call, if the runner wants to know which code a test executes.
+    #[inline(always)]
+    fn report_entry(&self) {
+        if !self.was_entered.load(Relaxed) {
+            self.report_first_entry();
+        }
+    }
+
+    #[cold]
+    fn report_first_entry(&self) {
+        match link::connection() {
+            Connection::NotYetMade => return,
+            Connection::Made(instructions) if instructions.logs_functions => {
+                link::log(Event::Entered(self.key));
+            }
+            Connection::Made(_) | Connection::Missing => {}
+        }
+        // The flag is set last, so that no other thread runs the function before it is logged.
+        self.was_entered.store(true, Relaxed);
     }
 
     /// Tells the runner that this function has run where no mutant can be turned on.

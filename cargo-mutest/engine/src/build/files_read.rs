@@ -1,4 +1,5 @@
 //! Keeps a list of the user's files that the last build read, so that `watch` can follow them.
+//! For `--incremental`, it also keeps the names of the environment variables that the build read.
 //!
 //! rustc lists what it read in a dep-info file beside each output, and a build script names what it
 //! read in its `rerun-if-changed` lines.
@@ -14,11 +15,29 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 const FILE_NAME: &str = "files-read.json";
+const VARIABLES_FILE_NAME: &str = "variables-read.json";
 
 /// The absolute paths of what the last build read, for the project with this `home`. A build script
 /// may name a folder, and a path need not exist.
 pub fn recall(home: &Path) -> BTreeSet<PathBuf> {
     files::recall(&home.join(FILE_NAME)).unwrap_or_default()
+}
+
+/// The names of the variables that the last build of an incremental run read, in any package.
+pub fn recall_variables(home: &Path) -> BTreeSet<String> {
+    files::recall(&home.join(VARIABLES_FILE_NAME)).unwrap_or_default()
+}
+
+/// The user's paths of the files that the compiler read for one artifact.
+pub fn sources_of(artifact: &Artifact, workspace: &Workspace) -> Vec<PathBuf> {
+    let mut sources = Vec::new();
+    for dep_info in dep_info_files(artifact) {
+        for path in dependencies(&files::read(&dep_info).unwrap_or_default()) {
+            let in_copy = files::normalised(&workspace.root.join(path));
+            sources.push(workspace.original_path(&in_copy));
+        }
+    }
+    sources
 }
 
 /// Stores what a round has read. A round that failed did not get to every crate, so it only adds to
@@ -42,7 +61,28 @@ pub(super) fn record(project: &Project, workspace: &Workspace, round: &Round) ->
             inputs.insert(original);
         }
     }
+    if round.has_built && project.settings.is_incremental() {
+        let variables = variables_read_by(round);
+        files::store(&project.home.join(VARIABLES_FILE_NAME), &variables)?;
+    }
     files::store(&project.home.join(FILE_NAME), &inputs)
+}
+
+/// The variables that `env!` has read, and those that build scripts have named.
+fn variables_read_by(round: &Round) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for dep_info in round.artifacts.iter().flat_map(dep_info_files) {
+        let text = files::read(&dep_info).unwrap_or_default();
+        for line in text.lines() {
+            if let Some(assignment) = line.strip_prefix("# env-dep:") {
+                names.extend(assignment.split('=').next().map(str::to_owned));
+            }
+        }
+    }
+    for script in &round.build_scripts {
+        names.extend(printed_by(script, "rerun-if-env-changed="));
+    }
+    names
 }
 
 /// What was read for the packages that come from a path, and so may be edited.
@@ -107,22 +147,25 @@ fn dependencies(dep_info: &str) -> Vec<PathBuf> {
     paths.map(|path| path.replace('\0', " ").into()).collect()
 }
 
-/// The paths after `rerun-if-changed` in what a build script printed, which cargo keeps.
+/// The paths after `rerun-if-changed` in what a build script printed.
 fn named_by_script(script: &BuildScript, artifact: &Artifact) -> Vec<PathBuf> {
+    let package_folder = artifact.manifest_path.with_file_name("");
+    let paths = printed_by(script, "rerun-if-changed=").into_iter();
+    paths.map(|path| package_folder.join(path).into()).collect()
+}
+
+/// The values that a build script has printed after this key. Cargo keeps its output.
+fn printed_by(script: &BuildScript, key: &str) -> Vec<String> {
     let output = script.out_dir.with_file_name("output");
     let printed = files::read(output.as_std_path()).unwrap_or_default();
-    let package_folder = artifact.manifest_path.with_file_name("");
-    let mut paths = Vec::new();
+    let mut values = Vec::new();
     for line in printed.lines() {
         let instruction = line.strip_prefix("cargo:").unwrap_or_default();
-        if let Some(path) = instruction
-            .trim_start_matches(':')
-            .strip_prefix("rerun-if-changed=")
-        {
-            paths.push(package_folder.join(path).into());
+        if let Some(value) = instruction.trim_start_matches(':').strip_prefix(key) {
+            values.push(value.to_owned());
         }
     }
-    paths
+    values
 }
 
 /// The file that an `include_str!` or the like names, if the error is that it cannot be read.

@@ -37,6 +37,9 @@ pub struct Verdict {
     pub lone_tests: usize,
     /// No switch can turn the mutant on, so only `--constants` tries it.
     pub needs_rebuild: bool,
+    /// An earlier run reached the verdict, and `--incremental` has found that it still holds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_reused: bool,
     /// The tests that reach the mutant.
     #[serde(skip)]
     pub covered_by: Vec<TestName>,
@@ -62,6 +65,14 @@ impl Verdict {
         Verdict {
             killer: Some(killer),
             ..verdict
+        }
+    }
+
+    /// Gives the killer the name that it has today, in the reason too.
+    pub fn rename_killer(&mut self, name: &TestName) {
+        let earlier = self.killer.replace(name.clone());
+        if let (Some(earlier), Some(reason)) = (earlier, &mut self.reason) {
+            *reason = reason.replacen(&format!("`{earlier}`"), &format!("`{name}`"), 1);
         }
     }
 

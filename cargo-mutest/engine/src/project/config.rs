@@ -100,6 +100,17 @@ impl Files {
         profiles
     }
 
+    /// The text of the sections that can change what a build makes, or how a test starts.
+    pub fn describe_builds(&self) -> String {
+        let mut description = String::new();
+        for name in ["build", "env", "patch", "profile", "target", "unstable"] {
+            for section in self.sections(name) {
+                description += &format!("[{name}]\n{section}");
+            }
+        }
+        description
+    }
+
     /// The section of this name in each file that has one. A later one overrides an earlier one.
     fn sections(&self, name: &str) -> impl Iterator<Item = &Table> {
         self.tables

@@ -18,7 +18,7 @@ pub struct Options {
 }
 
 // Which mutants are tried.
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Debug, Default)]
 pub struct Choice {
     /// Mutate the files that match, and nothing else (relative to the workspace root)
     #[arg(long, global = true, value_name = "GLOB")]
@@ -91,7 +91,10 @@ pub struct Running {
     /// Go on from an interrupted run, if the test binaries are the same
     #[arg(long, global = true, conflicts_with = "fresh")]
     pub resume: bool,
-    /// Forget which mutants did not compile, which tests killed, and whether to optimise
+    /// Reuse each verdict of earlier runs that no change since can have affected
+    #[arg(long, global = true)]
+    pub incremental: bool,
+    /// Reuse no verdict, and forget which mutants did not compile, which tests killed, and whether to optimise
     #[arg(long, global = true)]
     pub fresh: bool,
     /// Print the time of each phase, and the tests that cost most

@@ -44,7 +44,7 @@ fn report_file(path: &Path) -> Option<&'static ReportFile> {
 
 /// Whether a path in the folder of the reports is free for mutest's file of that name. It is if
 /// nothing is there, or what mutest wrote earlier.
-pub(super) fn is_ours(path: &Path) -> bool {
+pub fn is_ours(path: &Path) -> bool {
     let Some(file) = report_file(path) else {
         return false;
     };

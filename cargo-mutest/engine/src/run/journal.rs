@@ -27,8 +27,11 @@ const MOST_KILLERS: usize = 20_000;
 pub struct Journal {
     path: PathBuf,
     file: File,
-    /// By mutant id, the verdicts of the run that this one resumes.
+    /// By mutant id, the verdicts that this run starts with: those of the run that it resumes, and
+    /// those that `--incremental` reuses.
     pub resumed: HashMap<String, Verdict>,
+    /// By mutant id, the last verdict that this run has added.
+    pub added: HashMap<String, Verdict>,
     /// By mutant id, the test that killed the mutant when it was last tried, in whichever run.
     pub last_killers: HashMap<String, TestName>,
 }
@@ -84,11 +87,13 @@ impl Journal {
             path,
             file,
             resumed,
+            added: HashMap::new(),
             last_killers,
         })
     }
 
     pub fn add(&mut self, id: &str, verdict: &Verdict) -> Result<()> {
+        self.added.insert(id.to_owned(), verdict.clone());
         self.append(&serde_json::to_string(&(id, verdict))?)
     }
 

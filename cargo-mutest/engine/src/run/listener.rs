@@ -1,5 +1,6 @@
 //! How the results of a run leave the engine.
 
+use super::incremental::Kept;
 use crate::build::catalog::Catalog;
 use crate::model::event::{Event, Phase};
 use crate::model::mutant::Mutant;
@@ -26,6 +27,9 @@ pub trait Listener {
     /// Receives the survivors once more when the testing has ended, while the test binaries can
     /// still be run. The evidence may have changed, since a test may have proved flaky.
     fn on_survivors(&mut self, survivors: &Survivors<'_>) -> Result<ControlFlow<()>>;
+
+    /// Receives what an incremental run leaves for the next, once all its verdicts are final.
+    fn on_kept(&mut self, _kept: Kept) {}
 }
 
 /// What the tests did around a mutant when they ran with no mutant on.
@@ -99,6 +103,10 @@ impl<'a> Events<'a> {
     pub fn emit_survivors(&mut self, survivors: &Survivors<'_>) -> Result<()> {
         self.should_stop |= self.listener.on_survivors(survivors)?.is_break();
         Ok(())
+    }
+
+    pub fn emit_kept(&mut self, kept: Kept) {
+        self.listener.on_kept(kept);
     }
 
     pub fn note(&mut self, note: &str) {

@@ -7,6 +7,7 @@
 mod baseline;
 mod choose;
 pub mod data_guard;
+pub mod incremental;
 mod journal;
 mod listener;
 mod mutants;
@@ -44,6 +45,8 @@ pub struct Request {
     pub order: Option<Order>,
     /// The run ends once [`data_guard`] has held back its mutants, and tries none of the others.
     pub only_guards_data: bool,
+    /// If present, the run reuses the earlier verdicts that still hold.
+    pub incremental: Option<incremental::Start>,
 }
 
 /// Sorts mutants into the order in which to try them.

@@ -2,19 +2,21 @@
 
 use super::baseline::{self, Baseline, Runner};
 use super::data_guard::{self, Meets};
+use super::incremental::{Incremental, MutatedJobs, Witness};
 use super::journal::Journal;
 use super::listener::Events;
 use super::passes::Pass;
 use super::recorder::Recorder;
 use super::runners::{DoctestState, Testing, TestingEnd};
 use super::{Context, rebuild, server_warning, settings_digest, simple};
-use crate::model::event::Phase;
+use crate::model::event::{Event, Phase};
 use crate::model::mutant::Mutant;
 use crate::model::text::count;
-use crate::model::verdict::{Status, Verdict};
+use crate::model::verdict::{Status, TestName, Verdict};
 use crate::os::locks::lock;
 use crate::progress::{self, Progress};
 use crate::testing::plain::PlainCopy;
+use crate::verdict::kill;
 use crate::verdict::schedule::Pool;
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::trace::facts::Coverage;
@@ -77,10 +79,23 @@ fn test_and_rebuild(
 
     server_warning::warn_once(project, baseline, pass.chosen);
     let mut journal = open_journal(pass, events)?;
+    let incremental = Incremental::new(pass, baseline)?;
+    if let Some(incremental) = &incremental {
+        let mut reusable = incremental.reusable(baseline);
+        if doctests == DoctestState::Postponed {
+            reusable.retain(|_, verdict| verdict.status.is_detected());
+        }
+        journal.resumed.extend(reusable);
+    }
+    let switches = Switches {
+        mutants: &switched,
+        doctests,
+        noted_jobs: incremental.as_ref().map(|incremental| &incremental.jobs),
+    };
     let Tested {
         mut end,
         mut rebuilds,
-    } = test_switched(pass, baseline, &switched, doctests, &mut journal, events)?;
+    } = test_switched(pass, baseline, switches, &mut journal, events)?;
     if end == TestingEnd::Complete && !rebuilds.is_empty() {
         let copy = match plain_copy.take() {
             Some(copy) => copy,
@@ -88,12 +103,44 @@ fn test_and_rebuild(
         };
         data_guard::hold_back(project, baseline, &mut rebuilds, Meets::AllTests, events);
         let flaky = baseline.test_set.flaky_names();
+        emit_reused_rebuilds(&mut rebuilds, &journal, &flaky, events);
         end = rebuild::test_each(pass.context, copy, &rebuilds, flaky, &mut journal, events)?;
     }
     if end == TestingEnd::Complete {
+        // A run that ends early keeps nothing, since its killers have had no audit.
+        if let Some(incremental) = incremental {
+            events.emit_kept(incremental.into_kept(baseline, &journal.added));
+        }
         journal.finish()?;
     }
     Ok(end)
+}
+
+/// Takes the mutants with a reused verdict out of the list, so that the plain copy is built only if
+/// another remains.
+fn emit_reused_rebuilds(
+    rebuilds: &mut Vec<&Mutant>,
+    journal: &Journal,
+    flaky: &[TestName],
+    events: &mut Events<'_>,
+) {
+    rebuilds.retain(|mutant| {
+        let known = journal.resumed.get(&rebuild::journal_key(mutant));
+        let reused = known.filter(|it| it.is_reused && !kill::is_withdrawn(it, flaky));
+        if let Some(verdict) = reused {
+            events.emit(Event::Judged(mutant, verdict));
+        }
+        reused.is_none()
+    });
+}
+
+/// The mutants that have a switch, and how to test them.
+#[derive(Clone, Copy)]
+struct Switches<'a> {
+    mutants: &'a [&'a Mutant],
+    doctests: DoctestState,
+    /// Where an incremental run notes the jobs of each mutant.
+    noted_jobs: Option<&'a MutatedJobs>,
 }
 
 /// What came of testing the mutants that have a switch.
@@ -106,8 +153,7 @@ struct Tested<'a> {
 fn test_switched<'a>(
     pass: Pass<'a>,
     baseline: &mut Baseline,
-    switched: &[&Mutant],
-    doctests: DoctestState,
+    switches: Switches<'_>,
     journal: &mut Journal,
     events: &mut Events<'_>,
 ) -> Result<Tested<'a>> {
@@ -118,7 +164,9 @@ fn test_switched<'a>(
         runner,
         ..
     } = baseline;
+    let switched = switches.mutants;
     let linked = linked_mutants(pass, &trace.coverage, switched)?;
+    count_reused(&linked, journal, &trace.coverage, test_set);
     let mut recorder = Recorder::new(pass, trace, events)?;
     let untested = record_known_verdicts(switched, &linked, journal, test_set, &mut recorder);
 
@@ -126,19 +174,24 @@ fn test_switched<'a>(
     let testing = Testing {
         project: pass.context.project,
         coverage: &trace.coverage,
-        doctests,
+        doctests: switches.doctests,
         journal,
         recorder: &mut recorder,
         progress: Progress::new(untested.len()),
         needs_doctests: false,
     };
     let executor;
+    let witness;
     let mut pool = None;
     let end = match *runner {
         Runner::Fast => {
             executor = baseline::direct_executor(pass, suites);
-            let fast_pool = Pool {
+            witness = Witness {
                 executor: &executor,
+                jobs: switches.noted_jobs,
+            };
+            let fast_pool = Pool {
+                executor: &witness,
                 jobs: pass.context.project.jobs(),
             };
             pool = Some(fast_pool);
@@ -222,8 +275,30 @@ fn open_journal(pass: Pass<'_>, events: &mut Events<'_>) -> Result<Journal> {
     Ok(journal)
 }
 
-/// Records the verdicts that need no test: those of the resumed run, and those of mutants that no
-/// test binary links. Returns the mutants that remain.
+/// Counts the mutants with reused verdicts among those that each test has reached and passed, as
+/// their trials would have done. Otherwise a test whose kills are all reused would seem idle.
+fn count_reused(
+    mutants: &[&Mutant],
+    journal: &Journal,
+    coverage: &Coverage,
+    test_set: &mut TestSet,
+) {
+    for mutant in mutants {
+        let Some(verdict) = journal.resumed.get(&mutant.id).filter(|it| it.is_reused) else {
+            continue;
+        };
+        for candidate in reach::candidates(coverage, test_set, mutant) {
+            if candidate.may_kill(test_set, mutant) {
+                let test = &mut test_set.tests[candidate.test];
+                test.reached += 1;
+                test.passed += usize::from(verdict.status == Status::Survived);
+            }
+        }
+    }
+}
+
+/// Records the verdicts that need no test: those that the journal starts with, and those of mutants
+/// that no test binary links. Returns the mutants that remain.
 fn record_known_verdicts<'a>(
     switched: &[&Mutant],
     linked: &[&'a Mutant],

@@ -200,7 +200,7 @@ fn resume_or_judge(
 }
 
 /// A mutant may be tried both by its switch and by a rebuild, so the two have different keys.
-fn journal_key(mutant: &Mutant) -> String {
+pub fn journal_key(mutant: &Mutant) -> String {
     format!("rebuilt {}", mutant.id)
 }
 

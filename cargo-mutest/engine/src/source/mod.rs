@@ -21,6 +21,7 @@ pub mod modules;
 mod named;
 mod names;
 pub mod outline;
+pub mod parts;
 mod plain_edit;
 pub mod strings;
 pub mod syntax;

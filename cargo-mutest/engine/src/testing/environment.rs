@@ -28,6 +28,8 @@ pub struct Environment {
     timeout: Option<f64>,
     /// The user's limit on the memory of one test process, in mebibytes.
     memory: Option<u64>,
+    /// Whether a mutant's tests log the functions that they call, as `--incremental` needs.
+    logs_functions: bool,
     /// How many jobs may compute at once.
     pub jobs: usize,
 }
@@ -43,6 +45,7 @@ impl Environment {
             scratch: scratch.to_owned(),
             timeout: settings.timeout,
             memory: settings.memory,
+            logs_functions: settings.is_incremental(),
             jobs: settings.jobs(),
         };
         files::clear_dir(&environment.registry_folder())?;
@@ -85,6 +88,7 @@ impl Environment {
             sandbox: Vec::new(),
             log: log.display().to_string(),
             registry,
+            logs_functions: self.logs_functions && matches!(job.mode, Mode::Mutant(_)),
         })
     }
 

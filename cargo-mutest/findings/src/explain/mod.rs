@@ -23,6 +23,7 @@ pub use constants::changes_value as changes_constant;
 pub(crate) use nearest::distance as test_distance;
 pub(crate) use rank::DOUBTFUL as DOUBTFUL_RANK;
 pub use refine::Refiner;
+pub use same_value::boundary_cause;
 pub(crate) use unreached::NO_TEST_CALLS;
 
 use crate::explanation::{Diagnosis, Explanation};

@@ -154,7 +154,11 @@ impl Update<'_> {
         let function_digest = functions.map(|functions| functions.digest_at(mutant.location));
         let tests_digest = self.tests.map(|tests| tests.behind(mutant));
         Record {
-            mutant: mutant.clone(),
+            // All the latest results come from earlier runs.
+            mutant: MutantResult {
+                reused: false,
+                ..mutant.clone()
+            },
             function_digest: function_digest.unwrap_or_default(),
             tests_digest: tests_digest.unwrap_or_default(),
             is_opted_in,

@@ -158,6 +158,7 @@ pub fn result(
         status_reason: verdict.reason.clone(),
         covered_by: verdict.covered_by.clone(),
         needs_rebuild: verdict.needs_rebuild,
+        reused: verdict.is_reused,
         included_by: mutant.included_by.clone(),
         may_widen_write: mutant.may_widen_write,
         in_constant: mutant.constant.is_some(),

@@ -56,6 +56,9 @@ pub struct MutantResult {
     /// Whether no switch can reach the mutant, so that only `--constants` tries it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub needs_rebuild: bool,
+    /// Whether an earlier run reached the verdict, and `--incremental` has found that it holds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reused: bool,
     /// The Rust file that includes the mutant's file, if that is a file of SQL or a pattern.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub included_by: Option<String>,

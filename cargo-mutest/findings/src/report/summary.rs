@@ -224,6 +224,12 @@ pub fn context(report: &Report) -> Vec<Line> {
             lines.push(Line::new("overall", text));
         }
     }
+    let reused = report.mutants().filter(|mutant| mutant.reused).count();
+    if reused > 0 {
+        let verdicts = count(reused, "verdict");
+        let text = format!("{verdicts} of earlier runs, which no change since has affected");
+        lines.push(Line::new("reused", text));
+    }
     let stale = report.stale_verdicts();
     if stale > 0 {
         let verdicts = count(stale, "verdict");

@@ -5,8 +5,9 @@ mod reporter;
 pub use mutest_engine::run::{Request, mend_doctests};
 
 use crate::explanation::Explanation;
+use crate::incremental::Refinements;
 use crate::latest::reverts::StoredReverts;
-use crate::report::accepted::Accepted;
+use crate::report::accepted::{Acceptance, Accepted};
 use crate::report::assemble::Assembly;
 use crate::report::{Report, Run};
 use anyhow::Result;
@@ -24,27 +25,36 @@ pub type Observer<'a> = &'a mut dyn FnMut(&Event<'_>, Option<&Explanation>) -> C
 
 /// Runs the tests against the project's chosen mutants, and returns the report.
 pub fn run(project: &Project, request: &Request, observer: Observer<'_>) -> Result<Report> {
-    run_with(project, request, &StoredReverts::default(), observer)
+    run_with(project, request, &Remembered::default(), observer)
 }
 
-/// Like [`run`], with some reverts of earlier runs among the mutants.
+/// What a run takes over from earlier ones, beyond what it asks of the engine.
+#[derive(Default)]
+pub(crate) struct Remembered {
+    /// These are among its mutants.
+    pub reverts: StoredReverts,
+    pub refinements: Refinements,
+}
+
+/// Like [`run`], for a run that draws on earlier ones.
 pub(crate) fn run_with(
     project: &Project,
     request: &Request,
-    reverts: &StoredReverts,
+    remembered: &Remembered,
     observer: Observer<'_>,
 ) -> Result<Report> {
     let started = Instant::now();
     let accepted = Accepted::load(&project.root)?;
     let mut sources = source::choose(project)?;
-    reverts.add_to(&mut sources);
+    remembered.reverts.add_to(&mut sources);
 
     let assembly = Assembly::new(heading(project, &sources)?, started);
-    let mut reporter = Reporter::new(project, assembly, observer);
+    let mut reporter = Reporter::new(project, assembly, &remembered.refinements, observer);
     let catalog = mutest_engine::run::run(project, &sources, request, &mut reporter)?;
+    let to_keep = reporter.take_outcome();
     let mut report = reporter.finish(&sources);
 
-    accepted.apply(&mut report, |acceptance| {
+    let is_gone = |acceptance: &Acceptance| {
         let mutant = StoredMutant {
             file: &acceptance.file,
             function: &acceptance.function,
@@ -52,7 +62,11 @@ pub(crate) fn run_with(
             context: acceptance.context.as_ref(),
         };
         catalog.is_gone(project, &sources, mutant)
-    });
+    };
+    if let Some(outcome) = to_keep {
+        outcome.save(project, &report, &accepted, is_gone);
+    }
+    accepted.apply(&mut report, is_gone);
     crate::triage::assess(&mut report);
     Ok(report)
 }

@@ -4,6 +4,7 @@
 use super::Observer;
 use crate::explain::{self, Refiner};
 use crate::explanation::Explanation;
+use crate::incremental::{Outcome, Refinements};
 use crate::inspect::{self, Inspection};
 use crate::report::Report;
 use crate::report::assemble::Assembly;
@@ -12,7 +13,8 @@ use mutest_engine::model::event::Event;
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::verdict::Status;
 use mutest_engine::project::Project;
-use mutest_engine::run::{Listener, Survivors, TraceEvidence};
+use mutest_engine::run::incremental::Kept;
+use mutest_engine::run::{Listener, Survivor, Survivors, TraceEvidence};
 use mutest_engine::source::Sources;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -23,16 +25,43 @@ pub struct Reporter<'a, 'observer> {
     observer: Observer<'observer>,
     /// `Break` from the time that the observer first answered so.
     flow: ControlFlow<()>,
+    earlier_refinements: &'a Refinements,
+    refinements: Refinements,
+    /// What an incremental run leaves for the next, once it has got to its end.
+    kept: Option<Kept>,
 }
 
 impl<'a, 'observer> Reporter<'a, 'observer> {
-    pub fn new(project: &'a Project, assembly: Assembly, observer: Observer<'observer>) -> Self {
+    pub fn new(
+        project: &'a Project,
+        assembly: Assembly,
+        earlier_refinements: &'a Refinements,
+        observer: Observer<'observer>,
+    ) -> Self {
         Reporter {
             project,
             assembly,
             observer,
             flow: ControlFlow::Continue(()),
+            earlier_refinements,
+            refinements: Refinements::default(),
+            kept: None,
         }
+    }
+
+    pub fn take_outcome(&mut self) -> Option<Outcome> {
+        Some(Outcome {
+            verdicts: self.kept.take()?,
+            refinements: std::mem::take(&mut self.refinements),
+        })
+    }
+
+    fn needs_inspection(&self, survivor: &Survivor<'_>) -> bool {
+        if !survivor.verdict.is_reused {
+            return true;
+        }
+        let traced = explain_from_trace(survivor.mutant, Status::Survived, survivor.evidence);
+        self.earlier_refinements.reuse(survivor, &traced).is_none()
     }
 
     pub fn finish(mut self, sources: &Sources) -> Report {
@@ -65,12 +94,15 @@ impl<'a, 'observer> Reporter<'a, 'observer> {
         let mut refiner = None;
         for survivor in &survivors.list {
             let mutant = survivor.mutant;
-            let mut explanation = explain_from_trace(mutant, Status::Survived, survivor.evidence);
+            let traced = explain_from_trace(mutant, Status::Survived, survivor.evidence);
+            let reused = self.earlier_refinements.reuse(survivor, &traced);
+            let mut explanation = reused.unwrap_or_else(|| traced.clone());
             if let Some(inspection) = inspections.get(&mutant.id) {
                 let refiner = refiner
                     .get_or_insert_with(|| Refiner::new(self.project, survivors.all_mutants));
                 refiner.refine(&mut explanation, mutant, inspection);
             }
+            self.refinements.add(survivor, &traced, &explanation);
             self.pass_on(Event::Judged(mutant, &survivor.verdict), Some(&explanation));
         }
     }
@@ -96,7 +128,7 @@ impl Listener for Reporter<'_, '_> {
     }
 
     fn on_survivors(&mut self, survivors: &Survivors<'_>) -> Result<ControlFlow<()>> {
-        match inspect_survivors(survivors) {
+        match inspect_survivors(survivors, |survivor| self.needs_inspection(survivor)) {
             Ok(inspections) => {
                 self.explain_again(survivors, &inspections);
                 Ok(self.flow)
@@ -107,6 +139,10 @@ impl Listener for Reporter<'_, '_> {
                 Err(error)
             }
         }
+    }
+
+    fn on_kept(&mut self, kept: Kept) {
+        self.kept = Some(kept);
     }
 }
 
@@ -122,13 +158,17 @@ fn explain_from_trace(mutant: &Mutant, status: Status, evidence: TraceEvidence<'
 
 /// Runs a few tests again to see the values around each survivor, if the engine lends its pool.
 /// The result is by mutant id.
-fn inspect_survivors(survivors: &Survivors<'_>) -> Result<HashMap<String, Inspection>> {
+fn inspect_survivors(
+    survivors: &Survivors<'_>,
+    is_needed: impl Fn(&Survivor<'_>) -> bool,
+) -> Result<HashMap<String, Inspection>> {
     let Some(pool) = survivors.pool.filter(|_| !survivors.list.is_empty()) else {
         return Ok(HashMap::new());
     };
     let mutants: Vec<&Mutant> = survivors
         .list
         .iter()
+        .filter(|survivor| is_needed(survivor))
         .map(|survivor| survivor.mutant)
         // An inspection follows the result of a function, and a constant has none.
         .filter(|mutant| !explain::changes_constant(mutant))

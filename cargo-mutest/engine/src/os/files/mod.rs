@@ -8,7 +8,7 @@ mod ownership;
 mod stamp;
 
 pub use ownership::{normalised, own};
-pub use stamp::{Stamp, digest};
+pub use stamp::{Stamp, digest, digest_of_file};
 
 use super::{interrupt, platform};
 use crate::progress;

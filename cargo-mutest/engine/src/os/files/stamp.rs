@@ -2,6 +2,8 @@
 
 use crate::os::platform;
 use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -29,4 +31,19 @@ impl Stamp {
 /// machine and in every release.
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(content.as_ref()))
+}
+
+/// The [`digest`] of a file, which may be too large to hold in memory.
+pub fn digest_of_file(path: &Path) -> io::Result<String> {
+    let mut reader = BufReader::new(File::open(path)?);
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    loop {
+        let piece = reader.fill_buf()?;
+        if piece.is_empty() {
+            return Ok(format!("{:016x}", hasher.digest()));
+        }
+        hasher.update(piece);
+        let length = piece.len();
+        reader.consume(length);
+    }
 }

@@ -49,6 +49,8 @@ pub struct Settings {
     /// Whether a run fails if code that holds logic had no mutant to try.
     pub deny_untried: Option<bool>,
     pub optimise: Option<Optimise>,
+    /// Whether a run reuses the verdicts of earlier runs that still hold.
+    pub incremental: Option<bool>,
     /// Patterns for the functions that are never mutated.
     pub exclude_functions: Vec<String>,
     /// A shell command that runs in the root of each copy before the copy is built.
@@ -83,6 +85,10 @@ impl Settings {
     pub fn has_disposable_data(&self) -> bool {
         let has_reset = self.worker.as_ref().is_some_and(|it| it.reset.is_some());
         self.disposable_data.unwrap_or(has_reset)
+    }
+
+    pub fn is_incremental(&self) -> bool {
+        self.incremental == Some(true)
     }
 
     pub fn has_reverts(&self) -> bool {

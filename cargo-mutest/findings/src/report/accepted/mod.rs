@@ -26,6 +26,10 @@ impl Accepted {
         Ok(Accepted { file })
     }
 
+    pub fn entries(&self) -> &[Acceptance] {
+        self.file.entries()
+    }
+
     pub fn contains(&self, mutant: &Mutant) -> bool {
         let identity = Identity {
             id: &mutant.id,

@@ -25,6 +25,7 @@
  * @property {?{level: string, reason: string}} harm
  * @property {?keyof STATUSES} accepted
  * @property {?string} stale Why the verdict may no longer hold.
+ * @property {boolean} reused Whether `--incremental` took the verdict from an earlier run.
  * @property {?{code: string, question: string}} suggestion
  * @property {number} killedBy An index into `testLists`, as is `coveredBy`.
  * @property {number} coveredBy

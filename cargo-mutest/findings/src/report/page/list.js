@@ -92,8 +92,8 @@ function verdict({ status }) {
 const tag = (/** @type {any} */ text) => text && [" ", el("span.tag.faint", {}, text)];
 
 /** @param {Mutant} mutant */
-function caveats({ gap, stale }) {
-  return [tag(gap?.likelyEquivalent && "equivalent"), tag(stale && "stale")];
+function caveats({ gap, stale, reused }) {
+  return [tag(gap?.likelyEquivalent && "equivalent"), tag(stale && "stale"), tag(reused && "reused")];
 }
 
 /** @param {Mutant[]} group */

@@ -71,6 +71,7 @@ struct MutantData<'a> {
     harm: Option<Harm>,
     accepted: Option<Status>,
     stale: Option<&'static str>,
+    reused: bool,
     suggestion: Option<&'a SuggestedTest>,
     /// An index into `test_lists`.
     killed_by: usize,
@@ -157,6 +158,7 @@ impl<'a> MutantData<'a> {
             harm: mutant.harm,
             accepted: mutant.accepted,
             stale: mutant.stale.map(Changed::reason),
+            reused: mutant.reused,
             suggestion: mutant.suggested_test.as_deref(),
             killed_by: lists.index_of(&mutant.killed_by),
             covered_by: lists.index_of(&mutant.covered_by),

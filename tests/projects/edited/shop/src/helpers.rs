@@ -1,0 +1,3 @@
+pub fn heavy_fee() -> u32 {
+    5
+}
