@@ -41,6 +41,7 @@ mod slow_suites;
 mod speculative;
 mod strings;
 mod suggest;
+mod suggest_services;
 mod support;
 mod unseen;
 mod untried;

@@ -5,8 +5,9 @@ use mutest_engine::model::exit::Exit;
 use mutest_engine::os::interrupt;
 
 /// Whether some work ran to its end, or Ctrl-C cut the work short.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Completion {
+    #[default]
     Finished,
     Interrupted,
 }

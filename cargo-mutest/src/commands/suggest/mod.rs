@@ -3,6 +3,7 @@
 //! The patch goes to standard output, and everything else to standard error.
 
 mod output;
+mod untested;
 
 use crate::args::SuggestArgs;
 use crate::console;
@@ -56,7 +57,7 @@ pub fn command(mut options: Options, arguments: &SuggestArgs) -> Result<Exit> {
         Delivery::Patch
     };
     output::deliver(&search.found, &report, &project, delivery)?;
-    output::summarise(&search.found, request.ids.len(), delivery);
+    output::summarise(&search.found, &report, request.ids.len(), delivery);
     Ok(search.exit)
 }
 

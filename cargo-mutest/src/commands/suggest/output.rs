@@ -11,12 +11,6 @@ use similar::TextDiff;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-/// A note names a mutant once this many inputs ran it and showed no difference.
-const MANY_INPUTS: usize = 1000;
-
-/// How many such mutants the note names.
-const MOST_NAMED: usize = 5;
-
 /// Where the tests go.
 #[derive(Clone, Copy)]
 pub enum Delivery {
@@ -108,13 +102,11 @@ fn patch(found: &Suggestions, root: &Path) -> Result<String> {
 }
 
 /// Prints the notes of the search, and for how many of the `wanted` mutants it found a test.
-pub fn summarise(found: &Suggestions, wanted: usize, delivery: Delivery) {
+pub fn summarise(found: &Suggestions, report: &Report, wanted: usize, delivery: Delivery) {
     for note in &found.notes {
         console::step("Note", note);
     }
-    if let Some(note) = no_difference_note(found) {
-        console::step("Note", &note);
-    }
+    super::untested::print(found, report);
     let kills: usize = found
         .suggestions
         .iter()
@@ -130,25 +122,4 @@ pub fn summarise(found: &Suggestions, wanted: usize, delivery: Delivery) {
         Delivery::Files => console::step("Wrote", &summary),
         Delivery::Patch => console::step("Suggested", &format!("{summary}; --write adds them")),
     }
-}
-
-fn no_difference_note(found: &Suggestions) -> Option<String> {
-    let mut mutants = Vec::new();
-    for (id, &inputs) in &found.alike {
-        if inputs >= MANY_INPUTS && found.for_mutant(id).is_none() {
-            mutants.push(format!("{id} ({inputs} inputs)"));
-        }
-    }
-    if mutants.is_empty() {
-        return None;
-    }
-    let (named, rest) = mutants.split_at(mutants.len().min(MOST_NAMED));
-    let mut note = format!(
-        "many inputs showed no difference, though another still may: {}",
-        named.join(", ")
-    );
-    if !rest.is_empty() {
-        note += &format!(" and {} more", rest.len());
-    }
-    Some(note)
 }

@@ -26,7 +26,7 @@ mod values;
 
 pub use constants::SwitchedConstants;
 pub use frame::Frame;
-pub use plan::{Parent, Plan, plan};
+pub use plan::{Plan, plan};
 pub use switches::SwitchWriter;
 pub use template::{Hole, ListKind, Template, integer_literal};
 

@@ -2,8 +2,8 @@
 //! witness on which a test can rely.
 
 use super::case::Case;
-use super::harness::{Answer, Batch, BuiltScenario, Harness, Needs};
-use super::shrink::simpler_inputs;
+use super::harness::{Answer, Batch, BuiltScenario, CONFINED_WEIGHT, Harness, Needs, Weight};
+use super::shrink::{Grain, Shrinker};
 use anyhow::Result;
 use mutest_engine::model::mutant::Mutant;
 use mutest_protocol::instructions::Mode;
@@ -30,6 +30,12 @@ const REPEATS: usize = 8;
 const MOST_LOSSES: usize = 3;
 /// The most times that a case is replaced by a simpler one.
 const MOST_SHRINKS: usize = 40;
+/// What the simpler cases may weigh together that are tried for one case, at each grain.
+const WEIGHT_FOR_SHRINKING: Weight = 4_000;
+/// The same for a scenario that writes files, whose fine changes are seldom worth their time.
+const WEIGHT_FOR_FINE_SHRINKING_OF_COSTLY: Weight = 320;
+/// What the simpler cases weigh together that are run before the first success is looked for.
+const WEIGHT_FOR_A_TRY: Weight = 96;
 
 /// How a mutant's run of a case differs from the original's. An earlier variant makes a better
 /// test.
@@ -65,6 +71,9 @@ impl Difference {
         }
     }
 }
+
+/// Picks a case to go on with, among simpler ones that have run on the original.
+type Chooser<'a> = &'a dyn Fn(&[Case]) -> Result<Option<Case>>;
 
 /// Runs cases through the harness, with the clock stopped.
 pub struct Comparer<'a> {
@@ -136,10 +145,16 @@ impl<'a> Comparer<'a> {
         case: &Case,
         difference: Difference,
     ) -> Result<Option<Case>> {
-        let Some(confirmed) = self.confirm(mutant, case)? else {
+        // Shrinking is lost on a result that does not repeat, but so are the runs that show that.
+        if !self.is_costly(case) && self.confirm(mutant, case, REPEATS)?.is_none() {
             return Ok(None);
+        }
+        let built = &self.scenarios()[case.scenario];
+        let shrinker = Shrinker {
+            holes: &built.holes,
+            example: Some(&built.examples[case.example].inputs),
         };
-        let shrunk = self.shrink(confirmed.clone(), |candidates| {
+        let shrunk = self.shrink_with(&shrinker, case.clone(), &|candidates| {
             let passing: Vec<&Case> = candidates
                 .iter()
                 .filter(|candidate| candidate.reply.end == End::Returned)
@@ -148,56 +163,118 @@ impl<'a> Comparer<'a> {
             let first_as_good = differences.iter().position(|found| *found <= difference);
             Ok(first_as_good.map(|index| passing[index].clone()))
         })?;
-        let confirmed_shrunk = self.confirm(mutant, &shrunk)?;
-        Ok(Some(confirmed_shrunk.unwrap_or(confirmed)))
+        let repeats = if self.is_costly(case) { 1 } else { REPEATS };
+        match self.confirm(mutant, &shrunk, repeats)? {
+            None if shrunk.inputs != case.inputs => self.confirm(mutant, case, repeats),
+            confirmed => Ok(confirmed),
+        }
     }
 
-    /// Replaces a case by a simpler one for as long as `choose` accepts one. `choose` gets the
+    /// Whether each run of the case takes milliseconds.
+    pub fn is_costly(&self, case: &Case) -> bool {
+        self.needs(case.scenario).weight >= CONFINED_WEIGHT
+    }
+
+    /// Whether a witness gives its value in every run. A costly one has had only a few runs during
+    /// the search, and gets the others here.
+    pub fn is_steady(&self, witness: &Case) -> Result<bool> {
+        Ok(!self.is_costly(witness) || self.repeated(witness, REPEATS)?.is_some())
+    }
+
+    /// Replaces a case by a simpler one for as long as `choose` accepts one. `choose` gets some
     /// simpler cases with the original's replies, the simplest first.
     pub fn shrink(
         &self,
-        mut case: Case,
+        case: Case,
         choose: impl Fn(&[Case]) -> Result<Option<Case>>,
     ) -> Result<Case> {
-        let holes = &self.scenarios()[case.scenario].holes;
-        for _ in 0..MOST_SHRINKS {
-            let mut candidates: Vec<Case> = simpler_inputs(holes, &case.inputs)
-                .into_iter()
-                .map(|inputs| case.with_inputs(inputs))
-                .collect();
-            let to_run: Vec<&Case> = candidates.iter().collect();
-            let answers = self.run(&Mode::Unmutated, "", &to_run)?;
-            for (candidate, answer) in candidates.iter_mut().zip(answers) {
-                candidate.reply = answer.into_reply();
-            }
-            match choose(&candidates)? {
-                Some(simpler) => case = simpler,
-                None => break,
+        let shrinker = Shrinker {
+            holes: &self.scenarios()[case.scenario].holes,
+            example: None,
+        };
+        self.shrink_with(&shrinker, case, &choose)
+    }
+
+    fn shrink_with(
+        &self,
+        shrinker: &Shrinker<'_>,
+        mut case: Case,
+        choose: Chooser<'_>,
+    ) -> Result<Case> {
+        let weight = self.needs(case.scenario).weight;
+        for grain in [Grain::Coarse, Grain::Fine] {
+            let allowed = match grain {
+                Grain::Fine if self.is_costly(&case) => WEIGHT_FOR_FINE_SHRINKING_OF_COSTLY,
+                _ => WEIGHT_FOR_SHRINKING,
+            };
+            let mut trials_left = allowed / weight;
+            for _ in 0..MOST_SHRINKS {
+                let simpler = shrinker.simpler_inputs(&case.inputs, grain).into_iter();
+                let candidates = simpler
+                    .map(|inputs| case.with_inputs(inputs))
+                    .take(trials_left)
+                    .inspect(|_| trials_left -= 1);
+                match self.first_chosen(candidates, weight, choose)? {
+                    Some(chosen) => case = chosen,
+                    None => break,
+                }
             }
         }
         Ok(case)
     }
 
+    /// Runs the candidates a few at a time, until `choose` accepts one.
+    fn first_chosen(
+        &self,
+        mut candidates: impl Iterator<Item = Case>,
+        weight: Weight,
+        choose: Chooser<'_>,
+    ) -> Result<Option<Case>> {
+        loop {
+            let count = WEIGHT_FOR_A_TRY.div_ceil(weight);
+            let mut some: Vec<Case> = candidates.by_ref().take(count).collect();
+            if some.is_empty() {
+                return Ok(None);
+            }
+            let answers = self.run(&Mode::Unmutated, "", &Vec::from_iter(&some))?;
+            for (candidate, answer) in some.iter_mut().zip(answers) {
+                candidate.reply = answer.into_reply();
+            }
+            if let Some(chosen) = choose(&some)? {
+                return Ok(Some(chosen));
+            }
+        }
+    }
+
     /// The case with the original's views, if the original gives the same value in every run, and
     /// the mutant differs in every run.
-    fn confirm(&self, mutant: &Mutant, case: &Case) -> Result<Option<Case>> {
-        let shifted = CLOCK_SHIFTS.map(|shift| case.at_time(self.today + shift));
-        let at_each_time: Vec<&Case> = shifted.iter().collect();
-
-        let originals = self.detailed_replies(&Mode::Unmutated, &at_each_time.repeat(REPEATS))?;
-        let is_repeatable = originals
-            .iter()
-            .all(|reply| reply.end == End::Returned && reply.digest == case.reply.digest);
-        if !is_repeatable {
+    fn confirm(&self, mutant: &Mutant, case: &Case, repeats: usize) -> Result<Option<Case>> {
+        let Some(detailed) = self.repeated(case, repeats)? else {
             return Ok(None);
-        }
-        let mut detailed = case.clone();
-        detailed.reply = originals[0].clone();
-
-        let mutated = self.detailed_replies(&mutant.mode(), &at_each_time)?;
+        };
+        let shifted = self.at_each_time(case);
+        let mutated = self.detailed_replies(&mutant.mode(), &Vec::from_iter(&shifted))?;
         let always_differs = mutated
             .iter()
             .all(|reply| !detailed.differing_views(reply).is_empty());
         Ok(always_differs.then_some(detailed))
+    }
+
+    /// The case with the original's views, if that gives the same value in every run.
+    fn repeated(&self, case: &Case, repeats: usize) -> Result<Option<Case>> {
+        let shifted = self.at_each_time(case);
+        let runs = Vec::from_iter(&shifted).repeat(repeats);
+        let originals = self.detailed_replies(&Mode::Unmutated, &runs)?;
+        let is_repeatable = originals
+            .iter()
+            .all(|reply| reply.end == End::Returned && reply.digest == case.reply.digest);
+        let mut detailed = case.clone();
+        detailed.reply = originals[0].clone();
+        Ok(is_repeatable.then_some(detailed))
+    }
+
+    fn at_each_time(&self, case: &Case) -> Vec<Case> {
+        let times = CLOCK_SHIFTS.iter().map(|shift| self.today + shift);
+        times.map(|time| case.at_time(time)).collect()
     }
 }

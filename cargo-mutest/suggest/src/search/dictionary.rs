@@ -1,10 +1,12 @@
 //! Collects the project's literals, which are values that its code is likely to treat specially.
 
-use crate::code::File;
 use crate::code::syntax::visit_leaves;
+use crate::code::{File, Index};
+use mutest_protocol::search::Input;
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 use syn::Lit;
 
 /// A longer string is more likely a message than an input.
@@ -16,6 +18,8 @@ pub struct Dictionary {
     pub numbers: Vec<f64>,
     pub texts: Vec<String>,
     pub letters: Vec<char>,
+    /// For each name that the tests give several values to, those values.
+    pub peers: Vec<Vec<Input>>,
 }
 
 /// The literals that have been found so far.
@@ -28,7 +32,7 @@ struct Literals {
 }
 
 impl Dictionary {
-    pub fn of<'a>(files: impl IntoIterator<Item = &'a File>) -> Dictionary {
+    pub fn of<'a>(files: impl IntoIterator<Item = &'a File>, index: &Index<'_>) -> Dictionary {
         let mut literals = Literals::default();
         for file in files {
             visit_leaves(file.syntax.to_token_stream(), &mut |_, token| {
@@ -45,7 +49,21 @@ impl Dictionary {
                 .collect(),
             texts: literals.texts.into_iter().collect(),
             letters: literals.letters.into_iter().collect(),
+            peers: index
+                .usual_values
+                .values()
+                .filter(|values| values.len() > 1)
+                .cloned()
+                .collect(),
         }
+    }
+
+    /// The values that the tests have in the same role as this one, such as the other tokens.
+    pub fn peers_of(&self, input: &Input) -> Vec<&Input> {
+        let with_input = self.peers.iter().filter(|values| values.contains(input));
+        let is_peer =
+            |other: &&Input| discriminant(*other) == discriminant(input) && *other != input;
+        with_input.flatten().filter(is_peer).collect()
     }
 }
 

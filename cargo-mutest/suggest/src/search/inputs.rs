@@ -45,6 +45,57 @@ fn collect_slots<'a>(path: &[usize], hole: &'a Hole, input: &'a Input, slots: &m
     }
 }
 
+/// What the example has in the place of the slot with this path. An item of a list is compared with
+/// the example's item that is most like it.
+pub fn example_at<'a>(
+    holes: &'a [Hole],
+    inputs: &[Input],
+    example: &'a [Input],
+    path: &[usize],
+) -> &'a Input {
+    let first = path[0];
+    example_within(&holes[first], &inputs[first], &example[first], &path[1..])
+}
+
+fn example_within<'a>(
+    hole: &'a Hole,
+    input: &Input,
+    example: &'a Input,
+    path: &[usize],
+) -> &'a Input {
+    match input {
+        Input::List(items) if !path.is_empty() => {
+            example_within(hole, &items[path[0]], example, &path[1..])
+        }
+        Input::Choice(chosen, inner) if !path.is_empty() => {
+            let alternative = &hole.alternatives()[*chosen];
+            let inner_example =
+                likest_choice(example, *chosen, inner).unwrap_or(&alternative.example);
+            example_at(&alternative.holes, inner, inner_example, path)
+        }
+        _ => example,
+    }
+}
+
+/// The inputs with which the example, or one of its items, makes this same choice.
+fn likest_choice<'a>(example: &'a Input, chosen: usize, inputs: &[Input]) -> Option<&'a [Input]> {
+    let choices = match example {
+        Input::List(items) => items.as_slice(),
+        choice => std::slice::from_ref(choice),
+    };
+    let alike = choices.iter().filter_map(|choice| match choice {
+        Input::Choice(index, inner) if *index == chosen => Some(inner.as_slice()),
+        _ => None,
+    });
+    alike.min_by_key(|inner| {
+        inner
+            .iter()
+            .zip(inputs)
+            .filter(|(old, new)| old != new)
+            .count()
+    })
+}
+
 /// Replaces the input at the path of a [`Slot`].
 pub fn replace(inputs: &mut [Input], path: &[usize], new: Input) {
     let input = &mut inputs[path[0]];

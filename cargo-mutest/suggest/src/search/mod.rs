@@ -16,6 +16,7 @@ mod vary;
 
 pub use case::Case;
 pub use compare::Comparer;
+pub use fuzzer::Progress;
 pub use harness::{Harness, choose_sandbox};
 
 use crate::code::File;
@@ -25,18 +26,31 @@ use crate::throttle::Throttle;
 use crate::{Context, Request};
 use anyhow::Result;
 use dictionary::Dictionary;
-use fuzzer::{Ending, Fuzzer};
+use fuzzer::{Ending, Fuzzer, Watches};
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::model::text::count;
 use mutest_engine::progress;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use vary::Varier;
 
 /// What a search found, and whether Ctrl-C cut it short.
+#[derive(Default)]
 pub struct Searched {
     pub witnesses: Vec<Case>,
+    /// By the mutants' ids.
+    pub progress: BTreeMap<String, Progress>,
+    pub denials: BTreeSet<Denial>,
     pub completion: Completion,
+}
+
+/// A parent test that needs more than any isolation allows.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Denial {
+    pub file: String,
+    pub test: String,
+    /// The words that follow "tried to".
+    pub action: String,
 }
 
 /// Runs the search. Its notes, and the counts of inputs that showed no difference, go into `found`.
@@ -52,9 +66,13 @@ pub fn find_witnesses(
         mutants.iter().any(|mutant| mutant.file == file.path)
             || scenarios.any(|built| built.scenario.file.path == file.path)
     };
-    let dictionary = Dictionary::of(context.files.iter().filter(has_mutant_or_scenario));
+    let dictionary = Dictionary::of(
+        context.files.iter().filter(has_mutant_or_scenario),
+        &context.index,
+    );
     let varier = Varier::new(request.seed, &dictionary);
-    let mut fuzzer = Fuzzer::new(comparer, mutants, varier);
+    let watches = Watches::of(mutants, context.all_mutants, &context.index);
+    let mut fuzzer = Fuzzer::new(comparer, mutants, watches, varier);
 
     let ending = unless_interrupted(run_with_progress(&mut fuzzer, mutants.len(), request.time))?;
     let completion = if ending.is_some() {
@@ -68,13 +86,33 @@ pub fn find_witnesses(
         let note = "the time ran out; a longer --seconds may find more";
         found.notes.push(note.to_owned());
     }
-    found.notes.extend(denial_notes(comparer));
+    let denials = denials(comparer);
+    for Denial { test, action, .. } in &denials {
+        found
+            .notes
+            .push(format!("left out `{test}`: it tried to {action}"));
+    }
     found
         .notes
         .extend(fuzzer.faults.notes(comparer, context.files)?);
-    found.alike = fuzzer.inputs_without_difference();
+    let progress = fuzzer.progress();
+    for (id, progress) in &progress {
+        match progress {
+            Progress::ToldApart | Progress::Unsteady | Progress::OnlyHangs => {}
+            Progress::Alike(inputs) => _ = found.alike.insert(id.clone(), *inputs),
+            _ => _ = found.alike.insert(id.clone(), 0),
+        }
+    }
+    let mut witnesses = Vec::new();
+    for witness in fuzzer.witnesses {
+        if comparer.is_steady(&witness)? {
+            witnesses.push(witness);
+        }
+    }
     Ok(Searched {
-        witnesses: fuzzer.witnesses,
+        witnesses,
+        progress,
+        denials,
         completion,
     })
 }
@@ -98,16 +136,19 @@ fn run_with_progress(fuzzer: &mut Fuzzer<'_>, total: usize, time: Duration) -> R
     })
 }
 
-/// A note for each parent test of the scenarios that need more than any isolation allows.
-fn denial_notes(comparer: &Comparer<'_>) -> BTreeSet<String> {
-    let mut notes = BTreeSet::new();
+fn denials(comparer: &Comparer<'_>) -> BTreeSet<Denial> {
+    let mut denials = BTreeSet::new();
     for (number, built) in comparer.scenarios().iter().enumerate() {
-        let Some(denied) = &comparer.needs(number).denied else {
+        let Some(action) = &comparer.needs(number).denied else {
             continue;
         };
         for test in built.examples.iter().flat_map(|it| &it.parent_test) {
-            notes.insert(format!("left out `{test}`: it tried to {denied}"));
+            denials.insert(Denial {
+                file: built.scenario.file.path.clone(),
+                test: test.clone(),
+                action: action.clone(),
+            });
         }
     }
-    notes
+    denials
 }

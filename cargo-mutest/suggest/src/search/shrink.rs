@@ -1,8 +1,12 @@
 //! Lists inputs that are simpler than given ones, for the search to try in their place.
+//!
+//! A test reads best if it differs from its parent only where that matters. So a [`Shrinker`] takes
+//! the parent's own values for the simplest of all.
 
-use super::inputs::{flatten, replace};
+use super::inputs::{Slot, example_at, flatten, replace};
 use crate::scenario::Hole;
 use mutest_protocol::search::Input;
+use std::mem::discriminant;
 
 /// Zero hides the difference between most operations, so it says little to a reader. It therefore
 /// counts as less simple than 1 to 4.
@@ -13,6 +17,9 @@ const COMPLEXITY_OF_EMPTY_TEXT: u64 = 103;
 const COMPLEXITY_OF_A_FIELD: u64 = 20;
 /// What each item of a list adds, besides its own complexity.
 const COMPLEXITY_OF_AN_ITEM: u64 = 500;
+
+/// What a value adds, besides its own complexity, if the example has another in its place.
+const COMPLEXITY_OF_A_CHANGE: u64 = 40;
 
 /// Round numbers are tried up to this power of ten.
 const HIGHEST_POWER: u32 = 19;
@@ -75,35 +82,93 @@ fn letter_complexity(letter: char) -> u64 {
     }
 }
 
-/// The simpler inputs that one change makes of these inputs. The simplest come first.
-pub fn simpler_inputs(holes: &[Hole], inputs: &[Input]) -> Vec<Vec<Input>> {
-    let slots = flatten(holes, inputs);
-    let mut candidates = Vec::new();
-    for slot in &slots {
-        // What matters may be that some literals are equal, so those also change together.
-        let equals: Vec<_> = slots
-            .iter()
-            .filter(|other| other.input == slot.input)
-            .collect();
-        let is_first_of_equals = equals.len() > 1 && equals[0].path == slot.path;
-        let is_literal = slot.hole.alternatives().is_empty();
-        for replacement in replacements(slot.hole, slot.input) {
-            let mut changed = inputs.to_vec();
-            replace(&mut changed, &slot.path, replacement.clone());
-            candidates.push(changed.clone());
-            if is_first_of_equals && is_literal {
-                for equal in &equals {
-                    replace(&mut changed, &equal.path, replacement.clone());
+/// Finds simpler inputs for one scenario.
+pub struct Shrinker<'a> {
+    pub holes: &'a [Hole],
+    /// The inputs to stay close to, if there are any.
+    pub example: Option<&'a [Input]>,
+}
+
+/// How large the changes of a [`Shrinker`] are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grain {
+    /// It only drops an item of a list, or goes back to a value of the example. Those are few.
+    Coarse,
+    Fine,
+}
+
+impl Shrinker<'_> {
+    /// The simpler inputs that one change makes of these inputs. The simplest come first.
+    pub fn simpler_inputs(&self, inputs: &[Input], grain: Grain) -> Vec<Vec<Input>> {
+        let slots = flatten(self.holes, inputs);
+        let mut candidates = Vec::new();
+        for slot in &slots {
+            // What matters may be that some literals are equal, so those also change together.
+            let equals: Vec<_> = slots
+                .iter()
+                .filter(|other| other.input == slot.input)
+                .collect();
+            let is_first_of_equals = equals.len() > 1 && equals[0].path == slot.path;
+            for replacement in self.replacements(inputs, slot, grain) {
+                let mut changed = inputs.to_vec();
+                replace(&mut changed, &slot.path, replacement.clone());
+                candidates.push(changed.clone());
+                if is_first_of_equals && is_literal(slot) {
+                    for equal in &equals {
+                        replace(&mut changed, &equal.path, replacement.clone());
+                    }
+                    candidates.push(changed);
                 }
-                candidates.push(changed);
             }
         }
+        let limit = self.complexity(inputs);
+        let mut rated: Vec<_> = candidates
+            .into_iter()
+            .map(|it| (self.complexity(&it), it))
+            .collect();
+        rated.retain(|(complexity, _)| *complexity < limit);
+        rated.sort_by_key(|(complexity, _)| *complexity);
+        rated.dedup();
+        rated.into_iter().map(|(_, candidate)| candidate).collect()
     }
-    let limit = complexity(inputs);
-    candidates.retain(|candidate| complexity(candidate) < limit);
-    candidates.sort_by_cached_key(|candidate| complexity(candidate));
-    candidates.dedup();
-    candidates
+
+    fn replacements(&self, inputs: &[Input], slot: &Slot<'_>, grain: Grain) -> Vec<Input> {
+        let of_example = self.example_for(inputs, slot);
+        let mut found = Vec::from_iter(of_example.cloned());
+        match slot.input {
+            _ if is_literal(slot) && of_example == Some(slot.input) => {}
+            _ if grain == Grain::Fine => found.extend(replacements(slot.hole, slot.input)),
+            Input::List(items) => {
+                let without = |index| [&items[..index], &items[index + 1..]].concat();
+                found.extend((0..items.len()).map(without).map(Input::List));
+            }
+            _ => {}
+        }
+        found
+    }
+
+    /// The example's input for a slot. An item of a list has none as a whole.
+    fn example_for(&self, inputs: &[Input], slot: &Slot<'_>) -> Option<&Input> {
+        let found = example_at(self.holes, inputs, self.example?, &slot.path);
+        (discriminant(found) == discriminant(slot.input)).then_some(found)
+    }
+
+    fn complexity(&self, inputs: &[Input]) -> u64 {
+        let mut total = complexity(inputs);
+        for slot in flatten(self.holes, inputs) {
+            match (slot.input, self.example_for(inputs, &slot)) {
+                (_, None) | (Input::List(_), _) => {}
+                (Input::Choice(new, _), Some(Input::Choice(old, _))) if new == old => {}
+                (new, Some(old)) if new == old => total -= input_complexity(new),
+                _ => total += COMPLEXITY_OF_A_CHANGE,
+            }
+        }
+        total
+    }
+}
+
+fn is_literal(slot: &Slot<'_>) -> bool {
+    slot.hole.alternatives().is_empty()
 }
 
 /// Inputs that may be simpler than this one.
@@ -203,15 +268,16 @@ fn simpler_sequences<T: Clone>(items: &[T], plain: &[T]) -> Vec<Vec<T>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::scenario::{ListKind, Template};
 
     /// The simplest inputs that can be reached while the condition holds.
     fn shrunk(
-        holes: &[Hole],
+        shrinker: Shrinker<'_>,
         mut inputs: Vec<Input>,
         holds: impl Fn(&[Input]) -> bool,
     ) -> Vec<Input> {
         loop {
-            let candidates = simpler_inputs(holes, &inputs);
+            let candidates = shrinker.simpler_inputs(&inputs, Grain::Fine);
             match candidates.into_iter().find(|candidate| holds(candidate)) {
                 Some(simpler) => inputs = simpler,
                 None => return inputs,
@@ -227,9 +293,46 @@ mod tests {
         };
         let inputs = vec![Input::Text("é€x-yyyy😀".into())];
 
-        let simplest = shrunk(&[Hole::Text], inputs, has_inner_dash);
+        let simplest = shrunk(
+            Shrinker {
+                holes: &[Hole::Text],
+                example: None,
+            },
+            inputs,
+            has_inner_dash,
+        );
 
         assert_eq!(simplest, [Input::Text("a-".into())]);
+    }
+
+    #[test]
+    fn a_value_that_does_not_matter_goes_back_to_the_example() {
+        let step = |key, cents| {
+            Template::text(key)
+                .then_code(" ")
+                .then(Template::integer(cents, ""))
+                .then_code(";")
+        };
+        let parent = Template::list(
+            ListKind::Statements,
+            vec![step("first", 500), step("second", 900)],
+        );
+        let found = Template::list(
+            ListKind::Statements,
+            vec![step("second", 73), step("x!", 77_712)],
+        );
+        let shrinker = Shrinker {
+            holes: &parent.holes,
+            example: Some(&parent.example),
+        };
+
+        let has_73 = |inputs: &[Input]| parent.plain_code(inputs).contains(" 73;");
+        let has_two = |inputs: &[Input]| parent.plain_code(inputs).matches(';').count() == 2;
+        let simplest = shrunk(shrinker, found.example, |inputs| {
+            has_73(inputs) && has_two(inputs)
+        });
+
+        assert_eq!(parent.plain_code(&simplest), r#""second" 73;"first" 500;"#);
     }
 
     #[test]
@@ -238,7 +341,14 @@ mod tests {
         let holes = vec![Hole::Integer { suffix }; 2];
         let inputs = vec![Input::Integer(48_271); 2];
 
-        let simplest = shrunk(&holes, inputs, |inputs| inputs[0] == inputs[1]);
+        let simplest = shrunk(
+            Shrinker {
+                holes: &holes,
+                example: None,
+            },
+            inputs,
+            |inputs| inputs[0] == inputs[1],
+        );
 
         assert_eq!(simplest, vec![Input::Integer(1); 2]);
     }

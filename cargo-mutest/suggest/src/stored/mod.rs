@@ -35,6 +35,8 @@ pub struct Suggestions {
     /// For each mutant that never differed from the original, the number of different inputs that
     /// ran it. The keys are the mutants' ids.
     pub alike: BTreeMap<String, usize>,
+    /// For each mutant that got no test, what was not searched and why. The keys are its id.
+    pub untested: BTreeMap<String, String>,
 }
 
 /// A test that passes on the code as it is, and fails on some mutants.

@@ -1,11 +1,11 @@
 //! The second part of a round: tries one mutant on the inputs that ran its code.
 
-use super::Fuzzer;
+use super::{Fuzzer, Promise, QueuedCase};
 use crate::search::case::Case;
 use crate::search::compare::{Comparer, Difference};
+use crate::search::harness::Weight;
 use anyhow::Result;
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 /// A mutant is given up after this many rounds in which it ended its process.
 const MOST_LOSSES: usize = 2;
@@ -13,6 +13,9 @@ const MOST_LOSSES: usize = 2;
 const FUEL_FOR_AN_ATTEMPT: u64 = 300_000;
 /// The most cases of one attempt, however cheap they are.
 const MOST_CASES_IN_AN_ATTEMPT: u64 = 300;
+/// What the costly cases of one attempt may weigh together. Those of the corpus that do not fit
+/// wait for the next round.
+const WEIGHT_FOR_AN_ATTEMPT: Weight = 400;
 /// The most differences that one attempt tries to confirm.
 const MOST_CONFIRMATIONS: usize = 3;
 
@@ -22,67 +25,108 @@ struct DifferingCase {
     difference: Difference,
 }
 
+/// Which of a mutant's queued cases an attempt takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    Cheap,
+    Costly,
+    /// Those that are other mutants' witnesses, and so need no shrinking and no further test.
+    Witnesses,
+}
+
 impl Fuzzer<'_> {
-    /// Tries the mutant with this number on the other mutants' new witnesses and on its own queue.
-    /// The best difference that can be confirmed becomes a witness.
-    pub(super) fn attempt_to_kill(&mut self, number: usize) -> Result<()> {
-        let queued = self.take_queue(number);
+    /// Tries the mutant with this number on some cases of its queue. Unless a witness kills it, the
+    /// best difference that can be confirmed becomes one.
+    pub(super) fn attempt_to_kill(&mut self, number: usize, pass: Pass) -> Result<()> {
+        if pass == Pass::Costly {
+            self.attempt_to_kill(number, Pass::Witnesses)?;
+        }
+        let queued = self.take_queue(number, pass);
         if queued.is_empty() {
             return Ok(());
         }
         let state = &mut self.mutants[number];
-        let new_witnesses = &self.witnesses[state.witnesses_tried..];
-        state.witnesses_tried = self.witnesses.len();
-        let mut cases: Vec<&Case> = new_witnesses.iter().collect();
-        cases.extend(queued.iter().map(Rc::as_ref));
-
+        let cases: Vec<&Case> = queued.iter().map(|queued| &*queued.case).collect();
         let differences = self.comparer.differences(state.mutant, &cases)?;
-        let (on_witnesses, on_queued) = differences.split_at(new_witnesses.len());
-        let is_alike = |difference: &&Difference| **difference == Difference::None;
-        state.inputs_without_difference += on_queued.iter().filter(is_alike).count();
-        state.has_differed |= differences.iter().any(|found| *found != Difference::None);
-        if differences.contains(&Difference::Lost) {
-            state.losses += 1;
+        for (queued, &difference) in queued.iter().zip(&differences) {
+            state.inputs_without_difference += usize::from(difference == Difference::None);
+            state.best_difference = state.best_difference.min(difference);
+            state.is_killed |=
+                queued.promise == Promise::Witness && difference == Difference::Value;
         }
-        if on_witnesses.contains(&Difference::Value) {
-            state.is_killed = true;
+        state.losses += usize::from(differences.contains(&Difference::Lost));
+        if state.is_killed {
             return Ok(());
         }
 
         for DifferingCase { case, difference } in best_cases(self.comparer, &cases, &differences) {
             if let Some(witness) = self.comparer.witness(state.mutant, &case, difference)? {
                 state.is_killed = true;
-                self.witnesses.push(witness);
-                break;
+                return self.add_witness(witness);
             }
             self.scenarios[case.scenario].failures += 1;
         }
         Ok(())
     }
 
-    /// Empties a mutant's queue, and returns the cases to try: those of the corpus, and then as
-    /// many others, chosen at random, as the fuel allows.
-    fn take_queue(&mut self, number: usize) -> Vec<Rc<Case>> {
+    /// Takes the cases to try out of a mutant's queue: the most promising, and then as many others,
+    /// chosen at random, as the pass allows.
+    fn take_queue(&mut self, number: usize, pass: Pass) -> Vec<QueuedCase> {
         let state = &mut self.mutants[number];
-        let mut queue = std::mem::take(&mut state.queue);
-        if state.losses >= MOST_LOSSES {
-            return Vec::new();
+        if state.is_killed || state.losses >= MOST_LOSSES {
+            state.queue.clear();
         }
+        let is_in_pass = |queued: &mut QueuedCase| match pass {
+            Pass::Cheap => !self.comparer.is_costly(&queued.case),
+            Pass::Costly => self.comparer.is_costly(&queued.case),
+            Pass::Witnesses => queued.promise == Promise::Witness,
+        };
+        let mut queue: Vec<QueuedCase> = state.queue.extract_if(.., is_in_pass).collect();
         queue.retain(|queued| !self.scenarios[queued.case.scenario].is_dropped());
         self.varier.random.shuffle(&mut queue);
-        queue.sort_by_key(|queued| !queued.is_in_corpus);
+        queue.sort_by_key(|queued| queued.promise);
 
-        let least_cost = FUEL_FOR_AN_ATTEMPT / MOST_CASES_IN_AN_ATTEMPT;
-        let mut fuel_used = 0;
-        let mut cases = Vec::new();
-        for queued in queue {
-            fuel_used += queued.case.reply.iterations.max(least_cost);
-            if queued.is_in_corpus || fuel_used <= FUEL_FOR_AN_ATTEMPT {
-                cases.push(queued.case);
+        match pass {
+            Pass::Cheap => keep_within_fuel(&mut queue),
+            Pass::Costly => {
+                let mut waiting = split_off_heavy(self.comparer, &mut queue);
+                waiting.retain(|queued| queued.promise != Promise::Ordinary);
+                state.queue.extend(waiting);
             }
+            Pass::Witnesses => {}
         }
-        cases
+        queue
     }
+}
+
+fn keep_within_fuel(queue: &mut Vec<QueuedCase>) {
+    let least_cost = FUEL_FOR_AN_ATTEMPT / MOST_CASES_IN_AN_ATTEMPT;
+    let mut fuel_used = 0;
+    queue.retain(|queued| {
+        fuel_used += queued.case.reply.iterations.max(least_cost);
+        queued.promise != Promise::Ordinary || fuel_used <= FUEL_FOR_AN_ATTEMPT
+    });
+}
+
+/// Removes the cases that do not fit into one attempt. The corpus gets no more than two thirds of
+/// it, since a query's rows can differ where no new code runs.
+fn split_off_heavy(comparer: &Comparer<'_>, queue: &mut Vec<QueuedCase>) -> Vec<QueuedCase> {
+    let has_ordinary = queue
+        .iter()
+        .any(|queued| queued.promise == Promise::Ordinary);
+    let mut weight = 0;
+    let is_too_much = |queued: &mut QueuedCase| {
+        let allowed = match queued.promise {
+            Promise::InCorpus if has_ordinary => WEIGHT_FOR_AN_ATTEMPT * 2 / 3,
+            _ => WEIGHT_FOR_AN_ATTEMPT,
+        };
+        let is_full = weight >= allowed;
+        if !is_full {
+            weight += comparer.needs(queued.case.scenario).weight;
+        }
+        is_full
+    };
+    queue.extract_if(.., is_too_much).collect()
 }
 
 /// The few cases that would make the best tests, each from another scenario. A case is judged by

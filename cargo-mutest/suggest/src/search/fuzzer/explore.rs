@@ -1,15 +1,16 @@
 //! The first part of a round: runs new inputs on the original, and notes what each of them reaches.
 
+use super::watches::Reach;
 use super::{
-    CasesByScenario, FIRST_ROUND_WITH_DIRECT_CALLS, Fuzzer, MOST_FAILURES, MutantState, QueuedCase,
+    CasesByScenario, FIRST_ROUND_WITH_DIRECT_CALLS, Fuzzer, MOST_FAILURES, MutantState, Promise,
+    QueuedCase,
 };
 use crate::search::case::Case;
-use crate::search::harness::Answer;
+use crate::search::harness::{Answer, Weight};
 use crate::search::inputs::flatten;
 use crate::search::vary::Hints;
 use anyhow::Result;
-use mutest_engine::model::mutant::Mutant;
-use mutest_protocol::instructions::{Mode, Site};
+use mutest_protocol::instructions::Mode;
 use mutest_protocol::search::{End, Request};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -23,58 +24,18 @@ const FUEL_FACTOR: u64 = 4;
 /// A mutant keeps this many cases of each scenario even if they ran nothing new. A site that few
 /// inputs reach needs more cases to vary than coverage alone would keep.
 const LEAST_CASES_FOR_A_SITE: usize = 8;
-/// The index of the site that runs whenever its function does.
-const FUNCTION_SITE: usize = 0;
-
-/// The sites of which each reply says whether they ran.
-#[derive(Default)]
-pub struct Watches {
-    /// The lines that ask a process to watch the sites.
-    requests: String,
-    /// What each site stands for, in the order of the requests.
-    sites: Vec<Watch>,
-}
-
-/// What it means that a watched site ran.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Watch {
-    /// The number of a mutant.
-    mutant: usize,
-    reach: Reach,
-}
-
-/// How near a case came to a mutant.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
-    Code,
-    Function,
-}
+/// What the cases of a generation may weigh together.
+const WEIGHT_OF_A_GENERATION: Weight = 1_000;
+/// A case that no mutant calls for is varied in full measure up to this weight.
+const WEIGHT_OF_A_CHEAP_CASE: Weight = 2;
 
 /// Where a case comes from.
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
-    /// The case is an example or a witness.
-    Seed,
+    Example,
+    Witness,
     /// The case is a random variation of another.
     Generated,
-}
-
-impl Watches {
-    pub fn of(mutants: &[&Mutant]) -> Watches {
-        let mut watches = Watches::default();
-        for (number, mutant) in mutants.iter().enumerate() {
-            for instance in &mutant.instances {
-                watches.add(instance.site(instance.switch.reach), number, Reach::Code);
-                watches.add(instance.site(FUNCTION_SITE), number, Reach::Function);
-            }
-        }
-        watches
-    }
-
-    fn add(&mut self, site: Site, mutant: usize, reach: Reach) {
-        self.requests += &format!("{}\n", Request::Watch(site));
-        self.sites.push(Watch { mutant, reach });
-    }
 }
 
 impl MutantState<'_> {
@@ -95,7 +56,7 @@ impl Fuzzer<'_> {
                 cases.extend(Case::examples_of(number, built));
             }
         }
-        self.explore_seeds(cases)
+        self.explore(cases, Source::Example)
     }
 
     fn first_round_of(&self, scenario: usize) -> usize {
@@ -109,29 +70,40 @@ impl Fuzzer<'_> {
         }
     }
 
-    /// Runs examples or witnesses. Each of them that returns joins the corpus.
-    pub(super) fn explore_seeds(&mut self, seeds: Vec<Case>) -> Result<()> {
-        self.explore(seeds, Source::Seed)
+    /// Keeps a witness, and offers it to the other mutants that it runs. A shrunk input lies on one
+    /// boundary, and so is likely to be near others.
+    pub(super) fn add_witness(&mut self, witness: Case) -> Result<()> {
+        self.witnesses.push(witness.clone());
+        self.explore(vec![witness], Source::Witness)
     }
 
     /// Makes new inputs from the known ones, and runs them.
     pub(super) fn explore_generation(&mut self) -> Result<()> {
-        let generation = (0..INPUTS_IN_A_GENERATION)
-            .filter_map(|_| self.generate_case())
-            .collect();
+        let living = self.living_mutants();
+        let mut generation = Vec::new();
+        let mut weight = 0;
+        for _ in 0..INPUTS_IN_A_GENERATION {
+            if weight < WEIGHT_OF_A_GENERATION
+                && let Some(case) = self.generate_case(&living)
+            {
+                weight += self.comparer.needs(case.scenario).weight;
+                generation.push(case);
+            }
+        }
         self.explore(generation, Source::Generated)
     }
 
     /// A variation of a known case. It is `None` if it has run before, or its scenario is not in
     /// the search.
-    fn generate_case(&mut self) -> Option<Case> {
+    fn generate_case(&mut self, living: &[usize]) -> Option<Case> {
         let scenarios = self.comparer.scenarios();
-        let parent = self.choose_parent()?;
+        let parent = self.choose_parent(living)?;
         let donor = self.varier.random.choice(&self.corpus).unwrap_or(&parent);
         let donor_slots = flatten(&scenarios[donor.scenario].holes, &donor.inputs);
         let hints = Hints {
             misses: &parent.reply.misses,
             donated: donor_slots.iter().map(|slot| slot.input).collect(),
+            is_careful: self.comparer.is_costly(&parent),
         };
         let holes = &scenarios[parent.scenario].holes;
         let inputs = self.varier.vary(holes, &parent.inputs, &hints);
@@ -145,26 +117,39 @@ impl Fuzzer<'_> {
 
     /// The case to vary. Six times in eight, it is one that came near a random living mutant.
     /// Otherwise, it is any case of the corpus, or any example.
-    fn choose_parent(&mut self) -> Option<Rc<Case>> {
-        let living = self.living_mutants();
+    fn choose_parent(&mut self, living: &[usize]) -> Option<Rc<Case>> {
         let random = &mut self.varier.random;
-        let mutant = &self.mutants[*random.choice(&living)?];
+        let mutant = &self.mutants[*random.choice(living)?];
         let nearest = if mutant.reaching_code.is_empty() {
             &mutant.reaching_function
         } else {
             &mutant.reaching_code
         };
-        match random.u8(..8) {
+        let weight_of = |scenario: usize| self.comparer.needs(scenario).weight;
+        let parent = match random.u8(..8) {
             0..6 if !nearest.is_empty() => {
-                let cases = random.choice(nearest.values())?;
+                // Of two scenarios the lighter is taken, so a heavy one serves where no other does.
+                let draws = [random.choice(nearest)?, random.choice(nearest)?];
+                let (_, cases) = draws
+                    .into_iter()
+                    .min_by_key(|(number, _)| weight_of(**number))?;
+                let lightest = nearest.keys().map(|&number| weight_of(number)).min()?;
                 // The later of two draws is taken, because later cases have come farther.
                 let first_draw = random.usize(..cases.len());
                 let second_draw = random.usize(..cases.len());
-                Some(Rc::clone(&cases[first_draw.max(second_draw)]))
+                let parent = Rc::clone(&cases[first_draw.max(second_draw)]);
+                return self.unless_too_heavy(parent, lightest);
             }
-            0..4 | 6 if !self.corpus.is_empty() => random.choice(&self.corpus).cloned(),
-            _ => self.choose_example().map(Rc::new),
-        }
+            0..4 | 6 if !self.corpus.is_empty() => random.choice(&self.corpus).cloned()?,
+            _ => Rc::new(self.choose_example()?),
+        };
+        self.unless_too_heavy(parent, WEIGHT_OF_A_CHEAP_CASE)
+    }
+
+    /// Keeps a case the less often, the more it weighs beyond `usual`.
+    fn unless_too_heavy(&mut self, case: Rc<Case>, usual: Weight) -> Option<Rc<Case>> {
+        let weight = self.comparer.needs(case.scenario).weight;
+        (self.varier.random.usize(..weight) < usual.max(WEIGHT_OF_A_CHEAP_CASE)).then_some(case)
     }
 
     /// A random example as a case to vary. The case itself never runs, so it needs no fuel.
@@ -184,8 +169,8 @@ impl Fuzzer<'_> {
         let setup = format!("{}{known_features}\n", self.watches.requests);
         let to_run: Vec<&Case> = cases.iter().collect();
         let answers = match source {
-            Source::Seed => self.comparer.run_all(&Mode::Trace, &setup, &to_run)?,
             Source::Generated => self.comparer.run(&Mode::Trace, &setup, &to_run)?,
+            _ => self.comparer.run_all(&Mode::Trace, &setup, &to_run)?,
         };
         for (mut case, answer) in cases.into_iter().zip(answers) {
             if let Answer::Lost(_) = answer {
@@ -197,7 +182,7 @@ impl Fuzzer<'_> {
                 _ if case.reply.end == End::Returned => self.record_return(case, source),
                 Source::Generated => self.faults.record(case),
                 // A test may well expect the panic of its own example.
-                Source::Seed => {}
+                Source::Example | Source::Witness => {}
             }
         }
         self.features.sort_unstable();
@@ -205,33 +190,42 @@ impl Fuzzer<'_> {
         Ok(())
     }
 
-    /// Counts a lost process against its scenario. A seed that is lost drops the scenario at once.
+    /// Counts a lost process against its scenario. An example that is lost drops the scenario at once.
     fn record_loss(&mut self, scenario: usize, source: Source) {
         self.scenarios[scenario].failures += match source {
-            Source::Seed => MOST_FAILURES,
+            Source::Example | Source::Witness => MOST_FAILURES,
             Source::Generated => 1,
         };
     }
 
     /// Files a case that returned under each mutant that it came near, and adds it to the corpus
-    /// if it is a seed or ran something new.
+    /// unless it is a variation that ran nothing new.
     fn record_return(&mut self, mut case: Case, source: Source) {
-        if source == Source::Seed {
+        if source != Source::Generated {
             let fuel = LEAST_FUEL.max(FUEL_FACTOR * case.reply.iterations);
             let scenario = &mut self.scenarios[case.scenario];
             scenario.fuel = Some(scenario.fuel.map_or(fuel, |known| known.min(fuel)));
             case = case.with_fuel(fuel);
         }
-        let sites_run = case.reply.reached.iter();
-        let reached: BTreeSet<Watch> = sites_run
-            .map(|&index| self.watches.sites[index as usize])
-            .collect();
+        let reached = self.watches.reached_by(&case.reply);
+        if source == Source::Witness
+            && let Some(witness) = self.witnesses.last_mut()
+        {
+            let in_code = reached.iter().filter(|watch| watch.reach == Reach::Code);
+            let ids = in_code.map(|watch| self.mutants[watch.mutant].mutant.id.clone());
+            witness.reached_mutants = Some(BTreeSet::from_iter(ids));
+        }
         let is_first_to_reach = reached.iter().any(|watch| {
             let known = self.mutants[watch.mutant].cases_reaching(watch.reach);
             !known.contains_key(&case.scenario)
         });
         let has_new_features = !case.reply.features.is_empty();
-        let is_in_corpus = source == Source::Seed || has_new_features || is_first_to_reach;
+        let is_in_corpus = source != Source::Generated || has_new_features || is_first_to_reach;
+        let promise = match source {
+            Source::Witness => Promise::Witness,
+            _ if is_in_corpus => Promise::InCorpus,
+            _ => Promise::Ordinary,
+        };
         self.features.append(&mut case.reply.features);
 
         let case = Rc::new(case);
@@ -246,7 +240,7 @@ impl Fuzzer<'_> {
             }
             if watch.reach == Reach::Code && !mutant.is_killed {
                 let case = Rc::clone(&case);
-                mutant.queue.push(QueuedCase { case, is_in_corpus });
+                mutant.queue.push(QueuedCase { case, promise });
             }
         }
         if is_in_corpus {

@@ -5,13 +5,16 @@
 
 mod attempt;
 mod explore;
+mod watches;
+
+pub use watches::Watches;
 
 use super::case::Case;
-use super::compare::Comparer;
+use super::compare::{Comparer, Difference};
 use super::faults::Faults;
 use super::vary::Varier;
 use anyhow::Result;
-use explore::Watches;
+use attempt::Pass;
 use mutest_engine::model::mutant::Mutant;
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
@@ -62,18 +65,16 @@ struct MutantState<'a> {
     mutant: &'a Mutant,
     /// The mutant has a witness.
     is_killed: bool,
-    /// Some input showed a difference, though perhaps none on which a test can rely.
-    has_differed: bool,
+    /// The best that any input has shown, though perhaps no test can rely on it.
+    best_difference: Difference,
     /// The number of inputs that ran the mutant and showed no difference.
     inputs_without_difference: usize,
     /// Cases that ran the mutant's code, from which to make new inputs.
     reaching_code: CasesByScenario,
     /// Cases that ran the mutant's function. They serve while no case has run its code.
     reaching_function: CasesByScenario,
-    /// The cases of this round that ran the mutant's code, and have yet to be tried on it.
+    /// The cases that ran the mutant's code, and have yet to be tried on it.
     queue: Vec<QueuedCase>,
-    /// How many of the search's witnesses have been tried on the mutant.
-    witnesses_tried: usize,
     /// The number of rounds in which the mutant crashed, or ran into a limit.
     losses: usize,
 }
@@ -81,7 +82,34 @@ struct MutantState<'a> {
 /// A case that waits to be tried on a mutant.
 struct QueuedCase {
     case: Rc<Case>,
-    is_in_corpus: bool,
+    promise: Promise,
+}
+
+/// How likely a case is to make a good test, from the most to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Promise {
+    /// It has killed another mutant.
+    Witness,
+    InCorpus,
+    Ordinary,
+}
+
+/// How far the search has come with a mutant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Progress {
+    /// It has a witness.
+    ToldApart,
+    /// It gave another result, which was too long, or did not repeat.
+    Unsteady,
+    /// Where it differed, it hung or crashed.
+    OnlyHangs,
+    /// It gave the original's result on this many inputs.
+    Alike(usize),
+    /// Some input runs its code, but the search ended first.
+    NotTried,
+    /// Some input runs its function, but none its code.
+    OnlyFunctionRun,
+    NotRun,
 }
 
 /// What the search knows of one scenario.
@@ -104,26 +132,44 @@ impl<'a> MutantState<'a> {
         MutantState {
             mutant,
             is_killed: false,
-            has_differed: false,
+            best_difference: Difference::None,
             inputs_without_difference: 0,
             reaching_code: CasesByScenario::new(),
             reaching_function: CasesByScenario::new(),
             queue: Vec::new(),
-            witnesses_tried: 0,
             losses: 0,
+        }
+    }
+
+    fn progress(&self) -> Progress {
+        match self.best_difference {
+            _ if self.is_killed => Progress::ToldApart,
+            Difference::Value | Difference::Panic => Progress::Unsteady,
+            Difference::Unusable | Difference::Lost => Progress::OnlyHangs,
+            _ if self.inputs_without_difference > 0 => {
+                Progress::Alike(self.inputs_without_difference)
+            }
+            _ if !self.reaching_code.is_empty() => Progress::NotTried,
+            _ if !self.reaching_function.is_empty() => Progress::OnlyFunctionRun,
+            _ => Progress::NotRun,
         }
     }
 }
 
 impl<'a> Fuzzer<'a> {
-    pub fn new(comparer: &'a Comparer<'a>, mutants: &[&'a Mutant], varier: Varier<'a>) -> Self {
+    pub fn new(
+        comparer: &'a Comparer<'a>,
+        mutants: &[&'a Mutant],
+        watches: Watches,
+        varier: Varier<'a>,
+    ) -> Self {
         Fuzzer {
             comparer,
             varier,
             round: 0,
             mutants: mutants.iter().copied().map(MutantState::new).collect(),
             scenarios: vec![ScenarioState::default(); comparer.scenarios().len()],
-            watches: Watches::of(mutants),
+            watches,
             features: Vec::new(),
             corpus: Vec::new(),
             generated: HashSet::new(),
@@ -135,28 +181,26 @@ impl<'a> Fuzzer<'a> {
     /// Runs rounds until the search ends. `on_progress` gets the number of killed mutants.
     pub fn run(&mut self, deadline: Instant, on_progress: &mut dyn FnMut(usize)) -> Result<Ending> {
         let mut idle_rounds = 0;
-        let mut witnesses_explored = 0;
         while idle_rounds < MOST_IDLE_ROUNDS && self.killed_count() < self.mutants.len() {
             let features_before = self.features.len();
             let killed_before = self.killed_count();
 
             self.explore_examples()?;
-            // A shrunk input lies on one boundary, and so is likely to be near others.
-            let new_witnesses = self.witnesses[witnesses_explored..].to_vec();
-            witnesses_explored = self.witnesses.len();
-            self.explore_seeds(new_witnesses)?;
             for _ in 0..GENERATIONS_IN_A_ROUND {
                 if Instant::now() < deadline {
                     self.explore_generation()?;
                 }
             }
 
-            for number in self.living_mutants() {
-                if Instant::now() >= deadline {
-                    return Ok(Ending::OutOfTime);
+            // A mutant that a cheap case kills needs no costly one.
+            for pass in [Pass::Cheap, Pass::Costly] {
+                for number in self.living_mutants() {
+                    if Instant::now() >= deadline {
+                        return Ok(Ending::OutOfTime);
+                    }
+                    self.attempt_to_kill(number, pass)?;
+                    on_progress(self.killed_count());
                 }
-                self.attempt_to_kill(number)?;
-                on_progress(self.killed_count());
             }
 
             let has_advanced =
@@ -167,13 +211,11 @@ impl<'a> Fuzzer<'a> {
         Ok(Ending::Done)
     }
 
-    /// For each mutant that never differed from the original, how many inputs ran it. The keys
-    /// are the mutants' ids.
-    pub fn inputs_without_difference(&self) -> BTreeMap<String, usize> {
-        self.mutants
-            .iter()
-            .filter(|state| !state.is_killed && !state.has_differed)
-            .map(|state| (state.mutant.id.clone(), state.inputs_without_difference))
+    /// The progress with each mutant, by its id.
+    pub fn progress(&self) -> BTreeMap<String, Progress> {
+        let states = self.mutants.iter();
+        states
+            .map(|state| (state.mutant.id.clone(), state.progress()))
             .collect()
     }
 

@@ -9,7 +9,7 @@ mod survey;
 
 pub use build::BuiltScenario;
 pub use process::choose_sandbox;
-pub use survey::{CONFINED_WEIGHT, Needs, PLAIN_WEIGHT, Weight};
+pub use survey::{CONFINED_WEIGHT, Needs, Weight};
 
 use super::case::Case;
 use crate::Context;

@@ -13,7 +13,7 @@ use std::time::Duration;
 /// kind of scenario and not from a clock, so that a seed repeats its search on a busy machine.
 pub type Weight = usize;
 
-pub const PLAIN_WEIGHT: Weight = 1;
+const PLAIN_WEIGHT: Weight = 1;
 /// Each trial starts a runtime or makes fixtures.
 const FRAMED_WEIGHT: Weight = 2;
 /// Each trial makes files, or talks to a database.

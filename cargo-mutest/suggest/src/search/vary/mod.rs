@@ -7,13 +7,17 @@ mod text;
 
 use super::dictionary::Dictionary;
 use super::inputs::{flatten, replace};
-use crate::scenario::Hole;
+use crate::scenario::{Hole, ListKind};
 use fastrand::Rng;
 use mutest_protocol::search::Input;
 use std::mem::discriminant;
 
 /// How many changes one variation makes. One of these numbers is drawn.
 const CHANGE_COUNTS: [usize; 8] = [1, 1, 1, 2, 2, 3, 4, 6];
+/// The same for a costly case. Few of those can run, and each change may spoil a request.
+const CAREFUL_CHANGE_COUNTS: [usize; 8] = [1, 1, 1, 1, 1, 2, 2, 3];
+/// A list of steps is this many times as likely to be changed as any one value.
+const ODDS_OF_STEPS: usize = 3;
 /// A list does not grow beyond this length.
 const LONGEST_LIST: usize = 12;
 /// The numbers of bits in the largest values of the integer types.
@@ -31,6 +35,8 @@ pub struct Hints<'a> {
     pub misses: &'a [f64],
     /// The inputs of another case that did well.
     pub donated: Vec<&'a Input>,
+    /// Whether only few variations can be run, so that each should stay a valid input.
+    pub is_careful: bool,
 }
 
 impl<'a> Varier<'a> {
@@ -44,24 +50,88 @@ impl<'a> Varier<'a> {
     /// The inputs with a few random changes.
     pub fn vary(&mut self, holes: &[Hole], inputs: &[Input], hints: &Hints<'_>) -> Vec<Input> {
         let mut inputs = inputs.to_vec();
-        for _ in 0..self.one_of(&CHANGE_COUNTS) {
-            let slots = flatten(holes, &inputs);
-            let Some(slot) = self.random.choice(&slots) else {
-                break;
-            };
-            let other_slots = slots.iter().filter(|other| other.path != slot.path);
-            let of_same_type: Vec<&Input> = other_slots
-                .map(|other| other.input)
-                .chain(hints.donated.iter().copied())
-                .filter(|other| discriminant(*other) == discriminant(slot.input))
-                .collect();
-            let other = self.random.choice(of_same_type).unwrap_or(slot.input);
-            let miss = self.random.choice(hints.misses).copied().unwrap_or(1.0);
-            let new = self.vary_input(slot.hole, slot.input, other, miss);
-            let path = slot.path.clone();
-            replace(&mut inputs, &path, new);
+        let counts = if hints.is_careful {
+            CAREFUL_CHANGE_COUNTS
+        } else {
+            CHANGE_COUNTS
+        };
+        for _ in 0..self.one_of(&counts) {
+            self.change_one(holes, &mut inputs, &[], hints);
         }
         inputs
+    }
+
+    /// Changes one input. It lies below the slot with the path `within`, which may be empty.
+    fn change_one(
+        &mut self,
+        holes: &[Hole],
+        inputs: &mut [Input],
+        within: &[usize],
+        hints: &Hints<'_>,
+    ) {
+        let slots = flatten(holes, inputs);
+        let mut eligible = Vec::new();
+        for slot in &slots {
+            if slot.path.len() > within.len() && slot.path.starts_with(within) {
+                // A step has many values, which would otherwise crowd out changes of the steps.
+                let is_steps = matches!(
+                    (slot.hole, slot.input),
+                    (Hole::List(ListKind::Statements, _), Input::List(_))
+                );
+                eligible.extend(std::iter::repeat_n(
+                    slot,
+                    if is_steps { ODDS_OF_STEPS } else { 1 },
+                ));
+            }
+        }
+        let Some(slot) = self.random.choice(eligible) else {
+            return;
+        };
+        let other_slots = slots.iter().filter(|other| other.path != slot.path);
+        let of_same_type: Vec<&Input> = other_slots
+            .map(|other| other.input)
+            .chain(hints.donated.iter().copied())
+            .filter(|other| discriminant(*other) == discriminant(slot.input))
+            .collect();
+        let other = self.random.choice(of_same_type).unwrap_or(slot.input);
+        let miss = self.random.choice(hints.misses).copied().unwrap_or(1.0);
+        let new = match self.plausible_variation(slot.input, hints) {
+            Some(plausible) => plausible,
+            None => self.vary_input(slot.hole, slot.input, other, miss),
+        };
+        let mut path = slot.path.clone();
+        let added_item = added_item(slot.input, &new);
+        replace(inputs, &path, new);
+
+        // A step that makes the same row again mostly fails. With one value changed, it makes the
+        // row of another tenant, which a condition in SQL must tell from the first.
+        if let Some(position) = added_item
+            && self.random.u8(..4) > 0
+        {
+            path.push(position);
+            self.change_one(holes, inputs, &path, hints);
+        }
+    }
+
+    /// Now and then, a value that the code is likely to accept in the place of `old`: one that the
+    /// tests have in the same role, or the same with a neighbouring number.
+    fn plausible_variation(&mut self, old: &Input, hints: &Hints<'_>) -> Option<Input> {
+        let times_in_eight = if hints.is_careful { 5 } else { 1 };
+        if self.random.u8(..8) >= times_in_eight {
+            return None;
+        }
+        let peer = self.random.choice(self.dictionary.peers_of(old)).cloned();
+        let step = self.one_of(&[1, -1]);
+        let neighbour = match old {
+            Input::Integer(value) => Some(Input::Integer(value.saturating_add(step))),
+            Input::Text(text) => self.with_neighbouring_number(text, step).map(Input::Text),
+            _ => None,
+        };
+        if self.random.bool() {
+            peer.or(neighbour)
+        } else {
+            neighbour.or(peer)
+        }
     }
 
     /// A variation of `old`. It may copy from `other`, which is an input of the same type, or move
@@ -168,10 +238,23 @@ impl<'a> Varier<'a> {
     }
 }
 
+/// The position of the new item, if a list has grown.
+fn added_item(old: &Input, new: &Input) -> Option<usize> {
+    match (old, new) {
+        (Input::List(old), Input::List(new)) if new.len() > old.len() => Some(
+            old.iter()
+                .zip(new)
+                .take_while(|(old, new)| old == new)
+                .count(),
+        ),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scenario::{ListKind, Template};
+    use crate::scenario::Template;
 
     /// The code of a list with extreme values, and of each of 299 variations in a row.
     fn variations(seed: u64) -> Vec<String> {
@@ -186,6 +269,7 @@ mod tests {
         let hints = Hints {
             misses: &[f64::MAX, -3.0],
             donated: Vec::new(),
+            is_careful: false,
         };
         let dictionary = Dictionary::default();
         let mut varier = Varier::new(seed, &dictionary);
@@ -202,6 +286,29 @@ mod tests {
     fn every_variation_is_an_expression() {
         for code in variations(1) {
             assert!(syn::parse_str::<syn::Expr>(&code).is_ok(), "{code}");
+        }
+    }
+
+    #[test]
+    fn a_step_is_soon_repeated_with_one_value_changed() {
+        let add = Template::joined([Template::integer(7, ""), Template::text("k1")], ", ");
+        let steps = Template::list(ListKind::Statements, vec![add.between("add(", ");")]);
+        let hints = Hints {
+            misses: &[],
+            donated: Vec::new(),
+            is_careful: true,
+        };
+        let dictionary = Dictionary::default();
+        let mut varier = Varier::new(0, &dictionary);
+
+        let variations = (0..200).map(|_| varier.vary(&steps.holes, &steps.example, &hints));
+        let codes: Vec<String> = variations.map(|inputs| steps.plain_code(&inputs)).collect();
+
+        for repeated in [
+            r#"add(7, "k1");add(8, "k1");"#,
+            r#"add(7, "k1");add(7, "k2");"#,
+        ] {
+            assert!(codes.iter().any(|code| code == repeated), "{repeated}");
         }
     }
 
