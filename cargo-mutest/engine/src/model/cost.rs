@@ -77,7 +77,7 @@ pub enum Runaway {
 /// The way in which a run with no mutant on is slow.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Slowness {
-    /// The run has computed for so long that an optimised build will pay.
+    /// The run has computed for so long that an optimised build may pay.
     Computes,
     /// The run has lasted so long that its tests should be traced only once.
     Lasts,
@@ -90,6 +90,15 @@ pub struct BaselineTimeout {
     pub cpu: Option<Duration>,
     /// The limit of computing and waiting together, for [`Slowness::Lasts`].
     pub total: Option<Duration>,
+}
+
+/// The processor time that a trace may use before it pauses. The default has no limits.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowance {
+    /// No further test starts once the tests have used this much. Those that run are not lost.
+    pub in_total: Option<Duration>,
+    /// A process is stopped once it has used this much, and has to run again later.
+    pub for_one_process: Option<Duration>,
 }
 
 /// Gives the words that follow a test's name in a sentence.

@@ -106,7 +106,7 @@ pub enum Obstacle {
 }
 
 /// A mutant's switch in one compiled function.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Instance {
     /// The key of the compiled function.
     pub function: u64,

@@ -1,10 +1,10 @@
 //! Runs the tests with no mutant on, and chooses the runner with which they pass.
 
+use super::incremental::MutatedJobs;
 use super::listener::Events;
 use super::passes::Pass;
 use super::simple::CargoTest;
-use crate::build::optimise::Optimiser;
-use crate::model::cost::Cost;
+use crate::model::cost::{Allowance, Cost};
 use crate::model::exit::Stop;
 use crate::model::verdict::TestName;
 use crate::project::options::TestTool;
@@ -14,6 +14,7 @@ use crate::testing::{Attempt, Outcome};
 use crate::verdict::schedule::Pool;
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::trace::{Trace, TraceOutcome};
+use crate::verdict::trial::EarlierTrials;
 use anyhow::{Result, bail};
 
 /// The suites of one build, and what they do with no mutant on.
@@ -23,6 +24,10 @@ pub struct Baseline {
     pub test_set: TestSet,
     pub trace: Trace,
     pub runner: Runner,
+    /// What came of the trials while the doctests were postponed.
+    pub before_doctests: EarlierTrials,
+    /// The jobs of those trials, if the run is incremental.
+    pub jobs_before_doctests: MutatedJobs,
     /// Whether the user has been told that tests reach a server.
     pub has_warned_of_server: bool,
 }
@@ -45,36 +50,38 @@ pub struct BaselineFailure {
 }
 
 impl Baseline {
-    /// Adds suites, and runs their tests to learn what each one reaches. It may stop early if the
-    /// tests are slow enough for an optimised build.
-    pub fn trace_suites(
-        &mut self,
-        pass: Pass<'_>,
-        suites: Vec<Suite>,
-        optimiser: &mut Optimiser,
-    ) -> Result<TraceOutcome> {
+    /// Adds suites, whose tests are yet to be traced.
+    pub fn add_suites(&mut self, suites: Vec<Suite>) {
         let added = self.suites.len()..self.suites.len() + suites.len();
         self.test_set.extend(&suites);
         self.suites.extend(suites);
+        self.trace.add(&self.test_set, added);
+    }
 
+    /// Runs tests to learn what each one reaches, as far as the allowance goes.
+    pub fn advance_trace(&mut self, pass: Pass<'_>, allowance: Allowance) -> Result<TraceOutcome> {
         let executor = direct_executor(pass, &self.suites);
         let pool = Pool {
             executor: &executor,
             jobs: pass.context.project.jobs(),
         };
-        let optimise_after = optimiser.threshold(pass.build, pass.chosen.len());
-        let outcome = self
-            .trace
-            .extend(pool, &mut self.test_set, added, optimise_after)?;
-        if outcome == TraceOutcome::WorthOptimising {
-            return Ok(outcome);
-        }
+        self.trace.advance(pool, &mut self.test_set, allowance)
+    }
 
-        let time_for_mutants = || self.trace.estimate_cpu_time(&self.test_set, pass.chosen);
-        if optimiser.would_pay(pass.build, &self.suites, time_for_mutants) {
-            return Ok(TraceOutcome::WorthOptimising);
+    /// Goes on with the suites of another build. Returns whether the trace so far holds for them,
+    /// which it does if they have the same tests, and those pass.
+    pub fn move_to(&mut self, pass: Pass<'_>, suites: Vec<Suite>) -> Result<bool> {
+        let is_same = |(old, new): (&Suite, &Suite)| old.name == new.name && old.tests == new.tests;
+        if suites.len() != self.suites.len() || !self.suites.iter().zip(&suites).all(is_same) {
+            return Ok(false);
         }
-        Ok(TraceOutcome::Complete)
+        self.suites = suites;
+        let executor = direct_executor(pass, &self.suites);
+        let pool = Pool {
+            executor: &executor,
+            jobs: pass.context.project.jobs(),
+        };
+        self.trace.holds_in(pool, &mut self.test_set)
     }
 
     /// Chooses the small runner if the user asked for it, or if a suite fails by itself and passes

@@ -11,6 +11,7 @@ pub mod incremental;
 mod journal;
 mod listener;
 mod mutants;
+mod optimise;
 mod passes;
 mod rebuild;
 mod recorder;

@@ -21,6 +21,7 @@ use crate::verdict::schedule::Pool;
 use crate::verdict::schedule::test_set::TestSet;
 use crate::verdict::trace::facts::Coverage;
 use crate::verdict::trace::reach;
+use crate::verdict::trial::EarlierTrials;
 use crate::workspace::Workspace;
 use anyhow::Result;
 use std::collections::HashSet;
@@ -34,13 +35,7 @@ pub fn test(
     events: &mut Events<'_>,
 ) -> Result<TestingEnd> {
     let end = test_and_rebuild(pass, baseline, doctests, plain_copy, events);
-    if let Ok(TestingEnd::NeedsDoctests) = end {
-        // The testing starts over, and must not count a mutant twice.
-        for test in &mut baseline.test_set.tests {
-            test.reached = 0;
-            test.passed = 0;
-        }
-    } else {
+    if !matches!(end, Ok(TestingEnd::NeedsDoctests)) {
         note_writes_to_project(pass, events);
     }
     end
@@ -79,8 +74,9 @@ fn test_and_rebuild(
 
     server_warning::warn_once(project, baseline, pass.chosen);
     let mut journal = open_journal(pass, events)?;
-    let incremental = Incremental::new(pass, baseline)?;
-    if let Some(incremental) = &incremental {
+    let mut incremental = Incremental::new(pass, baseline)?;
+    if let Some(incremental) = &mut incremental {
+        incremental.jobs = std::mem::take(&mut baseline.jobs_before_doctests);
         let mut reusable = incremental.reusable(baseline);
         if doctests == DoctestState::Postponed {
             reusable.retain(|_, verdict| verdict.status.is_detected());
@@ -92,6 +88,7 @@ fn test_and_rebuild(
         doctests,
         noted_jobs: incremental.as_ref().map(|incremental| &incremental.jobs),
     };
+    keep_kills(&baseline.before_doctests, &mut journal)?;
     let Tested {
         mut end,
         mut rebuilds,
@@ -105,6 +102,9 @@ fn test_and_rebuild(
         let flaky = baseline.test_set.flaky_names();
         emit_reused_rebuilds(&mut rebuilds, &journal, &flaky, events);
         end = rebuild::test_each(pass.context, copy, &rebuilds, flaky, &mut journal, events)?;
+    }
+    if let Some(incremental) = incremental.take_if(|_| end == TestingEnd::NeedsDoctests) {
+        baseline.jobs_before_doctests = incremental.jobs;
     }
     if end == TestingEnd::Complete {
         // A run that ends early keeps nothing, since its killers have had no audit.
@@ -143,6 +143,17 @@ struct Switches<'a> {
     noted_jobs: Option<&'a MutatedJobs>,
 }
 
+/// A kill holds without the doctests, so it is taken over as that of a resumed run would be.
+fn keep_kills(before_doctests: &EarlierTrials, journal: &mut Journal) -> Result<()> {
+    for (id, verdict) in &before_doctests.verdicts {
+        if verdict.status.is_detected() && !verdict.is_reused {
+            journal.add(id, verdict)?;
+            journal.resumed.insert(id.clone(), verdict.clone());
+        }
+    }
+    Ok(())
+}
+
 /// What came of testing the mutants that have a switch.
 struct Tested<'a> {
     end: TestingEnd,
@@ -162,15 +173,23 @@ fn test_switched<'a>(
         test_set,
         trace,
         runner,
+        before_doctests,
         ..
     } = baseline;
     let switched = switches.mutants;
     let linked = linked_mutants(pass, &trace.coverage, switched)?;
-    count_reused(&linked, journal, &trace.coverage, test_set);
+    let mut uncounted = linked.clone();
+    uncounted.retain(|mutant| !before_doctests.verdicts.contains_key(&mutant.id));
+    count_reused(&uncounted, journal, &trace.coverage, test_set);
     let mut recorder = Recorder::new(pass, trace, events)?;
     let untested = record_known_verdicts(switched, &linked, journal, test_set, &mut recorder);
 
-    progress::step("Testing", &count(untested.len(), "mutant"));
+    let mutant_count = count(untested.len(), "mutant");
+    if before_doctests.have_run() {
+        progress::step("Adding", &format!("the doctests for {mutant_count}"));
+    } else {
+        progress::step("Testing", &mutant_count);
+    }
     let testing = Testing {
         project: pass.context.project,
         coverage: &trace.coverage,
@@ -178,7 +197,7 @@ fn test_switched<'a>(
         journal,
         recorder: &mut recorder,
         progress: Progress::new(untested.len()),
-        needs_doctests: false,
+        before_doctests,
     };
     let executor;
     let witness;

@@ -23,7 +23,7 @@ use anyhow::{Error, Result, anyhow};
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
 use mutest_protocol::listing::ListedFunction;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 /// A test whose text has one of these words probably has a time bound.
 const WORDS_OF_TIME: [&str; 4] = ["elapsed", "timeout", "deadline", "Instant"];
@@ -103,7 +103,7 @@ impl<'a> Recovery<'a> {
         }
         let is_optimised = !optimiser.packages().is_empty();
         if is_optimised {
-            optimiser.decide(BTreeSet::new())?;
+            optimiser.refuse()?;
         }
         Ok(is_optimised)
     }

@@ -14,7 +14,7 @@ use crate::verdict::schedule::test_set::{Test, TestSet};
 use crate::verdict::schedule::trust::Evidence;
 use crate::verdict::trace::facts::Coverage;
 use crate::verdict::trace::reach;
-use crate::verdict::trial::Trials;
+use crate::verdict::trial::{EarlierTrials, Trials};
 use crate::verdict::whole_suite::{Judge, Worklist};
 use anyhow::Result;
 use std::collections::HashMap;
@@ -39,6 +39,15 @@ pub enum TestingEnd {
     NeedsDoctests,
 }
 
+impl TestingEnd {
+    fn after(flow: ControlFlow<()>) -> TestingEnd {
+        match flow {
+            ControlFlow::Break(()) => TestingEnd::Stopped,
+            ControlFlow::Continue(()) => TestingEnd::Complete,
+        }
+    }
+}
+
 /// Drives one of the two runners, and takes each verdict as it comes.
 pub struct Testing<'a, 'recorder, 'listener> {
     pub project: &'a Project,
@@ -47,8 +56,8 @@ pub struct Testing<'a, 'recorder, 'listener> {
     pub journal: &'a mut Journal,
     pub recorder: &'a mut Recorder<'recorder, 'listener>,
     pub progress: Progress,
-    /// A mutant went undetected while the doctests were postponed.
-    pub needs_doctests: bool,
+    /// Gets the verdicts of trials without the doctests, and gives them to the trials with those.
+    pub before_doctests: &'a mut EarlierTrials,
 }
 
 impl Testing<'_, '_, '_> {
@@ -71,11 +80,21 @@ impl Testing<'_, '_, '_> {
             coverage: self.coverage,
             last_killers: &last_killers,
             verdicts: self.journal.resumed.clone(),
+            earlier: std::mem::take(self.before_doctests),
         };
         let flow = trials.run(pool, test_set, mutants, |test_set, mutant, verdict| {
             self.take_verdict(test_set, mutant, verdict.clone())
         })?;
-        Ok(self.end_after(flow))
+
+        let mut verdicts = trials.verdicts.values();
+        if flow.is_continue() && verdicts.any(|verdict| self.awaits_doctests(verdict)) {
+            *self.before_doctests = EarlierTrials {
+                tests: test_set.tests.len(),
+                verdicts: trials.verdicts,
+            };
+            return Ok(TestingEnd::NeedsDoctests);
+        }
+        Ok(TestingEnd::after(flow))
     }
 
     /// Tests the mutants with the small runner. It too tries a resumed kill again if the test
@@ -102,7 +121,7 @@ impl Testing<'_, '_, '_> {
                 mark_as_flaky(test_set, name);
             }
         }
-        Ok(self.end_after(flow?))
+        Ok(TestingEnd::after(flow?))
     }
 
     /// The mutants that lack a resumed verdict which still holds, and the kills among the others.
@@ -128,9 +147,8 @@ impl Testing<'_, '_, '_> {
         mutant: &Mutant,
         verdict: Verdict,
     ) -> Result<ControlFlow<()>> {
-        if self.doctests == DoctestState::Postponed && verdict.status.is_undetected() {
-            self.needs_doctests = true;
-            return Ok(ControlFlow::Break(()));
+        if self.awaits_doctests(&verdict) {
+            return Ok(ControlFlow::Continue(()));
         }
         self.journal.add(&mutant.id, &verdict)?;
         self.progress.advance(verdict.status);
@@ -141,12 +159,8 @@ impl Testing<'_, '_, '_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    fn end_after(self, flow: ControlFlow<()>) -> TestingEnd {
-        match flow {
-            ControlFlow::Break(()) if self.needs_doctests => TestingEnd::NeedsDoctests,
-            ControlFlow::Break(()) => TestingEnd::Stopped,
-            ControlFlow::Continue(()) => TestingEnd::Complete,
-        }
+    fn awaits_doctests(&self, verdict: &Verdict) -> bool {
+        self.doctests == DoctestState::Postponed && verdict.status.is_undetected()
     }
 }
 

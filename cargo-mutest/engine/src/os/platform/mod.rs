@@ -13,18 +13,18 @@ mod process_tree;
 mod without_seccomp;
 
 #[cfg(not(portable))]
-pub use linux::{Child, Guardian, Protection, Subreaper, Watch};
+pub use linux::{Child, Guardian, Protection, Subreaper, Watch, sample_stacks};
 #[cfg(seccomp)]
 pub use linux::{can_supervise, sandbox, supervise};
 #[cfg(portable)]
-pub use portable::{Child, Guardian, Protection, Subreaper, Watch};
+pub use portable::{Child, Guardian, Protection, Subreaper, Watch, sample_stacks};
 #[cfg(not(seccomp))]
 pub use without_seccomp::{can_supervise, sandbox, supervise};
 
 use crate::model::cost::Cost;
 use std::fs::Metadata;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 /// Whether this build has the code for macOS and Windows, in place of that for Linux.
@@ -38,6 +38,15 @@ pub struct Ended {
     pub status: ExitStatus,
     /// The processor time and the memory that the child used.
     pub cost: Cost,
+}
+
+/// Where one thread was in its code at one moment.
+pub struct Stack {
+    pub program: PathBuf,
+    /// The current instruction and then each word on the stack, among which are the addresses to
+    /// return to. All are counted from the program's entry point, and wrap around. There are none
+    /// if the thread was in a system call.
+    pub offsets: Vec<u64>,
 }
 
 /// The sort of signal that ended a process.

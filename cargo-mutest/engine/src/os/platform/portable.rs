@@ -3,13 +3,17 @@
 //! Here, time is taken from the wall clock, and memory is sampled less often. A descendant whose
 //! parent has ended is not measured. On Windows it is not ended either.
 
-use super::{Ended, POLLS_PER_PAUSE, process_tree};
+use super::{Ended, POLLS_PER_PAUSE, Stack, process_tree};
 use crate::model::cost::{Cost, Sample};
 use std::collections::BTreeSet;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
+
+pub fn sample_stacks(_is_wanted: impl Fn(&Path) -> bool) -> Vec<Stack> {
+    Vec::new()
+}
 
 /// A running process.
 pub struct Child {

@@ -52,6 +52,13 @@ pub struct Kept {
     records: BTreeMap<String, Record>,
 }
 
+impl Kept {
+    /// Whether there is a verdict of this mutant, which may or may not hold today.
+    pub(super) fn has_verdict_of(&self, mutant: &Mutant) -> bool {
+        self.records.contains_key(&mutant.id)
+    }
+}
+
 /// One verdict, with all that is needed to tell whether it still holds.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

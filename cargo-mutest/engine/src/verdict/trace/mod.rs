@@ -4,28 +4,34 @@
 //! Each suite first runs whole, as cargo would run it. Then each test runs in a process of its own,
 //! so that a value which a process computes only once counts for every test that needs the value.
 
+mod agenda;
 pub mod effect;
 pub mod facts;
 pub mod reach;
+mod recheck;
 mod single_test;
+#[cfg(test)]
+mod tests;
 mod tracer;
 mod whole_suite;
+pub mod work;
 
-use crate::model::mutant::Mutant;
+use crate::model::cost::Allowance;
 use crate::model::verdict::TestName;
 use crate::testing::Attempt;
-use crate::verdict::schedule::Pool;
+use crate::verdict::schedule::control::Health;
 use crate::verdict::schedule::test_set::TestSet;
+use crate::verdict::schedule::{self, Pool};
+use agenda::Agenda;
 use anyhow::Result;
 use facts::Coverage;
-use std::ops::Range;
+use recheck::Recheck;
+use std::ops::{ControlFlow, Range};
 use std::time::Duration;
 use tracer::Tracer;
 
 /// The CPU time that starting a test process takes, which no optimisation would save.
 const PROCESS_START: Duration = Duration::from_millis(5);
-/// About one mutant in this many is assumed to survive.
-const MUTANTS_PER_SURVIVOR: u32 = 12;
 
 /// What the tests do with no mutant on.
 #[derive(Default)]
@@ -35,6 +41,7 @@ pub struct Trace {
     pub failures: Vec<SuiteFailure>,
     /// The first test whose process never connected to mutest. It may have reached any mutant.
     pub silent_test: Option<TestName>,
+    agenda: Agenda,
 }
 
 /// A suite that fails with no mutant on.
@@ -45,13 +52,13 @@ pub struct SuiteFailure {
     pub attempt: Attempt,
 }
 
-/// How [`Trace::extend`] ended.
+/// How [`Trace::advance`] ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub enum TraceOutcome {
     Complete,
-    /// The trace stopped early, because the tests are so slow that an optimised build saves time.
-    WorthOptimising,
+    /// The trace has used up its allowance, and has tests left.
+    Paused,
 }
 
 /// The output of a task of the trace: its test, and the attempt that counts for that test.
@@ -61,34 +68,50 @@ struct TracedTest {
 }
 
 impl Trace {
-    /// Traces these suites of the test set. It stops early once a suite has used more CPU time
-    /// than `optimise_after`.
-    pub fn extend(
+    /// Adds these suites of the test set to those that are to be traced.
+    pub fn add(&mut self, test_set: &TestSet, suites: Range<usize>) {
+        self.agenda.add(test_set, suites);
+    }
+
+    /// Traces the tests that are left, as far as the allowance goes.
+    pub fn advance(
         &mut self,
         pool: Pool<'_>,
         test_set: &mut TestSet,
-        suites: Range<usize>,
-        optimise_after: Option<Duration>,
+        allowance: Allowance,
     ) -> Result<TraceOutcome> {
-        Tracer::new(self, pool, optimise_after).run(test_set, suites)
+        Tracer::new(self, pool, allowance).run(test_set)
     }
 
-    /// Estimates the CPU time that trying these mutants will take, beyond starting processes.
-    ///
-    /// Only survivors count. A survivor runs all the tests that reach it, while most other mutants
-    /// are killed by one quick test.
-    pub fn estimate_cpu_time(&self, test_set: &TestSet, mutants: &[&Mutant]) -> Duration {
-        let mut if_all_survive = Duration::ZERO;
-        for mutant in mutants {
-            for candidate in reach::candidates(&self.coverage, test_set, mutant) {
-                if candidate.may_kill(test_set, mutant)
-                    && let Some(cost) = test_set.tests[candidate.test].cost
-                {
-                    if_all_survive += cost.cpu.saturating_sub(PROCESS_START);
-                }
-            }
-        }
-        if_all_survive / MUTANTS_PER_SURVIVOR
+    /// Whether the last call of [`Trace::advance`] has stopped a test for computing too long.
+    pub fn has_stopped_test(&self) -> bool {
+        !self.agenda.stopped.is_empty()
+    }
+
+    /// The processor time of the tests that are traced, with each of them counted once.
+    pub fn cost_of_tests(&self, test_set: &TestSet) -> Duration {
+        let tests = self.agenda.done.iter();
+        tests
+            .map(|&test| work::computing_time(test_set, test))
+            .sum()
+    }
+
+    /// Whether the tests that are traced pass in the pool's build too, so that the trace can go on
+    /// there. These runs also give the tests their costs in that build.
+    pub fn holds_in(&self, pool: Pool<'_>, test_set: &mut TestSet) -> Result<bool> {
+        let passed_whole = self.agenda.reaching_suites.iter();
+        let mut tests: Vec<usize> = passed_whole
+            .map(|&suite| test_set.suites[suite].whole)
+            .collect();
+        tests.extend(&self.agenda.done);
+        tests.retain(|&test| !test_set.is_flaky(test));
+
+        let controls = tests.iter().map(|&test| Recheck::new(test));
+        let flow = schedule::run(pool, test_set, controls, |_, health| match health {
+            Health::Passes | Health::Flaky => Ok(ControlFlow::Continue(())),
+            Health::Fails => Ok(ControlFlow::Break(())),
+        })?;
+        Ok(flow.is_continue())
     }
 
     /// Stores the cost and the coverage of one traced run of a test.

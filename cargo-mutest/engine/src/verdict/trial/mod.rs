@@ -30,6 +30,23 @@ pub struct Trials<'a> {
     pub last_killers: &'a HashMap<String, TestName>,
     /// By mutant id. A verdict that is here from the start is kept for as long as it holds.
     pub verdicts: HashMap<String, Verdict>,
+    /// The mutants that go on from an earlier trial, and so meet only the tests that are new.
+    pub earlier: EarlierTrials,
+}
+
+/// The results of trials that were made before the test set had all its tests.
+#[derive(Default)]
+pub struct EarlierTrials {
+    /// The number of tests that the test set had. Later tests have higher indices.
+    pub tests: usize,
+    /// By mutant id.
+    pub verdicts: HashMap<String, Verdict>,
+}
+
+impl EarlierTrials {
+    pub fn have_run(&self) -> bool {
+        !self.verdicts.is_empty()
+    }
 }
 
 impl Trials<'_> {
@@ -72,9 +89,15 @@ impl Trials<'_> {
         mutants: &[&Mutant],
         mut emit: impl FnMut(&TestSet, &Mutant, &Verdict) -> Result<ControlFlow<()>>,
     ) -> Result<ControlFlow<()>> {
+        // A later round is for verdicts in doubt, so its mutants meet all their tests again.
+        let earlier = std::mem::take(&mut self.earlier);
         let trials = mutants.iter().map(|mutant| {
             let last_killer = self.last_killers.get(&mutant.id).cloned();
-            Trial::new(mutant, self.coverage, last_killer)
+            let mut trial = Trial::new(mutant, self.coverage, last_killer);
+            if let Some(verdict) = earlier.verdicts.get(&mutant.id) {
+                trial.go_on_from(verdict, earlier.tests);
+            }
+            trial
         });
         let flow = schedule::run(pool, test_set, trials, |test_set, judged| {
             self.verdicts

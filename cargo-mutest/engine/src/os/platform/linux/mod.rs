@@ -8,6 +8,7 @@ mod procfs;
 mod protection;
 #[cfg(seccomp)]
 mod sandbox;
+mod stacks;
 #[cfg(seccomp)]
 mod supervisor;
 mod watch;
@@ -17,6 +18,7 @@ pub use orphans::{Guardian, Subreaper, remove_runner_tag};
 pub use protection::Protection;
 #[cfg(seccomp)]
 pub use sandbox::sandbox;
+pub use stacks::sample_stacks;
 #[cfg(seccomp)]
 pub use supervisor::{can_supervise, supervise};
 pub use watch::Watch;

@@ -87,6 +87,11 @@ impl Thread {
         Stat::read(&self.folder.join("stat"))
     }
 
+    /// The thread's system call and registers, unless the thread has ended.
+    pub fn system_call(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join("syscall")).ok()
+    }
+
     /// The ids of the processes whose parent is this thread.
     pub fn children(&self) -> Vec<i32> {
         let ids = fs::read_to_string(self.folder.join("children")).unwrap_or_default();

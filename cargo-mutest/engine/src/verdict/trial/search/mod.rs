@@ -32,6 +32,8 @@ pub struct Trial<'a> {
     was_missed: bool,
     /// Some test has run the mutant without killing it, or is known to pass without being run.
     was_met: bool,
+    /// The tests with lower indices have met the mutant in an earlier trial.
+    first_new_test: usize,
 }
 
 /// The result of a trial.
@@ -115,23 +117,35 @@ impl<'a> Trial<'a> {
             misses: Misses::default(),
             was_missed: false,
             was_met: false,
+            first_new_test: 0,
+        }
+    }
+
+    /// Leaves out the tests before `first_new_test`, if an earlier trial shows that they all pass.
+    pub fn go_on_from(&mut self, earlier: &Verdict, first_new_test: usize) {
+        if earlier.status.is_undetected() {
+            self.first_new_test = first_new_test;
+            self.if_undetected.tests_completed = earlier.tests_completed;
+            self.was_met = earlier.status == Status::Survived;
+            self.was_missed = !self.was_met;
         }
     }
 
     /// Plans the batches, and after them the suites that the mutant must also meet whole.
     fn begin(&mut self, test_set: &mut TestSet) {
-        let candidates = reach::candidates(self.coverage, test_set, self.mutant);
+        let mut candidates = reach::candidates(self.coverage, test_set, self.mutant);
         self.if_undetected.status = if candidates.is_empty() {
             Status::NoCoverage
         } else {
             Status::Survived
         };
         self.if_undetected.lone_tests = count_lone_tests(test_set, &candidates);
+        candidates.retain(|candidate| candidate.test >= self.first_new_test);
 
         let mut tests = candidates.iter().map(|candidate| candidate.test);
         let last_killer = tests.find(|&test| self.is_last_killer(test_set, test));
         self.queue = Queue::new(test_set, self.mutant, &candidates, last_killer);
-        self.was_met = self.queue.tests().len() < candidates.len();
+        self.was_met |= self.queue.tests().len() < candidates.len();
         for &test in self.queue.tests() {
             test_set.tests[test].reached += 1;
         }

@@ -31,6 +31,7 @@ fn judge(
         coverage: &full_coverage(test_set),
         last_killers: &HashMap::new(),
         verdicts: HashMap::new(),
+        earlier: EarlierTrials::default(),
     };
     let executor = Scripted::new(script);
     let ended = trials.run(
@@ -143,6 +144,7 @@ fn of_known_verdicts_only_those_that_still_hold_are_kept() {
         coverage: &full_coverage(&test_set),
         last_killers: &HashMap::new(),
         verdicts: known,
+        earlier: EarlierTrials::default(),
     };
     let passing = Scripted::new(|job: &Job| Ok(attempt(job, |_| false)));
     let mut emitted = Vec::new();
@@ -300,4 +302,48 @@ fn an_unsandboxed_test_that_begins_to_alternate_loses_the_kills_that_it_got_by_t
     });
     assert_eq!(statuses(&verdicts), [Status::Survived; 2]);
     assert_eq!(test_set.tests[1].trust, Trust::Flaky);
+}
+
+#[test]
+fn a_mutant_that_goes_on_from_an_earlier_trial_meets_only_the_new_tests() {
+    let mut test_set = test_set(2, 1);
+    let survived = Verdict {
+        status: Status::Survived,
+        tests_completed: 1,
+        ..Verdict::default()
+    };
+    let unknown = Verdict::new(Status::RuntimeError, "no disk");
+    let verdicts = [("1", survived.clone()), ("2", survived), ("3", unknown)];
+    let mut trials = Trials {
+        coverage: &full_coverage(&test_set),
+        last_killers: &HashMap::new(),
+        verdicts: HashMap::new(),
+        earlier: EarlierTrials {
+            tests: 2,
+            verdicts: verdicts
+                .map(|(id, verdict)| (id.to_owned(), verdict))
+                .into(),
+        },
+    };
+    let mut met_old_test = Vec::new();
+    let executor = Scripted::new(|job: &Job| {
+        if job.suite == 0 {
+            met_old_test.push(variant(job));
+        }
+        Ok(attempt(job, |_| variant(job) == 2))
+    });
+    let mutants = mutants(3);
+    let go_on = |_: &TestSet, _: &Mutant, _: &Verdict| Ok(ControlFlow::Continue(()));
+    let ended = trials.run(
+        executor.pool(),
+        &mut test_set,
+        &Vec::from_iter(&mutants),
+        go_on,
+    );
+
+    assert!(ended.unwrap().is_continue());
+    assert_eq!(met_old_test, [3]);
+    assert_eq!(trials.verdicts["1"].status, Status::Survived);
+    assert_eq!(trials.verdicts["1"].tests_completed, 2);
+    assert_eq!(trials.verdicts["2"].status, Status::Killed);
 }
