@@ -58,7 +58,8 @@ fn each_kind_of_input_is_varied_and_nothing_unsteady_or_harmful_is_pinned() {
     output
         .complains("left out `saves`: it tried to change a file outside")
         .complains("left out `tests::reads`: it has `unsafe` code")
-        .complains("`share(1, 0)` panics at src/lib.rs:36: attempt to divide by zero");
+        .complains("`share(1, 0)` panics at src/lib.rs:36: attempt to divide by zero")
+        .prints("# Possible bug: a panic at src/lib.rs:36");
     // Only the project's own test, which the last proof runs beside the new ones, has written its file.
     assert_eq!(
         std::fs::read_dir(project.notes()).unwrap().count(),
@@ -67,7 +68,9 @@ fn each_kind_of_input_is_varied_and_nothing_unsteady_or_harmful_is_pinned() {
 
     let (unit, names) = (project.read("src/lib.rs"), project.read("tests/names.rs"));
     assert!(
-        unit.contains("fn quota_guest_is_1() {\n        assert_eq!(quota(Role::Guest), 1);"),
+        unit.contains(
+            "fn quota_is_1_for_the_guest_role() {\n        assert_eq!(quota(Role::Guest), 1);"
+        ),
         "{unit}"
     );
     assert_eq!(
@@ -133,4 +136,94 @@ fn an_interrupt_keeps_what_the_search_has_found() {
     Output::from(child.wait_with_output().unwrap())
         .exits(130)
         .prints("assert!(is_adult(18));");
+}
+
+#[test]
+fn no_test_pins_the_environment_the_hour_or_a_shared_global() {
+    let project = Project::library(
+        r#"use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+        static RATE: AtomicU32 = AtomicU32::new(5);
+        pub fn set_rate(rate: u32) -> u32 { RATE.store(rate, SeqCst); rate * 2 }
+        pub fn tax(price: u32) -> u32 { price * RATE.load(SeqCst) }
+        pub fn signed(n: usize) -> usize { n + std::env::var("SHOP_TOKEN").map_or(0, |it| it.len()) }
+        pub fn fee(n: u64) -> u64 {
+            let hour = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
+            if matches!(hour.rem_euclid(604_800), 147_600..151_200) { 0 } else { n + 2 }
+        }
+        #[test] fn runs() { tax(200); signed(1); fee(5); }"#,
+    )
+    .env("SHOP_TOKEN", "made-up-token");
+    project.run("--file src --operator arithmetic");
+
+    let output = project.mutest("suggest").exits(0);
+
+    let patch = output
+        .complains("which would pin your environment")
+        .complains("which would fail at another hour")
+        .complains("which would change a global")
+        .stdout;
+    let added: String = patch.lines().filter(|line| line.starts_with('+')).collect();
+    let calls = ["tax(", "set_rate(", "signed(", "fee("].map(|call| added.contains(call));
+    assert_eq!(calls, [true, false, false, false], "{patch}");
+}
+
+#[test]
+fn a_panic_is_found_with_no_survivor_and_its_test_is_never_added() {
+    let code = "pub fn share(total: u8, people: u8) -> u8 { total / people }
+        /// # Panics
+        pub fn rest(total: u8, people: u8) -> u8 { total % people }
+        #[test] fn splits() { assert_eq!((share(7, 2), rest(7, 2)), (3, 1)); }";
+    let project = Project::library(code);
+    project.mutest("--file src --operator arithmetic").exits(0);
+
+    let output = project.mutest("suggest --write").exits(0);
+
+    let shown = output
+        .prints("fn share_does_not_panic_for_zero_people()")
+        .stdout;
+    assert!(
+        shown.starts_with("# Possible bug: a panic at src/lib.rs:1"),
+        "{shown}"
+    );
+    assert!(!shown.contains("rest("), "{shown}");
+    assert_eq!(project.read("src/lib.rs"), code);
+}
+
+#[cfg(unix)]
+#[test]
+fn writing_keeps_the_file_itself_and_stops_at_a_read_only_one_or_at_newer_code() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let project = Project::library(ADULT);
+    let source = project.root.join("src/lib.rs");
+    let set_mode =
+        |mode| std::fs::set_permissions(&source, PermissionsExt::from_mode(mode)).unwrap();
+    std::fs::hard_link(&source, project.root.join("link.txt")).unwrap();
+    project.run("--file src --operator comparison");
+    // rustfmt runs after the search, so this edit comes while `suggest` is at work.
+    project.script(
+        "../edit",
+        &format!("echo 'pub fn later() {{}}' >> '{}'", source.display()),
+    );
+    let mut editing = project.command(BINARY, "suggest --write");
+    editing.env("RUSTFMT", project.root.join("../edit"));
+    Output::of(&mut editing)
+        .exits(1)
+        .complains("the code has changed");
+    assert!(!project.read("src/lib.rs").contains("is_adult(18)"));
+
+    project.write("src/lib.rs", ADULT);
+    set_mode(0o440);
+    project
+        .mutest("suggest --write")
+        .exits(1)
+        .complains("is read-only");
+    set_mode(0o640);
+    project.mutest("suggest --write").exits(0);
+
+    assert!(project.read("link.txt").contains("is_adult(18)"));
+    assert_eq!(
+        source.metadata().unwrap().permissions().mode() & 0o777,
+        0o640
+    );
 }

@@ -13,7 +13,7 @@ use mutest_engine::os::files;
 use mutest_engine::project::Project;
 use mutest_engine::project::options::Options;
 use mutest_findings::latest::{last_report, rerun};
-use mutest_findings::report::{Report, lookup, narrow};
+use mutest_findings::report::{Located, Report, lookup, narrow};
 use mutest_suggest::stored::Suggestions;
 use mutest_suggest::{Completion, Request};
 use output::Delivery;
@@ -24,8 +24,8 @@ pub fn command(mut options: Options, arguments: &SuggestArgs) -> Result<Exit> {
     let project = Project::load(&options)?;
     let _lock = project.lock()?;
     let report = last_report::load(&project)?;
-    let ids = chosen_ids(&project, &report, &arguments.mutants)?;
-    if ids.is_empty() {
+    let Choice { undetected, scope } = chosen_ids(&project, &report, &arguments.mutants)?;
+    if scope.is_empty() {
         console::step(
             "Finished",
             "the last report has no undetected mutant to write a test for",
@@ -38,11 +38,12 @@ pub fn command(mut options: Options, arguments: &SuggestArgs) -> Result<Exit> {
         options.choice.operator = report.mutest.operators.clone();
     }
     options.choice.file.clear();
-    rerun::narrow_to_files(&mut options, &report, &ids, &project.root);
+    rerun::narrow_to_files(&mut options, &report, &scope, &project.root);
     let project = Project::load(&options)?;
 
     let request = Request {
-        ids,
+        ids: undetected,
+        scope,
         seed: arguments.seed,
         time: Duration::from_secs(arguments.seconds.into()),
         is_sandboxed: !arguments.no_sandbox,
@@ -61,9 +62,16 @@ pub fn command(mut options: Options, arguments: &SuggestArgs) -> Result<Exit> {
     Ok(search.exit)
 }
 
-/// The ids of the mutants to write tests for: those that `names` stand for, or else all the
-/// undetected ones that the flags choose.
-fn chosen_ids(project: &Project, report: &Report, names: &[String]) -> Result<HashSet<String>> {
+/// The ids of the mutants that a command is about.
+struct Choice {
+    /// Those to write tests for.
+    undetected: HashSet<String>,
+    /// Those whose code is searched for panics.
+    scope: HashSet<String>,
+}
+
+/// The mutants that `names` stand for, or else all those that the flags choose.
+fn chosen_ids(project: &Project, report: &Report, names: &[String]) -> Result<Choice> {
     let named = lookup::whole_ids(report, names, &project.root)?;
     for id in &named {
         let status = report.find(id)?.mutant.own_status();
@@ -73,16 +81,23 @@ fn chosen_ids(project: &Project, report: &Report, names: &[String]) -> Result<Ha
         );
     }
     let mut chosen = narrow::chosen(report, &project.options.choice)?;
-    if named.is_empty() {
-        chosen.retain(|located| located.mutant.status.is_undetected());
-    } else {
+    if !named.is_empty() {
         chosen.retain(|located| named.contains(&located.mutant.id));
     }
+    let scope = ids_of(&chosen);
+    if named.is_empty() {
+        chosen.retain(|located| located.mutant.status.is_undetected());
+    }
     narrow::ensure_unchanged(report, &chosen, &project.root, "suggest")?;
-    Ok(chosen
+    let undetected = ids_of(&chosen);
+    Ok(Choice { undetected, scope })
+}
+
+fn ids_of(mutants: &[Located<'_>]) -> HashSet<String> {
+    mutants
         .iter()
         .map(|located| located.mutant.id.clone())
-        .collect())
+        .collect()
 }
 
 /// What a search found, and how it ended.
@@ -128,8 +143,10 @@ fn search_or_reuse(project: &Project, report: &Report, request: &Request) -> Res
 /// A digest of everything on which the result of a search depends.
 fn search_digest(project: &Project, request: &Request) -> String {
     let sorted_ids: BTreeSet<&String> = request.ids.iter().collect();
+    let sorted_scope: BTreeSet<&String> = request.scope.iter().collect();
     let settings = (
         sorted_ids,
+        sorted_scope,
         request.time.as_secs(),
         request.seed,
         !request.is_sandboxed,

@@ -117,7 +117,18 @@ pub fn summarise(found: &Suggestions, report: &Report, wanted: usize, delivery: 
         "{tests}, for {kills} of {}",
         count(wanted, "undetected mutant")
     );
+    let panics = count(found.panics.len(), "panic");
+    if !found.panics.is_empty() {
+        console::step(
+            "Found",
+            &format!("{panics} to look into; see the top of the output"),
+        );
+    }
     match delivery {
+        _ if wanted == 0 => console::step(
+            "Finished",
+            "the last report has no undetected mutant to write a test for",
+        ),
         _ if kills == 0 => console::step("Found", &summary),
         Delivery::Files => console::step("Wrote", &summary),
         Delivery::Patch => console::step("Suggested", &format!("{summary}; --write adds them")),

@@ -96,6 +96,12 @@ impl File {
             .collect()
     }
 
+    /// The name by which the test harness knows a function in these inline modules of the file.
+    pub fn path_of(&self, modules: &[String], function: &str) -> String {
+        let inline: String = modules.iter().map(|name| format!("{name}::")).collect();
+        format!("{}{inline}{function}", self.module)
+    }
+
     /// Whether the file has this line, and the line is no part of the tests.
     pub fn is_product_line(&self, line: usize) -> bool {
         if self.is_test_code || line > self.text.lines().count() {

@@ -79,6 +79,7 @@ pub enum SubjectKind {
 }
 
 /// The code of a scenario with an input in each hole, as a person would write it.
+#[derive(Clone)]
 pub struct PlainCode {
     pub steps: String,
     pub subject: String,

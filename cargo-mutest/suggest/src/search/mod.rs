@@ -11,11 +11,13 @@ mod faults;
 mod fuzzer;
 mod harness;
 pub mod inputs;
+mod intent;
 mod shrink;
 mod vary;
 
 pub use case::Case;
 pub use compare::Comparer;
+pub use faults::short_location;
 pub use fuzzer::Progress;
 pub use harness::{Harness, choose_sandbox};
 
@@ -34,10 +36,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 use vary::Varier;
 
+/// While mutants need a test, the time for panics alone is one of this many parts.
+const PARTS_OF_THE_TIME: u32 = 20;
+
 /// What a search found, and whether Ctrl-C cut it short.
 #[derive(Default)]
 pub struct Searched {
     pub witnesses: Vec<Case>,
+    /// The cases on which the original panics, where that looks like a bug.
+    pub panics: Vec<Case>,
     /// By the mutants' ids.
     pub progress: BTreeMap<String, Progress>,
     pub denials: BTreeSet<Denial>,
@@ -63,7 +70,10 @@ pub fn find_witnesses(
 ) -> Result<Searched> {
     let has_mutant_or_scenario = |file: &&File| {
         let mut scenarios = comparer.scenarios().iter();
-        mutants.iter().any(|mutant| mutant.file == file.path)
+        mutants
+            .iter()
+            .chain(&context.landmarks)
+            .any(|mutant| mutant.file == file.path)
             || scenarios.any(|built| built.scenario.file.path == file.path)
     };
     let dictionary = Dictionary::of(
@@ -74,14 +84,28 @@ pub fn find_witnesses(
     let watches = Watches::of(mutants, context.all_mutants, &context.index);
     let mut fuzzer = Fuzzer::new(comparer, mutants, watches, varier);
 
+    let deadline = Instant::now() + request.time;
     let ending = unless_interrupted(run_with_progress(&mut fuzzer, mutants.len(), request.time))?;
-    let completion = if ending.is_some() {
+    let mut faults = std::mem::take(&mut fuzzer.faults);
+    let mut hunted = None;
+    if ending.is_some() {
+        progress::step("Searching", "for inputs that panic");
+        let watches = Watches::of(&context.landmarks, context.all_mutants, &context.index);
+        let varier = Varier::new(request.seed, &dictionary);
+        let mut hunter = Fuzzer::new(comparer, &context.landmarks, watches, varier);
+        hunter.faults = faults;
+        hunted = unless_interrupted(hunter.hunt(deadline))?;
+        faults = hunter.faults;
+    }
+    let completion = if hunted.is_some() {
         Completion::Finished
     } else {
         progress::warn("the search is stopped; proving what it found, until the next Ctrl-C");
         Completion::Interrupted
     };
 
+    let panics = faults.panics(comparer, context.files, &context.index)?;
+    found.notes.splice(..0, faults.notes(comparer, &panics)?);
     if ending == Some(Ending::OutOfTime) {
         let note = "the time ran out; a longer --seconds may find more";
         found.notes.push(note.to_owned());
@@ -92,9 +116,6 @@ pub fn find_witnesses(
             .notes
             .push(format!("left out `{test}`: it tried to {action}"));
     }
-    found
-        .notes
-        .extend(fuzzer.faults.notes(comparer, context.files)?);
     let progress = fuzzer.progress();
     for (id, progress) in &progress {
         match progress {
@@ -111,6 +132,7 @@ pub fn find_witnesses(
     }
     Ok(Searched {
         witnesses,
+        panics,
         progress,
         denials,
         completion,
@@ -118,12 +140,15 @@ pub fn find_witnesses(
 }
 
 fn run_with_progress(fuzzer: &mut Fuzzer<'_>, total: usize, time: Duration) -> Result<Ending> {
+    if total == 0 {
+        return Ok(Ending::Done);
+    }
     let all = count(total, "mutant");
     let seconds = time.as_secs_f64();
     let goal = format!("for inputs that tell {all} apart, for up to {seconds}s");
     progress::step("Searching", &goal);
 
-    let deadline = Instant::now() + time;
+    let deadline = Instant::now() + time - time / PARTS_OF_THE_TIME;
     let mut throttle = Throttle::start();
     fuzzer.run(deadline, &mut |killed| {
         if throttle.allows_line() {

@@ -1,12 +1,13 @@
 //! The forms that a suggestion takes, and where a row or an assertion goes within its parent test.
 
+use crate::code::table::is_row;
 use mutest_engine::os::files;
 use mutest_engine::source::syntax;
 use quote::ToTokens;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use syn::spanned::Spanned;
-use syn::{Attribute, ItemFn, Stmt};
+use syn::{ItemFn, Stmt};
 
 /// What a suggestion adds to its file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,13 +69,6 @@ impl Addition {
             }
         }
     }
-}
-
-/// Whether an attribute is a row of `rstest` or of `test-case`.
-pub(crate) fn is_row(attribute: &Attribute) -> bool {
-    let segments = &attribute.path().segments;
-    let starts_with_case = segments.first().is_some_and(|first| first.ident == "case");
-    starts_with_case || syntax::last_name(attribute.path()) == "test_case"
 }
 
 /// Whether a test has this code already, in any layout.

@@ -192,12 +192,16 @@ pub(crate) fn with_suggestions(
     suggestions: &[Suggestion],
 ) -> Result<String> {
     let mut text = text.to_owned();
-    // Each test is inserted right after its parent, so the last goes in first.
-    for suggestion in suggestions.iter().rev() {
-        if suggestion.file == path {
-            let insertion = suggestion.insertion(&text)?;
-            text.insert_str(insertion.offset, &insertion.text);
-        }
+    let in_file = suggestions
+        .iter()
+        .filter(|suggestion| suggestion.file == path);
+    let (rows, others): (Vec<_>, Vec<_>) =
+        in_file.partition(|it| matches!(it.addition, Addition::Row { .. }));
+    // A row follows the last row. Anything else comes right after its parent's own code, so the
+    // last goes in first.
+    for suggestion in rows.into_iter().chain(others.into_iter().rev()) {
+        let insertion = suggestion.insertion(&text)?;
+        text.insert_str(insertion.offset, &insertion.text);
     }
     Ok(text)
 }

@@ -1,17 +1,16 @@
 //! Chooses a few tests that together kill every mutant that any witness kills.
 
 use super::proposal::Proposal;
+use super::reliability::{Examiner, Flaw, Globals};
 use crate::code::Index;
 use crate::scenario::Origin;
 use crate::search::{Case, Comparer};
 use anyhow::Result;
 use mutest_engine::model::mutant::Mutant;
-use mutest_protocol::search::{View, Viewed};
+use mutest_engine::model::text::count;
+use mutest_protocol::search::{Reply, View, Viewed};
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
-
-/// A longer `Debug` text shows more of a value's insides than a test should assert.
-const LONGEST_NATURAL_DEBUG: usize = 60;
+use std::collections::BTreeMap;
 
 /// A test that could be written: an assertion on one view of one witness's value.
 pub struct PossibleTest<'c> {
@@ -19,32 +18,61 @@ pub struct PossibleTest<'c> {
     pub viewed: &'c Viewed,
     /// How good the test is to read. The number of its kills is multiplied by this.
     quality: usize,
-    /// The indices of the mutants that this test kills, and that no chosen test kills.
-    kills: BTreeSet<usize>,
+    /// The replies of the mutants that this test kills, and that no chosen test kills. The keys
+    /// are the mutants' indices.
+    kills: BTreeMap<usize, Reply>,
 }
 
-/// Takes the test with the best score again and again, until no test kills a further mutant. The
-/// proposals come in the order of their files, and then of their first mutants.
-pub fn propose_tests<'a>(
+/// The tests that are chosen.
+pub struct Cover<'a> {
+    /// They come in the order of their files, and then of their first mutants.
+    pub proposals: Vec<Proposal<'a>>,
+    /// Sentences about the tests that were left out.
+    pub notes: Vec<String>,
+}
+
+/// Takes the test with the best score again and again, until no test kills a further mutant.
+pub fn choose_tests<'a>(
     comparer: &Comparer<'a>,
     index: &Index<'_>,
+    globals: &Globals,
     witnesses: &[Case],
     mutants: &[&'a Mutant],
-) -> Result<Vec<Proposal<'a>>> {
+) -> Result<Cover<'a>> {
     let mut possible = possible_tests(comparer, witnesses, mutants)?;
+    let examiner = Examiner::new(comparer, globals, witnesses)?;
     let mut proposals = Vec::new();
+    let mut flaws: BTreeMap<Flaw, usize> = BTreeMap::new();
     while let Some(best) = take_best(&mut possible) {
-        let killed = best.kills.iter().map(|&number| mutants[number]).collect();
-        proposals.push(Proposal::new(comparer, index, &best, killed));
+        if let Some(flaw) = examiner.flaw_of(best.witness)? {
+            *flaws.entry(flaw).or_default() += 1;
+            possible.retain(|test| !std::ptr::eq(test.witness, best.witness));
+            continue;
+        }
+        for test in &mut possible {
+            test.kills
+                .retain(|number, _| !best.kills.contains_key(number));
+        }
+        let killed = best.kills.keys().map(|&number| mutants[number]).collect();
+        let replies: Vec<Reply> = best.kills.values().cloned().collect();
+        proposals.push(Proposal::killing(comparer, index, &best, killed, &replies));
     }
     proposals.sort_by_key(|proposal| {
-        let first = proposal.mutants[0];
+        let first = proposal.mutants()[0];
         (&proposal.file.path, &first.file, first.location)
     });
-    Ok(proposals)
+    let note = |(flaw, tests): (Flaw, usize)| {
+        format!(
+            "left out {}, which {}",
+            count(tests, "test"),
+            flaw.description()
+        )
+    };
+    let notes = flaws.into_iter().map(note).collect();
+    Ok(Cover { proposals, notes })
 }
 
-/// Runs each mutant on all the witnesses, to learn what each possible test kills.
+/// Runs each mutant on the witnesses that reach it, to learn what each possible test kills.
 fn possible_tests<'c>(
     comparer: &Comparer<'_>,
     witnesses: &'c [Case],
@@ -56,23 +84,23 @@ fn possible_tests<'c>(
         let tests = witness.reply.views.iter().map(|viewed| PossibleTest {
             witness,
             viewed,
-            quality: quality(viewed, origin),
-            kills: BTreeSet::new(),
+            quality: quality(viewed.view, origin),
+            kills: BTreeMap::new(),
         });
         by_witness.push(tests.collect());
     }
 
-    let cases: Vec<&Case> = witnesses.iter().collect();
     for (number, mutant) in mutants.iter().enumerate() {
+        let reaching: Vec<usize> = (0..witnesses.len())
+            .filter(|&index| witnesses[index].may_reach(mutant))
+            .collect();
+        let cases: Vec<&Case> = reaching.iter().map(|&index| &witnesses[index]).collect();
         let replies = comparer.detailed_replies(&mutant.mode(), &cases)?;
-        for (tests, reply) in by_witness.iter_mut().zip(&replies) {
-            for test in tests {
-                if test
-                    .witness
-                    .differing_views(reply)
-                    .contains(&test.viewed.view)
-                {
-                    test.kills.insert(number);
+        for (index, reply) in reaching.into_iter().zip(replies) {
+            let differing = witnesses[index].differing_views(&reply);
+            for test in &mut by_witness[index] {
+                if differing.contains(&test.viewed.view) {
+                    test.kills.insert(number, reply.clone());
                 }
             }
         }
@@ -80,26 +108,27 @@ fn possible_tests<'c>(
     Ok(by_witness.into_iter().flatten().collect())
 }
 
-/// How good a test is to read, from 1 to 6. People seldom assert a long `Debug` text, and an
-/// `is_ok()` says little.
-fn quality(viewed: &Viewed, origin: Origin) -> usize {
-    match (viewed.view, origin) {
-        (View::Test, _) => 1,
-        (View::Debug, _) if viewed.text.len() > LONGEST_NATURAL_DEBUG => 1,
-        (_, Origin::PrivateFunction) => 3,
-        (_, Origin::PublicFunction) => 5,
-        (_, Origin::Row | Origin::Test) => 6,
-    }
+/// How good a test is to read. A value is better to compare than a text, and a row is the least
+/// that a reviewer has to read.
+fn quality(view: View, origin: Origin) -> usize {
+    let of_view = match view {
+        View::Debug => 4,
+        View::Display | View::Inner | View::Error => 3,
+        View::Test => 1,
+    };
+    let of_origin = match origin {
+        Origin::Row => 18,
+        Origin::Test => 6,
+        Origin::PublicFunction => 5,
+        Origin::PrivateFunction => 3,
+    };
+    of_view * of_origin
 }
 
-/// Removes the first test with the best score. Its kills then no longer count for the others.
+/// Removes the first test with the best score.
 fn take_best<'c>(tests: &mut Vec<PossibleTest<'c>>) -> Option<PossibleTest<'c>> {
     tests.retain(|test| !test.kills.is_empty());
     let score = |test: &PossibleTest<'_>| test.kills.len() * test.quality;
     let index = (0..tests.len()).min_by_key(|&index| Reverse(score(&tests[index])))?;
-    let best = tests.remove(index);
-    for test in tests {
-        test.kills.retain(|number| !best.kills.contains(number));
-    }
-    Some(best)
+    Some(tests.remove(index))
 }

@@ -1,110 +1,182 @@
-//! Writes one witness as a test that has yet to be proven.
+//! Writes one case as a test that has yet to be proven, in each form that suits it.
 
-use super::assertion::Observation;
+use super::assertion::{Assertion, Observation, Subject};
 use super::cover::PossibleTest;
-use super::layout::one_line;
-use super::naming;
-use crate::code::{File, Index, STD_PRELUDE};
-use crate::scenario::{Frame, Scenario};
-use crate::search::Comparer;
+use super::forms::{self, Form, ParentTest, Version};
+use super::naming::{Namer, Outcome, Setting};
+use crate::code::{File, Index};
+use crate::scenario::{Origin, PlainCode, Scenario};
+use crate::search::{Case, Comparer};
 use crate::stored::Place;
 use mutest_engine::model::mutant::Mutant;
+use mutest_protocol::search::Reply;
 
-/// Longer steps are left out of the question about a test.
-const LONGEST_STEPS_IN_A_QUESTION: usize = 100;
+/// Each form costs build time. Steps that are only a guess get this many assertions.
+const MOST_ASSERTIONS_FOR_A_GUESS: usize = 2;
 
 /// A test that has yet to be proven.
 pub struct Proposal<'a> {
     pub file: &'a File,
     pub place: Place,
-    /// The `cfg` attributes that the test needs, each on a line.
-    pub conditions: String,
-    pub frame: Frame,
-    pub name: String,
-    /// Several ways to write the test's body. The best comes first.
-    pub bodies: Vec<String>,
-    /// The mutants that the test should kill.
-    pub mutants: Vec<&'a Mutant>,
-    /// What the test asserts, in words.
-    claim: String,
-    /// How many lines at the end of a body are its assertion.
-    assertion_lines: usize,
+    /// Several ways to write the test. The best comes first.
+    pub forms: Vec<Form>,
+    pub goal: Goal<'a>,
+}
+
+/// What a test must do to be proven.
+pub enum Goal<'a> {
+    /// It passes, and fails on the plain edits of these mutants.
+    Kill(Vec<&'a Mutant>),
+    /// It fails with the panic of this reply.
+    Reproduce(Reply),
+}
+
+/// The code of one case, and what is around it.
+struct Material<'a> {
+    scenario: &'a Scenario<'a>,
+    place: Place,
+    parent: Option<ParentTest<'a>>,
+    code: PlainCode,
+    /// The code with fewer or tidier steps. The leanest is first, and the code itself is last.
+    versions: Vec<Version>,
+    namer: Namer,
 }
 
 impl<'a> Proposal<'a> {
-    pub(super) fn new(
+    /// The proposal for a test that kills these mutants, which gave the replies in `mutated`.
+    pub(super) fn killing(
         comparer: &Comparer<'a>,
         index: &Index<'_>,
         test: &PossibleTest<'_>,
         mutants: Vec<&'a Mutant>,
+        mutated: &[Reply],
     ) -> Proposal<'a> {
-        let witness = test.witness;
-        let built = &comparer.scenarios()[witness.scenario];
-        let scenario = &built.scenario;
-        let example = &built.examples[witness.example];
-        let code = scenario.plain_code(&witness.inputs);
-        let observation = Observation {
-            subject: code.subject.trim_end_matches(';'),
-            type_name: &witness.reply.detail,
-            view: test.viewed.view,
-            text: &test.viewed.text,
-        };
-        let function = naming::tested_function(&code.subject, &mutants, index);
-        let values = naming::notable_values(&built.holes, &witness.inputs, &example.inputs);
-        Proposal {
-            file: scenario.file,
-            place: Place {
-                modules: scenario.place.modules.clone(),
-                after: example.parent_test.clone(),
-            },
-            conditions: scenario.conditions.clone(),
-            frame: scenario.frame.clone(),
-            name: naming::test_name(&function, &values, observation.result()),
-            bodies: bodies(&code.steps, &observation, scenario, index),
-            mutants,
-            claim: observation.claim(),
-            assertion_lines: code.subject.lines().count(),
+        let material = Material::of(comparer, index, test.witness, &mutants);
+        let file = material.scenario.file;
+        let observation = Observation::new(&test.witness.reply, mutated, index, file);
+
+        let mut forms = material.rows(&observation);
+        if let Some(parent) = material.parent {
+            forms.extend(parent.assertions(&material.code, &observation, index));
         }
+        forms.extend(material.tests(|subject| observation.assertions(subject, test.viewed.view)));
+        material.into_proposal(index, forms, Goal::Kill(mutants))
     }
 
-    /// Asks the user whether the test with this body is right. The question names the steps that
-    /// lead to the claim, if those are short.
-    pub fn question(&self, body: &str) -> String {
-        let step_count = body.lines().count().saturating_sub(self.assertion_lines);
-        let step_lines: Vec<&str> = body
-            .lines()
-            .take(step_count)
-            .filter(|line| !line.starts_with("use ") && !line.starts_with("extern "))
-            .collect();
-        let steps = one_line(&step_lines.join("\n"));
-        let claim = &self.claim;
-        if steps.is_empty() {
-            format!("{claim}. Is that right?")
-        } else if steps.len() <= LONGEST_STEPS_IN_A_QUESTION {
-            format!("After `{steps}`, {claim}. Is that right?")
-        } else {
-            format!("After the test's other steps, {claim}. Is that right?")
+    /// The proposal for a test that fails with the panic of this case.
+    pub fn reproducing(comparer: &Comparer<'a>, index: &Index<'_>, case: &Case) -> Proposal<'a> {
+        let material = Material::of(comparer, index, case, &[]);
+        let forms =
+            material.tests(|subject| vec![Assertion::of_statement(subject.code, Outcome::NoPanic)]);
+        material.into_proposal(index, forms, Goal::Reproduce(case.reply.clone()))
+    }
+
+    /// The mutants that the test should kill.
+    pub fn mutants(&self) -> &[&'a Mutant] {
+        match &self.goal {
+            Goal::Kill(mutants) => mutants,
+            Goal::Reproduce(_) => &[],
         }
     }
 }
 
-/// The steps with each form of the assertion.
-fn bodies(
-    steps: &str,
-    observation: &Observation<'_>,
-    scenario: &Scenario<'_>,
-    index: &Index<'_>,
-) -> Vec<String> {
-    let assertions = observation.assertions(index, scenario.file);
-    let mut bodies = Vec::new();
-    for assertion in &assertions {
-        bodies.push(format!("{steps}{assertion}"));
-    }
-    // The steps of a direct call have these imports already.
-    if index.lacks_std(scenario.file) && !scenario.is_direct_call() {
-        for assertion in &assertions {
-            bodies.push(format!("{STD_PRELUDE}{steps}{assertion}"));
+impl<'a> Material<'a> {
+    fn of(
+        comparer: &Comparer<'a>,
+        index: &Index<'_>,
+        case: &Case,
+        mutants: &[&Mutant],
+    ) -> Material<'a> {
+        let built = &comparer.scenarios()[case.scenario];
+        let scenario = &built.scenario;
+        let file = scenario.file;
+        let example = &built.examples[case.example];
+        let place = Place {
+            modules: scenario.place.modules.clone(),
+            after: example.parent_test.clone(),
+        };
+        let parent = ParentTest::at(&place, file);
+        let mut code = scenario.plain_code(&case.inputs);
+        code.subject
+            .truncate(code.subject.trim_end_matches(';').len());
+        let inherited = parent.map(|_| scenario.plain_code(&example.inputs));
+        let own_variables = parent.map(ParentTest::variables).unwrap_or_default();
+        Material {
+            versions: forms::versions(&code, &own_variables),
+            namer: Namer::new(
+                Setting {
+                    index,
+                    file,
+                    mutants,
+                },
+                &code,
+                inherited.as_ref(),
+            ),
+            scenario,
+            place,
+            parent,
+            code,
         }
     }
-    bodies
+
+    fn rows(&self, observation: &Observation<'_>) -> Vec<Form> {
+        let Some(parent) = self.parent.filter(|_| self.scenario.origin == Origin::Row) else {
+            return Vec::new();
+        };
+        let shown = self.tidy_version();
+        let name = self.namer.row_name();
+        let values = observation.expected_values(subject_of(shown));
+        let row = |expected| parent.row(&self.code, &shown.steps, expected, name.as_deref());
+        values.iter().filter_map(row).collect()
+    }
+
+    /// The version that has all the steps, as tidy as they can be.
+    fn tidy_version(&self) -> &PlainCode {
+        let tidy = self.versions.iter().find(|version| version.is_complete);
+        tidy.map_or(&self.code, |version| &version.code)
+    }
+
+    /// A test of its own for each version of the steps, with each of its assertions.
+    fn tests(&self, assertions: impl Fn(Subject<'_>) -> Vec<Assertion>) -> Vec<Form> {
+        let mut forms = Vec::new();
+        for Version { code, is_complete } in &self.versions {
+            let most = if *is_complete {
+                usize::MAX
+            } else {
+                MOST_ASSERTIONS_FOR_A_GUESS
+            };
+            for assertion in assertions(subject_of(code)).iter().take(most) {
+                let name = self.namer.test_name(&assertion.outcome);
+                forms.push(Form::test(self.scenario, &code.steps, assertion, name));
+            }
+        }
+        forms
+    }
+
+    fn into_proposal(
+        self,
+        index: &Index<'_>,
+        mut forms: Vec<Form>,
+        goal: Goal<'a>,
+    ) -> Proposal<'a> {
+        let with_std: Vec<Form> = forms
+            .iter()
+            .filter_map(|form| form.with_std(index, self.scenario))
+            .collect();
+        forms.extend(with_std);
+        forms.retain(Form::parses);
+        Proposal {
+            file: self.scenario.file,
+            place: self.place,
+            forms,
+            goal,
+        }
+    }
+}
+
+fn subject_of(code: &PlainCode) -> Subject<'_> {
+    Subject {
+        code: &code.subject,
+        is_unwrapped: false,
+    }
 }

@@ -178,11 +178,15 @@ impl Fuzzer<'_> {
                 continue;
             }
             case.reply = answer.into_reply();
+            let is_direct_call = self.comparer.scenarios()[case.scenario]
+                .scenario
+                .is_direct_call();
             match source {
                 _ if case.reply.end == End::Returned => self.record_return(case, source),
                 Source::Generated => self.faults.record(case),
-                // A test may well expect the panic of its own example.
-                Source::Example | Source::Witness => {}
+                Source::Example if is_direct_call => self.faults.record(case),
+                Source::Example => self.faults.expect(&case),
+                Source::Witness => {}
             }
         }
         self.features.sort_unstable();

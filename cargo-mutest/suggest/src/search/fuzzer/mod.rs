@@ -5,6 +5,7 @@
 
 mod attempt;
 mod explore;
+mod hunt;
 mod watches;
 
 pub use watches::Watches;

@@ -1,6 +1,8 @@
 //! One way to write a proposed test, and how it is fixed by the compiler's advice.
 
 use crate::compiler::{self, Compiled};
+use crate::stored::Addition;
+use crate::write::forms::{Form, Surroundings};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -13,13 +15,15 @@ const MOST_FIXES: usize = 3;
 pub struct Candidate {
     /// The number of the proposal.
     pub proposal: usize,
-    pub body: String,
+    pub form: Form,
     /// The ids of the mutants on whose plain edits the candidate failed.
     pub kills: Vec<String>,
     /// The name of the candidate's function during the proof. It is no part of another such name.
     pub(super) name: String,
-    /// Where the body was in its file in the last build.
-    pub(super) range: Range<usize>,
+    /// Where the form's code was in its file in the last build.
+    range: Range<usize>,
+    /// Where the whole function was.
+    function_range: Range<usize>,
     /// The number of builds in which the candidate had warnings.
     fixes: usize,
 }
@@ -43,36 +47,61 @@ struct Fix<'a> {
 }
 
 impl Candidate {
-    pub(super) fn new(number: usize, proposal: usize, body: String) -> Candidate {
+    pub(super) fn new(number: usize, proposal: usize, form: Form) -> Candidate {
         Candidate {
             proposal,
-            body,
+            form,
             kills: Vec::new(),
             name: format!("mutest_candidate_{number}_"),
             range: 0..0,
+            function_range: 0..0,
             fixes: 0,
         }
+    }
+
+    /// Appends the candidate's function to the text of its file.
+    pub(super) fn append_to(&mut self, text: &mut String) {
+        let Surroundings { before, after } = self.form.surroundings(&self.name);
+        text.push('\n');
+        let start = text.len();
+        *text += &before;
+        self.range = text.len()..text.len() + self.form.code.len();
+        *text += &self.form.code;
+        *text += &after;
+        self.function_range = start..text.len();
+        text.push('\n');
     }
 
     /// Judges the candidate by a build, and applies the advice on its warnings. `path` is the
     /// candidate's file.
     pub(super) fn review(&mut self, compiled: &Compiled, path: &str) -> Review {
-        let is_own = |diagnostic: &Diagnostic| {
+        let is_in = |diagnostic: &Diagnostic, range: &Range<usize>| {
             let mut spans = compiler::spans(diagnostic).into_iter();
-            spans.any(|span| compiler::is_within(span, path, &self.range))
+            spans.any(|span| compiler::is_within(span, path, range))
         };
-        if compiled.errors.iter().any(is_own) {
+        if compiled
+            .errors
+            .iter()
+            .any(|error| is_in(error, &self.function_range))
+        {
             return Review::Rejected;
         }
+        // The copy of a parent test has that test's warnings.
+        let new_code = match self.form.addition {
+            Addition::Test => &self.function_range,
+            _ => &self.range,
+        };
         let all_warnings = compiled.warnings.iter();
-        let warnings: Vec<&Diagnostic> = all_warnings.filter(|warning| is_own(warning)).collect();
+        let warnings: Vec<&Diagnostic> = all_warnings
+            .filter(|warning| is_in(warning, new_code))
+            .collect();
         if warnings.is_empty() {
             return Review::Accepted;
         }
-        if self.fixes == MOST_FIXES {
+        let fixes = self.advised_fixes(&warnings, path);
+        if self.fixes == MOST_FIXES || fixes.is_empty() {
             return Review::Rejected;
         }
-        let fixes = self.advised_fixes(&warnings, path);
         self.apply(fixes);
         self.fixes += 1;
         Review::Fixed
@@ -112,7 +141,7 @@ impl Candidate {
         for fix in fixes.into_iter().rev() {
             if fix.end <= start_of_next {
                 let in_body = fix.start - body_start..fix.end - body_start;
-                self.body.replace_range(in_body, fix.replacement);
+                self.form.code.replace_range(in_body, fix.replacement);
             }
             start_of_next = fix.start;
         }
