@@ -90,11 +90,13 @@ fn probes_name_what_was_seen_and_no_more() {
         report.mutant("larger", "`>` with `>=`")["gap"]["likelyEquivalent"],
         true
     );
-    let last_finding = output.stdout.rsplit("survived[").next().unwrap();
+    let equivalent = report.id("larger", "`>` with `>=`");
     assert!(
-        last_finding.contains("`larger`") && last_finding.contains("equivalent: "),
-        "{last_finding}"
+        output
+            .stdout
+            .contains(&format!("equivalent: {equivalent} "))
     );
+    assert!(!output.stdout.contains(&format!("survived[{equivalent}]")));
     assert_eq!(output.stdout.matches("`increments`\n").count(), 1);
     let branch = format!("also: {}", report.id("branchy", "`*` with `/`"));
     assert!(

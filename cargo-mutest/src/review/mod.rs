@@ -105,7 +105,7 @@ impl<'a> Review<'a> {
         let done = self.tests_added + self.accepted + self.skipped;
         let sources = terminal::sources(report, &self.project.root);
         let mut text = format!("\nFinding {} of {}\n", done + 1, done + remaining);
-        text += &terminal::explained(finding, &sources[finding.path]);
+        text += &terminal::explained(finding, &sources);
         text += &terminal::suggested_test(finding.lead);
         console::results(&text)
     }

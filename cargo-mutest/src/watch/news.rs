@@ -177,7 +177,8 @@ impl News {
         let mut mutant = located.mutant.clone();
         mutest_findings::triage::assess_alone(&self.sources[located.path], &mut mutant);
         let finding = Finding::new(located.path, &mutant, mutant.gap.as_ref().unwrap_or(gap));
-        terminal::explained(&finding, &self.source(located.path)) + "\n"
+        let sources = [(located.path, self.source(located.path))].into();
+        terminal::explained(&finding, &sources) + "\n"
     }
 
     fn source(&self, path: &str) -> Source<'_> {

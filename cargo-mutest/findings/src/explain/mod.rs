@@ -5,6 +5,7 @@
 //! `same_value` and `unchecked`. The [`Refiner`] later adds what an inspection has shown.
 
 mod advice;
+mod call_graph;
 mod call_values;
 mod constants;
 mod nearest;
@@ -20,7 +21,7 @@ mod unchecked;
 mod unreached;
 
 pub use constants::changes_value as changes_constant;
-pub(crate) use nearest::distance as test_distance;
+pub use nearest::Distances;
 pub(crate) use rank::DOUBTFUL as DOUBTFUL_RANK;
 pub use refine::Refiner;
 pub use same_value::boundary_cause;
@@ -54,6 +55,7 @@ pub fn explain(
     function_mutants: &[&Mutant],
     coverage: &Coverage,
     test_set: &TestSet,
+    distances: &Distances<'_>,
 ) -> Explanation {
     if mutant.is_revert() {
         return revert::explain(mutant, status);
@@ -72,7 +74,7 @@ pub fn explain(
     if !are_all_flaky {
         candidates.retain(|candidate| !is_flaky(candidate));
     }
-    candidates.sort_by_cached_key(|candidate| test_distance(mutant, candidate.test, test_set));
+    candidates.sort_by_cached_key(|candidate| distances.between(mutant, candidate.test, test_set));
 
     let survivor = Survivor::new(mutant, &candidates, coverage, test_set);
     let strongest_effect = candidates.iter().map(|candidate| candidate.effect).max();

@@ -2,7 +2,6 @@
 
 use super::spread::{self, Spread};
 use super::{Inspection, Shared, SpreadInTest};
-use crate::explain::test_distance;
 use anyhow::Result;
 use mutest_engine::model::cost::BaselineTimeout;
 use mutest_engine::model::mutant::{Instance, Mutant};
@@ -59,10 +58,12 @@ impl<'a> Inspector<'a> {
         let reaching_tests = candidates.len();
         candidates.retain(|candidate| self.may_run(candidate.test));
         // A test in which the mutant is known to differ, and which is near it, is the best example.
-        candidates.sort_by_key(|candidate| {
+        candidates.sort_by_cached_key(|candidate| {
             (
                 Reverse(candidate.effect),
-                test_distance(mutant, candidate.test, test_set),
+                self.shared
+                    .distances
+                    .between(mutant, candidate.test, test_set),
             )
         });
 

@@ -9,6 +9,7 @@ mod spread;
 
 pub use spread::{ChangedResult, Spread};
 
+use crate::explain::Distances;
 use anyhow::Result;
 use inspector::Inspector;
 use mutest_engine::model::mutant::Mutant;
@@ -43,6 +44,7 @@ struct Shared<'a> {
     pool: Pool<'a>,
     test_set: &'a TestSet,
     coverage: &'a Coverage,
+    distances: &'a Distances<'a>,
     /// The survivors that no thread has taken yet, by the key of their function. One thread takes
     /// all those of a function, because they share their runs with no mutant on.
     remaining: Mutex<BTreeMap<u64, Vec<&'a Mutant>>>,
@@ -57,6 +59,7 @@ pub fn run(
     pool: Pool<'_>,
     test_set: &TestSet,
     coverage: &Coverage,
+    distances: &Distances<'_>,
     survivors: &[&Mutant],
 ) -> Result<HashMap<String, Inspection>> {
     let mut by_function: BTreeMap<u64, Vec<&Mutant>> = BTreeMap::new();
@@ -72,6 +75,7 @@ pub fn run(
         pool,
         test_set,
         coverage,
+        distances,
         remaining: Mutex::new(by_function),
         slow_tests: Mutex::default(),
     };

@@ -1,10 +1,8 @@
 //! The findings of a report, as [`triage`](crate::triage) has grouped and judged their mutants.
 
-use super::{MutantResult, Report};
+use super::{Located, MutantResult, Report};
 use crate::explanation::Gap;
 use crate::triage::Harm;
-use mutest_engine::model::verdict::Status;
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// Mutants that one missing test would kill.
@@ -14,8 +12,8 @@ pub struct Finding<'a> {
     pub lead: &'a MutantResult,
     /// The gap of the lead mutant.
     pub gap: &'a Gap,
-    /// The other mutants, in source order.
-    pub others: Vec<&'a MutantResult>,
+    /// The other mutants, in source order. They may be in other files.
+    pub others: Vec<Located<'a>>,
 }
 
 impl<'a> Finding<'a> {
@@ -31,54 +29,56 @@ impl<'a> Finding<'a> {
 
     /// All its mutants, the lead first.
     pub fn mutants(&self) -> impl Iterator<Item = &'a MutantResult> {
-        std::iter::once(self.lead).chain(self.others.iter().copied())
+        std::iter::once(self.lead).chain(self.others.iter().map(|other| other.mutant))
     }
 
     pub fn harm(&self) -> Harm {
         self.lead.harm.unwrap_or(Harm::Unknown)
     }
 
-    /// Findings are listed in this order: by harm, and then by how surely they are real gaps.
-    fn urgency(&self) -> impl Ord + use<> {
-        (self.harm(), Reverse(self.gap.rank))
-    }
-
-    /// Adds a mutant, which becomes the lead if it is more urgent. A survivor leads before code
-    /// that no test runs, since its explanation says which input is missing.
-    fn add(&mut self, other: Finding<'a>) {
-        let key = |it: &Finding<'_>| (it.lead.status != Status::Survived, it.urgency());
-        if key(&other) < key(self) {
-            self.others.push(self.lead);
-            self.lead = other.lead;
+    /// Adds a mutant, which becomes the lead if it has the better claim.
+    fn add(&mut self, mut other: Finding<'a>) {
+        if other.lead.claim_to_lead() < self.lead.claim_to_lead() {
+            std::mem::swap(&mut self.path, &mut other.path);
+            std::mem::swap(&mut self.lead, &mut other.lead);
             self.gap = other.gap;
-        } else {
-            self.others.push(other.lead);
         }
-        self.others.sort_by_key(|other| other.location);
+        self.others.push(Located {
+            path: other.path,
+            mutant: other.lead,
+        });
     }
 }
 
-/// The findings of a report, the most harmful first.
+/// The findings of a report, the most harmful first. A proven equivalent is in none of them.
 pub fn findings(report: &Report) -> Vec<Finding<'_>> {
+    let mut by_group: BTreeMap<usize, Finding<'_>> = BTreeMap::new();
     let mut findings = Vec::new();
-    for (path, file) in &report.files {
-        findings.extend(findings_in_file(path, &file.mutants));
-    }
-    findings.sort_by_key(|finding| (finding.urgency(), finding.path, finding.lead.location));
-    findings
-}
-
-fn findings_in_file<'a>(path: &'a str, mutants: &'a [MutantResult]) -> Vec<Finding<'a>> {
-    let mut by_group: BTreeMap<usize, Finding<'a>> = BTreeMap::new();
-    let mut alone = Vec::new();
-    for mutant in mutants.iter().filter(|it| it.status.is_undetected()) {
-        let Some(gap) = &mutant.gap else { continue };
+    for Located { path, mutant } in report.located_mutants() {
+        let is_open = mutant.status.is_undetected() && mutant.proof.is_none();
+        let Some(gap) = mutant.gap.as_ref().filter(|_| is_open) else {
+            continue;
+        };
         let finding = Finding::new(path, mutant, gap);
         match mutant.group {
             Some(group) if let Some(known) = by_group.get_mut(&group) => known.add(finding),
             Some(group) => _ = by_group.insert(group, finding),
-            None => alone.push(finding),
+            None => findings.push(finding),
         }
     }
-    by_group.into_values().chain(alone).collect()
+    findings.extend(by_group.into_values());
+    for finding in &mut findings {
+        finding
+            .others
+            .sort_by_key(|it| (it.path, it.mutant.location));
+    }
+    findings.sort_by_key(|it| (it.lead.urgency(), it.path, it.lead.location));
+    findings
+}
+
+/// The undetected mutants that are proven to be equivalent, in source order.
+pub fn equivalents(report: &Report) -> Vec<Located<'_>> {
+    let is_proven =
+        |it: &Located<'_>| it.mutant.status.is_undetected() && it.mutant.proof.is_some();
+    report.located_mutants().filter(is_proven).collect()
 }

@@ -1,7 +1,7 @@
 //! What a report says of one mutant. `report.json` and `verdicts.json` both store this type.
 
 use crate::explanation::{Diagnosis, Gap};
-use crate::triage::Harm;
+use crate::triage::{Certainty, Harm, Level, Proof};
 use mutest_engine::model::confinement::is_denial;
 use mutest_engine::model::context::{Context, Identity};
 use mutest_engine::model::other_edit::OtherEdit;
@@ -9,7 +9,7 @@ use mutest_engine::model::text::Location;
 use mutest_engine::model::verdict::{Status, TestName};
 use mutest_protocol::operators::REVERT;
 use serde::{Deserialize, Serialize};
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
 /// The operator that replaces a function's whole body.
@@ -50,7 +50,12 @@ pub struct MutantResult {
     /// What a bug like this undetected mutant could do. It is worked out anew for each report.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub harm: Option<Harm>,
-    /// The undetected mutants of one file that have the same number here are one finding.
+    /// Why no test can kill this survivor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    #[serde(skip)]
+    pub certainty: Certainty,
+    /// The undetected mutants that have the same number here are one finding.
     #[serde(skip)]
     pub group: Option<usize>,
     /// Whether no switch can reach the mutant, so that only `--constants` tries it.
@@ -71,6 +76,9 @@ pub struct MutantResult {
     /// The row that it changes, if that constant is a table.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub row: Option<String>,
+    /// The index of that row, for an undetected mutant.
+    #[serde(skip)]
+    pub row_index: Option<usize>,
     /// The status that the mutant had before the accepted list made it `Ignored`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<Status>,
@@ -117,6 +125,29 @@ impl MutantResult {
 
     pub fn is_revert(&self) -> bool {
         self.mutator_name == REVERT
+    }
+
+    /// Findings have this order. The kinds of high harm differ so much that they count for more
+    /// than certainty does, unless the gap is in doubt. The other kinds count for less.
+    pub(crate) fn urgency(&self) -> impl Ord + use<> {
+        let harm = self.harm.unwrap_or(Harm::Unknown);
+        let is_in_doubt = self.certainty == Certainty::Doubtful;
+        let weighty_harm = (harm.level() != Level::Medium).then_some(harm);
+        let rank = Reverse(self.gap.as_ref().map(|gap| gap.rank));
+        (
+            harm.level(),
+            is_in_doubt,
+            weighty_harm,
+            self.certainty,
+            harm,
+            rank,
+        )
+    }
+
+    /// The mutant for which this is least stands for its finding. A survivor leads before code that
+    /// no test runs, since its explanation says which input is missing.
+    pub(crate) fn claim_to_lead(&self) -> impl Ord + use<> {
+        (self.status != Status::Survived, self.urgency())
     }
 
     pub fn identity(&self) -> Identity<'_> {

@@ -1,7 +1,7 @@
 //! The sentences that close a run. Several formats share them, so they are neither styled nor
 //! escaped.
 
-use super::findings::findings;
+use super::findings::{equivalents, findings};
 use super::scope::Scope;
 use super::{Counts, Located, Report, Run, score};
 use mutest_engine::model::event::Untried;
@@ -193,7 +193,7 @@ pub fn totals(report: &Report) -> Vec<Line> {
     let counts = report.counts();
     let scope = report.scope();
     let mut lines = vec![
-        Line::new("findings", findings(report).len().to_string()),
+        Line::new("findings", count_findings(report)),
         Line::new("mutants", counts_by_status(&counts)),
     ];
     // The share of survivors that are now killed is no score: it falls as the tests improve.
@@ -209,6 +209,17 @@ pub fn totals(report: &Report) -> Vec<Line> {
         lines.push(Line::new("time", time(run.seconds)));
     }
     lines
+}
+
+fn count_findings(report: &Report) -> String {
+    let found = findings(report).len();
+    match equivalents(report).len() {
+        0 => found.to_string(),
+        proven => format!(
+            "{found}, and {} that no test can kill",
+            count(proven, "equivalent mutant")
+        ),
+    }
 }
 
 /// The lines that say what the score covers.

@@ -7,9 +7,6 @@ use mutest_engine::model::event::Untried;
 use mutest_engine::model::text::{brief, count};
 use mutest_engine::model::verdict::Status;
 
-pub const EQUIVALENT: &str =
-    "equivalent: equal operands cannot occur or give the same result, so no test can kill it";
-
 /// A sentence that follows the code of a finding.
 pub struct Remark {
     pub kind: RemarkKind,
@@ -42,7 +39,16 @@ pub fn verdict(mutant: &MutantResult) -> &'static str {
 
 /// The change and its function, as in "replace `>=` with `>` in `is_adult`".
 pub fn title(mutant: &MutantResult) -> String {
-    format!("{} in `{}`", mutant.description, mutant.function)
+    let MutantResult {
+        description,
+        function,
+        ..
+    } = mutant;
+    // An attribute of a type is described with that type, as in "remove .. from `Order`".
+    if description.ends_with(&format!(" from `{function}`")) {
+        return description.clone();
+    }
+    format!("{description} in `{function}`")
 }
 
 /// The title after the verdict and the id, as in "survived[1a2b3c4d5e]: replace ...".
@@ -99,9 +105,6 @@ pub fn remarks(finding: &Finding<'_>) -> Vec<Remark> {
     }
     remarks.extend(unchecked_rows(finding).map(note));
     remarks.extend(other_edits(finding.lead).map(note));
-    if finding.gap.likely_equivalent {
-        remarks.push(note(EQUIVALENT.to_owned()));
-    }
     if let Some(changed) = finding.lead.stale {
         remarks.push(note(format!("stale: {}", changed.reason())));
     }
@@ -116,8 +119,7 @@ pub fn remarks(finding: &Finding<'_>) -> Vec<Remark> {
 fn unchecked_rows(finding: &Finding<'_>) -> Option<String> {
     let mut mutants: Vec<&MutantResult> = finding.mutants().collect();
     mutants.sort_by_key(|mutant| mutant.location);
-    let rows = mutants.iter().filter_map(|mutant| mutant.row.as_ref());
-    let mut quoted: Vec<String> = rows.map(|row| format!("`{row}`")).collect();
+    let mut quoted: Vec<String> = mutants.into_iter().filter_map(name_of_row).collect();
     quoted.dedup();
     if quoted.is_empty() {
         return None;
@@ -127,6 +129,18 @@ fn unchecked_rows(finding: &Finding<'_>) -> Option<String> {
         "{rows} that no test checks in full: {}",
         quoted.join(", ")
     ))
+}
+
+/// A row is named by its text. A bare number or truth value may stand in many rows, so it gets its
+/// index too.
+fn name_of_row(mutant: &MutantResult) -> Option<String> {
+    let row = mutant.row.as_ref()?;
+    let is_number = row.starts_with(|first: char| first == '-' || first.is_ascii_digit());
+    let is_bare = is_number || row.parse::<bool>().is_ok();
+    Some(match mutant.row_index.filter(|_| is_bare) {
+        Some(index) => format!("`{row}` at index {index}"),
+        None => format!("`{row}`"),
+    })
 }
 
 /// The places in other files that a revert undoes too, if there are any.

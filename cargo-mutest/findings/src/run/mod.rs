@@ -67,7 +67,7 @@ pub(crate) fn run_with(
         outcome.save(project, &report, &accepted, is_gone);
     }
     accepted.apply(&mut report, is_gone);
-    crate::triage::assess(&mut report);
+    crate::triage::prove_and_assess(&mut report);
     Ok(report)
 }
 

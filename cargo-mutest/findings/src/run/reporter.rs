@@ -2,7 +2,7 @@
 //! observer and to the report's assembly.
 
 use super::Observer;
-use crate::explain::{self, Refiner};
+use crate::explain::{self, Distances, Refiner};
 use crate::explanation::Explanation;
 use crate::incremental::{Outcome, Refinements};
 use crate::inspect::{self, Inspection};
@@ -21,6 +21,7 @@ use std::ops::ControlFlow;
 
 pub struct Reporter<'a, 'observer> {
     project: &'a Project,
+    distances: Distances<'a>,
     assembly: Assembly,
     observer: Observer<'observer>,
     /// `Break` from the time that the observer first answered so.
@@ -40,6 +41,7 @@ impl<'a, 'observer> Reporter<'a, 'observer> {
     ) -> Self {
         Reporter {
             project,
+            distances: Distances::new(project),
             assembly,
             observer,
             flow: ControlFlow::Continue(()),
@@ -56,11 +58,27 @@ impl<'a, 'observer> Reporter<'a, 'observer> {
         })
     }
 
+    fn explain_from_trace(
+        &self,
+        mutant: &Mutant,
+        status: Status,
+        evidence: TraceEvidence<'_>,
+    ) -> Explanation {
+        explain::explain(
+            mutant,
+            status,
+            evidence.function_mutants,
+            evidence.coverage,
+            evidence.test_set,
+            &self.distances,
+        )
+    }
+
     fn needs_inspection(&self, survivor: &Survivor<'_>) -> bool {
         if !survivor.verdict.is_reused {
             return true;
         }
-        let traced = explain_from_trace(survivor.mutant, Status::Survived, survivor.evidence);
+        let traced = self.explain_from_trace(survivor.mutant, Status::Survived, survivor.evidence);
         self.earlier_refinements.reuse(survivor, &traced).is_none()
     }
 
@@ -94,7 +112,7 @@ impl<'a, 'observer> Reporter<'a, 'observer> {
         let mut refiner = None;
         for survivor in &survivors.list {
             let mutant = survivor.mutant;
-            let traced = explain_from_trace(mutant, Status::Survived, survivor.evidence);
+            let traced = self.explain_from_trace(mutant, Status::Survived, survivor.evidence);
             let reused = self.earlier_refinements.reuse(survivor, &traced);
             let mut explanation = reused.unwrap_or_else(|| traced.clone());
             if let Some(inspection) = inspections.get(&mutant.id) {
@@ -119,7 +137,7 @@ impl Listener for Reporter<'_, '_> {
             && verdict.status.is_undetected()
         {
             explanation = Some(match evidence {
-                Some(evidence) => explain_from_trace(mutant, verdict.status, evidence),
+                Some(evidence) => self.explain_from_trace(mutant, verdict.status, evidence),
                 None => explain::rebuilt(mutant),
             });
         }
@@ -128,7 +146,9 @@ impl Listener for Reporter<'_, '_> {
     }
 
     fn on_survivors(&mut self, survivors: &Survivors<'_>) -> Result<ControlFlow<()>> {
-        match inspect_survivors(survivors, |survivor| self.needs_inspection(survivor)) {
+        match inspect_survivors(survivors, &self.distances, |survivor| {
+            self.needs_inspection(survivor)
+        }) {
             Ok(inspections) => {
                 self.explain_again(survivors, &inspections);
                 Ok(self.flow)
@@ -146,20 +166,11 @@ impl Listener for Reporter<'_, '_> {
     }
 }
 
-fn explain_from_trace(mutant: &Mutant, status: Status, evidence: TraceEvidence<'_>) -> Explanation {
-    explain::explain(
-        mutant,
-        status,
-        evidence.function_mutants,
-        evidence.coverage,
-        evidence.test_set,
-    )
-}
-
 /// Runs a few tests again to see the values around each survivor, if the engine lends its pool.
 /// The result is by mutant id.
 fn inspect_survivors(
     survivors: &Survivors<'_>,
+    distances: &Distances<'_>,
     is_needed: impl Fn(&Survivor<'_>) -> bool,
 ) -> Result<HashMap<String, Inspection>> {
     let Some(pool) = survivors.pool.filter(|_| !survivors.list.is_empty()) else {
@@ -174,5 +185,11 @@ fn inspect_survivors(
         .filter(|mutant| !explain::changes_constant(mutant))
         .filter(|mutant| !mutant.is_revert())
         .collect();
-    inspect::run(pool, survivors.test_set, survivors.coverage, &mutants)
+    inspect::run(
+        pool,
+        survivors.test_set,
+        survivors.coverage,
+        distances,
+        &mutants,
+    )
 }

@@ -4,12 +4,10 @@
 //! A function of the user's is judged by its definition.
 
 use super::site::{Function, flat_tokens, words};
-use mutest_engine::source::syntax::{self, last_name};
-use mutest_protocol::test_code::is_test_code;
+use mutest_engine::source::syntax::last_name;
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use std::collections::HashMap;
-use syn::visit::{self, Visit};
 use syn::{Expr, Stmt};
 
 const SQL_WRITES: [&str; 6] = ["insert", "update", "delete", "create", "replace", "drop"];
@@ -71,15 +69,7 @@ struct Callee {
 }
 
 impl Callees {
-    pub fn of<'a>(sources: impl Iterator<Item = &'a str>) -> Callees {
-        let mut callees = Callees::default();
-        for file in sources.filter_map(|source| syntax::parse_file(source).ok()) {
-            callees.visit_file(&file);
-        }
-        callees
-    }
-
-    fn add(&mut self, function: Function<'_>) {
+    pub fn add(&mut self, function: Function<'_>) {
         let new = Callee {
             is_check: is_check(function),
             fails_only_outside: fails_only_outside(function),
@@ -94,7 +84,7 @@ impl Callees {
     }
 
     /// Whether a call such as `validate(order)?` is made only for the error that it may give.
-    pub fn is_check(&self, call: &Expr) -> bool {
+    pub fn is_check(&self, call: &Expr, caller: Option<Function<'_>>) -> bool {
         let call = without_adapters(call);
         if is_own_refusal(call) {
             return true;
@@ -105,7 +95,7 @@ impl Callees {
         match self.find(call) {
             Some(callee) => callee.is_check,
             // A method whose value is dropped most often changes its receiver.
-            None => matches!(call, Expr::Call(_)),
+            None => matches!(call, Expr::Call(_)) && !is_callback(call, caller),
         }
     }
 
@@ -133,27 +123,17 @@ impl Callees {
     }
 }
 
-impl Visit<'_> for Callees {
-    fn visit_item_fn(&mut self, function: &syn::ItemFn) {
-        self.add(Function {
-            signature: &function.sig,
-            body: &function.block,
-        });
-    }
-
-    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
-        self.add(Function {
-            signature: &function.sig,
-            body: &function.block,
-        });
-    }
-
-    /// The fakes of tests would hide what the real functions of the same names do.
-    fn visit_item_mod(&mut self, module: &syn::ItemMod) {
-        if !is_test_code(&module.attrs) {
-            visit::visit_item_mod(self, module);
-        }
-    }
+/// Whether a call is one of a closure that the `caller` was given.
+pub fn is_callback(call: &Expr, caller: Option<Function<'_>>) -> bool {
+    let Expr::Call(call) = without_adapters(call) else {
+        return false;
+    };
+    let inputs = caller.iter().flat_map(|it| &it.signature.inputs);
+    let mut parameters = inputs.filter_map(|input| match input {
+        syn::FnArg::Typed(parameter) => words(&parameter.pat).pop(),
+        syn::FnArg::Receiver(_) => None,
+    });
+    parameters.any(|name| words(&call.func) == [name])
 }
 
 /// Whether a function can refuse, and changes nothing.

@@ -1,9 +1,14 @@
 //! Works out what a mutant does to the condition that holds it, and what that condition decides.
 
-use super::site::{Arm, Part, Site};
+use super::site::{Arm, Function, Part, Site, words};
 use crate::report::MutantResult;
 use mutest_engine::source::syntax::last_name;
+use quote::ToTokens;
 use syn::{BinOp, Block, Expr, ExprBinary, ExprIf, Lit, Stmt, UnOp};
+
+/// The calls and macros that no test can come to.
+const WORDS_OF_IMPOSSIBLE: [&str; 3] =
+    ["unreachable", "unreachable_unchecked", "handle_alloc_error"];
 
 /// How some code says no.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +52,7 @@ impl<'a> Condition<'a> {
         }
     }
 
-    fn of_if(branch: &'a ExprIf, site: &Site<'a>) -> Condition<'a> {
+    pub fn of_if(branch: &'a ExprIf, site: &Site<'a>) -> Condition<'a> {
         let when_false = match &branch.else_branch {
             Some((_, otherwise)) => refusal(otherwise),
             None if returns_early(branch) => site.function().and_then(|it| refusal(it.tail()?)),
@@ -138,12 +143,22 @@ impl<'a> Condition<'a> {
         matches!(self.clause, Expr::Binary(binary) if is_ordering(binary.op))
     }
 
-    /// Whether the clause asks if something is empty, zero or one.
+    /// Whether the clause asks how much room a collection has set aside.
+    pub fn asks_for_capacity(&self) -> bool {
+        let code = self.clause.to_token_stream().to_string();
+        code.contains(". capacity ()") && !self.decides_error()
+    }
+
+    /// Whether the clause asks if something is empty, zero, one, or the very same object.
     pub fn asks_for_trivial_input(&self) -> bool {
         match self.clause {
-            Expr::MethodCall(call) => ["is_empty", "is_zero", "is_one"]
+            Expr::MethodCall(call) => ["is_empty", "is_zero", "is_one", "ptr_eq"]
                 .iter()
                 .any(|name| call.method == name),
+            Expr::Call(call) => {
+                let path = words(&call.func).join("::");
+                path.ends_with("ptr_eq") || path.ends_with("ptr::eq")
+            }
             Expr::Binary(binary) if matches!(binary.op, BinOp::Eq(_)) => {
                 matches!(literal(&binary.right), Some(Lit::Int(number))
                     if ["0", "1"].contains(&number.base10_digits()))
@@ -174,6 +189,37 @@ pub fn first_clause(condition: &Expr) -> &Expr {
 pub fn returns_early(branch: &ExprIf) -> bool {
     let last = branch.then_branch.stmts.last();
     matches!(last, Some(Stmt::Expr(Expr::Return(_), _)))
+}
+
+/// Whether an `if` is there for a case that its author holds to be impossible. Its branch says so,
+/// or it panics over a value that the function has worked out itself.
+pub fn is_assertion(branch: &ExprIf, function: Function<'_>) -> bool {
+    let Some(last) = branch.then_branch.stmts.last() else {
+        return false;
+    };
+    let parameters = words(&function.signature.inputs);
+    let is_about_input = words(&branch.cond).iter().any(|it| parameters.contains(it));
+    let calls = matches!(
+        last,
+        Stmt::Macro(_) | Stmt::Expr(Expr::Macro(_) | Expr::Call(_) | Expr::Unsafe(_), _)
+    );
+    let said = words(last);
+    let is_impossible = said
+        .iter()
+        .any(|it| WORDS_OF_IMPOSSIBLE.contains(&it.as_str()));
+    let panics = said.first().is_some_and(|first| first == "panic");
+    calls && (is_impossible || (panics && !is_about_input))
+}
+
+/// Whether the code after a block never follows on it.
+pub fn leaves(block: &Block) -> bool {
+    use Expr::{Break, Continue, Return};
+    let last = block.stmts.last();
+    matches!(
+        last,
+        Some(Stmt::Expr(Return(_) | Break(_) | Continue(_), _))
+    ) || last
+        .is_some_and(|it| matches!(it, Stmt::Macro(call) if refusal_by_macro(&call.mac).is_some()))
 }
 
 /// How a block refuses, if it ends by doing so.

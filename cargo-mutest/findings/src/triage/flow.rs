@@ -1,7 +1,9 @@
 //! Tells whether the value of a statement leaves its function.
 
-use super::site::{Function, Part, Site, words};
+use super::conditions::refusal_in;
+use super::site::{Function, Part, Site, range_of, words};
 use std::collections::HashSet;
+use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Stmt};
 
@@ -54,6 +56,77 @@ pub fn updated_local(site: &Site<'_>) -> Option<String> {
         _ => return None,
     };
     Some(name.to_string())
+}
+
+/// The local variable that the mutant's statement declares or assigns to, mutable or not.
+pub fn assigned_local(site: &Site<'_>) -> Option<String> {
+    match site.unit()?.part {
+        Part::Statement(Stmt::Local(local)) => match &local.pat {
+            syn::Pat::Ident(binding) => Some(binding.ident.to_string()),
+            _ => None,
+        },
+        _ => updated_local(site),
+    }
+}
+
+/// Whether the mutant's statement makes a variable that a later `?` or guard may still refuse.
+pub fn is_checked_later(site: &Site<'_>) -> bool {
+    let Some(unit) = site.unit() else {
+        return false;
+    };
+    let Part::Statement(statement @ Stmt::Local(local)) = unit.part else {
+        return false;
+    };
+    let mut names = words(&local.pat);
+    names.retain(|name| name != "mut");
+    let mentions = |code: &Expr| words(code).iter().any(|word| names.contains(word));
+    let from_mutant = unit
+        .block
+        .iter()
+        .skip_while(|it| !std::ptr::eq(*it, statement));
+    from_mutant.skip(1).any(|later| match later {
+        Stmt::Expr(Expr::If(guard), _) => {
+            refusal_in(&guard.then_branch).is_some() && mentions(&guard.cond)
+        }
+        Stmt::Expr(check @ Expr::Try(_), _) => mentions(check),
+        Stmt::Local(syn::Local {
+            init: Some(init), ..
+        }) => matches!(*init.expr, Expr::Try(_)) && mentions(&init.expr),
+        _ => false,
+    })
+}
+
+/// The places at which a function reads a variable for anything but its next value.
+pub fn reads(variable: &str, function: Function<'_>) -> Vec<Range<usize>> {
+    let mut search = Reads {
+        variable,
+        found: Vec::new(),
+    };
+    search.visit_block(function.body);
+    search.found
+}
+
+struct Reads<'a> {
+    variable: &'a str,
+    found: Vec<Range<usize>>,
+}
+
+impl Visit<'_> for Reads<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        let is_variable =
+            |it: &Expr| matches!(it, Expr::Path(name) if name.path.is_ident(self.variable));
+        if is_variable(expr) {
+            self.found.push(range_of(expr));
+        } else if !assignment(expr).is_some_and(|it| is_variable(it.target)) {
+            visit::visit_expr(self, expr);
+        }
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        if words(&call.tokens).iter().any(|word| word == self.variable) {
+            self.found.push(range_of(call));
+        }
+    }
 }
 
 fn is_outside(target: &Expr, function: Function<'_>) -> bool {

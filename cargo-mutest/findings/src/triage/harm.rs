@@ -8,6 +8,7 @@ pub enum Harm {
     SkipsCheck,
     LetsThrough,
     DropsFilter,
+    GrantsMore,
     IgnoresLimit,
     SkipsWrite,
     AcceptsMore,
@@ -21,18 +22,22 @@ pub enum Harm {
     MovesLimit,
     ChangesRefusals,
     Unreached,
+    Panics,
     WrongError,
+    ChangesNumber,
     Unknown,
 
     NeedsFault,
     Message,
+    Assertion,
     Shortcut,
     Capacity,
+    Leak,
     Equivalent,
 }
 
 /// How urgent a finding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     High,
     Medium,
@@ -50,12 +55,18 @@ impl Harm {
         }
     }
 
+    /// Whether something gets past the code that is there to stop it.
+    pub fn fails_open(self) -> bool {
+        self <= Harm::IgnoresLimit
+    }
+
     /// The harm in a few words. The mutant is their subject.
     pub fn reason(self) -> &'static str {
         match self {
             Harm::SkipsCheck => "skips a check, and lets a refused request through",
             Harm::LetsThrough => "lets a refused request through",
             Harm::DropsFilter => "drops a filter of a query",
+            Harm::GrantsMore => "gives a value that a check lets through more often",
             Harm::IgnoresLimit => "lets a value past its limit through",
             Harm::SkipsWrite => "skips a write",
             Harm::AcceptsMore => "accepts what was rejected",
@@ -68,12 +79,16 @@ impl Harm {
             Harm::MovesLimit => "moves a limit",
             Harm::ChangesRefusals => "changes what is refused",
             Harm::Unreached => "is in code that no test runs",
+            Harm::Panics => "panics on a case that the code handles",
             Harm::WrongError => "fails in another way",
+            Harm::ChangesNumber => "changes a number",
             Harm::Unknown => "may change a result",
             Harm::NeedsFault => "matters only when a database or I/O fails",
             Harm::Message => "changes a label or a message",
+            Harm::Assertion => "matters only in a case that the code holds to be impossible",
             Harm::Shortcut => "skips what looks like a shortcut",
             Harm::Capacity => "changes a capacity",
+            Harm::Leak => "leaks memory",
             Harm::Equivalent => "changes nothing",
         }
     }

@@ -1,13 +1,15 @@
 //! Gives an undetected mutant its harm. The rules are tried in order, and the first that fits wins.
 
-use super::calls::{self, Callees, called_name};
+use super::calls::{self, called_name};
 use super::conditions::{self, Condition, Refusal};
-use super::site::{Part, Site};
-use super::{Harm, flow};
+use super::program::Program;
+use super::site::{Part, Site, words};
+use super::{Harm, flow, numbers};
 use crate::explain::{DOUBTFUL_RANK, NO_TEST_CALLS};
 use crate::explanation::{Diagnosis, Gap, Propagation};
 use crate::report::MutantResult;
 use mutest_engine::model::verdict::Status;
+use mutest_engine::source::syntax::last_name;
 use syn::{Expr, Stmt};
 
 /// The calls whose arguments only say how much memory to set aside.
@@ -17,6 +19,14 @@ const CAPACITY_CALLS: [&str; 5] = [
     "reserve_exact",
     "shrink_to",
     "shrink_to_fit",
+];
+
+const FREEING_CALLS: [&str; 5] = [
+    "dealloc",
+    "free",
+    "from_raw",
+    "from_raw_parts",
+    "drop_in_place",
 ];
 
 /// The calls whose arguments are an error, or describe one.
@@ -36,7 +46,7 @@ const POSITION_CALLS: [&str; 4] = ["get", "get_mut", "nth", "split_at"];
 /// The operators that change a computation, whatever the types.
 const ARITHMETIC_OPERATORS: [&str; 4] = ["arithmetic", "rounding", "unit", "assignment"];
 
-pub fn harm(mutant: &MutantResult, site: &Site<'_>, callees: &Callees) -> Harm {
+pub fn harm(mutant: &MutantResult, site: &Site<'_>, program: &Program<'_>) -> Harm {
     let Some(gap) = &mutant.gap else {
         return Harm::Unknown;
     };
@@ -44,10 +54,12 @@ pub fn harm(mutant: &MutantResult, site: &Site<'_>, callees: &Callees) -> Harm {
         mutant,
         gap,
         site,
-        callees,
+        program,
     };
     let rules = [
         Judge::by_equivalence,
+        Judge::by_upkeep,
+        Judge::by_assertion,
         Judge::by_reach,
         Judge::by_family,
         Judge::by_observed_result,
@@ -57,6 +69,7 @@ pub fn harm(mutant: &MutantResult, site: &Site<'_>, callees: &Callees) -> Harm {
         Judge::by_deleted_statement,
         Judge::by_condition,
         Judge::by_pattern,
+        Judge::by_grant,
         Judge::by_value,
     ];
     let first_fit = rules.iter().find_map(|rule| rule(&judge));
@@ -98,7 +111,7 @@ struct Judge<'a> {
     mutant: &'a MutantResult,
     gap: &'a Gap,
     site: &'a Site<'a>,
-    callees: &'a Callees,
+    program: &'a Program<'a>,
 }
 
 impl Judge<'_> {
@@ -118,6 +131,10 @@ impl Judge<'_> {
             && self.gap.propagation != Some(Propagation::Reached)
     }
 
+    fn is_check(&self, call: &Expr) -> bool {
+        self.program.callees.is_check(call, self.site.function())
+    }
+
     fn is_in_formatter(&self) -> bool {
         let function = self.site.function();
         function.is_some_and(|function| function.signature.ident == "fmt")
@@ -130,15 +147,38 @@ impl Judge<'_> {
         (self.gap.rank <= DOUBTFUL_RANK).then_some(Harm::Unknown)
     }
 
+    /// For the methods of `Drop` and `Hash` that only give memory back, or only spread keys.
+    fn by_upkeep(&self) -> Option<Harm> {
+        let function = self.site.function()?;
+        let (_, implemented, _) = function.owner?.trait_.as_ref()?;
+        let frees = |word: &String| FREEING_CALLS.contains(&word.as_str());
+        match last_name(implemented).as_str() {
+            "Drop" if words(function.body).iter().any(frees) => Some(Harm::Leak),
+            "Hash" if self.mutant.status == Status::Survived => Some(Harm::Shortcut),
+            _ => None,
+        }
+    }
+
+    /// For an `if` that only asserts, unless no test comes to it at all.
+    fn by_assertion(&self) -> Option<Harm> {
+        let branch = match self.site.unit()?.part {
+            Part::Condition(branch) => branch,
+            _ => self.site.if_of_sole_statement()?,
+        };
+        let is_assertion = conditions::is_assertion(branch, self.site.function()?);
+        (is_assertion && self.mutant.status == Status::Survived).then_some(Harm::Assertion)
+    }
+
     fn by_reach(&self) -> Option<Harm> {
         if self.mutant.status != Status::NoCoverage {
             return None;
         }
-        if self.is_in_formatter() {
-            return Some(Harm::Message);
-        }
         if self.reason().starts_with(NO_TEST_CALLS) {
-            return Some(Harm::Uncalled);
+            return Some(if self.is_in_formatter() {
+                Harm::Message
+            } else {
+                Harm::Uncalled
+            });
         }
         let needs_fault = self.by_failure() == Some(Harm::NeedsFault);
         Some(if needs_fault {
@@ -161,9 +201,21 @@ impl Judge<'_> {
             ("sql" | "regex" | "attribute", _) => Harm::Unknown,
             ("wiring", _) => Harm::DropsLayer,
             ("revert", _) => Harm::UndoesChange,
-            ("predicate", _) if replacement.trim() == "true" => Harm::AcceptsMore,
+            ("predicate", _) if replacement.trim() == "true" && self.is_verdict() => {
+                Harm::AcceptsMore
+            }
             _ => return None,
         })
+    }
+
+    /// Whether the mutant is in the answer of a closure or of its function, and not in a mere flag.
+    fn is_verdict(&self) -> bool {
+        let is_in_closure = self
+            .site
+            .expressions()
+            .any(|it| matches!(it, Expr::Closure(_)));
+        let tail = self.site.function().and_then(|function| function.tail());
+        is_in_closure || tail.is_some_and(|tail| self.site.is_within(tail))
     }
 
     fn by_observed_result(&self) -> Option<Harm> {
@@ -177,23 +229,40 @@ impl Judge<'_> {
     fn by_failure(&self) -> Option<Harm> {
         let call = failing_call(self.mutant, self.site)?;
         let is_own_error = is_call_of(call, &["Err"]);
-        if !is_own_error && self.callees.needs_fault(call, self.site.function()) {
+        if !is_own_error && self.program.callees.needs_fault(call, self.site.function()) {
             return Some(Harm::NeedsFault);
         }
         if self.operator() != "failure" {
             return Some(self.by_presentation().unwrap_or(Harm::WrongError));
         }
         let replacement = &self.mutant.replacement;
-        if replacement.contains(".unwrap()") || replacement.contains("unreachable!") {
-            return Some(Harm::WrongError);
+        // Without its check, an overflow panics in a test and wraps in a release.
+        let drops_overflow_check = self.site.original().contains("checked_");
+        let panics = [".unwrap()", "unreachable!"]
+            .iter()
+            .any(|it| replacement.contains(it));
+        if panics || drops_overflow_check {
+            return Some(Harm::Panics);
         }
         let statement = self.site.statement_expression();
         let is_whole_statement = statement.is_some_and(|it| std::ptr::eq(it, call));
-        Some(if is_whole_statement && self.callees.is_check(call) {
+        Some(if is_whole_statement && self.is_check(call) {
             Harm::SkipsCheck
-        } else {
+        } else if self.gives_success_for_error() {
             Harm::SwallowsError
+        } else {
+            Harm::Unknown
         })
+    }
+
+    /// Whether the failure that the mutant ignores made the function give an `Err`, and nothing
+    /// later looks at the value that now stands in for it.
+    fn gives_success_for_error(&self) -> bool {
+        let Some(function) = self.site.function() else {
+            return false;
+        };
+        let result = function.result_words();
+        result.iter().any(|word| word.ends_with("Result")) && !flow::is_checked_later(self.site)
     }
 
     /// For capacities, labels and messages.
@@ -202,7 +271,13 @@ impl Judge<'_> {
         let only_reserves = statement.is_some_and(|it| is_call_of(it, &CAPACITY_CALLS));
         let function = self.site.function();
         let is_size_hint = function.is_some_and(|it| it.signature.ident == "size_hint");
-        if only_reserves || is_size_hint || argument_of(self.site, &CAPACITY_CALLS).is_some() {
+        let condition = Condition::around(self.mutant, self.site);
+        let asks_for_room = condition.as_ref().is_some_and(Condition::asks_for_capacity);
+        if only_reserves
+            || is_size_hint
+            || asks_for_room
+            || argument_of(self.site, &CAPACITY_CALLS).is_some()
+        {
             return Some(Harm::Capacity);
         }
 
@@ -213,8 +288,7 @@ impl Judge<'_> {
         });
         let is_in_error = argument_of(self.site, &ERROR_CALLS).is_some();
         let is_shown = gives_label || is_in_error || self.is_in_formatter();
-        let is_compared = Condition::around(self.mutant, self.site).is_some();
-        (is_text && is_shown && !is_compared).then_some(Harm::Message)
+        (is_text && is_shown && condition.is_none()).then_some(Harm::Message)
     }
 
     fn by_body(&self) -> Option<Harm> {
@@ -229,7 +303,7 @@ impl Judge<'_> {
         } else if replacement == "true" || replacement == "Ok(true)" {
             Harm::AcceptsMore
         } else if is_number(replacement) {
-            Harm::ChangesAmount
+            self.harm_of_number()
         } else {
             Harm::Unknown
         })
@@ -243,13 +317,16 @@ impl Judge<'_> {
             return Some(Harm::Unknown);
         }
         let statement = self.site.statement_expression()?;
+        if matches!(statement, Expr::Return(_)) && self.ends_shortcut() {
+            return Some(Harm::Shortcut);
+        }
         if matches!(statement, Expr::Return(_)) {
             // The mutants of its condition say more, since a probe has seen their values.
             let is_error = conditions::refusal(statement) == Some(Refusal::Error);
             return is_error.then_some(Harm::ChangesRefusals);
         }
         let may_fail = matches!(statement, Expr::Try(_));
-        if may_fail && self.callees.is_check(statement) {
+        if may_fail && self.is_check(statement) {
             return Some(Harm::SkipsCheck);
         }
         let writes = may_fail
@@ -274,15 +351,33 @@ impl Judge<'_> {
         })
     }
 
-    /// Whether the mutant turns off an early answer for trivial input, and a test that had such
-    /// input passed by the long way.
+    /// Whether the mutant sends trivial input the long way, and a test that had such input passed.
     fn skips_shortcut(&self, condition: &Condition<'_>) -> bool {
-        let unit = self.site.unit().map(|node| node.part);
-        matches!(unit, Some(Part::Condition(branch)) if conditions::returns_early(branch))
-            && condition.favours == Some(false)
+        let Some(Part::Condition(branch)) = self.site.unit().map(|node| node.part) else {
+            return false;
+        };
+        let misses_exit =
+            conditions::leaves(&branch.then_branch) && condition.favours == Some(false);
+        // As in `if !text.is_empty() { write(text) }`, which now writes nothing.
+        let works_on_nothing = condition.favours == Some(true)
+            && branch.else_branch.is_none()
+            && matches!(condition.whole, Expr::Unary(_))
+            && is_call_of(condition.clause, &["is_empty"]);
+        (misses_exit || works_on_nothing)
             && condition.asks_for_trivial_input()
             && !condition.decides_error()
             && self.seems_redundant()
+    }
+
+    /// Whether the mutant deletes the early answer for trivial input, and the long way gave the same.
+    fn ends_shortcut(&self) -> bool {
+        let Some(branch) = self.site.if_of_sole_statement() else {
+            return false;
+        };
+        let condition = Condition::of_if(branch, self.site);
+        condition.asks_for_trivial_input()
+            && !condition.decides_error()
+            && self.gap.propagation == Some(Propagation::Masked)
     }
 
     /// For a changed pattern in a `match` that sorts its input into successes and errors.
@@ -298,11 +393,22 @@ impl Judge<'_> {
         let deletes_arm = self.site.covers(arm.body());
         let last_arm = arm.siblings().last()?;
         let opens = deletes_arm && is_error(arm.body()) && !is_error(last_arm.body());
-        Some(if opens {
+        let widens = self.mutant.replacement.trim() == "_"
+            || self.mutant.replacement.contains('|') && !self.site.original().contains('|');
+        let function = self.site.function()?;
+        let accepts_more = widens && !is_error(arm.body()) && calls::gives_nothing(function);
+        Some(if opens || accepts_more {
             Harm::LetsThrough
         } else {
             Harm::ChangesRefusals
         })
+    }
+
+    /// For a variant that stands in the place of another, such as a role.
+    fn by_grant(&self) -> Option<Harm> {
+        let grants = &self.program.grants;
+        let is_raised = grants.is_raised(self.site, &self.mutant.replacement);
+        (self.operator() == "variant" && is_raised).then_some(Harm::GrantsMore)
     }
 
     /// For a changed computation or number.
@@ -328,8 +434,16 @@ impl Judge<'_> {
         if is_constant && changes_number && self.is_constant_a_limit() {
             return Some(Harm::MovesLimit);
         }
-        let is_amount = !is_position && (is_constant || flow::leaves_function(self.site));
-        (changes_number && is_amount).then_some(Harm::ChangesAmount)
+        let is_result = !is_position && (is_constant || flow::leaves_function(self.site));
+        (changes_number && is_result).then(|| self.harm_of_number())
+    }
+
+    fn harm_of_number(&self) -> Harm {
+        if numbers::is_amount(self.site) && !self.is_in_formatter() {
+            Harm::ChangesAmount
+        } else {
+            Harm::ChangesNumber
+        }
     }
 
     /// Whether the file has the mutant's constant on the right of `<` or its like.

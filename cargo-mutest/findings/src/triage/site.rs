@@ -3,18 +3,24 @@
 use std::ops::Range;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, ExprIf, ExprMatch, Signature, Stmt};
+use syn::{Block, Expr, ExprIf, ExprMatch, Item, ItemImpl, Signature, Stmt, Visibility};
 
 /// The functions, statements and expressions of a file. Each comes before those inside it.
 #[derive(Default)]
 pub struct Outline<'a> {
     nodes: Vec<Node<'a>>,
+    /// These three say where the visit is, while the outline is being made.
+    module: &'a [Item],
+    owner: Option<&'a ItemImpl>,
+    block: &'a [Stmt],
 }
 
 #[derive(Clone)]
 pub struct Node<'a> {
     pub range: Range<usize>,
     pub part: Part<'a>,
+    /// The statements of the innermost block around it.
+    pub block: &'a [Stmt],
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +41,13 @@ pub enum Part<'a> {
 pub struct Function<'a> {
     pub signature: &'a Signature,
     pub body: &'a Block,
+    /// The items of its module.
+    pub module: &'a [Item],
+    pub owner: Option<&'a ItemImpl>,
+    /// Whether it stands in a trait or in another function, whose names it may use too.
+    pub is_nested: bool,
+    /// Whether only its own crate can call it.
+    pub is_private: bool,
 }
 
 /// One arm, with the `match` that holds it.
@@ -57,6 +70,7 @@ impl<'a> Outline<'a> {
     pub fn of(file: Option<&'a syn::File>) -> Outline<'a> {
         let mut outline = Outline::default();
         if let Some(file) = file {
+            outline.module = &file.items;
             outline.visit_file(file);
         }
         outline
@@ -74,31 +88,71 @@ impl<'a> Outline<'a> {
     }
 
     fn add(&mut self, code: &impl Spanned, part: Part<'a>) {
-        let range = range_of(code);
-        self.nodes.push(Node { range, part });
+        self.nodes.push(Node {
+            range: range_of(code),
+            part,
+            block: self.block,
+        });
     }
 
-    fn add_function(&mut self, signature: &'a Signature, body: &'a Block) {
+    /// A function of a trait has no `visibility` of its own.
+    fn add_function(
+        &mut self,
+        signature: &'a Signature,
+        body: &'a Block,
+        visibility: Option<&Visibility>,
+    ) {
+        let is_in_trait = visibility.is_none();
+        let is_of_trait = is_in_trait || self.owner.is_some_and(|it| it.trait_.is_some());
+        let function = Function {
+            signature,
+            body,
+            is_private: !is_of_trait && !matches!(visibility, Some(Visibility::Public(_))),
+            module: self.module,
+            owner: self.owner,
+            is_nested: is_in_trait || !self.block.is_empty(),
+        };
         self.nodes.push(Node {
-            range: body.brace_token.span.join().byte_range(),
-            part: Part::Function(Function { signature, body }),
+            range: function.range(),
+            part: Part::Function(function),
+            block: self.block,
         });
         self.visit_block(body);
     }
 }
 
 impl<'a> Visit<'a> for Outline<'a> {
+    fn visit_item_mod(&mut self, module: &'a syn::ItemMod) {
+        if let Some((_, items)) = &module.content {
+            let outer = std::mem::replace(&mut self.module, items);
+            visit::visit_item_mod(self, module);
+            self.module = outer;
+        }
+    }
+
+    fn visit_item_impl(&mut self, owner: &'a ItemImpl) {
+        let outer = self.owner.replace(owner);
+        visit::visit_item_impl(self, owner);
+        self.owner = outer;
+    }
+
+    fn visit_block(&mut self, block: &'a Block) {
+        let outer = std::mem::replace(&mut self.block, &block.stmts);
+        visit::visit_block(self, block);
+        self.block = outer;
+    }
+
     fn visit_item_fn(&mut self, function: &'a syn::ItemFn) {
-        self.add_function(&function.sig, &function.block);
+        self.add_function(&function.sig, &function.block, Some(&function.vis));
     }
 
     fn visit_impl_item_fn(&mut self, function: &'a syn::ImplItemFn) {
-        self.add_function(&function.sig, &function.block);
+        self.add_function(&function.sig, &function.block, Some(&function.vis));
     }
 
     fn visit_trait_item_fn(&mut self, function: &'a syn::TraitItemFn) {
         if let Some(body) = &function.default {
-            self.add_function(&function.sig, body);
+            self.add_function(&function.sig, body, None);
         }
     }
 
@@ -189,12 +243,30 @@ impl<'a> Site<'a> {
         })
     }
 
+    /// All the expressions around the mutant, the innermost first.
+    pub fn all_expressions(&self) -> impl Iterator<Item = &'a Expr> {
+        self.ancestors.iter().filter_map(|node| match node.part {
+            Part::Expression(expr) => Some(expr),
+            _ => None,
+        })
+    }
+
     /// The expression of the mutant's unit, if that is a statement of nothing else.
     pub fn statement_expression(&self) -> Option<&'a Expr> {
         match self.unit()?.part {
             Part::Statement(Stmt::Expr(expr, _)) => Some(expr),
             _ => None,
         }
+    }
+
+    /// The index of the mutant's element in the outermost array around it.
+    pub fn index_in_array(&self) -> Option<usize> {
+        let arrays = self.all_expressions().filter_map(|expr| match expr {
+            Expr::Array(array) => Some(array),
+            _ => None,
+        });
+        let mut elements = arrays.last()?.elems.iter();
+        elements.position(|element| self.range.start < range_of(element).end)
     }
 
     /// The innermost `if` that has the mutant in its first branch.
@@ -222,6 +294,23 @@ impl<'a> Site<'a> {
 }
 
 impl<'a> Function<'a> {
+    /// A function whose surroundings do not matter.
+    pub fn alone(signature: &'a Signature, body: &'a Block) -> Function<'a> {
+        Function {
+            signature,
+            body,
+            module: &[],
+            owner: None,
+            is_nested: false,
+            is_private: false,
+        }
+    }
+
+    /// The bytes of its body, with the braces.
+    pub fn range(self) -> Range<usize> {
+        self.body.brace_token.span.join().byte_range()
+    }
+
     /// The words of the result's type, such as `Result`, `bool` and `Error`.
     pub fn result_words(self) -> Vec<String> {
         words(&self.signature.output)

@@ -49,7 +49,7 @@ fn render_findings(
     let sources = terminal::sources(report, metadata.workspace_root.as_std_path());
     let mut out = String::new();
     for finding in findings(report) {
-        let styled = terminal::as_compiler_warning(&finding, &sources[finding.path]);
+        let styled = terminal::as_compiler_warning(&finding, &sources);
         let rendered = match colour {
             Colour::Ansi => styled,
             Colour::Plain => anstream::adapter::strip_str(&styled).to_string(),

@@ -1,11 +1,12 @@
 //! The default output: each finding with its code, its explanation and its advice.
 
 use super::{Destination, MessageFormat, Reader};
-use crate::report::findings::{Finding, findings};
-use crate::report::terminal::{self, Source, YELLOW};
-use crate::report::{Report, wording};
+use crate::report::findings::{Finding, equivalents, findings};
+use crate::report::terminal::{self, Source, Sources, YELLOW};
+use crate::report::{Located, Report, wording};
 use mutest_engine::model::text::count;
 use mutest_engine::model::verdict::Status;
+use std::collections::BTreeSet;
 
 pub const FORMAT: MessageFormat = MessageFormat {
     name: "human",
@@ -33,11 +34,10 @@ fn render_findings(report: &Report, destination: &Destination<'_>, most: usize) 
     let mut out = String::new();
     for paragraph in shown.chunk_by(|one, next| is_uncovered(one) && is_uncovered(next)) {
         for finding in paragraph {
-            let source = &sources[finding.path];
             if is_uncovered(finding) {
-                out += &uncovered_line(finding, source);
+                out += &uncovered_line(finding, &sources[finding.path]);
             } else {
-                out += &terminal::explained(finding, source);
+                out += &terminal::explained(finding, &sources);
             }
         }
         out += "\n";
@@ -46,6 +46,27 @@ fn render_findings(report: &Report, destination: &Destination<'_>, most: usize) 
         let more = count(rest.len(), "more finding");
         let text = format!("{more}; `cargo mutest report --all-findings` prints them all");
         out += &terminal::labelled("note", &text);
+        out += "\n";
+    }
+    out + &render_equivalents(report, &sources, most)
+}
+
+/// A line for each of the first `most` proven equivalents, and the command that accepts those.
+fn render_equivalents(report: &Report, sources: &Sources<'_>, most: usize) -> String {
+    let mut out = String::new();
+    let mut ids = Vec::new();
+    for Located { path, mutant } in equivalents(report).into_iter().take(most) {
+        let place = sources[path].place(mutant);
+        let proof = mutant.proof.map(|it| it.reason()).unwrap_or_default();
+        let text = format!("{} {place} {}: {proof}", mutant.id, wording::title(mutant));
+        out += &terminal::labelled("equivalent", &text);
+        ids.push(mutant.id.as_str());
+    }
+    if !ids.is_empty() {
+        let command = report.scope().command();
+        let ids = ids.join(" ");
+        let text = format!("to set these aside, run `{command} accept {ids} --reason equivalent`");
+        out += &terminal::labelled("help", &text);
         out += "\n";
     }
     out
@@ -57,6 +78,12 @@ fn uncovered_line(finding: &Finding<'_>, source: &Source<'_>) -> String {
     let mutants = count(finding.mutants().count(), "mutant");
     let reason = wording::reason_suffix(lead);
     let stale = wording::stale_suffix(lead);
-    let text = format!("{place} `{}`, {mutants}{reason}{stale}", lead.function);
+    let mut text = format!("{place} `{}`, {mutants}{reason}{stale}", lead.function);
+    let functions = finding.mutants().map(|mutant| mutant.function.as_str());
+    let others: BTreeSet<&str> = functions.filter(|it| *it != lead.function).collect();
+    if !others.is_empty() {
+        let names = Vec::from_iter(others).join("`, `");
+        text += &format!("; the same test would reach `{names}`");
+    }
     terminal::labelled_in(YELLOW.bold(), "uncovered", &text)
 }

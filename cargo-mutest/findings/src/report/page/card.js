@@ -102,7 +102,7 @@ function detail(mutant) {
   const { id, status, diagnosis, reason, gap, harm, accepted, stale } = mutant;
   const others = mutant.group.filter((other) => other !== mutant).map((other) => [
     el("a", { href: mutantLink(other) }, prose(other.description)),
-    el("span.faint", {}, ` line ${other.location.start.line}`),
+    el("span.faint", {}, other.file === mutant.file ? ` line ${other.location.start.line}` : ` ${place(other)}`),
   ]);
   const differs = difference(mutant);
   const stepButton = (label, by) =>

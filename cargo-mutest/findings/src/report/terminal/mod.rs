@@ -11,7 +11,7 @@ mod source;
 pub use closing::{closing, timings};
 pub use finding::{as_compiler_warning, explained, suggested_test};
 pub use mutant::{list, show};
-pub use source::{Source, shown_path, sources};
+pub use source::{Source, Sources, shown_path, sources};
 
 use crate::escape;
 use anstyle::{AnsiColor, Style};

@@ -68,9 +68,6 @@ fn verdict(mutant: &MutantResult) -> String {
         out += &labelled(label, reason);
     }
     if let Some(gap) = &mutant.gap {
-        if gap.likely_equivalent {
-            out += &labelled("note", wording::EQUIVALENT);
-        }
         out += &labelled("help", &gap.advice);
     }
     if let Some(harm) = wording::harm(mutant) {

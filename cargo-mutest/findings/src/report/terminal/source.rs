@@ -22,8 +22,10 @@ pub(super) struct Excerpt {
     pub span: Range<usize>,
 }
 
-/// The source files of a report, by the paths that the report has for them.
-pub fn sources<'a>(report: &'a Report, root: &Path) -> BTreeMap<&'a str, Source<'a>> {
+/// Source files, by the paths that their report has for them.
+pub type Sources<'a> = BTreeMap<&'a str, Source<'a>>;
+
+pub fn sources<'a>(report: &'a Report, root: &Path) -> Sources<'a> {
     let mut sources = BTreeMap::new();
     for (path, file) in &report.files {
         sources.insert(path.as_str(), Source::new(&root.join(path), &file.source));
