@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 const MOST_PANICS: usize = 10;
+const MOST_OVERFLOWS: usize = 3;
 const MOST_HANGS: usize = 3;
 const MILLION: u64 = 1_000_000;
 /// The iterations of loops after which a case is reported as a hang.
@@ -81,8 +82,12 @@ impl Faults {
                 found.extend(shrunk_panic(comparer, case)?);
             }
         }
-        // An overflow mostly takes an input that no caller has.
-        found.sort_by_key(|case| case.reply.detail.contains("overflow"));
+        // Except in a subtraction, an overflow mostly takes an input that no caller has.
+        let is_overflow = |case: &mut Case| {
+            case.reply.detail.contains("overflow") && !case.reply.detail.contains("subtract")
+        };
+        let overflows: Vec<Case> = found.extract_if(.., is_overflow).collect();
+        found.extend(overflows.into_iter().take(MOST_OVERFLOWS));
         found.truncate(MOST_PANICS);
         Ok(found)
     }

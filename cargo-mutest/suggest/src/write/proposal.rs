@@ -2,10 +2,10 @@
 
 use super::assertion::{Assertion, Observation, Subject};
 use super::cover::PossibleTest;
-use super::forms::{self, Form, ParentTest, Version};
+use super::forms::{self, Form, Heritage, ParentTest, Version};
 use super::naming::{Namer, Outcome, Setting};
 use crate::code::{File, Index};
-use crate::scenario::{Origin, PlainCode, Scenario};
+use crate::scenario::{PlainCode, Scenario};
 use crate::search::{Case, Comparer};
 use crate::stored::Place;
 use mutest_engine::model::mutant::Mutant;
@@ -32,14 +32,16 @@ pub enum Goal<'a> {
 }
 
 /// The code of one case, and what is around it.
-struct Material<'a> {
+struct Material<'a, 'b> {
     scenario: &'a Scenario<'a>,
     place: Place,
     parent: Option<ParentTest<'a>>,
     code: PlainCode,
     /// The code with fewer or tidier steps. The leanest is first, and the code itself is last.
     versions: Vec<Version>,
-    namer: Namer,
+    /// The code with the values of the parent test.
+    inherited: Option<PlainCode>,
+    setting: Setting<'b>,
 }
 
 impl<'a> Proposal<'a> {
@@ -60,7 +62,7 @@ impl<'a> Proposal<'a> {
             forms.extend(parent.assertions(&material.code, &observation, index));
         }
         forms.extend(material.tests(|subject| observation.assertions(subject, test.viewed.view)));
-        material.into_proposal(index, forms, Goal::Kill(mutants))
+        material.into_proposal(index, forms, Goal::Kill(mutants.clone()))
     }
 
     /// The proposal for a test that fails with the panic of this case.
@@ -80,13 +82,16 @@ impl<'a> Proposal<'a> {
     }
 }
 
-impl<'a> Material<'a> {
+impl<'a, 'b> Material<'a, 'b> {
     fn of(
         comparer: &Comparer<'a>,
-        index: &Index<'_>,
+        index: &'b Index<'b>,
         case: &Case,
-        mutants: &[&Mutant],
-    ) -> Material<'a> {
+        mutants: &'b [&'b Mutant],
+    ) -> Material<'a, 'b>
+    where
+        'a: 'b,
+    {
         let built = &comparer.scenarios()[case.scenario];
         let scenario = &built.scenario;
         let file = scenario.file;
@@ -100,31 +105,40 @@ impl<'a> Material<'a> {
         code.subject
             .truncate(code.subject.trim_end_matches(';').len());
         let inherited = parent.map(|_| scenario.plain_code(&example.inputs));
-        let own_variables = parent.map(ParentTest::variables).unwrap_or_default();
+        let heritage = Heritage {
+            file,
+            variables: &parent.map(ParentTest::variables).unwrap_or_default(),
+            code: inherited.as_ref(),
+        };
         Material {
-            versions: forms::versions(&code, &own_variables),
-            namer: Namer::new(
-                Setting {
-                    index,
-                    file,
-                    mutants,
-                },
-                &code,
-                inherited.as_ref(),
-            ),
+            versions: forms::versions(&code, heritage),
+            setting: Setting {
+                index,
+                file,
+                mutants,
+            },
             scenario,
             place,
             parent,
             code,
+            inherited,
         }
     }
 
+    fn namer(&self, code: &PlainCode) -> Namer {
+        Namer::new(self.setting, code, self.inherited.as_ref())
+    }
+
+    /// The rows that might do what the case does. There are none if it changes the parent's subject.
     fn rows(&self, observation: &Observation<'_>) -> Vec<Form> {
-        let Some(parent) = self.parent.filter(|_| self.scenario.origin == Origin::Row) else {
+        let Some(parent) = self
+            .parent
+            .filter(|parent| parent.contains(&self.code.subject))
+        else {
             return Vec::new();
         };
         let shown = self.tidy_version();
-        let name = self.namer.row_name();
+        let name = self.namer(&self.code).row_name();
         let values = observation.expected_values(subject_of(shown));
         let row = |expected| parent.row(&self.code, &shown.steps, expected, name.as_deref());
         values.iter().filter_map(row).collect()
@@ -145,9 +159,10 @@ impl<'a> Material<'a> {
             } else {
                 MOST_ASSERTIONS_FOR_A_GUESS
             };
+            let namer = self.namer(code);
             for assertion in assertions(subject_of(code)).iter().take(most) {
-                let name = self.namer.test_name(&assertion.outcome);
-                forms.push(Form::test(self.scenario, &code.steps, assertion, name));
+                let name = namer.test_name(&assertion.outcome);
+                forms.push(Form::test(self.scenario, code, assertion, name));
             }
         }
         forms

@@ -139,6 +139,8 @@ pub fn telling_checks<'v>(original: &'v Value, mutated: &[Value]) -> Vec<Check<'
         remaining.retain(|value| !best.fails_on(value));
         chosen.push(best.clone());
         if remaining.is_empty() {
+            // In the order of the value, a response's status comes before its body.
+            chosen.sort_by_key(|check| possible.iter().position(|other| other.path == check.path));
             return chosen;
         }
     }

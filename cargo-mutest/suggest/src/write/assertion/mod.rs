@@ -29,6 +29,8 @@ const LONGEST_VALUE_IN_A_QUESTION: usize = 100;
 pub struct Assertion {
     /// One or more statements.
     pub code: String,
+    /// The first of those, if it names what the claim speaks of.
+    pub binding: String,
     /// What is asserted, such as "`is_adult(18)` is true".
     pub claim: String,
     pub outcome: Outcome,
@@ -113,10 +115,11 @@ impl<'a> Observation<'a> {
                     manner,
                     ..self.writer
                 };
-                if let Some(code) = statements::statements(&writer, subject, value, &checks) {
+                if let Some(written) = statements::statements(&writer, subject, value, &checks) {
                     assertions.push(Assertion {
-                        code,
-                        claim: self.claim(subject, &checks),
+                        code: written.binding.clone() + &written.assertions.join("\n"),
+                        claim: claim(&written.parts, &checks),
+                        binding: written.binding,
                         outcome: outcome::of_check(&checks[0]),
                         is_exact: manner != Manner::Pattern,
                     });
@@ -136,7 +139,8 @@ impl<'a> Observation<'a> {
         let sources = [self.writer.source(value), self.writer.operand(value)];
         let expected = sources.into_iter().flatten().map(|code| Assertion {
             code,
-            claim: self.claim(subject, std::slice::from_ref(&check)),
+            binding: String::new(),
+            claim: claim(&[subject.code.to_owned()], std::slice::from_ref(&check)),
             outcome: outcome::of_check(&check),
             is_exact: true,
         });
@@ -145,31 +149,6 @@ impl<'a> Observation<'a> {
 
     fn checks<'v>(&self, value: &'v Value) -> Vec<Check<'v>> {
         check::telling_checks(value, &self.mutated)
-    }
-
-    fn claim(&self, subject: Subject<'_>, checks: &[Check<'_>]) -> String {
-        let code = one_line(subject.code);
-        let mut claims = Vec::new();
-        for check in checks {
-            let path = check.path.get(usize::from(subject.is_unwrapped)..);
-            let path = path.unwrap_or_default();
-            let actual = if claims.is_empty() {
-                format!("`{}`", statements::access(&self.writer, &code, path))
-            } else {
-                let accessors = statements::access(&self.writer, "", path);
-                format!("its `{}`", accessors.trim_start_matches(".unwrap()"))
-            };
-            let part = check.part;
-            let json = source::json_text(part).filter(|_| part.is_json);
-            claims.push(match check.aspect {
-                Aspect::Whole => {
-                    format!("{actual} is {}", shown(json.as_ref().unwrap_or(&part.text)))
-                }
-                Aspect::Variant => format!("{actual} is {}", part.name),
-                Aspect::Length => format!("{actual} has the length {}", part.parts.len()),
-            });
-        }
-        claims.join(", and ")
     }
 
     fn assertions_of_text(&self, subject: Subject<'_>, viewed: &Viewed) -> Vec<Assertion> {
@@ -208,6 +187,7 @@ impl<'a> Observation<'a> {
         let claim = format!("`{}` {predicate}", one_line(subject.code));
         let assertion = |code| Assertion {
             code,
+            binding: String::new(),
             claim: claim.clone(),
             outcome: outcome.clone(),
             is_exact: false,
@@ -221,11 +201,27 @@ impl Assertion {
     pub fn of_statement(code: &str, outcome: Outcome) -> Assertion {
         Assertion {
             code: format!("{code};"),
+            binding: String::new(),
             claim: format!("`{}` passes", one_line(code)),
             outcome,
             is_exact: true,
         }
     }
+}
+
+/// What some checks assert, given the expression for the part of each.
+fn claim(parts: &[String], checks: &[Check<'_>]) -> String {
+    let mut claims = Vec::new();
+    for (code, Check { part, aspect, .. }) in parts.iter().zip(checks) {
+        let json = source::json_text(part).filter(|_| part.is_json);
+        let predicate = match aspect {
+            Aspect::Whole => format!("is {}", shown(json.as_ref().unwrap_or(&part.text))),
+            Aspect::Variant => format!("is {}", part.name),
+            Aspect::Length => format!("has the length {}", part.parts.len()),
+        };
+        claims.push(format!("`{}` {predicate}", one_line(code)));
+    }
+    claims.join(", and ")
 }
 
 fn debug_text(reply: &Reply) -> Option<&str> {

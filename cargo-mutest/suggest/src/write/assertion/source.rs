@@ -6,6 +6,7 @@ use super::status;
 use super::value::{Brackets, Value};
 use crate::code::{File, Index};
 use crate::scenario::integer_literal;
+use crate::write::forms::style;
 use syn::Lit;
 
 const PRIMITIVE_NUMBERS: [&str; 14] = [
@@ -138,14 +139,12 @@ impl ValueWriter<'_> {
         Some(sources.join(", "))
     }
 
-    /// The call with which this file most often turns a literal into an owned string.
+    /// The call that turns a literal into an owned text of this type.
     fn conversion_to(&self, type_name: &str) -> &'static str {
-        if !["String", ""].contains(&type_name) {
-            return ".into()";
+        match type_name {
+            "String" | "" => style::string_conversion(self.file),
+            _ => ".into()",
         }
-        let uses = |call: &&str| self.file.text.matches(&format!("\"{call}")).count();
-        let calls = [".into()", ".to_string()", ".to_owned()"];
-        calls.into_iter().max_by_key(uses).unwrap_or_default()
     }
 
     /// A literal, or a value of a well-known type that is printed like a number.

@@ -24,6 +24,8 @@ impl Subject<'_> {
 
 fn receiver(code: &str) -> String {
     match syn::parse_str(code) {
+        // A field or a method is found through a guard or a reference.
+        Ok(Expr::Unary(_)) if code.starts_with('*') && code.ends_with(')') => receiver(&code[1..]),
         Ok(
             Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) | Expr::Range(_) | Expr::Reference(_),
         ) => {
@@ -33,13 +35,22 @@ fn receiver(code: &str) -> String {
     }
 }
 
+/// The statements for some checks.
+pub struct Statements {
+    /// The `let` that names the value or its parts, if one is needed.
+    pub binding: String,
+    pub assertions: Vec<String>,
+    /// For each check, the expression for its part.
+    pub parts: Vec<String>,
+}
+
 /// The statements that assert the checks of `value`. There are none if some part cannot be written.
 pub fn statements(
     writer: &ValueWriter<'_>,
     subject: Subject<'_>,
     value: &Value,
     checks: &[Check<'_>],
-) -> Option<String> {
+) -> Option<Statements> {
     let all_unwrap = checks
         .iter()
         .all(|check| check.path.first() == Some(&Step::Unwrap));
@@ -57,19 +68,21 @@ pub fn statements(
         .map(|check| &check.path[shared_steps..])
         .collect();
 
-    let mut lines = Vec::new();
+    let mut binding = String::new();
     let is_variable = syn::parse_str::<syn::Ident>(&base).is_ok();
     let takes_tuple_apart = inner.is_tuple() && paths.iter().all(|path| !path.is_empty());
     let mut part_names = Vec::new();
     if takes_tuple_apart && !is_variable {
         part_names = names_of_parts(inner, &paths);
-        lines.push(format!("let ({}) = {base};", part_names.join(", ")));
+        binding = format!("let ({}) = {base};\n", part_names.join(", "));
     } else if checks.len() > 1 && !is_variable {
         let name = variable_name(inner);
-        lines.push(format!("let {name} = {base};"));
+        binding = format!("let {name} = {base};\n");
         base = name;
     }
 
+    let mut assertions = Vec::new();
+    let mut parts = Vec::new();
     for (check, path) in checks.iter().zip(paths) {
         let actual = match path {
             [Step::Position(index), rest @ ..] if !part_names.is_empty() => {
@@ -77,9 +90,14 @@ pub fn statements(
             }
             _ => access(writer, &base, path),
         };
-        lines.push(assertion(writer, &actual, check)?);
+        assertions.push(assertion(writer, &actual, check)?);
+        parts.push(actual);
     }
-    Some(lines.join("\n"))
+    Some(Statements {
+        binding,
+        assertions,
+        parts,
+    })
 }
 
 /// A name for each part of a tuple that some path leads into, and `_` for the others.
@@ -117,7 +135,7 @@ fn variable_name(value: &Value) -> String {
 }
 
 /// The expression that follows a path from `base`.
-pub fn access(writer: &ValueWriter<'_>, base: &str, path: &[Step<'_>]) -> String {
+fn access(writer: &ValueWriter<'_>, base: &str, path: &[Step<'_>]) -> String {
     if path.is_empty() {
         return base.to_owned();
     }
@@ -177,6 +195,7 @@ fn assertion(writer: &ValueWriter<'_>, actual: &str, check: &Check<'_>) -> Optio
             ));
         }
         Aspect::Whole if part.text == "true" => actual.to_owned(),
+        Aspect::Whole if part.text == "false" && actual.starts_with('*') => format!("!{actual}"),
         Aspect::Whole if part.text == "false" => format!("!{receiver}"),
         Aspect::Whole if part.is_json && part.name == "Null" => format!("{receiver}.is_null()"),
         Aspect::Whole if writer.manner != Manner::Pattern => {

@@ -1,12 +1,14 @@
 //! The forms that a new test can take: a row of its parent's table, an assertion in its parent, or
-//! a test of its own. `steps` tidies the statements of the last kind.
+//! a test of its own. `steps` and `style` tidy the statements of the last kind.
 
+mod body;
 mod parent;
 mod row;
 mod steps;
+pub mod style;
 
 pub use parent::ParentTest;
-pub use steps::{Version, versions};
+pub use steps::{Heritage, Version, versions};
 
 use super::assertion::Assertion;
 use super::layout::one_line;
@@ -32,8 +34,8 @@ pub struct Form {
     /// The body of the test, or else the row or the assertion.
     pub code: String,
     pub question: String,
-    /// Forms with the same steps and the same addition differ only in how they write the result.
-    pub steps: String,
+    /// Forms with the same version and the same addition differ only in how they write the result.
+    pub version: String,
     /// See [`Assertion::is_exact`].
     pub is_exact: bool,
     frame: Surroundings,
@@ -48,15 +50,21 @@ pub struct Surroundings {
 
 impl Form {
     /// A test of its own.
-    pub fn test(scenario: &Scenario<'_>, steps: &str, assertion: &Assertion, name: String) -> Form {
-        let code = format!("{steps}{}", assertion.code);
+    pub fn test(
+        scenario: &Scenario<'_>,
+        code: &PlainCode,
+        assertion: &Assertion,
+        name: String,
+    ) -> Form {
+        let PlainCode { steps, subject } = code;
+        let code = style::with_separators(&format!("{steps}{}", assertion.code), scenario.file);
         let head = without_unused_parameters(&scenario.frame, &code).head(NAME_PLACEHOLDER);
         Form {
             addition: Addition::Test,
             name,
             code,
-            question: question(steps, &assertion.claim),
-            steps: steps.to_owned(),
+            question: question(&format!("{steps}{}", assertion.binding), &assertion.claim),
+            version: format!("{steps}{subject}"),
             is_exact: assertion.is_exact,
             frame: Surroundings {
                 before: format!("{}{head} {{\n", scenario.conditions),

@@ -72,12 +72,9 @@ impl<'a> ParentTest<'a> {
             .map(|assertion| Form {
                 addition: addition.clone(),
                 name: name.clone(),
-                question: format!(
-                    "At the end of `{name}`, {}. Is that right?",
-                    assertion.claim
-                ),
-                code: assertion.code,
-                steps: String::new(),
+                question: super::question(&assertion.binding, &assertion.claim),
+                code: super::style::with_separators(&assertion.code, self.file),
+                version: String::new(),
                 is_exact: assertion.is_exact,
                 frame: self.surroundings(last_statement.end..last_statement.end),
             });
@@ -92,7 +89,7 @@ impl<'a> ParentTest<'a> {
         })
     }
 
-    fn contains(self, code: &str) -> bool {
+    pub fn contains(self, code: &str) -> bool {
         squeezed(self.file.code_of(&self.test.block)).contains(&squeezed(code))
     }
 

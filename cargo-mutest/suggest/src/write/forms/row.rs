@@ -1,6 +1,6 @@
 //! Writes a witness as one more row of its parent's table, for `rstest` or `test-case`.
 
-use super::{Form, ParentTest, question};
+use super::{Form, ParentTest, question, style};
 use crate::code::Table;
 use crate::code::syntax::variable_name;
 use crate::code::table::is_row;
@@ -32,14 +32,14 @@ impl ParentTest<'_> {
             .filter(|attribute| is_row(attribute))
             .collect();
         let last_row = *rows.last()?;
-        let cells = self.cells(code, &expected.code)?;
+        let cells = style::with_separators(&self.cells(code, &expected.code)?, self.file);
         let all_rows = rows[0].span().byte_range().start..last_row.span().byte_range().end;
         Some(Form {
             addition: Addition::row_of(self.test),
             name: self.test.sig.ident.to_string(),
             code: self.attribute_like(last_row, &cells, name),
             question: question(shown_steps, &expected.claim),
-            steps: String::new(),
+            version: String::new(),
             is_exact: true,
             frame: self.surroundings(all_rows),
         })

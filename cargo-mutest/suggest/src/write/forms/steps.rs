@@ -3,16 +3,16 @@
 //! Nothing here knows types or effects. So there are several versions, and the proof keeps the
 //! first that works.
 
-use super::source_of;
+use super::body::{Body, Edit};
+use super::{source_of, style};
+use crate::code::File;
 use crate::code::syntax::{Words, is_capitalised, macro_name, variable_name, visit_leaves, words};
 use crate::scenario::PlainCode;
-use mutest_engine::source::syntax::{self, Parsed};
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use std::ops::Range;
-use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, Local, Pat, Stmt};
+use syn::{Expr, Local, Pat, Stmt};
 
 /// With more actions than this, they are only left out all together.
 const MOST_ACTIONS_TO_OMIT_SINGLY: usize = 4;
@@ -24,33 +24,57 @@ pub struct Version {
     pub is_complete: bool,
 }
 
-/// Versions of some code, with the leanest first and the code itself last. `kept` has the variables
-/// that the author of the parent test chose to have.
-pub fn versions(code: &PlainCode, kept: &Words) -> Vec<Version> {
-    let tidy = tidied(code, kept);
-    let actions = Body::of(&tidy)
-        .map(|body| body.actions())
-        .unwrap_or_default();
-    let mut omissions = Vec::new();
-    if actions.len() > 1 {
-        omissions.push(actions.clone());
+/// What a test takes over from its surroundings.
+#[derive(Clone, Copy)]
+pub struct Heritage<'a> {
+    pub file: &'a File,
+    /// The variables that the author of the parent test chose to have.
+    pub variables: &'a Words,
+    /// The same code with the values of the parent test.
+    pub code: Option<&'a PlainCode>,
+}
+
+/// Versions of some code, with the leanest first and the code itself last.
+pub fn versions(code: &PlainCode, heritage: Heritage<'_>) -> Vec<Version> {
+    let tidy = tidied(code, heritage.variables);
+    let mut guesses = Vec::new();
+    if let Some(body) = Body::of(&tidy) {
+        let actions = body.actions();
+        guesses.extend(
+            heritage
+                .code
+                .and_then(|inherited| body.without_updates_of(inherited)),
+        );
+        if actions.len() > 1 {
+            guesses.push(without(&tidy, &actions));
+        }
+        if actions.len() <= MOST_ACTIONS_TO_OMIT_SINGLY {
+            guesses.extend(actions.iter().map(|&action| without(&tidy, &[action])));
+        }
     }
-    if actions.len() <= MOST_ACTIONS_TO_OMIT_SINGLY {
-        omissions.extend(actions.iter().map(|&action| vec![action]));
+    // A step had better say that it succeeds, or that it fails, than ignore its result.
+    if let Some(body) = Body::of(code) {
+        guesses.extend(
+            ["unwrap", "unwrap_err"]
+                .map(|method| body.with_results_checked(method))
+                .into_iter()
+                .flatten(),
+        );
     }
 
-    let mut found = Vec::new();
-    for omitted in omissions {
-        found.push(Version {
-            code: tidied(&without(&tidy, &omitted), kept),
-            is_complete: false,
-        });
-    }
-    for code in [tidy, code.clone()] {
-        let is_complete = true;
-        found.push(Version { code, is_complete });
-    }
-    found.dedup_by(|first, second| first.code.steps == second.code.steps);
+    let finished = |code: &PlainCode, is_complete| Version {
+        code: style::restyled(&tidied(code, heritage.variables), heritage.file),
+        is_complete,
+    };
+    let mut found: Vec<Version> = guesses.iter().map(|guess| finished(guess, false)).collect();
+    found.push(finished(code, true));
+    found.push(Version {
+        code: code.clone(),
+        is_complete: true,
+    });
+    found.dedup_by(|first, second| {
+        first.code.steps == second.code.steps && first.code.subject == second.code.subject
+    });
     found
 }
 
@@ -85,44 +109,35 @@ fn tidied(code: &PlainCode, kept: &Words) -> PlainCode {
     code
 }
 
-/// The steps and the subject as one block.
-struct Body {
-    text: String,
-    block: Parsed<Block>,
-    /// Where the subject begins in the text.
-    subject_start: usize,
-}
-
-/// A replacement of some bytes of a body.
-struct Edit {
-    range: Range<usize>,
-    text: String,
-}
-
-impl Edit {
-    fn of(node: &impl Spanned, text: impl Into<String>) -> Edit {
-        Edit {
-            range: node.span().byte_range(),
-            text: text.into(),
-        }
-    }
-}
-
 impl Body {
-    fn of(code: &PlainCode) -> Option<Body> {
-        let text = format!("{{{}{}}}", code.steps, code.subject);
-        Some(Body {
-            block: syntax::parse_fragment(&text).ok()?,
-            subject_start: "{".len() + code.steps.len(),
-            text,
-        })
+    /// The code with only the base of each struct update that is the parent's own. Such an update
+    /// is what the parent is about, and seldom what the new test needs.
+    fn without_updates_of(&self, inherited: &PlainCode) -> Option<PlainCode> {
+        let mut edits = Vec::new();
+        for update in self.block.stmts.iter().flat_map(style::struct_updates) {
+            let source = source_of(update, &self.text);
+            if inherited.steps.contains(source) || inherited.subject.contains(source) {
+                edits.push(Edit::of(
+                    update,
+                    source_of(update.rest.as_ref()?, &self.text),
+                ));
+            }
+        }
+        (!edits.is_empty()).then(|| self.edited(edits))
     }
 
-    fn steps(&self) -> &[Stmt] {
-        let statements = &self.block.stmts;
-        let count =
-            statements.partition_point(|step| step.span().byte_range().start < self.subject_start);
-        &statements[..count]
+    /// The code with a call of this method in place of each `let _ =`.
+    fn with_results_checked(&self, method: &str) -> Option<PlainCode> {
+        let mut edits = Vec::new();
+        for step in self.steps() {
+            if let Stmt::Local(binding) = step
+                && matches!(binding.pat, Pat::Wild(_))
+            {
+                let value = source_of(&binding.init.as_ref()?.expr, &self.text);
+                edits.push(Edit::of(binding, format!("{value}.{method}();")));
+            }
+        }
+        (!edits.is_empty()).then(|| self.edited(edits))
     }
 
     /// The positions of the steps that bind nothing.
@@ -147,18 +162,7 @@ impl Body {
             }
             _ => None,
         })?;
-        let mut text = self.text.clone();
-        let mut subject_start = self.subject_start;
-        for edit in edits.into_iter().rev() {
-            if edit.range.start < subject_start {
-                subject_start = subject_start + edit.text.len() - edit.range.len();
-            }
-            text.replace_range(edit.range, &edit.text);
-        }
-        Some(PlainCode {
-            steps: text[1..subject_start].trim_start().to_owned(),
-            subject: text[subject_start..text.len() - 1].to_owned(),
-        })
+        Some(self.edited(edits))
     }
 
     /// The edits that improve a `let`, in the order of the text.
@@ -269,7 +273,12 @@ mod tests {
             steps: steps.to_owned(),
             subject: subject.to_owned(),
         };
-        let found = versions(&code, &Words::from(["own".to_owned()]));
+        let heritage = Heritage {
+            file: &crate::code::sample_file(""),
+            variables: &Words::from(["own".to_owned()]),
+            code: Some(&code),
+        };
+        let found = versions(&code, heritage);
         let one_line =
             |code: &PlainCode| crate::write::one_line(&format!("{}\n{}", code.steps, code.subject));
         found
@@ -287,6 +296,17 @@ mod tests {
         assert_eq!(
             found[0],
             "let b = 2; let c = 3; let own = 4; f(1, format!(\"{b}\"), S { c }, own)"
+        );
+    }
+
+    #[test]
+    fn the_parents_own_update_is_left_out_and_an_ignored_result_is_checked() {
+        let found = versions_of("let own = S { a: 9, ..s() };\nlet _ = g(&own);\n", "own.a");
+
+        assert_eq!(found[0], "let own = s(); g(&own); own.a");
+        assert_eq!(
+            found[2],
+            "let own = S { a: 9, ..s() }; g(&own).unwrap(); own.a"
         );
     }
 

@@ -33,6 +33,22 @@ pub enum Plain {
     List(usize),
 }
 
+impl Plain {
+    pub fn is_variant(&self) -> bool {
+        matches!(self, Plain::Named { .. })
+    }
+
+    /// Whether the value is at an edge of its type.
+    pub fn is_extreme(&self) -> bool {
+        match self {
+            Plain::Number(number) => *number <= 0.0 || *number >= f64::from(i32::MAX),
+            Plain::Text(text) => text.is_empty() || !text.is_ascii(),
+            Plain::Absent | Plain::List(0) => true,
+            _ => false,
+        }
+    }
+}
+
 impl<'a> Setting<'a> {
     /// The project's method that a call most likely means.
     pub(super) fn called_method(self, call: &ExprMethodCall) -> Option<&'a Function<'a>> {

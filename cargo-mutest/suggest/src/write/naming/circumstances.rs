@@ -1,21 +1,16 @@
 //! Says in a phrase what sets a test apart from its parent, such as `another tenant`.
 
 use super::arguments::{self, Argument, Plain};
+use super::phrases;
 use super::{Setting, actor};
 use crate::code::syntax::{Words, words};
 use heck::ToSnakeCase;
 use syn::{Block, Item};
 
 const MOST_ARGUMENTS: usize = 2;
-/// A longer text is described, and not quoted.
-const LONGEST_QUOTED_TEXT: usize = 14;
-/// A value for one of these only stands for someone or something, so its digits say nothing.
-const IDENTIFIERS: [&str; 9] = [
-    "id", "key", "tenant", "user", "owner", "account", "customer", "org", "uuid",
-];
 
-/// The phrase for the arguments that `inherited` does not have. If there are none, it is for the
-/// step that is repeated, or else for the arguments that matter most.
+/// The phrase for the arguments that `inherited` does not have. If there are none, it is for a
+/// step that is repeated or left out, or else for the arguments that matter most.
 pub fn of(setting: Setting<'_>, code: &Block, inherited: Option<&Block>) -> String {
     let describer = Describer {
         setting,
@@ -23,58 +18,66 @@ pub fn of(setting: Setting<'_>, code: &Block, inherited: Option<&Block>) -> Stri
         inherited: inherited
             .map(|block| arguments::of(setting, block))
             .unwrap_or_default(),
-        mutated_words: mutated_words(setting),
+        mutated_words: setting.mutated_words(),
     };
-    let mut notable: Vec<&Argument> = describer.own.iter().collect();
-    notable.retain(|argument| !describer.inherited.contains(argument));
-    if notable.is_empty() {
-        if inherited.is_some_and(|block| block.stmts.len() < code.stmts.len())
-            && let Some(repeated) = repeated_actor(setting, code)
-        {
-            return format!("a repeated {repeated}");
-        }
-        notable = describer
-            .own
-            .iter()
-            .filter(|argument| describer.is_in_mutated_code(argument))
-            .collect();
+    let is_changed = |argument: &&Argument| !describer.inherited.contains(argument);
+    let (mut changed, mut unchanged): (Vec<&Argument>, Vec<&Argument>) =
+        describer.own.iter().partition(is_changed);
+    if changed.is_empty()
+        && let Some(phrase) = inherited.and_then(|inherited| of_steps(setting, code, inherited))
+    {
+        return phrase;
     }
-    notable.sort_by_key(|argument| {
-        let is_variant = matches!(argument.value, Plain::Named { .. });
-        (!describer.is_in_mutated_code(argument), !is_variant)
+    if setting.mutants.is_empty() && changed.iter().any(|argument| argument.value.is_extreme()) {
+        // It is mostly such a value that causes a panic.
+        changed.retain(|argument| argument.value.is_extreme());
+    }
+    changed.sort_by_key(|argument| {
+        (
+            !describer.is_in_mutated_code(argument),
+            !argument.value.is_variant(),
+        )
     });
 
-    let mut phrases = Vec::new();
-    let mut said = Words::new();
-    for argument in notable {
-        if phrases.len() < MOST_ARGUMENTS && said.insert(argument.label.clone()) {
-            said.extend(describer.equal_operand(argument));
-            phrases.push(describer.phrase(argument));
-        }
-    }
-    phrases.join(" and ")
-}
-
-fn repeated_actor(setting: Setting<'_>, code: &Block) -> Option<String> {
-    let mut seen = Words::new();
-    let mut actors = code
-        .stmts
+    // Variants mostly act together, as a role does with an action.
+    let has_only_variants = changed.iter().all(|argument| argument.value.is_variant());
+    let variant_count = describer
+        .own
         .iter()
-        .filter_map(|statement| actor::of_statement(setting, statement));
-    actors.find(|actor| !seen.insert(actor.clone()))
+        .filter(|argument| argument.value.is_variant())
+        .count();
+    unchanged.retain(|argument| match argument.value {
+        Plain::Named { .. } => has_only_variants && variant_count > 1,
+        Plain::Text(_) => describer.is_in_mutated_code(argument),
+        _ => false,
+    });
+    describer.list(changed.into_iter().chain(unchanged))
 }
 
-/// The names in the expressions that the mutants change.
-fn mutated_words(setting: Setting<'_>) -> Words {
-    let mut found = Words::new();
-    for mutant in setting.mutants {
-        let names = mutant
-            .comparison
-            .whole
-            .split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        found.extend(names.filter(|name| !name.is_empty()).map(str::to_owned));
+/// The phrase for a step that the test repeats, or that only its parent takes.
+fn of_steps(setting: Setting<'_>, code: &Block, inherited: &Block) -> Option<String> {
+    let actors = |block: &Block| -> Vec<String> {
+        block
+            .stmts
+            .iter()
+            .filter_map(|statement| actor::of_statement(setting, statement))
+            .collect()
+    };
+    let own = actors(code);
+    let of_parent = actors(inherited);
+    let uses = |all: &[String], actor: &String| all.iter().filter(|other| *other == actor).count();
+    if let Some(added) = own
+        .iter()
+        .find(|actor| uses(&own, actor) > uses(&of_parent, actor))
+    {
+        let is_repeated = uses(&own, added) > 1;
+        return Some(format!(
+            "after {} {added}",
+            if is_repeated { "a repeated" } else { "" }
+        ));
     }
-    found
+    let omitted = of_parent.iter().find(|actor| !own.contains(actor))?;
+    Some(format!("before any {omitted}"))
 }
 
 struct Describer<'a> {
@@ -84,80 +87,104 @@ struct Describer<'a> {
     mutated_words: Words,
 }
 
+/// Another number that the mutated code has, beside the one that is described.
+struct Operand {
+    label: String,
+    value: f64,
+}
+
 impl Describer<'_> {
     fn is_in_mutated_code(&self, argument: &Argument) -> bool {
         self.mutated_words.contains(&argument.label)
     }
 
+    /// The phrases for the first few arguments.
+    fn list<'b>(&self, arguments: impl Iterator<Item = &'b Argument>) -> String {
+        let mut listed: Vec<String> = Vec::new();
+        let mut said = Words::new();
+        for argument in arguments {
+            if listed.len() == MOST_ARGUMENTS || !said.insert(argument.label.clone()) {
+                continue;
+            }
+            let phrase = match (&argument.value, self.nearest_operand(argument)) {
+                (Plain::Number(number), Some(operand)) => {
+                    let phrase = phrases::of_relation(
+                        &argument.label,
+                        number - operand.value,
+                        &operand.label,
+                    );
+                    said.insert(operand.label);
+                    phrase
+                }
+                _ => self.phrase(argument),
+            };
+            let has_article = listed
+                .first()
+                .is_some_and(|first| first.starts_with("the "));
+            let shortened = phrase.strip_prefix("the ").filter(|_| has_article);
+            listed.push(shortened.unwrap_or(&phrase).to_owned());
+        }
+        listed.join(" and ")
+    }
+
     fn phrase(&self, argument: &Argument) -> String {
-        let label = if argument.label.is_empty() {
-            "value"
-        } else {
-            &argument.label
-        };
         let earlier = self
             .inherited
             .iter()
             .find(|other| other.label == argument.label);
-        let earlier = earlier.map(|other| &other.value);
-        let last_word = label.rsplit('_').next().unwrap_or_default();
-        let is_other_identifier = earlier
-            .is_some_and(|value| *value != argument.value && *value != Plain::Absent)
-            && IDENTIFIERS.contains(&last_word);
-        if let Some(other) = self.equal_operand(argument) {
-            return format!("{label} equal to {other}");
-        }
-        match &argument.value {
-            Plain::Absent | Plain::Flag(false) => format!("no {label}"),
-            Plain::Flag(true) => label.to_owned(),
-            Plain::List(0) => format!("empty {label}"),
-            Plain::List(1) => format!("one item in {label}"),
-            Plain::List(length) if label.ends_with('s') => format!("{length} {label}"),
-            Plain::List(length) => format!("{length} items in {label}"),
-            Plain::Named { owner, name } if owner.is_empty() => name.clone(),
-            Plain::Named { owner, name } => format!("the {name} {owner}"),
-            Plain::Text(text) if text.is_empty() => format!("an empty {label}"),
-            _ if is_other_identifier => format!("another {label}"),
-            Plain::Number(number) => self
-                .near_limit(label, *number)
-                .unwrap_or_else(|| of_number(label, *number)),
-            Plain::Text(text) => of_text(label, text, earlier),
-        }
+        let earlier = earlier
+            .map(|other| &other.value)
+            .filter(|value| **value != Plain::Absent);
+        let near_limit = match argument.value {
+            Plain::Number(number) => self.near_limit(&argument.label, number),
+            _ => None,
+        };
+        let is_known = match &argument.value {
+            Plain::Text(text) => self
+                .setting
+                .files()
+                .any(|file| file.text.contains(&format!("{text:?}"))),
+            _ => false,
+        };
+        let history = phrases::History {
+            earlier,
+            has_parent: !self.inherited.is_empty(),
+            is_known,
+        };
+        near_limit.unwrap_or_else(|| phrases::of_argument(argument, history))
     }
 
-    /// The label of another number in the mutated code that has the same value. A helper of the
-    /// tests may have set that one.
-    fn equal_operand(&self, argument: &Argument) -> Option<String> {
-        if !matches!(argument.value, Plain::Number(_)) || !self.is_in_mutated_code(argument) {
+    /// The nearest other number in the mutated code. A helper of the tests may have set that one.
+    /// A count says more by itself, unless it is equal to the other.
+    fn nearest_operand(&self, argument: &Argument) -> Option<Operand> {
+        let Plain::Number(number) = argument.value else {
             return None;
-        }
-        let mut operands = self.own.clone();
+        };
+        let mut others = self.own.clone();
         for function in &self.setting.index.functions {
             if function.is_for_tests() && function.file.path == self.setting.file.path {
                 let mut defaults = arguments::of(self.setting, function.body);
                 defaults.retain(|default| self.own.iter().all(|own| own.label != default.label));
-                operands.extend(defaults);
+                others.extend(defaults);
             }
         }
-        let equal = operands.into_iter().find(|other| {
-            other.label != argument.label
-                && other.value == argument.value
-                && self.is_in_mutated_code(other)
-        });
-        equal.map(|other| other.label)
+        others.retain(|other| other.label != argument.label && self.is_in_mutated_code(other));
+        let operands = others
+            .into_iter()
+            .filter_map(|Argument { label, value }| match value {
+                Plain::Number(value) => Some(Operand { label, value }),
+                _ => None,
+            });
+        let distance = |operand: &Operand| (operand.value - number).abs();
+        let nearest =
+            operands.min_by(|first, second| distance(first).total_cmp(&distance(second)))?;
+        let is_telling = distance(&nearest) == 0.0 || phrases::is_time(&argument.label);
+        (is_telling && self.is_in_mutated_code(argument)).then_some(nearest)
     }
 
     /// The phrase for a number that is at a constant such as `MAX_SEATS`, or next to it.
     fn near_limit(&self, label: &str, number: f64) -> Option<String> {
-        let mut files: Vec<_> = self
-            .setting
-            .index
-            .functions
-            .iter()
-            .map(|function| function.file)
-            .collect();
-        files.dedup_by_key(|file| &file.path);
-        for item in files.iter().flat_map(|file| &file.syntax.items) {
+        for item in self.setting.files().flat_map(|file| &file.syntax.items) {
             if let Item::Const(constant) = item
                 && constant
                     .ident
@@ -168,55 +195,17 @@ impl Describer<'_> {
                 && words(&constant.expr).is_empty()
                 && let Some(Plain::Number(limit)) = arguments::plain(&constant.expr)
             {
-                let name = &constant.ident;
+                let name = constant.ident.to_string();
                 match number - limit {
-                    0.0 => return Some(name.to_string()),
-                    1.0 => return Some(format!("more than {name}")),
+                    0.0 => return Some(name),
                     -1.0 => return Some(format!("just under {name}")),
+                    excess if excess == 1.0 || (excess > 0.0 && name.contains("MAX")) => {
+                        return Some(format!("more than {name}"));
+                    }
                     _ => {}
                 }
             }
         }
         None
-    }
-}
-
-fn of_number(label: &str, number: f64) -> String {
-    let singular = label
-        .strip_suffix('s')
-        .filter(|rest| !rest.ends_with(['s', 'u']));
-    match singular {
-        Some(_) if number < 0.0 => format!("negative {label}"),
-        None if number < 0.0 => format!("a negative {label}"),
-        _ if number == 0.0 => format!("zero {label}"),
-        _ if number.fract() != 0.0 => format!("a fractional {label}"),
-        _ if number > f64::from(i32::MAX) => format!("a huge {label}"),
-        Some(singular) if number == 1.0 => format!("one {singular}"),
-        Some(_) => format!("{number} {label}"),
-        None => format!("{label} {number}"),
-    }
-}
-
-fn of_text(label: &str, text: &str, earlier: Option<&Plain>) -> String {
-    let earlier = match earlier {
-        Some(Plain::Text(earlier)) if earlier != text => Some(earlier.as_str()),
-        _ => None,
-    };
-    let is_wordlike = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
-    let is_quotable = text.len() <= LONGEST_QUOTED_TEXT
-        && text.chars().all(is_wordlike)
-        && text.starts_with(char::is_alphanumeric);
-    match earlier {
-        _ if text.trim().is_empty() => format!("a blank {label}"),
-        _ if text.trim() != text => format!("a padded {label}"),
-        _ if !text.is_ascii() => format!("a non ascii {label}"),
-        Some(earlier) if earlier.eq_ignore_ascii_case(text) => format!("{label} in another case"),
-        Some(earlier) if earlier.starts_with(text) => format!("a shorter {label}"),
-        Some(earlier) if text.starts_with(earlier) && !is_quotable => format!("a longer {label}"),
-        _ if is_quotable && text.to_lowercase().ends_with(label) => format!("the {text}"),
-        _ if is_quotable => format!("{label} {text}"),
-        Some(earlier) if text.len() < earlier.len() => format!("a shorter {label}"),
-        Some(_) => format!("another {label}"),
-        None => format!("{label} of {} characters", text.len()),
     }
 }

@@ -7,15 +7,21 @@ mod actor;
 mod arguments;
 mod circumstances;
 mod outcome;
+mod phrases;
 
 pub use outcome::{Amount, Outcome};
 
+use crate::code::syntax::{Words, words};
 use crate::code::{File, Index};
 use crate::scenario::PlainCode;
+use arguments::{Argument, Plain};
 use heck::ToSnakeCase;
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::source::syntax::{self, Parsed};
 use syn::{Block, Stmt};
+
+/// A result up to this number may be equal to an argument by chance.
+const LARGEST_COINCIDENCE: i64 = 20;
 
 /// What a test's name is made from, besides its outcome.
 #[derive(Default)]
@@ -25,6 +31,9 @@ pub struct Namer {
     circumstances: String,
     /// What the subject has already picked from the actor's result.
     aspect: Option<outcome::Aspect>,
+    arguments: Vec<Argument>,
+    /// Whether all that the mutants change is how a number is rounded.
+    is_about_rounding: bool,
 }
 
 /// Where a test stands, and what it is for.
@@ -33,6 +42,51 @@ pub struct Setting<'a> {
     pub index: &'a Index<'a>,
     pub file: &'a File,
     pub mutants: &'a [&'a Mutant],
+}
+
+impl<'a> Setting<'a> {
+    /// The files that have a function.
+    fn files(self) -> impl Iterator<Item = &'a File> {
+        let by_file = self
+            .index
+            .functions
+            .chunk_by(|first, second| first.file.path == second.file.path);
+        by_file.map(|functions| functions[0].file)
+    }
+
+    /// The names in the expressions that the mutants change.
+    fn mutated_words(self) -> Words {
+        self.mutants
+            .iter()
+            .flat_map(|mutant| names_in(&mutant.comparison.whole))
+            .collect()
+    }
+
+    /// Whether each mutant changes an expression that rounds, itself or through its outermost call.
+    fn is_about_rounding(self) -> bool {
+        let has_rounding = |names: &Words| names.iter().any(|name| name.starts_with("round"));
+        let rounds = |mutant: &&Mutant| {
+            let code = &mutant.subject.whole;
+            let callee = code.split('(').next().unwrap_or_default();
+            let mut namesakes = self
+                .index
+                .functions
+                .iter()
+                .filter(|function| function.name() == callee);
+            has_rounding(&names_in(code))
+                || namesakes.any(|function| has_rounding(&words(function.body)))
+        };
+        !self.mutants.is_empty() && self.mutants.iter().all(rounds)
+    }
+}
+
+/// The names in some code, which may be cut short and so need not have valid tokens.
+fn names_in(code: &str) -> Words {
+    let names = code.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    names
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 impl Namer {
@@ -50,6 +104,8 @@ impl Namer {
             actor: actor::of(setting, &block),
             circumstances: circumstances::of(setting, &block, inherited.as_deref()),
             aspect,
+            arguments: arguments::of(setting, &block),
+            is_about_rounding: setting.is_about_rounding(),
         }
     }
 
@@ -58,7 +114,40 @@ impl Namer {
             Some(aspect) => aspect.interpret(outcome.clone()),
             None => outcome.clone(),
         };
-        identifier(&outcome.sentence(&self.actor, &self.circumstances))
+        identifier(
+            &self
+                .refined(outcome)
+                .sentence(&self.actor, &self.circumstances),
+        )
+    }
+
+    /// What a number shows, where the mutants or the arguments tell more than its digits do.
+    fn refined(&self, outcome: Outcome) -> Outcome {
+        match outcome {
+            Outcome::Value(amount) if self.is_about_rounding && amount.is_number() => {
+                Outcome::Rounds("result".to_owned())
+            }
+            Outcome::Field { name, amount } if self.is_about_rounding && amount.is_number() => {
+                Outcome::Rounds(name)
+            }
+            Outcome::Field {
+                name,
+                amount: Amount::Whole(number),
+            } if number > LARGEST_COINCIDENCE => {
+                let mut arguments = self.arguments.iter();
+                match arguments.rfind(|argument| argument.value == Plain::Number(number as f64)) {
+                    Some(argument) => Outcome::Stores {
+                        field: name,
+                        source: argument.label.clone(),
+                    },
+                    None => Outcome::Field {
+                        name,
+                        amount: Amount::Whole(number),
+                    },
+                }
+            }
+            other => other,
+        }
     }
 
     /// The name for a row of a table. The table's own name says the rest.

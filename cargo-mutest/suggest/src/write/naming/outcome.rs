@@ -24,6 +24,13 @@ pub enum Outcome {
         name: String,
         amount: Amount,
     },
+    /// The number of this name is rounded.
+    Rounds(String),
+    /// A field has the value of an argument.
+    Stores {
+        field: String,
+        source: String,
+    },
     Milliseconds(i64),
     /// The outcome that a test for a panic asks for.
     NoPanic,
@@ -114,7 +121,13 @@ impl Outcome {
         if circumstances.is_empty() {
             return format!("{actor} {}", self.predicate());
         }
+        let is_about_steps =
+            circumstances.starts_with("after ") || circumstances.starts_with("before ");
         match self {
+            _ if is_about_steps => format!("{actor} {} {circumstances}", self.predicate()),
+            Outcome::Stores { source, .. } if circumstances.contains(source) => {
+                format!("{actor} {}", self.predicate())
+            }
             Outcome::Truth(_) if is_question => {
                 format!("{actor} {} for {circumstances}", self.predicate())
             }
@@ -142,6 +155,9 @@ impl Outcome {
             Outcome::Status(name) => format!("answers {name}"),
             Outcome::Milliseconds(0) => "does not wait".to_owned(),
             Outcome::Milliseconds(time) => format!("waits {time} ms"),
+            Outcome::Rounds(name) => format!("rounds the {name}"),
+            Outcome::Stores { field, source } if field == source => format!("keeps the {field}"),
+            Outcome::Stores { field, source } => format!("sets {field} to {source}"),
             Outcome::NoPanic => "does not panic".to_owned(),
             Outcome::Value(amount) => amount.as_result(),
             Outcome::Field { name, amount } => amount.as_field(name),
@@ -150,6 +166,10 @@ impl Outcome {
 }
 
 impl Amount {
+    pub fn is_number(&self) -> bool {
+        matches!(self, Amount::Whole(_) | Amount::Fraction)
+    }
+
     fn is_telling(&self) -> bool {
         match self {
             Amount::Whole(number) => (0..=LARGEST_NUMBER_IN_A_NAME).contains(number),
@@ -171,7 +191,7 @@ impl Amount {
     }
 
     fn as_field(&self, name: &str) -> String {
-        let is_plural = name.ends_with('s');
+        let is_plural = super::phrases::is_count(name);
         match self {
             Amount::Nothing | Amount::Whole(0) | Amount::Items(0) => format!("has no {name}"),
             Amount::Whole(count) if is_plural && *count > 1 && self.is_telling() => {
@@ -179,8 +199,10 @@ impl Amount {
             }
             Amount::Items(count) if is_plural && *count > 1 => format!("results in {count} {name}"),
             Amount::Variant(variant) => format!("gives the {variant} {name}"),
-            Amount::Fraction => format!("computes the {name}"),
-            _ => format!("sets the {name}"),
+            Amount::Whole(_) | Amount::Fraction if !name.ends_with("id") => {
+                format!("computes the {name}")
+            }
+            _ => format!("reports the {name}"),
         }
     }
 }

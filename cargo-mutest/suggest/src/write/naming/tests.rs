@@ -65,7 +65,7 @@ fn an_added_step_is_named() {
 
     assert_eq!(
         name("s.add(7); s.add(7); s.list(7)", parent, items(2)),
-        "list_returns_2_items_for_a_repeated_add"
+        "list_returns_2_items_after_a_repeated_add"
     );
     assert_eq!(
         name("s.add(7); s.list(8)", parent, items(0)),

@@ -66,7 +66,7 @@ impl Prover<'_> {
         rivals.any(|kept| {
             kept.form.is_exact
                 && kept.form.addition == form.addition
-                && kept.form.steps == form.steps
+                && kept.form.version == form.version
         })
     }
 

@@ -9,7 +9,7 @@ pub use globals::Globals;
 use crate::search::{Case, Comparer};
 use anyhow::Result;
 use mutest_protocol::instructions::Mode;
-use mutest_protocol::search::{End, Reply};
+use mutest_protocol::search::Reply;
 use std::time::UNIX_EPOCH;
 
 const MINUTE: i64 = 60;
@@ -124,10 +124,20 @@ impl<'a> Examiner<'a> {
     fn depends_on_time(&self, witness: &Case) -> Result<bool> {
         let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
         let moved: Vec<Case> = times_after(now).map(|time| witness.at_time(time)).collect();
-        let cases: Vec<&Case> = moved.iter().collect();
-        let answers = self.comparer.run(&Mode::Unmutated, "", &cases)?;
-        let mut replies = answers.into_iter().map(|answer| answer.into_reply());
-        Ok(replies.any(|reply| reply.end != End::Returned || reply.digest != witness.reply.digest))
+        let answers = self
+            .comparer
+            .run(&Mode::Unmutated, "", &Vec::from_iter(&moved))?;
+        for (case, answer) in moved.iter().zip(answers) {
+            // A reply may be missing only because its process ran out of time on a busy machine.
+            let mut reply = answer.into_reply();
+            if reply == Reply::default() {
+                reply = self.last_reply(&[case])?;
+            }
+            if !is_same(&reply, &witness.reply) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 
