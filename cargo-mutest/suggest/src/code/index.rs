@@ -4,7 +4,8 @@
 //! rejects the code that is made from it.
 
 use super::file::{File, NestedItem};
-use super::syntax::{Words, is_capitalised, last_segment, words};
+use super::schema::{SqlTable, tables_in};
+use super::syntax::{Words, is_capitalised, last_segment, strings, words};
 use super::usual_values::{self, UsualValues};
 use std::collections::{BTreeMap, BTreeSet};
 use syn::{Attribute, Block, Expr, ExprCall, FnArg, Ident, ImplItem, Item, ItemEnum, ItemFn};
@@ -25,6 +26,8 @@ pub struct Index<'a> {
     positions: BTreeMap<String, Vec<usize>>,
     pub async_tests: Vec<(&'a File, &'a ItemFn)>,
     pub usual_values: UsualValues,
+    /// The tables of the database, each name once.
+    pub tables: Vec<SqlTable>,
     /// For each file, the types that it defines, and the names that it imports outside its tests.
     names_in_scope: BTreeMap<&'a str, Words>,
     /// The files that have a `no_std` attribute.
@@ -63,6 +66,9 @@ impl<'a> Index<'a> {
             for nested in file.items() {
                 index.add_item(file, nested);
             }
+            if file.text.to_ascii_uppercase().contains("CREATE TABLE") {
+                index.add_tables(strings(&*file.syntax).iter().flat_map(|sql| tables_in(sql)));
+            }
         }
         for (position, function) in index.functions.iter().enumerate() {
             let namesakes = index.positions.entry(function.name().to_string());
@@ -70,6 +76,13 @@ impl<'a> Index<'a> {
         }
         index.usual_values = usual_values::collect(&index, files);
         index
+    }
+
+    pub fn add_tables(&mut self, tables: impl IntoIterator<Item = SqlTable>) {
+        for table in tables {
+            self.tables.retain(|known| known.name != table.name);
+            self.tables.push(table);
+        }
     }
 
     fn add_item(&mut self, file: &'a File, nested: NestedItem<'a>) {

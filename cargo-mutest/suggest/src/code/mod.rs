@@ -3,6 +3,7 @@
 mod file;
 mod index;
 pub mod json;
+pub mod schema;
 pub mod syntax;
 pub mod table;
 pub mod types;
@@ -15,6 +16,8 @@ pub use index::{Function, Index, STD_PRELUDE};
 pub use table::Table;
 
 use file::FileInfo;
+use mutest_engine::model::text::without_mark;
+use mutest_engine::os::files;
 use mutest_engine::project::Project;
 use mutest_engine::source::modules::{self, Module, Role, Use};
 use std::path::Path;
@@ -26,6 +29,15 @@ pub fn read_files(project: &Project) -> Vec<File> {
     modules::walk(project, &packages)
         .into_iter()
         .filter_map(|(path, module)| read_file(project, &path, module))
+        .collect()
+}
+
+/// The tables that the project's files of SQL create.
+pub fn read_tables(project: &Project) -> Vec<schema::SqlTable> {
+    let paths = project.sql_files();
+    let texts = paths.filter_map(|path| files::read(&project.root.join(path)).ok());
+    texts
+        .flat_map(|sql| schema::tables_in(without_mark(&sql)))
         .collect()
 }
 

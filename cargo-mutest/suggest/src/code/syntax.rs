@@ -52,6 +52,19 @@ pub fn words(node: &impl ToTokens) -> Words {
     words
 }
 
+/// The values of the string literals in some code.
+pub fn strings(node: &impl ToTokens) -> Vec<String> {
+    let mut strings = Vec::new();
+    visit_leaves(node.to_token_stream(), &mut |_, token| {
+        if let Some(TokenTree::Literal(literal)) = token
+            && let syn::Lit::Str(text) = syn::Lit::new(literal)
+        {
+            strings.push(text.value());
+        }
+    });
+    strings
+}
+
 /// Whether a name begins with a capital, as the names of types, variants and constants do.
 pub fn is_capitalised(name: &syn::Ident) -> bool {
     name.to_string().starts_with(char::is_uppercase)

@@ -11,6 +11,7 @@ use syn::Lit;
 
 /// A longer string is more likely a message than an input.
 const LONGEST_TEXT: usize = 80;
+const HTTP_METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 /// The literals of some files, each once and in a fixed order.
 #[derive(Default)]
@@ -18,7 +19,7 @@ pub struct Dictionary {
     pub numbers: Vec<f64>,
     pub texts: Vec<String>,
     pub letters: Vec<char>,
-    /// For each name that the tests give several values to, those values.
+    /// Groups of values that can take each other's place, such as those that one name has.
     pub peers: Vec<Vec<Input>>,
 }
 
@@ -41,6 +42,19 @@ impl Dictionary {
                 }
             });
         }
+        let mut peers: Vec<Vec<Input>> = index.usual_values.values().cloned().collect();
+        peers.push(
+            HTTP_METHODS
+                .map(|method| Input::Text(method.to_owned()))
+                .into(),
+        );
+        peers.push(
+            literals
+                .texts
+                .iter()
+                .filter_map(|text| route_in(text))
+                .collect(),
+        );
         Dictionary {
             numbers: literals
                 .number_bits
@@ -49,12 +63,7 @@ impl Dictionary {
                 .collect(),
             texts: literals.texts.into_iter().collect(),
             letters: literals.letters.into_iter().collect(),
-            peers: index
-                .usual_values
-                .values()
-                .filter(|values| values.len() > 1)
-                .cloned()
-                .collect(),
+            peers,
         }
     }
 
@@ -65,6 +74,16 @@ impl Dictionary {
             |other: &&Input| discriminant(*other) == discriminant(input) && *other != input;
         with_input.flatten().filter(is_peer).collect()
     }
+}
+
+/// The text as the path of a request, if it looks like a route. A parameter of that becomes 1.
+fn route_in(text: &str) -> Option<Input> {
+    let segments = text.strip_prefix('/')?.split('/');
+    let is_parameter = |segment: &str| segment.starts_with(['{', ':', '<']);
+    let filled: Vec<&str> = segments
+        .map(|it| if is_parameter(it) { "1" } else { it })
+        .collect();
+    Some(Input::Text(format!("/{}", filled.join("/"))))
 }
 
 impl Literals {

@@ -1,7 +1,7 @@
 //! Writes the code that calls a function or a method, and observes what the call does.
 
 use crate::code::Function;
-use crate::code::syntax::words;
+use crate::code::syntax::{is_named, words};
 use crate::scenario::values::{Returned, ValueMaker};
 use crate::scenario::{ListKind, Snippet, Template};
 use syn::{Receiver, ReturnType};
@@ -177,6 +177,13 @@ impl<'a> Method<'a> {
 fn finishing(function: &Function<'_>) -> String {
     let collecting = match &function.signature.output {
         ReturnType::Type(_, output) if words(output).contains("Iterator") => ".collect::<Vec<_>>()",
+        // The `Debug` text of an HTTP response shows its insides, and hides its body.
+        ReturnType::Type(_, output)
+            if is_named(output, "Response")
+                && function.trait_name().as_deref() == Some("IntoResponse") =>
+        {
+            ".status().as_u16()"
+        }
         _ => "",
     };
     format!("{}{collecting}", function.awaiting())

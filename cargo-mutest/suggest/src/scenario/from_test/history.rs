@@ -49,11 +49,11 @@ enum Needed<'a> {
 }
 
 /// Statements in a row, which the search may rearrange.
-#[derive(Default)]
-struct Run {
-    written: Vec<Template>,
+#[derive(Clone, Default)]
+pub struct Run {
+    pub written: Vec<Template>,
     /// Statements that the search may add.
-    extras: Vec<Template>,
+    pub extras: Vec<Template>,
 }
 
 impl Run {
@@ -73,14 +73,24 @@ impl History {
         self.steps.iter().any(|step| step.role == definition)
     }
 
-    /// The steps that code with these words depends on, as one template. The search may add any of
-    /// the statements in `extras` after the last binding.
-    pub fn steps_for(
-        &self,
-        words: Words,
-        extras: &[Template],
-        variability: Variability,
-    ) -> Template {
+    /// The steps that code with these words depends on, as one template.
+    pub fn steps_for(&self, words: Words, variability: Variability) -> Template {
+        self.steps_followed_by(words, Run::default(), variability)
+    }
+
+    /// The same without the steps that bind nothing.
+    pub fn bindings_for(&self, words: Words) -> Template {
+        let mut steps = Template::default();
+        for needed in self.needed_steps(words) {
+            if let Needed::Fixed(step) = needed {
+                steps = steps.then(step.code.clone());
+            }
+        }
+        steps
+    }
+
+    /// The steps that code with these words depends on, and then some `more` statements.
+    pub fn steps_followed_by(&self, words: Words, more: Run, variability: Variability) -> Template {
         let mut steps = Template::default();
         let mut run = Run::default();
         for needed in self.needed_steps(words) {
@@ -94,7 +104,8 @@ impl History {
                 }
             }
         }
-        run.extras.extend_from_slice(extras);
+        run.written.extend(more.written);
+        run.extras.extend(more.extras);
         steps.then(run.into_template(variability))
     }
 

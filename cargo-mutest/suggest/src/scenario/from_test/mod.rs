@@ -4,8 +4,10 @@
 //! of that scenario are the earlier statements on which the subject depends.
 //!
 //! `reader` goes through the statements and finds the subjects. `history` chooses their steps, with
-//! what `state` knows of databases and fakes. `operations` adds calls that the test does not make.
+//! what `state` knows of databases and fakes. `operations` adds calls that the test does not make,
+//! and `database` adds SQL.
 
+mod database;
 mod expressions;
 mod history;
 mod operations;
@@ -148,11 +150,12 @@ impl<'a: 'b, 'b> ParentTest<'a, 'b> {
             let continuation = Continuation {
                 index: self.index,
                 file: self.file,
+                frame: &self.frame,
                 history: &scope.history,
                 handle: &handle,
             };
             let mut drafts = Vec::new();
-            for observed in continuation.observe(self.frame.is_async, is_wanted) {
+            for observed in continuation.observe(is_wanted) {
                 let mut scenario = self.scenario(Origin::PublicFunction, observed.snippet);
                 if observed.is_async && !self.frame.is_async {
                     scenario.frame = Frame::for_async(self.index, self.file);
@@ -357,6 +360,39 @@ mod tests {
             assert!(scenario.frame.is_async);
             assert!(parent.continued(&|_| false)[0].drafts.is_empty());
         });
+    }
+
+    /// The scenarios that go on from a test whose store is opened at this place.
+    fn continued_with_sql(place: &str) -> Vec<String> {
+        let text = r#"use rusqlite::Connection;
+            const SCHEMA: &str = "CREATE TABLE users (name TEXT NOT NULL, seen INTEGER DEFAULT 0)";
+            pub struct Store(Connection);
+            impl Store {
+                pub fn open(place: &str) -> Self {}
+                pub fn touch(&self) -> Result<()> { self.0.execute("UPDATE users SET seen = 1", []) }
+            }
+            #[test] fn t() { let s = Store::open("PLACE"); }"#;
+        with_parent(&text.replace("PLACE", place), |parent| {
+            let continued = parent.continued(&|_| true);
+            let scenarios = continued[0].drafts.iter().map(Draft::current);
+            scenarios.map(|it| on_one_line(it, &it.example())).collect()
+        })
+    }
+
+    #[test]
+    fn a_table_is_filled_and_read_and_only_a_temporary_one_is_dropped() {
+        let found = continued_with_sql(":memory:");
+
+        let row = r#"s.0.execute("INSERT INTO users (name, seen) VALUES (?1, ?2)", ("a", 0))"#;
+        assert!(
+            found[0].ends_with(&format!("{row}.unwrap(); s.touch()")),
+            "{found:?}"
+        );
+        assert!(
+            found[1].contains(r#"s.touch().unwrap(); s.0.query_row("SELECT count(*) FROM users""#)
+        );
+        assert!(found[2].ends_with(r#"("DROP TABLE users").unwrap(); s.touch()"#));
+        assert_eq!(continued_with_sql("data/dev.db").len(), 2);
     }
 
     #[test]

@@ -236,7 +236,7 @@ impl<'a> Reader<'a> {
         if self.frame.has_paused_clock() && step.words.contains("await") {
             let mut earlier = self.scope.history.clone();
             earlier.steps.pop();
-            let steps = earlier.steps_for(step.words.clone(), &[], self.templates.variability);
+            let steps = earlier.steps_for(step.words.clone(), self.templates.variability);
             let start = "let started = tokio::time::Instant::now();\n";
             let timed = steps.then_code(start).then(statement.clone());
             let elapsed = Template::from("started.elapsed().as_millis()");
@@ -434,7 +434,7 @@ impl<'a> Reader<'a> {
     fn add_snippet(&mut self, subject: Template, subject_kind: SubjectKind, used: Words) {
         let variability = self.templates.variability;
         self.found.push(Snippet {
-            steps: self.scope.history.steps_for(used, &[], variability),
+            steps: self.scope.history.steps_for(used, variability),
             subject,
             subject_kind,
         });

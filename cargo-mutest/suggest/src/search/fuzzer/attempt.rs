@@ -1,6 +1,7 @@
 //! The second part of a round: tries one mutant on the inputs that ran its code.
 
-use super::{Fuzzer, Promise, QueuedCase};
+use super::Fuzzer;
+use super::queue::{Pass, Promise, QueuedCase};
 use crate::search::case::Case;
 use crate::search::compare::{Comparer, Difference};
 use crate::search::harness::Weight;
@@ -9,13 +10,12 @@ use std::collections::BTreeSet;
 
 /// A mutant is given up after this many rounds in which it ended its process.
 const MOST_LOSSES: usize = 2;
-/// The fuel that the cases of one attempt may use together. Cases of the corpus are always tried.
-const FUEL_FOR_AN_ATTEMPT: u64 = 300_000;
-/// The most cases of one attempt, however cheap they are.
-const MOST_CASES_IN_AN_ATTEMPT: u64 = 300;
-/// What the costly cases of one attempt may weigh together. Those of the corpus that do not fit
-/// wait for the next round.
-const WEIGHT_FOR_AN_ATTEMPT: Weight = 400;
+/// What the costly cases of one attempt may weigh together.
+const WEIGHT_FOR_AN_ATTEMPT: Weight = 192;
+/// A mutant of SQL gets this many times more, since coverage cannot pick its cases.
+const FACTOR_FOR_SQL: Weight = 3;
+/// A mutant that cheap cases run too gets costly ones only once in this many rounds.
+const ROUNDS_BETWEEN_COSTLY_ATTEMPTS: usize = 4;
 /// The most differences that one attempt tries to confirm.
 const MOST_CONFIRMATIONS: usize = 3;
 
@@ -25,22 +25,10 @@ struct DifferingCase {
     difference: Difference,
 }
 
-/// Which of a mutant's queued cases an attempt takes.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pass {
-    Cheap,
-    Costly,
-    /// Those that are other mutants' witnesses, and so need no shrinking and no further test.
-    Witnesses,
-}
-
 impl Fuzzer<'_> {
     /// Tries the mutant with this number on some cases of its queue. Unless a witness kills it, the
     /// best difference that can be confirmed becomes one.
     pub(super) fn attempt_to_kill(&mut self, number: usize, pass: Pass) -> Result<()> {
-        if pass == Pass::Costly {
-            self.attempt_to_kill(number, Pass::Witnesses)?;
-        }
         let queued = self.take_queue(number, pass);
         if queued.is_empty() {
             return Ok(());
@@ -69,64 +57,41 @@ impl Fuzzer<'_> {
         Ok(())
     }
 
-    /// Takes the cases to try out of a mutant's queue: the most promising, and then as many others,
-    /// chosen at random, as the pass allows.
+    /// Takes the cases for one attempt out of a mutant's queue.
     fn take_queue(&mut self, number: usize, pass: Pass) -> Vec<QueuedCase> {
+        let allowance = self.allowance_for_costly(number);
         let state = &mut self.mutants[number];
+        let mut queue = std::mem::take(&mut state.queue);
         if state.is_killed || state.losses >= MOST_LOSSES {
-            state.queue.clear();
+            return Vec::new();
         }
-        let is_in_pass = |queued: &mut QueuedCase| match pass {
-            Pass::Cheap => !self.comparer.is_costly(&queued.case),
-            Pass::Costly => self.comparer.is_costly(&queued.case),
-            Pass::Witnesses => queued.promise == Promise::Witness,
-        };
-        let mut queue: Vec<QueuedCase> = state.queue.extract_if(.., is_in_pass).collect();
-        queue.retain(|queued| !self.scenarios[queued.case.scenario].is_dropped());
-        self.varier.random.shuffle(&mut queue);
-        queue.sort_by_key(|queued| queued.promise);
-
-        match pass {
-            Pass::Cheap => keep_within_fuel(&mut queue),
+        queue.keep_scenarios(|scenario| !self.scenarios[scenario].is_dropped());
+        let random = &mut self.varier.random;
+        let taken = match pass {
+            Pass::Cheap => queue.take_cheap(random),
             Pass::Costly => {
-                let mut waiting = split_off_heavy(self.comparer, &mut queue);
-                waiting.retain(|queued| queued.promise != Promise::Ordinary);
-                state.queue.extend(waiting);
+                let distance_to = |scenario| state.distance_to(self.comparer, scenario);
+                queue.take_costly(allowance, &distance_to, random)
             }
-            Pass::Witnesses => {}
-        }
-        queue
-    }
-}
-
-fn keep_within_fuel(queue: &mut Vec<QueuedCase>) {
-    let least_cost = FUEL_FOR_AN_ATTEMPT / MOST_CASES_IN_AN_ATTEMPT;
-    let mut fuel_used = 0;
-    queue.retain(|queued| {
-        fuel_used += queued.case.reply.iterations.max(least_cost);
-        queued.promise != Promise::Ordinary || fuel_used <= FUEL_FOR_AN_ATTEMPT
-    });
-}
-
-/// Removes the cases that do not fit into one attempt. The corpus gets no more than two thirds of
-/// it, since a query's rows can differ where no new code runs.
-fn split_off_heavy(comparer: &Comparer<'_>, queue: &mut Vec<QueuedCase>) -> Vec<QueuedCase> {
-    let has_ordinary = queue
-        .iter()
-        .any(|queued| queued.promise == Promise::Ordinary);
-    let mut weight = 0;
-    let is_too_much = |queued: &mut QueuedCase| {
-        let allowed = match queued.promise {
-            Promise::InCorpus if has_ordinary => WEIGHT_FOR_AN_ATTEMPT * 2 / 3,
-            _ => WEIGHT_FOR_AN_ATTEMPT,
         };
-        let is_full = weight >= allowed;
-        if !is_full {
-            weight += comparer.needs(queued.case.scenario).weight;
+        state.queue = queue;
+        taken
+    }
+
+    /// What the costly cases for a mutant may weigh in this round.
+    fn allowance_for_costly(&self, number: usize) -> Weight {
+        let state = &self.mutants[number];
+        let mut cases = state.reaching_code.values().flatten();
+        let has_cheap_case = cases.any(|case| !self.comparer.is_costly(case));
+        let is_its_turn = (self.round + 1).is_multiple_of(ROUNDS_BETWEEN_COSTLY_ATTEMPTS);
+        if has_cheap_case && !is_its_turn {
+            0
+        } else if state.is_in_sql() {
+            FACTOR_FOR_SQL * WEIGHT_FOR_AN_ATTEMPT
+        } else {
+            WEIGHT_FOR_AN_ATTEMPT
         }
-        is_full
-    };
-    queue.extract_if(.., is_too_much).collect()
+    }
 }
 
 /// The few cases that would make the best tests, each from another scenario. A case is judged by

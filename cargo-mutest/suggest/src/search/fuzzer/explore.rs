@@ -1,12 +1,10 @@
 //! The first part of a round: runs new inputs on the original, and notes what each of them reaches.
 
+use super::queue::{Promise, QueuedCase};
 use super::watches::Reach;
-use super::{
-    CasesByScenario, FIRST_ROUND_WITH_DIRECT_CALLS, Fuzzer, MOST_FAILURES, MutantState, Promise,
-    QueuedCase,
-};
+use super::{CasesByScenario, FIRST_ROUND_WITH_DIRECT_CALLS, Fuzzer, MOST_FAILURES, MutantState};
 use crate::search::case::Case;
-use crate::search::harness::{Answer, Weight};
+use crate::search::harness::{Answer, CONFINED_WEIGHT, Weight};
 use crate::search::inputs::flatten;
 use crate::search::vary::Hints;
 use anyhow::Result;
@@ -24,16 +22,18 @@ const FUEL_FACTOR: u64 = 4;
 /// A mutant keeps this many cases of each scenario even if they ran nothing new. A site that few
 /// inputs reach needs more cases to vary than coverage alone would keep.
 const LEAST_CASES_FOR_A_SITE: usize = 8;
-/// What the cases of a generation may weigh together.
-const WEIGHT_OF_A_GENERATION: Weight = 1_000;
+/// What the costly cases of a generation may weigh together.
+const WEIGHT_OF_A_GENERATION: Weight = 800;
 /// A case that no mutant calls for is varied in full measure up to this weight.
 const WEIGHT_OF_A_CHEAP_CASE: Weight = 2;
 
 /// Where a case comes from.
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+pub(super) enum Source {
     Example,
     Witness,
+    /// The case is one step from an example.
+    Neighbour,
     /// The case is a random variation of another.
     Generated,
 }
@@ -60,9 +60,11 @@ impl Fuzzer<'_> {
     }
 
     fn first_round_of(&self, scenario: usize) -> usize {
-        if self.comparer.scenarios()[scenario]
-            .scenario
-            .is_direct_call()
+        let is_cheap = self.comparer.needs(scenario).weight < CONFINED_WEIGHT;
+        if is_cheap
+            && self.comparer.scenarios()[scenario]
+                .scenario
+                .is_direct_call()
         {
             FIRST_ROUND_WITH_DIRECT_CALLS
         } else {
@@ -81,29 +83,32 @@ impl Fuzzer<'_> {
     pub(super) fn explore_generation(&mut self) -> Result<()> {
         let living = self.living_mutants();
         let mut generation = Vec::new();
-        let mut weight = 0;
+        let mut costly_weight = 0;
         for _ in 0..INPUTS_IN_A_GENERATION {
-            if weight < WEIGHT_OF_A_GENERATION
-                && let Some(case) = self.generate_case(&living)
-            {
-                weight += self.comparer.needs(case.scenario).weight;
-                generation.push(case);
+            let Some(parent) = self.choose_parent(&living) else {
+                continue;
+            };
+            if self.comparer.is_costly(&parent) {
+                costly_weight += self.comparer.needs(parent.scenario).weight;
+                if costly_weight > WEIGHT_OF_A_GENERATION {
+                    continue;
+                }
             }
+            generation.extend(self.variation_of(&parent));
         }
         self.explore(generation, Source::Generated)
     }
 
     /// A variation of a known case. It is `None` if it has run before, or its scenario is not in
     /// the search.
-    fn generate_case(&mut self, living: &[usize]) -> Option<Case> {
+    fn variation_of(&mut self, parent: &Rc<Case>) -> Option<Case> {
         let scenarios = self.comparer.scenarios();
-        let parent = self.choose_parent(living)?;
-        let donor = self.varier.random.choice(&self.corpus).unwrap_or(&parent);
+        let donor = self.varier.random.choice(&self.corpus).unwrap_or(parent);
         let donor_slots = flatten(&scenarios[donor.scenario].holes, &donor.inputs);
         let hints = Hints {
             misses: &parent.reply.misses,
             donated: donor_slots.iter().map(|slot| slot.input).collect(),
-            is_careful: self.comparer.is_costly(&parent),
+            is_careful: self.comparer.is_costly(parent),
         };
         let holes = &scenarios[parent.scenario].holes;
         let inputs = self.varier.vary(holes, &parent.inputs, &hints);
@@ -111,8 +116,12 @@ impl Fuzzer<'_> {
         let scenario = &self.scenarios[parent.scenario];
         let fuel = scenario.fuel.unwrap_or(LEAST_FUEL);
         let case = Case::new(parent.scenario, parent.example, inputs, fuel);
-        let is_new = self.generated.insert(xxh3_64(case.request.as_bytes()));
-        (is_new && !scenario.is_dropped()).then_some(case)
+        (!scenario.is_dropped() && self.is_new(&case)).then_some(case)
+    }
+
+    /// Whether this is the first time that the case has been made.
+    pub(super) fn is_new(&mut self, case: &Case) -> bool {
+        self.generated.insert(xxh3_64(case.request.as_bytes()))
     }
 
     /// The case to vary. Six times in eight, it is one that came near a random living mutant.
@@ -126,13 +135,17 @@ impl Fuzzer<'_> {
             &mutant.reaching_code
         };
         let weight_of = |scenario: usize| self.comparer.needs(scenario).weight;
+        let cost_of = |scenario: usize| match weight_of(scenario) {
+            weight if weight < CONFINED_WEIGHT => 0,
+            weight => weight * mutant.distance_to(self.comparer, scenario),
+        };
         let parent = match random.u8(..8) {
             0..6 if !nearest.is_empty() => {
                 // Of two scenarios the lighter is taken, so a heavy one serves where no other does.
                 let draws = [random.choice(nearest)?, random.choice(nearest)?];
                 let (_, cases) = draws
                     .into_iter()
-                    .min_by_key(|(number, _)| weight_of(**number))?;
+                    .min_by_key(|(number, _)| cost_of(**number))?;
                 let lightest = nearest.keys().map(|&number| weight_of(number)).min()?;
                 // The later of two draws is taken, because later cases have come farther.
                 let first_draw = random.usize(..cases.len());
@@ -164,12 +177,14 @@ impl Fuzzer<'_> {
         Some(Case::new(number, index, examples[index].inputs.clone(), 0))
     }
 
-    fn explore(&mut self, cases: Vec<Case>, source: Source) -> Result<()> {
+    pub(super) fn explore(&mut self, cases: Vec<Case>, source: Source) -> Result<()> {
         let known_features = Request::Known(self.features.clone());
         let setup = format!("{}{known_features}\n", self.watches.requests);
         let to_run: Vec<&Case> = cases.iter().collect();
         let answers = match source {
-            Source::Generated => self.comparer.run(&Mode::Trace, &setup, &to_run)?,
+            Source::Generated | Source::Neighbour => {
+                self.comparer.run(&Mode::Trace, &setup, &to_run)?
+            }
             _ => self.comparer.run_all(&Mode::Trace, &setup, &to_run)?,
         };
         for (mut case, answer) in cases.into_iter().zip(answers) {
@@ -183,7 +198,7 @@ impl Fuzzer<'_> {
                 .is_direct_call();
             match source {
                 _ if case.reply.end == End::Returned => self.record_return(case, source),
-                Source::Generated => self.faults.record(case),
+                Source::Generated | Source::Neighbour => self.faults.record(case),
                 Source::Example if is_direct_call => self.faults.record(case),
                 Source::Example => self.faults.expect(&case),
                 Source::Witness => {}
@@ -198,14 +213,15 @@ impl Fuzzer<'_> {
     fn record_loss(&mut self, scenario: usize, source: Source) {
         self.scenarios[scenario].failures += match source {
             Source::Example | Source::Witness => MOST_FAILURES,
-            Source::Generated => 1,
+            Source::Generated | Source::Neighbour => 1,
         };
     }
 
     /// Files a case that returned under each mutant that it came near, and adds it to the corpus
     /// unless it is a variation that ran nothing new.
     fn record_return(&mut self, mut case: Case, source: Source) {
-        if source != Source::Generated {
+        let is_seed = matches!(source, Source::Example | Source::Witness);
+        if is_seed {
             let fuel = LEAST_FUEL.max(FUEL_FACTOR * case.reply.iterations);
             let scenario = &mut self.scenarios[case.scenario];
             scenario.fuel = Some(scenario.fuel.map_or(fuel, |known| known.min(fuel)));
@@ -224,12 +240,15 @@ impl Fuzzer<'_> {
             !known.contains_key(&case.scenario)
         });
         let has_new_features = !case.reply.features.is_empty();
-        let is_in_corpus = source != Source::Generated || has_new_features || is_first_to_reach;
+        let mut is_in_corpus = is_seed || has_new_features || is_first_to_reach;
         let promise = match source {
             Source::Witness => Promise::Witness,
-            _ if is_in_corpus => Promise::InCorpus,
+            _ if self.comparer.is_costly(&case) => self.promise_of_costly(&case, source),
+            _ if is_in_corpus => Promise::NewCode,
             _ => Promise::Ordinary,
         };
+        is_in_corpus |= promise == Promise::NewCode;
+        let weight = self.comparer.needs(case.scenario).weight;
         self.features.append(&mut case.reply.features);
 
         let case = Rc::new(case);
@@ -244,11 +263,30 @@ impl Fuzzer<'_> {
             }
             if watch.reach == Reach::Code && !mutant.is_killed {
                 let case = Rc::clone(&case);
-                mutant.queue.push(QueuedCase { case, promise });
+                mutant.queue.push(QueuedCase {
+                    case,
+                    promise,
+                    weight,
+                });
             }
         }
         if is_in_corpus {
             self.corpus.push(case);
+        }
+    }
+
+    /// Most requests end as some earlier one has, so only a few are worth a try on each mutant.
+    fn promise_of_costly(&mut self, case: &Case, source: Source) -> Promise {
+        let reply = &case.reply;
+        let path = xxh3_64(format!("{:?}", reply.reached).as_bytes());
+        let is_new_path = self.behaviours.insert(path);
+        let is_new_result = self.behaviours.insert(path ^ reply.digest);
+        if is_new_path || !reply.features.is_empty() {
+            Promise::NewCode
+        } else if is_new_result || source == Source::Neighbour {
+            Promise::NewResult
+        } else {
+            Promise::Ordinary
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Searches only for inputs on which the original panics or hangs.
 
+use super::queue::Queue;
 use super::{FIRST_ROUND_WITH_DIRECT_CALLS, Fuzzer, GENERATIONS_IN_A_ROUND};
 use anyhow::Result;
 use std::time::Instant;
@@ -24,7 +25,7 @@ impl Fuzzer<'_> {
                 self.explore_generation()?;
             }
             for state in &mut self.mutants {
-                state.queue.clear();
+                state.queue = Queue::default();
             }
             let has_advanced = self.features.len() != features_before;
             idle_rounds = if has_advanced { 0 } else { idle_rounds + 1 };

@@ -6,6 +6,8 @@
 mod attempt;
 mod explore;
 mod hunt;
+mod neighbours;
+mod queue;
 mod watches;
 
 pub use watches::Watches;
@@ -15,8 +17,9 @@ use super::compare::{Comparer, Difference};
 use super::faults::Faults;
 use super::vary::Varier;
 use anyhow::Result;
-use attempt::Pass;
 use mutest_engine::model::mutant::Mutant;
+use mutest_engine::model::string_change::StringChange;
+use queue::{Pass, Queue};
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 use std::time::Instant;
@@ -25,8 +28,10 @@ const GENERATIONS_IN_A_ROUND: usize = 6;
 /// The search ends after this many rounds in a row that found nothing new.
 const MOST_IDLE_ROUNDS: usize = 12;
 /// Direct calls wait for this round, so that a test goes through the project's own entry points
-/// where it can.
+/// where it can. Costly ones do not wait, since they get few rounds.
 const FIRST_ROUND_WITH_DIRECT_CALLS: usize = 1;
+/// A costly scenario gets this many times fewer tries at a mutant of another file.
+const DISTANCE_OF_OTHER_FILE: usize = 4;
 /// A scenario is dropped after this many inputs that crashed, or whose results did not repeat.
 const MOST_FAILURES: usize = 6;
 
@@ -54,6 +59,9 @@ pub struct Fuzzer<'a> {
     corpus: Vec<Rc<Case>>,
     /// The hashes of the generated cases, so that none runs twice.
     generated: HashSet<u64>,
+    /// Hashes of what the costly cases have done: of the mutants that each ran, and of those
+    /// together with its result.
+    behaviours: HashSet<u64>,
     pub witnesses: Vec<Case>,
     pub faults: Faults,
 }
@@ -75,24 +83,9 @@ struct MutantState<'a> {
     /// Cases that ran the mutant's function. They serve while no case has run its code.
     reaching_function: CasesByScenario,
     /// The cases that ran the mutant's code, and have yet to be tried on it.
-    queue: Vec<QueuedCase>,
+    queue: Queue,
     /// The number of rounds in which the mutant crashed, or ran into a limit.
     losses: usize,
-}
-
-/// A case that waits to be tried on a mutant.
-struct QueuedCase {
-    case: Rc<Case>,
-    promise: Promise,
-}
-
-/// How likely a case is to make a good test, from the most to the least.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Promise {
-    /// It has killed another mutant.
-    Witness,
-    InCorpus,
-    Ordinary,
 }
 
 /// How far the search has come with a mutant.
@@ -137,8 +130,23 @@ impl<'a> MutantState<'a> {
             inputs_without_difference: 0,
             reaching_code: CasesByScenario::new(),
             reaching_function: CasesByScenario::new(),
-            queue: Vec::new(),
+            queue: Queue::default(),
             losses: 0,
+        }
+    }
+
+    fn is_in_sql(&self) -> bool {
+        matches!(self.mutant.string_change, Some(StringChange::Sql(_)))
+    }
+
+    /// A scenario in the mutant's own file mostly shows more of its effects than one that comes
+    /// through other layers.
+    fn distance_to(&self, comparer: &Comparer<'_>, scenario: usize) -> usize {
+        let file = comparer.scenarios()[scenario].scenario.file;
+        if file.path == self.mutant.rust_file() {
+            1
+        } else {
+            DISTANCE_OF_OTHER_FILE
         }
     }
 
@@ -174,6 +182,7 @@ impl<'a> Fuzzer<'a> {
             features: Vec::new(),
             corpus: Vec::new(),
             generated: HashSet::new(),
+            behaviours: HashSet::new(),
             witnesses: Vec::new(),
             faults: Faults::default(),
         }
@@ -187,6 +196,9 @@ impl<'a> Fuzzer<'a> {
             let killed_before = self.killed_count();
 
             self.explore_examples()?;
+            if self.round <= FIRST_ROUND_WITH_DIRECT_CALLS {
+                self.explore_neighbours()?;
+            }
             for _ in 0..GENERATIONS_IN_A_ROUND {
                 if Instant::now() < deadline {
                     self.explore_generation()?;

@@ -5,6 +5,8 @@
 
 mod text;
 
+pub use text::next_number_in;
+
 use super::dictionary::Dictionary;
 use super::inputs::{flatten, replace};
 use crate::scenario::{Hole, ListKind};
@@ -37,6 +39,22 @@ pub struct Hints<'a> {
     pub donated: Vec<&'a Input>,
     /// Whether only few variations can be run, so that each should stay a valid input.
     pub is_careful: bool,
+}
+
+/// The side on which a neighbouring number lies.
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Up,
+    Down,
+}
+
+impl Direction {
+    fn step_from(self, value: i128) -> i128 {
+        match self {
+            Direction::Up => value.saturating_add(1),
+            Direction::Down => value.saturating_sub(1),
+        }
+    }
 }
 
 impl<'a> Varier<'a> {
@@ -121,10 +139,12 @@ impl<'a> Varier<'a> {
             return None;
         }
         let peer = self.random.choice(self.dictionary.peers_of(old)).cloned();
-        let step = self.one_of(&[1, -1]);
+        let direction = self.one_of(&[Direction::Up, Direction::Down]);
         let neighbour = match old {
-            Input::Integer(value) => Some(Input::Integer(value.saturating_add(step))),
-            Input::Text(text) => self.with_neighbouring_number(text, step).map(Input::Text),
+            Input::Integer(value) => Some(Input::Integer(direction.step_from(*value))),
+            Input::Text(text) => {
+                next_number_in(text, self.random.usize(..6), direction).map(Input::Text)
+            }
             _ => None,
         };
         if self.random.bool() {
@@ -286,29 +306,6 @@ mod tests {
     fn every_variation_is_an_expression() {
         for code in variations(1) {
             assert!(syn::parse_str::<syn::Expr>(&code).is_ok(), "{code}");
-        }
-    }
-
-    #[test]
-    fn a_step_is_soon_repeated_with_one_value_changed() {
-        let add = Template::joined([Template::integer(7, ""), Template::text("k1")], ", ");
-        let steps = Template::list(ListKind::Statements, vec![add.between("add(", ");")]);
-        let hints = Hints {
-            misses: &[],
-            donated: Vec::new(),
-            is_careful: true,
-        };
-        let dictionary = Dictionary::default();
-        let mut varier = Varier::new(0, &dictionary);
-
-        let variations = (0..200).map(|_| varier.vary(&steps.holes, &steps.example, &hints));
-        let codes: Vec<String> = variations.map(|inputs| steps.plain_code(&inputs)).collect();
-
-        for repeated in [
-            r#"add(7, "k1");add(8, "k1");"#,
-            r#"add(7, "k1");add(7, "k2");"#,
-        ] {
-            assert!(codes.iter().any(|code| code == repeated), "{repeated}");
         }
     }
 

@@ -1,6 +1,6 @@
 //! The random changes of texts and letters.
 
-use super::Varier;
+use super::{Direction, Varier};
 use std::ops::{Range, RangeInclusive};
 
 /// A text does not grow beyond this number of letters.
@@ -92,23 +92,6 @@ impl Varier<'_> {
         Edit::replace(start..start + digits.len(), new.chars())
     }
 
-    /// The text with `step` added to one of its numbers, as in `/users/8` for `/users/7`.
-    pub(super) fn with_neighbouring_number(&mut self, text: &str, step: i128) -> Option<String> {
-        let pieces: Vec<&[u8]> = text
-            .as_bytes()
-            .chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit())
-            .collect();
-        let numbers: Vec<usize> = (0..pieces.len())
-            .filter(|&index| pieces[index][0].is_ascii_digit())
-            .collect();
-        let chosen = self.random.choice(numbers)?;
-        let start = pieces[..chosen].concat().len();
-        let end = start + pieces[chosen].len();
-        let old: i128 = text[start..end].parse().ok()?;
-        let new = old.saturating_add(step).max(0);
-        Some(format!("{}{new}{}", &text[..start], &text[end..]))
-    }
-
     /// One letter several times, which may bring a text to a length that the code checks for.
     fn repeated_letter(&mut self, text: &[char], miss: f64) -> Vec<char> {
         let from_dictionary = self.dictionary_number();
@@ -143,6 +126,19 @@ impl Varier<'_> {
             self.one_of(&special_letters)
         })
     }
+}
+
+/// The text with one of its numbers moved by one, as in `/users/8` for `/users/7`. `which` counts
+/// those numbers, and goes round if there are fewer.
+pub fn next_number_in(text: &str, which: usize, direction: Direction) -> Option<String> {
+    let is_alike = |left: &u8, right: &u8| left.is_ascii_digit() == right.is_ascii_digit();
+    let pieces: Vec<&[u8]> = text.as_bytes().chunk_by(is_alike).collect();
+    let numbers = (0..pieces.len()).filter(|&index| pieces[index][0].is_ascii_digit());
+    let chosen = numbers.cycle().nth(which)?;
+    let start = pieces[..chosen].concat().len();
+    let end = start + pieces[chosen].len();
+    let new = direction.step_from(text[start..end].parse().ok()?).max(0);
+    Some(format!("{}{new}{}", &text[..start], &text[end..]))
 }
 
 fn swap_case(letter: char) -> char {
