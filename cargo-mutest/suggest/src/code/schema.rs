@@ -1,7 +1,7 @@
 //! The tables that the project's SQL creates.
 
 use sqlparser::ast::{ColumnDef, ColumnOption, Statement};
-use sqlparser::dialect::GenericDialect;
+use sqlparser::dialect::{Dialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 
 /// A table of the database.
@@ -39,7 +39,10 @@ pub fn tables_in(sql: &str) -> Vec<SqlTable> {
         if !piece.to_ascii_uppercase().contains("CREATE TABLE") {
             continue;
         }
-        for statement in Parser::parse_sql(&GenericDialect, piece).unwrap_or_default() {
+        let dialects: [&dyn Dialect; 3] =
+            [&PostgreSqlDialect {}, &SQLiteDialect {}, &MySqlDialect {}];
+        let parse = |dialect: &&dyn Dialect| Parser::parse_sql(*dialect, piece).ok();
+        for statement in dialects.iter().find_map(parse).unwrap_or_default() {
             if let Statement::CreateTable(table) = statement {
                 tables.push(SqlTable {
                     name: table.name.to_string(),
@@ -103,7 +106,7 @@ mod tests {
     fn a_table_is_read_beside_statements_that_do_not_parse() {
         let tables = tables_in(
             "FROBNICATE; -- The users.
-            create table users (id INTEGER PRIMARY KEY, name VARCHAR(9) NOT NULL, age INT DEFAULT 0);",
+            create table users (id INTEGER PRIMARY KEY, key VARCHAR(9) NOT NULL, age INT DEFAULT 0);",
         );
 
         let columns = tables[0].columns.iter();

@@ -101,6 +101,11 @@ impl<'a> Comparer<'a> {
         &self.harness.needs[scenario]
     }
 
+    /// The weight of all that has run so far.
+    pub fn effort(&self) -> Weight {
+        self.harness.effort.get()
+    }
+
     /// Runs the cases until a few of them have ended their process. Each process first gets the
     /// requests in `setup`.
     pub fn run(&self, mode: &Mode, setup: &str, cases: &[&Case]) -> Result<Vec<Answer>> {

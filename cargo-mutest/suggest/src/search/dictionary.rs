@@ -2,15 +2,17 @@
 
 use crate::code::syntax::visit_leaves;
 use crate::code::{File, Index};
+use mutest_engine::model::mutant::Mutant;
 use mutest_protocol::search::Input;
 use proc_macro2::TokenTree;
 use quote::ToTokens;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 use syn::Lit;
 
 /// A longer string is more likely a message than an input.
 const LONGEST_TEXT: usize = 80;
+const NEAR_LINES: usize = 2;
 const HTTP_METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
 /// The literals of some files, each once and in a fixed order.
@@ -21,6 +23,8 @@ pub struct Dictionary {
     pub letters: Vec<char>,
     /// Groups of values that can take each other's place, such as those that one name has.
     pub peers: Vec<Vec<Input>>,
+    /// The literals of each file, with the numbers of their lines.
+    by_line: BTreeMap<String, Vec<(usize, Lit)>>,
 }
 
 /// The literals that have been found so far.
@@ -35,12 +39,18 @@ struct Literals {
 impl Dictionary {
     pub fn of<'a>(files: impl IntoIterator<Item = &'a File>, index: &Index<'_>) -> Dictionary {
         let mut literals = Literals::default();
+        let mut by_line = BTreeMap::new();
         for file in files {
+            let mut placed = Vec::new();
             visit_leaves(file.syntax.to_token_stream(), &mut |_, token| {
                 if let Some(TokenTree::Literal(literal)) = token {
-                    literals.add(Lit::new(literal));
+                    let line = literal.span().start().line;
+                    let literal = Lit::new(literal);
+                    literals.add(literal.clone());
+                    placed.push((line, literal));
                 }
             });
+            by_line.insert(file.path.clone(), placed);
         }
         let mut peers: Vec<Vec<Input>> = index.usual_values.values().cloned().collect();
         peers.push(
@@ -56,15 +66,21 @@ impl Dictionary {
                 .collect(),
         );
         Dictionary {
-            numbers: literals
-                .number_bits
-                .into_iter()
-                .map(f64::from_bits)
-                .collect(),
-            texts: literals.texts.into_iter().collect(),
-            letters: literals.letters.into_iter().collect(),
             peers,
+            by_line,
+            ..literals.into_dictionary()
         }
+    }
+
+    /// The literals within a few lines of a mutant, which are the likeliest to matter to it.
+    pub fn near(&self, mutant: &Mutant) -> Dictionary {
+        let mut literals = Literals::default();
+        for (line, literal) in self.by_line.get(&mutant.file).into_iter().flatten() {
+            if line.abs_diff(mutant.location.start.line) <= NEAR_LINES {
+                literals.add(literal.clone());
+            }
+        }
+        literals.into_dictionary()
     }
 
     /// The values that the tests have in the same role as this one, such as the other tokens.
@@ -87,6 +103,15 @@ fn route_in(text: &str) -> Option<Input> {
 }
 
 impl Literals {
+    fn into_dictionary(self) -> Dictionary {
+        Dictionary {
+            numbers: self.number_bits.into_iter().map(f64::from_bits).collect(),
+            texts: self.texts.into_iter().collect(),
+            letters: self.letters.into_iter().collect(),
+            ..Dictionary::default()
+        }
+    }
+
     fn add(&mut self, literal: Lit) {
         match literal {
             Lit::Int(number) => self.add_number(number.base10_digits()),

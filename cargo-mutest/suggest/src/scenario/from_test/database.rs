@@ -13,6 +13,8 @@ use syn::Visibility;
 
 /// rusqlite takes a tuple of no more parameters than this.
 const MOST_COLUMNS: usize = 16;
+/// The most columns of one table that are summed. Those that come last are seldom mere keys.
+const MOST_SUMS: usize = 2;
 /// The first of the numbers for columns that the tests have no value for. Each column gets another,
 /// so that a query which confuses two of them shows that.
 const FIRST_NUMBER: i128 = 10;
@@ -71,36 +73,38 @@ impl Database {
         self.driver == Driver::Sqlx
     }
 
-    /// An expression that counts the rows of a table, or sums any of its numbers.
-    pub fn summary_of(&self, table: &SqlTable) -> Option<Template> {
+    /// Expressions that count the rows of a table, and that sum those of its numbers which some
+    /// `sql` names. SQL that names none may well fill them all.
+    pub fn summaries_of(&self, table: &SqlTable, sql: &str) -> Vec<String> {
+        let mut numbers: Vec<&Column> = table.columns.iter().collect();
+        numbers.retain(|column| column.kind == ColumnKind::Integer);
+        if numbers.iter().any(|column| sql.contains(&column.name)) {
+            numbers.retain(|column| sql.contains(&column.name));
+        }
         let mut aggregates = vec!["count(*)".to_owned()];
-        for column in table
-            .columns
-            .iter()
-            .filter(|it| it.kind == ColumnKind::Integer)
-        {
+        for column in numbers.into_iter().rev().take(MOST_SUMS) {
             aggregates.push(match self.driver {
                 Driver::Rusqlite => format!("sum({})", column.name),
                 // PostgreSQL's sum of large integers is a decimal.
                 Driver::Sqlx => format!("CAST(sum({}) AS BIGINT)", column.name),
             });
         }
-        let queries = aggregates.iter().map(|aggregate| {
-            let sql = format!("SELECT {aggregate} FROM {}", table.name);
-            Template::from(format!("{sql:?}").as_str())
-        });
-        let query = Template::choice(queries.collect())?;
+        let queries = aggregates
+            .iter()
+            .map(|it| format!("SELECT {it} FROM {}", table.name));
+        queries.map(|query| self.number_from(&query)).collect()
+    }
+
+    fn number_from(&self, query: &str) -> String {
         let code = &self.code;
-        Some(match self.driver {
-            Driver::Rusqlite => query.between(
-                &format!("{code}.query_row("),
-                ", [], |row| row.get::<_, i64>(0)).unwrap()",
-            ),
-            Driver::Sqlx => query.between(
-                "sqlx::query_scalar::<_, i64>(",
-                &format!(").fetch_one(&{code}).await.unwrap()"),
-            ),
-        })
+        match self.driver {
+            Driver::Rusqlite => {
+                format!("{code}.query_row({query:?}, [], |row| row.get::<_, i64>(0)).unwrap()")
+            }
+            Driver::Sqlx => {
+                format!("sqlx::query_scalar::<_, i64>({query:?}).fetch_one(&{code}).await.unwrap()")
+            }
+        }
     }
 
     /// A statement that adds a row, unless the table needs a value that no literal can give.

@@ -301,6 +301,15 @@ mod tests {
     }
 
     #[test]
+    fn nothing_that_leads_to_a_database_is_an_input() {
+        let text = r#"#[test] fn t() { f(env::var("URL"), "postgres:///shop", "a"); }"#;
+
+        let inputs = with_parent(text, |parent| parent.drafts()[0].current().example());
+
+        assert_eq!(inputs, [Input::Text("a".into())]);
+    }
+
+    #[test]
     fn a_field_that_a_helper_fixes_is_varied_by_a_struct_update() {
         let helper = "struct S { a: u8, b: u8, c: u8 }
             #[cfg(test)] fn s(a: u8) -> S { S { a, b: 5, c: 6 } }";
@@ -391,8 +400,8 @@ mod tests {
         assert!(
             found[1].contains(r#"s.touch().unwrap(); s.0.query_row("SELECT count(*) FROM users""#)
         );
-        assert!(found[2].ends_with(r#"("DROP TABLE users").unwrap(); s.touch()"#));
-        assert_eq!(continued_with_sql("data/dev.db").len(), 2);
+        assert!(found[3].ends_with(r#"("DROP TABLE users").unwrap(); s.touch()"#));
+        assert_eq!(continued_with_sql("data/dev.db").len(), 3);
     }
 
     #[test]

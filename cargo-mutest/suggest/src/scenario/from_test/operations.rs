@@ -150,9 +150,10 @@ impl<'a> Continuation<'a> {
             preparation.push(call.statement());
         }
         let tables = self.tables_of(call.function, &CHANGING).into_iter();
-        let summaries = tables.filter_map(|table| database.summary_of(table));
+        let sql = strings(call.function.body).join(" ");
+        let summaries = tables.flat_map(|table| database.summaries_of(table, &sql));
         let subjects = summaries.map(|code| Subject {
-            code,
+            code: Template::from(code.as_str()),
             preparation: preparation.clone(),
             is_async: call.function.is_async() || database.is_async(),
         });

@@ -303,6 +303,8 @@ impl<'a> Reader<'a> {
             "assert" => 1,
             "assert_eq" | "assert_ne" => 2,
             "println" | "eprintln" | "print" | "dbg" | "panic" => return,
+            // A snapshot is kept in a file, so it holds only for the old input.
+            name if name.ends_with("snapshot") => arguments.len(),
             _ => {
                 let check = self.templates.statement(statement);
                 self.add_snippet(check, SubjectKind::Check, words(call));

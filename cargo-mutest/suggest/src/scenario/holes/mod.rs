@@ -5,7 +5,7 @@ mod helpers;
 use super::template::{Hole, ListKind, Template};
 use super::values::{Fixtures, ValueMaker};
 use crate::code::json::json_values;
-use crate::code::syntax::{is_named_like_assertion, macro_arguments, macro_name};
+use crate::code::syntax::{is_named_like_assertion, macro_arguments, macro_name, words};
 use crate::code::{File, Index};
 use helpers::Argument;
 use mutest_protocol::search::Input;
@@ -229,11 +229,26 @@ fn signed_literal_hole(literal: &Lit, sign: i8) -> Option<Template> {
         Lit::Float(number) => float(number.base10_digits(), number.suffix()),
         Lit::Byte(byte) => Some(Template::integer(byte.value().into(), "u8")),
         Lit::Bool(boolean) => Some(Template::boolean(boolean.value)),
+        Lit::Str(text) if names_database(&text.value()) => None,
         Lit::Str(text) => Some(Template::text(&text.value())),
         Lit::ByteStr(bytes) => Some(Template::hole(Hole::Bytes, Input::Bytes(bytes.value()))),
         Lit::Char(letter) => Some(Template::hole(Hole::Char, Input::Char(letter.value()))),
         _ => None,
     }
+}
+
+/// Whether a text is the URL of a database. A variation of that would lead to another one.
+fn names_database(text: &str) -> bool {
+    const SCHEMES: [&str; 6] = [
+        "mariadb",
+        "mongodb",
+        "mysql",
+        "postgres",
+        "postgresql",
+        "redis",
+    ];
+    text.split_once("://")
+        .is_some_and(|(scheme, _)| SCHEMES.contains(&scheme))
 }
 
 impl<'a> HoleFinder<'a> {
@@ -272,6 +287,8 @@ impl<'a> HoleFinder<'a> {
             Expr::MethodCall(call) if call.method == "expect" || call.method == "expect_err" => {
                 self.visit_expr(&call.receiver);
             }
+            // Another variable of the environment could name another database, or hold a secret.
+            Expr::Call(call) if words(&call.func).contains("env") => {}
             Expr::Call(call) if matches!(*call.func, Expr::Path(_)) => {
                 for argument in &call.args {
                     self.visit_expr(argument);

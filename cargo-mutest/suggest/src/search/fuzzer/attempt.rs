@@ -15,7 +15,7 @@ const WEIGHT_FOR_AN_ATTEMPT: Weight = 192;
 /// A mutant of SQL gets this many times more, since coverage cannot pick its cases.
 const FACTOR_FOR_SQL: Weight = 3;
 /// A mutant that cheap cases run too gets costly ones only once in this many rounds.
-const ROUNDS_BETWEEN_COSTLY_ATTEMPTS: usize = 4;
+const ROUNDS_BETWEEN_COSTLY_ATTEMPTS: usize = 3;
 /// The most differences that one attempt tries to confirm.
 const MOST_CONFIRMATIONS: usize = 3;
 
@@ -70,7 +70,7 @@ impl Fuzzer<'_> {
         let taken = match pass {
             Pass::Cheap => queue.take_cheap(random),
             Pass::Costly => {
-                let distance_to = |scenario| state.distance_to(self.comparer, scenario);
+                let distance_to = |scenario: usize| state.distance_to(&self.scenarios[scenario]);
                 queue.take_costly(allowance, &distance_to, random)
             }
         };
@@ -79,11 +79,11 @@ impl Fuzzer<'_> {
     }
 
     /// What the costly cases for a mutant may weigh in this round.
-    fn allowance_for_costly(&self, number: usize) -> Weight {
+    pub(super) fn allowance_for_costly(&self, number: usize) -> Weight {
         let state = &self.mutants[number];
         let mut cases = state.reaching_code.values().flatten();
         let has_cheap_case = cases.any(|case| !self.comparer.is_costly(case));
-        let is_its_turn = (self.round + 1).is_multiple_of(ROUNDS_BETWEEN_COSTLY_ATTEMPTS);
+        let is_its_turn = (self.costly_rounds + 1).is_multiple_of(ROUNDS_BETWEEN_COSTLY_ATTEMPTS);
         if has_cheap_case && !is_its_turn {
             0
         } else if state.is_in_sql() {

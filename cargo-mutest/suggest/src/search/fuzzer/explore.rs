@@ -1,6 +1,6 @@
 //! The first part of a round: runs new inputs on the original, and notes what each of them reaches.
 
-use super::queue::{Promise, QueuedCase};
+use super::queue::{Pass, Promise, QueuedCase};
 use super::watches::Reach;
 use super::{CasesByScenario, FIRST_ROUND_WITH_DIRECT_CALLS, Fuzzer, MOST_FAILURES, MutantState};
 use crate::search::case::Case;
@@ -22,10 +22,8 @@ const FUEL_FACTOR: u64 = 4;
 /// A mutant keeps this many cases of each scenario even if they ran nothing new. A site that few
 /// inputs reach needs more cases to vary than coverage alone would keep.
 const LEAST_CASES_FOR_A_SITE: usize = 8;
-/// What the costly cases of a generation may weigh together.
-const WEIGHT_OF_A_GENERATION: Weight = 800;
-/// A case that no mutant calls for is varied in full measure up to this weight.
-const WEIGHT_OF_A_CHEAP_CASE: Weight = 2;
+/// What the cases of a generation may weigh together.
+const WEIGHT_OF_A_GENERATION: Weight = 600;
 
 /// Where a case comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,29 +77,32 @@ impl Fuzzer<'_> {
         self.explore(vec![witness], Source::Witness)
     }
 
-    /// Makes new inputs from the known ones, and runs them.
-    pub(super) fn explore_generation(&mut self) -> Result<()> {
-        let living = self.living_mutants();
+    /// Makes new inputs from the known ones of one kind, and runs them.
+    pub(super) fn explore_generation(&mut self, pass: Pass) -> Result<()> {
+        let mut targets = self.living_mutants();
+        targets.retain(|&number| self.mutants[number].is_served_by(pass, self.comparer));
+        if pass == Pass::Costly {
+            targets.retain(|&number| self.allowance_for_costly(number) > 0);
+        }
         let mut generation = Vec::new();
-        let mut costly_weight = 0;
+        let mut weight = 0;
         for _ in 0..INPUTS_IN_A_GENERATION {
-            let Some(parent) = self.choose_parent(&living) else {
-                continue;
-            };
-            if self.comparer.is_costly(&parent) {
-                costly_weight += self.comparer.needs(parent.scenario).weight;
-                if costly_weight > WEIGHT_OF_A_GENERATION {
-                    continue;
-                }
+            if weight < WEIGHT_OF_A_GENERATION
+                && let Some(&target) = self.varier.random.choice(&targets)
+                && let Some(parent) = self.choose_parent(target, pass)
+                && let Some(case) = self.variation_of(&parent, target)
+            {
+                weight += self.comparer.needs(case.scenario).weight;
+                generation.push(case);
             }
-            generation.extend(self.variation_of(&parent));
         }
         self.explore(generation, Source::Generated)
     }
 
     /// A variation of a known case. It is `None` if it has run before, or its scenario is not in
     /// the search.
-    fn variation_of(&mut self, parent: &Rc<Case>) -> Option<Case> {
+    fn variation_of(&mut self, parent: &Rc<Case>, target: usize) -> Option<Case> {
+        self.varier.nearby = Rc::clone(&self.mutants[target].nearby_literals);
         let scenarios = self.comparer.scenarios();
         let donor = self.varier.random.choice(&self.corpus).unwrap_or(parent);
         let donor_slots = flatten(&scenarios[donor.scenario].holes, &donor.inputs);
@@ -124,45 +125,30 @@ impl Fuzzer<'_> {
         self.generated.insert(xxh3_64(case.request.as_bytes()))
     }
 
-    /// The case to vary. Six times in eight, it is one that came near a random living mutant.
+    /// The case to vary. Six times in eight, it is one that came near the `target` mutant.
     /// Otherwise, it is any case of the corpus, or any example.
-    fn choose_parent(&mut self, living: &[usize]) -> Option<Rc<Case>> {
+    fn choose_parent(&mut self, target: usize, pass: Pass) -> Option<Rc<Case>> {
         let random = &mut self.varier.random;
-        let mutant = &self.mutants[*random.choice(living)?];
-        let nearest = if mutant.reaching_code.is_empty() {
-            &mutant.reaching_function
-        } else {
-            &mutant.reaching_code
-        };
-        let weight_of = |scenario: usize| self.comparer.needs(scenario).weight;
-        let cost_of = |scenario: usize| match weight_of(scenario) {
-            weight if weight < CONFINED_WEIGHT => 0,
-            weight => weight * mutant.distance_to(self.comparer, scenario),
-        };
+        let mutant = &self.mutants[target];
+        let nearest = mutant.nearest_cases(pass, self.comparer);
         let parent = match random.u8(..8) {
             0..6 if !nearest.is_empty() => {
-                // Of two scenarios the lighter is taken, so a heavy one serves where no other does.
-                let draws = [random.choice(nearest)?, random.choice(nearest)?];
-                let (_, cases) = draws
-                    .into_iter()
-                    .min_by_key(|(number, _)| cost_of(**number))?;
-                let lightest = nearest.keys().map(|&number| weight_of(number)).min()?;
+                let mut cases = *random.choice(&nearest)?;
+                if pass == Pass::Costly {
+                    let draws = [cases, *random.choice(&nearest)?].into_iter();
+                    cases = draws
+                        .min_by_key(|it| mutant.distance_to(&self.scenarios[it[0].scenario]))?;
+                }
                 // The later of two draws is taken, because later cases have come farther.
                 let first_draw = random.usize(..cases.len());
                 let second_draw = random.usize(..cases.len());
-                let parent = Rc::clone(&cases[first_draw.max(second_draw)]);
-                return self.unless_too_heavy(parent, lightest);
+                Rc::clone(&cases[first_draw.max(second_draw)])
             }
             0..4 | 6 if !self.corpus.is_empty() => random.choice(&self.corpus).cloned()?,
             _ => Rc::new(self.choose_example()?),
         };
-        self.unless_too_heavy(parent, WEIGHT_OF_A_CHEAP_CASE)
-    }
-
-    /// Keeps a case the less often, the more it weighs beyond `usual`.
-    fn unless_too_heavy(&mut self, case: Rc<Case>, usual: Weight) -> Option<Rc<Case>> {
-        let weight = self.comparer.needs(case.scenario).weight;
-        (self.varier.random.usize(..weight) < usual.max(WEIGHT_OF_A_CHEAP_CASE)).then_some(case)
+        let weight = self.comparer.needs(parent.scenario).weight;
+        (Pass::of(weight) == pass).then_some(parent)
     }
 
     /// A random example as a case to vary. The case itself never runs, so it needs no fuel.

@@ -1,6 +1,6 @@
 //! Searches only for inputs on which the original panics or hangs.
 
-use super::queue::Queue;
+use super::queue::{Pass, Queue};
 use super::{FIRST_ROUND_WITH_DIRECT_CALLS, Fuzzer, GENERATIONS_IN_A_ROUND};
 use anyhow::Result;
 use std::time::Instant;
@@ -22,8 +22,9 @@ impl Fuzzer<'_> {
                 if Instant::now() >= deadline {
                     return Ok(());
                 }
-                self.explore_generation()?;
+                self.explore_generation(Pass::Cheap)?;
             }
+            self.explore_generation(Pass::Costly)?;
             for state in &mut self.mutants {
                 state.queue = Queue::default();
             }

@@ -2,6 +2,9 @@
 //!
 //! A round has two parts. First, `explore` runs new inputs on the original alone, and keeps those
 //! that run something new. Then `attempt` tries each mutant on the inputs that ran its code.
+//!
+//! A request to a router takes a hundred times as long as a call of a small function. So a round runs
+//! either cheap or costly cases, and the two kinds get the same share of the effort.
 
 mod attempt;
 mod explore;
@@ -14,7 +17,9 @@ pub use watches::Watches;
 
 use super::case::Case;
 use super::compare::{Comparer, Difference};
+use super::dictionary::Dictionary;
 use super::faults::Faults;
+use super::harness::{BuiltScenario, Weight};
 use super::vary::Varier;
 use anyhow::Result;
 use mutest_engine::model::mutant::Mutant;
@@ -27,11 +32,14 @@ use std::time::Instant;
 const GENERATIONS_IN_A_ROUND: usize = 6;
 /// The search ends after this many rounds in a row that found nothing new.
 const MOST_IDLE_ROUNDS: usize = 12;
+const MOST_IDLE_COSTLY_ROUNDS: usize = 4;
 /// Direct calls wait for this round, so that a test goes through the project's own entry points
 /// where it can. Costly ones do not wait, since they get few rounds.
 const FIRST_ROUND_WITH_DIRECT_CALLS: usize = 1;
-/// A costly scenario gets this many times fewer tries at a mutant of another file.
-const DISTANCE_OF_OTHER_FILE: usize = 4;
+/// A costly scenario gets this many times fewer tries at a mutant that it sees only through another
+/// function, or from another file.
+const DISTANCE_OF_OTHER_FUNCTION: usize = 3;
+const DISTANCE_OF_OTHER_FILE: usize = 6;
 /// A scenario is dropped after this many inputs that crashed, or whose results did not repeat.
 const MOST_FAILURES: usize = 6;
 
@@ -49,6 +57,8 @@ pub struct Fuzzer<'a> {
     varier: Varier<'a>,
     /// The number of the current round, from 0.
     round: usize,
+    /// How many of the earlier rounds ran costly cases.
+    costly_rounds: usize,
     mutants: Vec<MutantState<'a>>,
     /// By the numbers of the scenarios.
     scenarios: Vec<ScenarioState>,
@@ -66,12 +76,29 @@ pub struct Fuzzer<'a> {
     pub faults: Faults,
 }
 
+/// What the rounds of one kind have cost, and whether they still find something.
+struct Account {
+    pass: Pass,
+    effort: Weight,
+    idle_rounds: usize,
+}
+
+impl Account {
+    fn is_exhausted(&self) -> bool {
+        match self.pass {
+            Pass::Cheap => self.idle_rounds >= MOST_IDLE_ROUNDS,
+            Pass::Costly => self.idle_rounds >= MOST_IDLE_COSTLY_ROUNDS,
+        }
+    }
+}
+
 /// Some cases, by the number of their scenario.
 type CasesByScenario = BTreeMap<usize, Vec<Rc<Case>>>;
 
 /// What the search knows of one mutant.
 struct MutantState<'a> {
     mutant: &'a Mutant,
+    nearby_literals: Rc<Dictionary>,
     /// The mutant has a witness.
     is_killed: bool,
     /// The best that any input has shown, though perhaps no test can rely on it.
@@ -109,6 +136,9 @@ pub enum Progress {
 /// What the search knows of one scenario.
 #[derive(Clone, Default)]
 struct ScenarioState {
+    /// The path of its file, and the code of its subject.
+    file: String,
+    subject: String,
     /// The fuel for a new input, once an example has shown what the scenario costs.
     fuel: Option<u64>,
     /// The number of inputs that crashed, or whose results did not repeat.
@@ -116,15 +146,25 @@ struct ScenarioState {
 }
 
 impl ScenarioState {
+    fn new(built: &BuiltScenario<'_>) -> ScenarioState {
+        let scenario = &built.scenario;
+        ScenarioState {
+            file: scenario.file.path.clone(),
+            subject: scenario.plain_code(&scenario.example()).subject,
+            ..ScenarioState::default()
+        }
+    }
+
     fn is_dropped(&self) -> bool {
         self.failures >= MOST_FAILURES
     }
 }
 
 impl<'a> MutantState<'a> {
-    fn new(mutant: &'a Mutant) -> MutantState<'a> {
+    fn new(mutant: &'a Mutant, dictionary: &Dictionary) -> MutantState<'a> {
         MutantState {
             mutant,
+            nearby_literals: Rc::new(dictionary.near(mutant)),
             is_killed: false,
             best_difference: Difference::None,
             inputs_without_difference: 0,
@@ -139,15 +179,41 @@ impl<'a> MutantState<'a> {
         matches!(self.mutant.string_change, Some(StringChange::Sql(_)))
     }
 
-    /// A scenario in the mutant's own file mostly shows more of its effects than one that comes
-    /// through other layers.
-    fn distance_to(&self, comparer: &Comparer<'_>, scenario: usize) -> usize {
-        let file = comparer.scenarios()[scenario].scenario.file;
-        if file.path == self.mutant.rust_file() {
+    /// How much less a scenario is likely to show of the mutant's effects than one that looks right
+    /// at its function's result, or into a table. Other layers hide the more, the more there are.
+    fn distance_to(&self, scenario: &ScenarioState) -> usize {
+        let name = self.mutant.function.rsplit("::").next().unwrap_or_default();
+        let subject = &scenario.subject;
+        if subject.contains(&format!("{name}(")) || subject.contains("\"SELECT ") {
             1
+        } else if scenario.file == self.mutant.rust_file() {
+            DISTANCE_OF_OTHER_FUNCTION
         } else {
             DISTANCE_OF_OTHER_FILE
         }
+    }
+
+    /// Whether rounds of this kind are of use to the mutant. Either may be, if no case has come near.
+    fn is_served_by(&self, pass: Pass, comparer: &Comparer<'_>) -> bool {
+        let is_far = self.reaching_code.is_empty() && self.reaching_function.is_empty();
+        is_far || !self.nearest_cases(pass, comparer).is_empty()
+    }
+
+    /// For each scenario of one kind, the cases that ran the mutant's code. If there are none, those
+    /// that ran its function.
+    fn nearest_cases(&self, pass: Pass, comparer: &Comparer<'_>) -> Vec<&[Rc<Case>]> {
+        let mut found = Vec::new();
+        for by_scenario in [&self.reaching_code, &self.reaching_function] {
+            for (&scenario, cases) in by_scenario {
+                if Pass::of(comparer.needs(scenario).weight) == pass {
+                    found.push(cases.as_slice());
+                }
+            }
+            if !found.is_empty() {
+                break;
+            }
+        }
+        found
     }
 
     fn progress(&self) -> Progress {
@@ -172,12 +238,21 @@ impl<'a> Fuzzer<'a> {
         watches: Watches,
         varier: Varier<'a>,
     ) -> Self {
+        let dictionary = varier.dictionary;
         Fuzzer {
             comparer,
             varier,
             round: 0,
-            mutants: mutants.iter().copied().map(MutantState::new).collect(),
-            scenarios: vec![ScenarioState::default(); comparer.scenarios().len()],
+            costly_rounds: 0,
+            mutants: mutants
+                .iter()
+                .map(|mutant| MutantState::new(mutant, dictionary))
+                .collect(),
+            scenarios: comparer
+                .scenarios()
+                .iter()
+                .map(ScenarioState::new)
+                .collect(),
             watches,
             features: Vec::new(),
             corpus: Vec::new(),
@@ -190,37 +265,64 @@ impl<'a> Fuzzer<'a> {
 
     /// Runs rounds until the search ends. `on_progress` gets the number of killed mutants.
     pub fn run(&mut self, deadline: Instant, on_progress: &mut dyn FnMut(usize)) -> Result<Ending> {
-        let mut idle_rounds = 0;
-        while idle_rounds < MOST_IDLE_ROUNDS && self.killed_count() < self.mutants.len() {
-            let features_before = self.features.len();
-            let killed_before = self.killed_count();
-
-            self.explore_examples()?;
-            if self.round <= FIRST_ROUND_WITH_DIRECT_CALLS {
-                self.explore_neighbours()?;
+        let mut accounts = Vec::new();
+        for pass in [Pass::Cheap, Pass::Costly] {
+            if (0..self.scenarios.len()).any(|it| Pass::of(self.comparer.needs(it).weight) == pass)
+            {
+                accounts.push(Account {
+                    pass,
+                    effort: 0,
+                    idle_rounds: 0,
+                });
             }
-            for _ in 0..GENERATIONS_IN_A_ROUND {
-                if Instant::now() < deadline {
-                    self.explore_generation()?;
-                }
+        }
+        while self.killed_count() < self.mutants.len() {
+            let open = accounts
+                .iter_mut()
+                .filter(|account| !account.is_exhausted());
+            let Some(account) = open.min_by_key(|account| account.effort) else {
+                break;
+            };
+            let effort_before = self.comparer.effort();
+            let found_before = self.features.len() + self.killed_count();
+            if self.run_round(account.pass, deadline, on_progress)? == Ending::OutOfTime {
+                return Ok(Ending::OutOfTime);
             }
-
-            // A mutant that a cheap case kills needs no costly one.
-            for pass in [Pass::Cheap, Pass::Costly] {
-                for number in self.living_mutants() {
-                    if Instant::now() >= deadline {
-                        return Ok(Ending::OutOfTime);
-                    }
-                    self.attempt_to_kill(number, pass)?;
-                    on_progress(self.killed_count());
-                }
-            }
-
-            let has_advanced =
-                self.features.len() != features_before || self.killed_count() != killed_before;
-            idle_rounds = if has_advanced { 0 } else { idle_rounds + 1 };
+            let has_advanced = self.features.len() + self.killed_count() > found_before;
+            account.idle_rounds = if has_advanced {
+                0
+            } else {
+                account.idle_rounds + 1
+            };
+            account.effort += self.comparer.effort() - effort_before;
             self.round += 1;
         }
+        Ok(Ending::Done)
+    }
+
+    fn run_round(
+        &mut self,
+        pass: Pass,
+        deadline: Instant,
+        on_progress: &mut dyn FnMut(usize),
+    ) -> Result<Ending> {
+        self.explore_examples()?;
+        if self.round <= FIRST_ROUND_WITH_DIRECT_CALLS {
+            self.explore_neighbours()?;
+        }
+        for _ in 0..GENERATIONS_IN_A_ROUND {
+            if Instant::now() < deadline {
+                self.explore_generation(pass)?;
+            }
+        }
+        for number in self.living_mutants() {
+            if Instant::now() >= deadline {
+                return Ok(Ending::OutOfTime);
+            }
+            self.attempt_to_kill(number, pass)?;
+            on_progress(self.killed_count());
+        }
+        self.costly_rounds += usize::from(pass == Pass::Costly);
         Ok(Ending::Done)
     }
 

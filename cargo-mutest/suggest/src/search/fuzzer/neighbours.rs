@@ -13,7 +13,7 @@ use anyhow::Result;
 use mutest_protocol::search::Input;
 
 /// The most scenarios whose examples are varied for one mutant.
-const MOST_SCENARIOS: usize = 8;
+const MOST_SCENARIOS: usize = 3;
 
 impl Fuzzer<'_> {
     pub(super) fn explore_neighbours(&mut self) -> Result<()> {
@@ -24,7 +24,7 @@ impl Fuzzer<'_> {
             .filter(|it| it.is_in_sql() && !it.is_killed)
         {
             let mut scenarios: Vec<usize> = state.reaching_code.keys().copied().collect();
-            scenarios.sort_by_key(|&number| state.distance_to(self.comparer, number));
+            scenarios.sort_by_key(|&number| state.distance_to(&self.scenarios[number]));
             for number in scenarios.into_iter().take(MOST_SCENARIOS) {
                 let first = &state.reaching_code[&number][0];
                 let holes = &self.comparer.scenarios()[number].holes;

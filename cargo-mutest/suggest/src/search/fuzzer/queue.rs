@@ -13,11 +13,21 @@ const MOST_CASES_IN_AN_ATTEMPT: u64 = 300;
 /// The most costly cases that wait for a later round.
 const MOST_WAITING: usize = 300;
 
-/// Which of a mutant's queued cases an attempt takes.
+/// The kind of cases that a round runs.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pass {
     Cheap,
     Costly,
+}
+
+impl Pass {
+    pub fn of(weight: Weight) -> Pass {
+        if weight < CONFINED_WEIGHT {
+            Pass::Cheap
+        } else {
+            Pass::Costly
+        }
+    }
 }
 
 /// How likely a case is to make a good test, from the most to the least.
@@ -58,10 +68,9 @@ pub struct Queue {
 
 impl Queue {
     pub fn push(&mut self, queued: QueuedCase) {
-        if queued.weight < CONFINED_WEIGHT {
-            self.cheap.push(queued);
-        } else {
-            self.costly.push(queued);
+        match Pass::of(queued.weight) {
+            Pass::Cheap => self.cheap.push(queued),
+            Pass::Costly => self.costly.push(queued),
         }
     }
 

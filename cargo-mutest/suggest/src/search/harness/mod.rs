@@ -22,6 +22,7 @@ use mutest_engine::workspace::Workspace;
 use mutest_protocol::instructions::Mode;
 use mutest_protocol::search::Reply;
 use process::{Isolation, Launcher, Sandbox, Task};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
@@ -29,6 +30,8 @@ use std::sync::Mutex;
 const ENTRY_TEST: &str = "mutest_search_entry";
 /// The most that the cases of one process weigh together, so that it ends within its time.
 const WEIGHT_FOR_A_PROCESS: Weight = 2_000;
+/// What it weighs to start a process.
+const WEIGHT_OF_A_START: Weight = 40;
 
 /// The built scenarios, and what it takes to run them.
 pub struct Harness<'a> {
@@ -39,6 +42,8 @@ pub struct Harness<'a> {
     /// For each scenario, the index of the binary that has it.
     binary_of_scenario: Vec<Option<usize>>,
     launcher: Launcher<'a>,
+    /// The weight of all that has run.
+    pub effort: Cell<Weight>,
 }
 
 /// How to run some cases.
@@ -114,6 +119,7 @@ impl<'a> Harness<'a> {
             binaries: built.launches.into_values().collect(),
             binary_of_scenario,
             launcher,
+            effort: Cell::new(0),
         })
     }
 
@@ -194,6 +200,12 @@ impl<'a> Harness<'a> {
         batch: &Batch,
         cases: &[&Case],
     ) -> Result<Vec<Answer>> {
+        let weight: Weight = cases
+            .iter()
+            .map(|case| self.needs[case.scenario].weight)
+            .sum();
+        self.effort
+            .update(|effort| effort + WEIGHT_OF_A_START + weight);
         let mut requests = batch.setup.clone();
         requests.extend(cases.iter().map(|case| &*case.request));
         let result = self.launcher.run(&Task {

@@ -21,6 +21,7 @@ pub const CONFINED_WEIGHT: Weight = 16;
 /// The weight of a scenario whose examples each take [`SLOW_TRIAL`], as they do if they sleep.
 const SLOW_WEIGHT: Weight = 400;
 const SLOW_TRIAL: Duration = Duration::from_millis(80);
+const MEASUREMENTS: usize = 3;
 
 /// How a scenario is run.
 #[derive(Clone)]
@@ -83,19 +84,29 @@ impl Harness<'_> {
         let examples = Case::examples_of(number, &self.scenarios[number]);
         let requests: String = examples.iter().map(|case| &*case.request).collect();
         for isolation in self.launcher.isolations() {
-            let result = self.launcher.run(&Task {
+            let task = Task {
                 binary: &self.binaries[binary],
                 isolation,
                 mode: &Mode::Unmutated,
                 requests: &requests,
-            })?;
-            let time_for_each = result.time / result.replies.len().max(1) as u32;
-            needs = Needs {
-                isolation,
-                weight: weight_of(isolation, time_for_each),
-                denied: result.denied,
             };
+            needs = self.needs_under(&task)?;
             if needs.denied.is_none() {
+                break;
+            }
+        }
+        Ok(needs)
+    }
+
+    /// A busy disk can hold up any one run, so a scenario is slow only if several runs are.
+    fn needs_under(&self, task: &Task<'_>) -> Result<Needs> {
+        let mut needs = Needs::plain(task.isolation);
+        for _ in 0..MEASUREMENTS {
+            let result = self.launcher.run(task)?;
+            let time_for_each = result.time / result.replies.len().max(1) as u32;
+            needs.weight = weight_of(task.isolation, time_for_each);
+            needs.denied = result.denied;
+            if needs.weight < SLOW_WEIGHT || needs.denied.is_some() {
                 break;
             }
         }

@@ -13,6 +13,7 @@ use crate::scenario::{Hole, ListKind};
 use fastrand::Rng;
 use mutest_protocol::search::Input;
 use std::mem::discriminant;
+use std::rc::Rc;
 
 /// How many changes one variation makes. One of these numbers is drawn.
 const CHANGE_COUNTS: [usize; 8] = [1, 1, 1, 2, 2, 3, 4, 6];
@@ -28,7 +29,9 @@ const BITS_OF_LIMITS: [u32; 8] = [7, 8, 15, 16, 31, 32, 63, 64];
 /// The source of the search's random choices.
 pub struct Varier<'a> {
     pub random: Rng,
-    dictionary: &'a Dictionary,
+    pub dictionary: &'a Dictionary,
+    /// The literals near the mutant that the search aims at just now.
+    pub nearby: Rc<Dictionary>,
 }
 
 /// What may help to find a good variation of some inputs.
@@ -62,6 +65,7 @@ impl<'a> Varier<'a> {
         Varier {
             random: Rng::with_seed(seed),
             dictionary,
+            nearby: Rc::default(),
         }
     }
 
@@ -248,8 +252,20 @@ impl<'a> Varier<'a> {
     }
 
     fn dictionary_number(&mut self) -> f64 {
-        let number = self.random.choice(&self.dictionary.numbers);
-        number.copied().unwrap_or(0.0)
+        self.literal(|dictionary| &dictionary.numbers)
+            .unwrap_or(0.0)
+    }
+
+    /// One of the project's literals of some kind. Half the time it is one near the mutant.
+    fn literal<T: Clone>(&mut self, of_kind: fn(&Dictionary) -> &Vec<T>) -> Option<T> {
+        let nearby = of_kind(&self.nearby);
+        let is_nearby = !nearby.is_empty() && self.random.bool();
+        let literals = if is_nearby {
+            nearby
+        } else {
+            of_kind(self.dictionary)
+        };
+        self.random.choice(literals).cloned()
     }
 
     /// One of the options, of which there must be some.

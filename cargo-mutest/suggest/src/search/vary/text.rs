@@ -51,8 +51,8 @@ impl Varier<'_> {
         let one_letter = start..end.min(start + 1);
         let two_letters = start..end.min(start + 2);
         let piece = start..self.random.usize(start..=end);
-        let word = self.random.choice(&self.dictionary.texts);
-        let word = word.map_or("", String::as_str);
+        let word = self.literal(|dictionary| &dictionary.texts);
+        let word = word.as_deref().unwrap_or_default();
         match self.random.u8(..18) {
             0 | 1 => Edit::insert(start, [self.letter_for(text, miss)]),
             2 | 3 => Edit::replace(one_letter, [self.letter_for(text, miss)]),
@@ -83,8 +83,14 @@ impl Varier<'_> {
         }
     }
 
-    /// Varies the digits that begin at `start` as an integer. If there are none, one is inserted.
-    fn change_number_at(&mut self, start: usize, text: &[char], miss: f64) -> Edit {
+    /// Varies some digits as an integer. Mostly they are a whole number of the text. Otherwise they
+    /// begin at `start`, and if there are none, a number is inserted.
+    fn change_number_at(&mut self, mut start: usize, text: &[char], miss: f64) -> Edit {
+        let is_digit = |index: usize| text[index].is_ascii_digit();
+        let starts = (0..text.len()).filter(|&it| is_digit(it) && (it == 0 || !is_digit(it - 1)));
+        if self.random.u8(..3) > 0 {
+            start = self.random.choice(Vec::from_iter(starts)).unwrap_or(start);
+        }
         let rest = text[start..].iter();
         let digits: String = rest.take_while(|letter| letter.is_ascii_digit()).collect();
         let old = digits.parse().unwrap_or(0);
@@ -117,7 +123,7 @@ impl Varier<'_> {
                 let code = own.and_then(|own| u32::from(own).checked_add_signed(distance));
                 code.and_then(char::from_u32)
             }
-            3 | 4 => self.random.choice(&self.dictionary.letters).copied(),
+            3 | 4 => self.literal(|dictionary| &dictionary.letters),
             5 => Some(self.random.char(' '..='~')),
             _ => None,
         };
