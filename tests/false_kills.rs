@@ -70,6 +70,25 @@ fn copies_of_a_test_do_not_kill_by_colliding() {
 }
 
 #[test]
+fn copies_of_a_test_do_not_kill_by_binding_one_port() {
+    let free_port = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let project = Project::library(UNCHECKED).env("ADDRESS", &free_port.to_string());
+    project.append(
+        "src/lib.rs",
+        r#"#[test] fn serves() {
+            unchecked(1);
+            let _server = std::net::TcpListener::bind(std::env::var("ADDRESS").unwrap()).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }"#,
+    );
+    let output = kills_nothing(&project, "--operator arithmetic --lib");
+    assert!(!output.stdout.contains("flaky"));
+}
+
+#[test]
 fn each_worker_has_a_number_and_an_empty_temporary_directory() {
     let project = Project::library(UNCHECKED).with_outside();
     project.append(

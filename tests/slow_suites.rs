@@ -120,10 +120,11 @@ fn among_tests_that_wait_side_by_side_the_one_that_fails_or_hangs_is_named() {
         );
     project.append(
         "src/lib.rs",
-        &test("c_hangs", "is_on(); while !is_up() { std::thread::park() }"),
+        &test("c_hangs", "is_on(); std::thread::spawn(|| while !is_up() { std::thread::park() }).join().unwrap();"),
     );
     let report = project.run("--file src --operator literal");
     report
         .has("is_on", "`false`", "Killed", "b_checks")
-        .has("is_up", "`false`", "Timeout", "c_hangs");
+        .has("is_up", "`false`", "Timeout", "c_hangs")
+        .has("is_up", "`false`", "Timeout", "deadlock");
 }

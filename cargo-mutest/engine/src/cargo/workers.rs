@@ -8,8 +8,10 @@
 
 use super::shell_command;
 use crate::model::confinement::{Access, Conduct, Confinement};
-use crate::os::interrupt;
+use crate::model::sharing::Ledger;
+use crate::os::locks::lock;
 use crate::os::process::detached::{self, OnInterrupt};
+use crate::os::{files, interrupt};
 use crate::progress;
 use crate::project::Project;
 use crate::project::settings::WorkerSettings;
@@ -18,10 +20,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// The worker of all tests that do not run beside others, such as those of a plain edit.
 pub const FIRST_WORKER: usize = 0;
+
+/// The starts of the URLs that name a file, and no server.
+const FILE_SCHEMES: [&str; 2] = ["sqlite:", "file:"];
 
 static HAS_TEARDOWN_FAILED: AtomicBool = AtomicBool::new(false);
 
@@ -38,6 +43,7 @@ pub struct Workers {
     scratch: PathBuf,
     /// The state of each worker's data, by the worker's number.
     states: Vec<RwLock<State>>,
+    ledger: Mutex<Ledger>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -82,12 +88,37 @@ impl Workers {
             directory: project.root.clone(),
             scratch: scratch.to_owned(),
             states: (0..project.jobs()).map(new_state).collect(),
+            ledger: Mutex::default(),
         }
     }
 
     /// The variables that lead a worker's tests to its data.
     pub fn variables(&self, worker: usize) -> BTreeMap<String, String> {
         self.settings.variables(self.owner(worker))
+    }
+
+    /// The real paths that the variables give to this worker alone.
+    pub fn own_paths(&self, worker: usize) -> Vec<PathBuf> {
+        let values = self.settings.own_values(self.owner(worker));
+        let paths = values.iter().filter_map(|value| path_in(value));
+        paths.filter_map(real_place).collect()
+    }
+
+    /// Whether the variables give each worker a database on a server: by a URL, or by a name that
+    /// `setup` makes a database for.
+    pub fn have_databases(&self) -> bool {
+        let names_database = |value: &String| {
+            path_in(value).is_none() && (value.contains("://") || self.settings.setup.is_some())
+        };
+        self.settings
+            .own_values(FIRST_WORKER)
+            .iter()
+            .any(names_database)
+    }
+
+    /// The resources that the workers' jobs have used so far.
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        lock(&self.ledger)
     }
 
     /// Makes a worker's data fresh for tests that may change it.
@@ -166,6 +197,24 @@ impl Workers {
     }
 }
 
+/// The absolute path that a variable holds, by itself or as a URL such as `sqlite:///shop.db?mode=rwc`.
+fn path_in(value: &str) -> Option<&Path> {
+    let in_url = FILE_SCHEMES
+        .iter()
+        .find_map(|scheme| value.strip_prefix(scheme));
+    let path = match in_url {
+        Some(rest) => rest.split('?').next()?,
+        None => value,
+    };
+    Some(Path::new(path)).filter(|path| path.is_absolute())
+}
+
+/// A path with the links in its folder resolved. The file itself need not exist.
+fn real_place(path: &Path) -> Option<PathBuf> {
+    let folder = files::real(path.parent()?).ok()?;
+    Some(folder.join(path.file_name()?))
+}
+
 impl Drop for Workers {
     fn drop(&mut self) {
         let Some(script) = &self.settings.teardown else {
@@ -188,13 +237,17 @@ impl Drop for Workers {
 impl Lease<'_> {
     /// Ends the lease of a job that ran under this confinement. Unmutated tests that were seen to do
     /// nothing outside the copy need no reset.
-    pub fn end(mut self, confinement: Confinement, conduct: Option<&Conduct>) {
+    pub fn end(self, confinement: Confinement, conduct: Option<&Conduct>) {
         let is_unmutated = confinement == Confinement::Observed;
         let stayed_inside = conduct.is_some_and(|conduct| conduct.access == Access::NONE);
-        if is_unmutated
-            && stayed_inside
-            && let Some(state) = &mut self.state
-        {
+        if is_unmutated && stayed_inside {
+            self.end_unused();
+        }
+    }
+
+    /// Ends the lease of a job that cannot have changed the data, which then needs no reset.
+    pub fn end_unused(mut self) {
+        if let Some(state) = &mut self.state {
             **state = State::Fresh;
         }
     }
@@ -211,7 +264,6 @@ impl std::error::Error for CommandFailure {}
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::os::files;
     use serde_json::json;
     use tempfile::TempDir;
 
@@ -230,6 +282,7 @@ mod tests {
             directory: folder.path().to_owned(),
             scratch: folder.path().to_owned(),
             states: (0..3).map(|_| RwLock::new(State::NotSetUp)).collect(),
+            ledger: Mutex::default(),
         }
     }
 
@@ -260,6 +313,28 @@ mod tests {
             log(&folder),
             "setup db0, reset db0, reset db0, setup db2, teardown db2, teardown db0"
         );
+    }
+
+    #[test]
+    fn a_variable_that_differs_by_worker_names_a_path_or_a_database() {
+        let folder = tempfile::tempdir().unwrap();
+        let real = files::real(folder.path()).unwrap();
+        let mut workers = workers(&folder, "");
+        assert!(workers.have_databases());
+        for (value, has_path, has_database) in [
+            ("FOLDER/{worker}.db", true, false),
+            ("sqlite://FOLDER/{worker}.db?mode=rwc", true, false),
+            ("FOLDER/all.db", false, false),
+            ("postgres:///shop_{worker}", false, true),
+            ("postgres:///shop", false, false),
+            ("name_{worker}", false, false),
+        ] {
+            let value = value.replace("FOLDER", folder.path().to_str().unwrap());
+            workers.settings = serde_json::from_value(json!({ "env": { "DATA": value } })).unwrap();
+            let paths = Vec::from_iter(has_path.then(|| real.join("2.db")));
+            assert_eq!(workers.own_paths(2), paths, "{value}");
+            assert_eq!(workers.have_databases(), has_database, "{value}");
+        }
     }
 
     #[test]

@@ -53,6 +53,8 @@ pub struct Sample {
     pub is_busy: bool,
     /// Every thread waits for another, with no time limit.
     pub is_deadlocked: bool,
+    /// The same holds for all threads but the main one, which waits too.
+    pub is_deadlocked_but_for_main: bool,
 }
 
 /// The reason why mutest stopped a process. A variant's value is the limit that was passed.

@@ -7,6 +7,7 @@ pub mod event;
 pub mod exit;
 pub mod mutant;
 pub mod other_edit;
+pub mod sharing;
 pub mod string_change;
 pub mod text;
 pub mod verdict;

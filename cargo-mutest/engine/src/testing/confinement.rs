@@ -6,6 +6,7 @@
 use super::{Attempt, Outcome};
 use crate::cargo::{Cargo, Safeguards};
 use crate::model::confinement::{self, Access, Confinement};
+use crate::model::sharing::Resource;
 use crate::os::platform;
 use anyhow::{Context, Result};
 use std::path::Path;
@@ -17,15 +18,52 @@ pub fn run(
     confinement: Confinement,
     attempt: impl FnOnce() -> Result<Attempt> + Send,
 ) -> Result<Attempt> {
+    match allowed_access(cargo, confinement) {
+        Some(allowed) => supervise(cargo, folder, allowed, drop, attempt),
+        None => attempt(),
+    }
+}
+
+/// Works like [`run`], and passes each resource to `on_use` before the tests use it. For that, it
+/// observes even the tests that it need not confine.
+pub(super) fn run_observed(
+    cargo: &Cargo,
+    folder: &Path,
+    confinement: Confinement,
+    mut on_use: impl FnMut(Resource),
+    attempt: impl FnOnce() -> Result<Attempt> + Send,
+) -> Result<Attempt> {
+    let allowed = match confinement {
+        Confinement::LimitedTo(_) if !cargo.confines => {
+            allowed_access(cargo, Confinement::Observed)
+        }
+        _ => allowed_access(cargo, confinement),
+    };
+    let Some(allowed) = allowed else {
+        on_use(Resource::Unknown);
+        return attempt();
+    };
+    supervise(cargo, folder, allowed, on_use, attempt)
+}
+
+/// The access that the supervisor gives under a confinement, or `None` if there is no supervisor.
+fn allowed_access(cargo: &Cargo, confinement: Confinement) -> Option<Access> {
     let allowed = match confinement {
         Confinement::Observed if cargo.safeguards() != Safeguards::None => Access::ALL,
         Confinement::LimitedTo(access) if cargo.confines => access,
-        _ => return attempt(),
+        _ => return None,
     };
-    if !platform::can_supervise() {
-        return attempt();
-    }
-    let (attempt, conduct) = platform::supervise(&cargo.inside(folder), allowed, attempt)
+    platform::can_supervise().then_some(allowed)
+}
+
+fn supervise(
+    cargo: &Cargo,
+    folder: &Path,
+    allowed: Access,
+    on_use: impl FnMut(Resource),
+    attempt: impl FnOnce() -> Result<Attempt> + Send,
+) -> Result<Attempt> {
+    let (attempt, conduct) = platform::supervise(&cargo.inside(folder), allowed, on_use, attempt)
         .context("cannot supervise the tests")?;
     let mut attempt = attempt?;
     if let Some(action) = &conduct.denied {

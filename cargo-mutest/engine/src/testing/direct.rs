@@ -8,11 +8,12 @@ use super::suite::{Kind, Suite};
 use super::{Attempt, Executor, FailureKind, Isolation, Job, Outcome, WAITING_JOBS, libtest};
 use crate::cargo::Cargo;
 use crate::model::confinement::denial;
+use crate::model::sharing::WorkerData;
 use crate::model::verdict::TestName;
-use crate::os::interrupt;
 use crate::os::locks::lock;
 use crate::os::platform::{self, Signal, Subreaper};
 use crate::os::process::{self, Finished};
+use crate::os::{files, interrupt};
 use crate::workspace::Workspace;
 use anyhow::Result;
 use mutest_protocol::event::{CANNOT_LOG, Event, SIGNATURE};
@@ -104,9 +105,29 @@ impl<'a> DirectExecutor<'a> {
             return self.run_process(worker, job, &self.sandbox);
         }
         let lease = self.cargo.workers.lease(worker)?;
-        let attempt = self.run_confined(worker, job)?;
-        lease.end(job.confinement, attempt.conduct.as_deref());
+        let data = WorkerData {
+            scratch: self.scratch_of(worker)?,
+            paths: self.cargo.workers.own_paths(worker),
+            has_database: self.cargo.workers.have_databases(),
+        };
+        self.cargo.workers.ledger().begin(worker, data);
+        let attempt = self.run_confined(worker, job);
+        let usage = self.cargo.workers.ledger().end(worker);
+        let attempt = Attempt { usage, ..attempt? };
+        if usage.has_left_scratch {
+            lease.end(job.confinement, attempt.conduct.as_deref());
+        } else {
+            lease.end_unused();
+        }
         Ok(attempt)
+    }
+
+    /// The real paths at and below which mutest has a worker's processes write.
+    fn scratch_of(&self, worker: usize) -> Result<Vec<PathBuf>> {
+        let real_scratch = files::real(self.cargo.scratch())?;
+        let paths = self.environment.written_paths(worker);
+        let names = paths.iter().filter_map(|path| path.file_name());
+        Ok(names.map(|name| real_scratch.join(name)).collect())
     }
 
     fn run_confined(&self, worker: usize, job: &Job) -> Result<Attempt> {
@@ -119,7 +140,8 @@ impl<'a> DirectExecutor<'a> {
             return Ok(attempt);
         }
         let run = || self.run_process(worker, job, &[]);
-        confinement::run(self.cargo, &self.folder, job.confinement, run)
+        let on_use = |resource| self.cargo.workers.ledger().note(worker, &resource);
+        confinement::run_observed(self.cargo, &self.folder, job.confinement, on_use, run)
     }
 
     /// Runs a job's process, which installs these filters of the sandbox.
@@ -129,6 +151,7 @@ impl<'a> DirectExecutor<'a> {
         let mut command = self.command(worker, job, &instructions)?;
         let suite_tests = self.suites[job.suite].tests.len();
         let mut limits = self.environment.limits(job, suite_tests, &instructions);
+        limits.has_harness_thread = job.is_parallel;
         limits.is_waiting = self.is_waiting.get(worker);
         let output_file = self.environment.file(worker, "output");
         match process::run(&mut command, &output_file, Some(limits)) {
@@ -199,7 +222,7 @@ impl<'a> DirectExecutor<'a> {
             events,
             output: finished.output,
             cost,
-            is_disturbed: false,
+            ..Attempt::default()
         })
     }
 }
@@ -212,7 +235,9 @@ impl Executor for DirectExecutor<'_> {
                 events: vec![Event::Breached],
                 ..Attempt::default()
             }),
-            Isolation::Sandboxed | Isolation::Shared => self.run_beside_others(worker, job),
+            Isolation::Sandboxed | Isolation::Shared | Isolation::Separate => {
+                self.run_beside_others(worker, job)
+            }
             Isolation::Apart | Isolation::Alone => self.run_in_clean_copy(worker, job),
         }
     }

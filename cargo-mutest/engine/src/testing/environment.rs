@@ -57,6 +57,16 @@ impl Environment {
         self.scratch.join(format!("{name}-{worker}"))
     }
 
+    /// The entries of the scratch folder that mutest has a worker's processes write to. All workers
+    /// have the same registry, but no test reads that.
+    pub(super) fn written_paths(&self, worker: usize) -> [PathBuf; 3] {
+        [
+            self.file(worker, "tmp"),
+            self.file(worker, "log"),
+            self.registry_folder(),
+        ]
+    }
+
     /// Empties the worker's temporary folder, and returns its path.
     pub(super) fn temporary_folder(&self, worker: usize) -> Result<PathBuf> {
         let folder = self.file(worker, "tmp");

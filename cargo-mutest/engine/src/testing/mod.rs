@@ -18,6 +18,7 @@ pub mod whole;
 
 use crate::model::confinement::{Conduct, Confinement, is_denial};
 use crate::model::cost::{BaselineTimeout, Cost, Runaway};
+use crate::model::sharing::Usage;
 use crate::model::verdict::{Status, TestName, Verdict};
 use anyhow::Result;
 use mutest_protocol::event::Event;
@@ -74,9 +75,12 @@ pub struct Job {
 pub enum Isolation {
     /// Any job may, since this one is kept from changing anything outside its process.
     Sandboxed,
-    /// Jobs that are sandboxed or shared may.
+    /// Any job may that does not ask for more.
     #[default]
     Shared,
+    /// Jobs that share nothing with others may. That can only be known afterwards, so the attempt
+    /// counts only if it is neither swayed nor disturbed.
+    Separate,
     /// Only sandboxed jobs may. The job finds the workspace's copy as the build left it, and so
     /// does the next job.
     Apart,
@@ -95,6 +99,11 @@ pub struct Attempt {
     pub cost: Cost,
     /// Whether the workspace's copy changed while the job ran.
     pub is_disturbed: bool,
+    /// What a job outside the sandbox has shared with others.
+    pub usage: Usage,
+    /// The job was to be [`Isolation::Separate`] and was not, so its outcome says nothing. The
+    /// scheduler sets this.
+    pub is_void: bool,
     /// Whether the binary links the switch and yet logged nothing, not even that it had started.
     /// The lack of events then proves nothing.
     pub is_silent: bool,

@@ -2,6 +2,7 @@
 //! a list of the processor's system calls.
 
 use crate::model::confinement::{Access, Conduct};
+use crate::model::sharing::Resource;
 use std::io;
 use std::path::PathBuf;
 
@@ -17,6 +18,7 @@ pub fn can_supervise() -> bool {
 pub fn supervise<T: Send>(
     _inside: &[PathBuf],
     _allowed: Access,
+    _on_use: impl FnMut(Resource),
     _work: impl FnOnce() -> T + Send,
 ) -> io::Result<(T, Conduct)> {
     Err(io::ErrorKind::Unsupported.into())

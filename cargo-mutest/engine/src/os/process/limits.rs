@@ -49,6 +49,9 @@ pub struct Limits<'a> {
     pub tests: u32,
     /// Whether the process is in the sandbox, where nothing from outside can wake it.
     pub is_sandboxed: bool,
+    /// Whether the main thread only collects the results of tests. libtest then waits with a
+    /// timeout, but only to warn of slow tests.
+    pub has_harness_thread: bool,
     /// The times after which an unmutated run is stopped as slow.
     pub timeout: BaselineTimeout,
     /// A flag that is kept true while the process only waits.
@@ -77,6 +80,7 @@ impl Limits<'_> {
         output: u64::MAX,
         tests: 1,
         is_sandboxed: false,
+        has_harness_thread: false,
         is_waiting: None,
         cargo_output: None,
         timeout: BaselineTimeout {

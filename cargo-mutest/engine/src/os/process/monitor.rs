@@ -77,7 +77,8 @@ impl<'a> Monitor<'a> {
     /// Samples the process, and returns the reason to stop it if there is one.
     pub fn check(&mut self, child: &Child) -> Option<Runaway> {
         let limits = self.limits?;
-        let sample = child.sample(limits.is_sandboxed);
+        let mut sample = child.sample(limits.is_sandboxed);
+        sample.is_deadlocked |= limits.has_harness_thread && sample.is_deadlocked_but_for_main;
         self.publish_waiting(!sample.is_busy);
         let may_wait = !sample.is_busy && self.started.elapsed() < LONGEST_LOCK_WAIT;
         if may_wait && limits.cargo_output.is_some_and(ends_in_lock_notice) {

@@ -40,6 +40,16 @@ impl WorkerSettings {
         variables
     }
 
+    /// A worker's values of the variables that differ from worker to worker.
+    pub fn own_values(&self, worker: usize) -> Vec<String> {
+        let own = self
+            .env
+            .values()
+            .filter(|value| value.contains(NUMBER_PLACEHOLDER));
+        own.map(|value| value.replace(NUMBER_PLACEHOLDER, &worker.to_string()))
+            .collect()
+    }
+
     pub fn has_commands(&self) -> bool {
         self.setup.is_some() || self.reset.is_some() || self.teardown.is_some()
     }

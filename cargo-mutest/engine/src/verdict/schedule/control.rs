@@ -4,7 +4,7 @@ use super::test_set::TestSet;
 use super::trust::Evidence;
 use super::{Step, Task};
 use crate::testing::{Attempt, Isolation, Outcome};
-use crate::verdict::kill::Budget;
+use crate::verdict::kill::{Budget, FIRST_CONTROLS};
 use mutest_protocol::instructions::Mode;
 
 /// The most runs that an [`Investigation`] makes.
@@ -30,12 +30,23 @@ pub struct Control {
     passes: u32,
     /// If the control runs a whole suite, these are the members of the suite that have failed.
     failed_members: Vec<usize>,
+    /// Whether these are the controls before a test's first kill. Several trials may need those at
+    /// once, and then each counts the passes of the others too.
+    is_first: bool,
 }
 
 impl Control {
     /// A control of `most_runs` runs, or of as few as a third of that if the tests are slow.
     pub fn new(tests: &[usize], most_runs: u32) -> Control {
         Control::within(tests, Budget::for_runs(most_runs))
+    }
+
+    /// The controls that a test needs before its first kill. It makes at least one run itself.
+    pub fn first(test: usize) -> Control {
+        Control {
+            is_first: true,
+            ..Control::new(&[test], FIRST_CONTROLS)
+        }
     }
 
     pub fn within(tests: &[usize], budget: Budget) -> Control {
@@ -45,14 +56,30 @@ impl Control {
             runs: 0,
             passes: 0,
             failed_members: Vec::new(),
+            is_first: false,
         }
     }
 
     /// Counts one run. Returns the health of the tests if that is now known.
     fn count_run(&mut self, test_set: &mut TestSet, attempt: &Attempt) -> Option<Health> {
+        // What has only now turned out to be shared may have swayed the earlier runs too.
+        if attempt.is_void {
+            self.runs = 0;
+            self.passes = 0;
+            return None;
+        }
         self.runs += 1;
         if attempt.outcome == Outcome::Passed {
             self.passes += 1;
+        }
+        let mut counted_runs = self.runs;
+        if self.is_first {
+            let passes_in_a_row = &mut test_set.tests[self.tests[0]].first_controls;
+            *passes_in_a_row = match attempt.outcome {
+                Outcome::Passed => *passes_in_a_row + 1,
+                _ => 0,
+            };
+            counted_runs = counted_runs.max(*passes_in_a_row);
         }
         for test in test_set.culprits(&self.tests, &attempt.outcome) {
             if !self.tests.contains(&test) && !test_set.is_flaky(test) {
@@ -68,7 +95,7 @@ impl Control {
             self.restart_without_failed_members(test_set);
             return None;
         }
-        if !self.budget.is_spent(self.runs, attempt.cost.wall) {
+        if !self.budget.is_spent(counted_runs, attempt.cost.wall) {
             None
         } else if self.passes > 0 {
             Some(Health::Passes)
@@ -156,6 +183,7 @@ impl Task for Investigation {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::sharing::Sharing;
     use crate::testing::FailureKind;
     use crate::testing::Isolation::{Alone, Apart, Sandboxed, Shared};
     use crate::verdict::schedule::scripted::{
@@ -198,6 +226,31 @@ mod tests {
             let control = drive(&mut test_set, Control::new(&[1], 1), from_letters("p"));
             assert_eq!(control.jobs[0].isolation, given);
         }
+    }
+
+    #[test]
+    fn the_control_of_a_test_that_shares_nothing_runs_beside_others() {
+        for (sharing, isolation) in [
+            (Sharing::Nothing, Isolation::Separate),
+            (Sharing::DatabaseServer, Isolation::Separate),
+            (Sharing::Something, Apart),
+        ] {
+            let mut test_set = test_set(1, 1);
+            test_set.tests[1].sharing = Some(sharing);
+            let control = drive(&mut test_set, Control::new(&[1], 1), from_letters("p"));
+            assert_eq!(control.jobs[0].isolation, isolation);
+        }
+    }
+
+    #[test]
+    fn the_first_controls_of_several_trials_add_up_until_one_fails() {
+        let mut test_set = test_set(1, 1);
+        test_set.tests[1].first_controls = 7;
+        let mut runs = |letters| {
+            let control = drive(&mut test_set, Control::first(1), from_letters(letters));
+            control.jobs.len()
+        };
+        assert_eq!([runs("p"), runs("p"), runs("f"), runs("p")], [5, 1, 12, 12]);
     }
 
     /// Controls a whole suite whose member `t2` fails in every second run.

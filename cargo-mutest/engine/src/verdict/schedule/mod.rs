@@ -38,8 +38,9 @@ pub trait Task {
 pub enum Step<T> {
     /// Asks for a job that runs these tests, which all belong to one suite.
     ///
-    /// After a job that is `Apart` or `Alone`, the task's next job goes to the front of the queue.
-    /// So no other mutant can leave files behind between a control and the run that follows it.
+    /// After a job that is `Separate` or stricter, the task's next job goes to the front of the
+    /// queue, and to the same worker if it is as strict. So no other mutant can leave files or rows
+    /// behind between a control and the run that follows it.
     Run {
         tests: Vec<usize>,
         mode: Mode,

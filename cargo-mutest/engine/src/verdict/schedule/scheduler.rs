@@ -3,6 +3,7 @@
 
 use super::test_set::TestSet;
 use super::{Step, Task};
+use crate::model::sharing::Sharing;
 use crate::testing::{Attempt, Isolation, Job, WAITING_JOBS};
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
@@ -32,6 +33,10 @@ struct ActiveTask<T> {
     /// The tests that the job runs.
     tests: Vec<usize>,
     job: Job,
+    /// The worker that must run the job, since it has run the control before it.
+    worker: Option<usize>,
+    /// What the task's `Separate` jobs become. That is `Apart` once one of them has been void.
+    for_separate: Isolation,
 }
 
 /// A job that is to start now, and the worker that is to run it.
@@ -67,12 +72,12 @@ impl<T: Task> Scheduler<T> {
 
         let mut assignments = Vec::new();
         while assignments.len() < free_cores {
-            if let Some(assignment) = self.start_queued_job() {
+            if let Some(assignment) = self.start_queued_job(test_set) {
                 assignments.push(assignment);
             } else if self.queue.len() < QUEUED_TASKS_PER_CORE * self.cores
                 && let Some(task) = self.unstarted.pop_front()
             {
-                if let Some(active) = self.advance(test_set, task, None) {
+                if let Some(active) = self.advance(test_set, task, None, Isolation::Separate) {
                     self.queue.push_back(active);
                 }
             } else {
@@ -89,19 +94,28 @@ impl<T: Task> Scheduler<T> {
         };
         test_set.record(&active.tests, &active.job, &mut attempt);
 
-        if let Some(isolation) = isolation_for_retry(&active.job, &attempt) {
-            active.job.isolation = isolation;
+        let isolation = active.job.isolation;
+        if isolation == Isolation::Separate && (attempt.usage.is_swayed || attempt.is_disturbed) {
+            attempt.is_void = true;
+            active.for_separate = Isolation::Apart;
+        } else if let Some(stricter) = isolation_for_retry(&active.job, &attempt) {
+            active.job.isolation = stricter;
             self.queue.push_back(active);
             return;
         }
-        let was_exclusive = active.job.isolation >= Isolation::Apart;
-        let Some(next) = self.advance(test_set, active.task, Some(attempt)) else {
+        let next = self.advance(test_set, active.task, Some(attempt), active.for_separate);
+        let Some(mut next) = next else {
             return;
         };
-        if was_exclusive {
+        if isolation < Isolation::Separate {
+            self.queue.push_back(next);
+        } else if next.job.isolation == isolation {
+            next.worker = Some(worker);
             self.queue.push_front(next);
         } else {
-            self.queue.push_back(next);
+            // The job must not come between another task's control and its repeat.
+            let continuing = self.queue.iter().take_while(|it| it.worker.is_some());
+            self.queue.insert(continuing.count(), next);
         }
     }
 
@@ -111,12 +125,12 @@ impl<T: Task> Scheduler<T> {
     }
 
     /// Gives a worker to the first queued job that may start, if there is such a job.
-    fn start_queued_job(&mut self) -> Option<Assignment> {
+    fn start_queued_job(&mut self, test_set: &TestSet) -> Option<Assignment> {
         for position in 0..self.queue.len() {
-            if self.is_blocked(position) {
+            if self.is_blocked(test_set, position) {
                 continue;
             }
-            if let Some(worker) = self.free_worker(self.queue[position].job.isolation) {
+            if let Some(worker) = self.free_worker(&self.queue[position]) {
                 let active = self.queue.remove(position)?;
                 let job = active.job.clone();
                 self.running[worker] = Some(active);
@@ -128,24 +142,29 @@ impl<T: Task> Scheduler<T> {
 
     /// Whether the queued job at `position` conflicts with a running job, or with one ahead of it
     /// in the queue. Without the second rule, a job that must run alone might never get to start.
-    fn is_blocked(&self, position: usize) -> bool {
-        let isolation = self.queue[position].job.isolation;
+    fn is_blocked(&self, test_set: &TestSet, position: usize) -> bool {
+        let queued = &self.queue[position];
         let running = self.running.iter().flatten();
         let ahead = self.queue.range(..position);
         running
             .chain(ahead)
-            .any(|other| conflicts(isolation, other.job.isolation))
+            .any(|other| conflicts(test_set, queued, other))
     }
 
     /// Finds a free worker for a job. Tests may choose their ports by the worker's number, so jobs
     /// outside the sandbox only get the numbers below `cores`. Sandboxed jobs get the rest.
-    fn free_worker(&self, isolation: Isolation) -> Option<usize> {
-        let mut workers = if isolation == Isolation::Sandboxed && self.cores > 1 {
+    fn free_worker(&self, active: &ActiveTask<T>) -> Option<usize> {
+        let is_free = |worker: &usize| self.running[*worker].is_none();
+        if active.worker.is_some() {
+            return active.worker.filter(is_free);
+        }
+        let workers = if active.job.isolation == Isolation::Sandboxed && self.cores > 1 {
             self.cores..self.running.len()
         } else {
             0..self.cores
         };
-        workers.find(|&worker| self.running[worker].is_none())
+        let is_reserved = |worker| self.queue.iter().any(|it| it.worker == Some(worker));
+        workers.filter(is_free).find(|&worker| !is_reserved(worker))
     }
 
     /// Lets a task take one step. Returns the task with its next job, unless the task has ended.
@@ -154,6 +173,7 @@ impl<T: Task> Scheduler<T> {
         test_set: &mut TestSet,
         mut task: T,
         last: Option<Attempt>,
+        for_separate: Isolation,
     ) -> Option<ActiveTask<T>> {
         match task.step(test_set, last) {
             Step::Done(output) => {
@@ -165,22 +185,45 @@ impl<T: Task> Scheduler<T> {
                 mode,
                 isolation,
             } => {
+                let isolation = match isolation {
+                    Isolation::Separate => for_separate,
+                    other => other,
+                };
                 let mut job = test_set.job(&tests, mode, isolation);
                 job.timeout = task.timeout();
-                Some(ActiveTask { task, tests, job })
+                Some(ActiveTask {
+                    task,
+                    tests,
+                    job,
+                    worker: None,
+                    for_separate,
+                })
             }
         }
     }
 }
 
-/// Whether two jobs with these isolations must not run at the same time.
-fn conflicts(one: Isolation, other: Isolation) -> bool {
-    let stricter = one.max(other);
-    let looser = one.min(other);
+/// Whether the jobs of two tasks must not run at the same time.
+fn conflicts<T>(test_set: &TestSet, one: &ActiveTask<T>, other: &ActiveTask<T>) -> bool {
+    let stricter = one.job.isolation.max(other.job.isolation);
+    let looser = one.job.isolation.min(other.job.isolation);
     match stricter {
         Isolation::Alone => true,
         Isolation::Apart => looser != Isolation::Sandboxed,
+        Isolation::Separate => {
+            looser != Isolation::Sandboxed && may_collide(test_set, &one.tests, &other.tests)
+        }
         Isolation::Shared | Isolation::Sandboxed => false,
+    }
+}
+
+/// Whether what is known of their tests lets two jobs outside the sandbox sway each other.
+fn may_collide(test_set: &TestSet, some: &[usize], others: &[usize]) -> bool {
+    match test_set.sharing(some).max(test_set.sharing(others)) {
+        Sharing::Nothing => false,
+        // `#[sqlx::test]` makes a database beside the worker's, which it names after the test.
+        Sharing::DatabaseServer => test_set.have_common_test(some, others),
+        Sharing::Something => true,
     }
 }
 

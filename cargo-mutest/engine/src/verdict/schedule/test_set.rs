@@ -3,6 +3,7 @@
 use super::trust::{Evidence, Trust};
 use crate::model::confinement::{Access, Confinement};
 use crate::model::cost::Cost;
+use crate::model::sharing::Sharing;
 use crate::model::verdict::TestName;
 use crate::testing::suite::{Kind, Suite};
 use crate::testing::{Attempt, FailureKind, Isolation, Job, Outcome, confinement};
@@ -40,6 +41,10 @@ pub struct Test {
     pub cost: Option<Cost>,
     /// What the test does outside the copy with no mutant on, if that is known.
     pub access: Option<Access>,
+    /// What the test shares with other jobs with no mutant on, once it has run outside the sandbox.
+    pub sharing: Option<Sharing>,
+    /// How many of the controls before its first kill the test has passed, in all trials together.
+    pub first_controls: u32,
     /// The lines on which the test has killed mutants, by the key of their function.
     pub kills: HashMap<u64, Vec<usize>>,
     /// Whether the test has killed a mutant since it last passed.
@@ -166,6 +171,9 @@ impl TestSet {
         for &test in tests {
             let entry = &mut self.tests[test];
             entry.trust = entry.trust.after(evidence);
+            if matches!(evidence, Evidence::NeedsIdleMachine) {
+                entry.first_controls = 0;
+            }
         }
     }
 
@@ -188,9 +196,31 @@ impl TestSet {
     /// The loosest isolation in which no other job can change the result of the tests.
     pub fn undisturbed_isolation(&self, tests: &[usize]) -> Isolation {
         match self.isolation(tests) {
+            Isolation::Shared if self.sharing(tests) < Sharing::Something => Isolation::Separate,
             Isolation::Shared => Isolation::Apart,
             isolation => isolation,
         }
+    }
+
+    /// The most that any of the tests shares with other jobs.
+    pub fn sharing(&self, tests: &[usize]) -> Sharing {
+        let of_each = tests
+            .iter()
+            .map(|&test| self.tests[test].sharing.unwrap_or_default());
+        of_each.max().unwrap_or_default()
+    }
+
+    /// Whether other jobs may make a test fail although it is kept from what they are seen to share.
+    /// They can make it miss a time bound, and they can reach beyond their own database on a server.
+    pub fn may_fail_in_company(&self, test: usize) -> bool {
+        self.waits(test) || self.sharing(&[test]) == Sharing::DatabaseServer
+    }
+
+    /// Whether some test runs in both of two jobs.
+    pub(super) fn have_common_test(&self, some: &[usize], others: &[usize]) -> bool {
+        let is_same_suite = self.tests[some[0]].suite == self.tests[others[0]].suite;
+        let has_whole = self.is_whole(some[0]) || self.is_whole(others[0]);
+        is_same_suite && (has_whole || some.iter().any(|test| others.contains(test)))
     }
 
     /// What the tests do outside the copy with no mutant on, if that is known of each.
@@ -258,6 +288,14 @@ impl TestSet {
             && job.confinement == Confinement::Observed
         {
             confinement::learn(&mut self.tests[test].access, attempt);
+        }
+        let is_unmutated = matches!(job.mode, Mode::Unmutated | Mode::Trace);
+        if let &[test] = tests
+            && is_unmutated
+            && job.isolation != Isolation::Sandboxed
+        {
+            let known = &mut self.tests[test].sharing;
+            *known = (*known).max(Some(attempt.usage.sharing));
         }
         // No other job could write to the workspace's copy, so these tests must have changed it.
         if attempt.is_disturbed && job.isolation >= Isolation::Apart {

@@ -1,8 +1,11 @@
-//! Decides whether a system call of a supervised process reaches outside its folders.
+//! Decides whether a system call of a supervised process reaches outside its folders, and which
+//! resources it uses.
 
 use super::orphans::MARK_VARIABLE;
 use super::procfs::{self, Stat};
+use super::sockets::{self, OwnPorts, Socket};
 use crate::model::confinement::Access;
+use crate::model::sharing::Resource;
 use libc::*;
 use rustix::process::Pid;
 use std::ffi::OsStr;
@@ -69,9 +72,14 @@ enum Effect {
     Renames(Name, Name),
     /// It gives the first file the second name, through which the file can then be changed.
     Links(Name, Name),
+    /// It locks a file, which needs no right to write it.
+    Locks(Name),
+    /// It opens a queue, a semaphore or memory that any process can find by its key.
+    OpensByKey,
     OpensSocket,
     Connects,
     Binds,
+    Listens,
     /// It sends a signal to the process or the group in its first argument.
     Signals,
     /// It lets the process act without further system calls.
@@ -101,9 +109,15 @@ const WATCHED: &[(c_long, Effect)] = &[
     (SYS_renameat, Effect::Renames(Name::At(0), Name::At(2))),
     (SYS_renameat2, Effect::Renames(Name::At(0), Name::At(2))),
     (SYS_linkat, Effect::Links(Name::At(0), Name::At(2))),
+    (SYS_flock, Effect::Locks(Name::Descriptor(0))),
+    (SYS_mq_open, Effect::OpensByKey),
+    (SYS_msgget, Effect::OpensByKey),
+    (SYS_semget, Effect::OpensByKey),
+    (SYS_shmget, Effect::OpensByKey),
     (SYS_socket, Effect::OpensSocket),
     (SYS_connect, Effect::Connects),
     (SYS_bind, Effect::Binds),
+    (SYS_listen, Effect::Listens),
     (SYS_kill, Effect::Signals),
     (SYS_tkill, Effect::Signals),
     (SYS_tgkill, Effect::Signals),
@@ -200,28 +214,52 @@ pub struct Call<'a> {
     thread: i32,
     data: seccomp_data,
     inside: &'a [PathBuf],
+    own_ports: &'a mut OwnPorts,
+    /// The resources that the checks so far have come across.
+    resources: Vec<Resource>,
+}
+
+/// What a system call would do.
+#[derive(Default)]
+pub struct Consequences {
+    /// What it would do outside, if anything.
+    pub excursion: Option<Excursion>,
+    /// What it would use, both inside and outside.
+    pub resources: Vec<Resource>,
 }
 
 impl<'a> Call<'a> {
-    pub fn of(request: &seccomp_notif, inside: &'a [PathBuf]) -> Call<'a> {
+    pub fn of(
+        request: &seccomp_notif,
+        inside: &'a [PathBuf],
+        own_ports: &'a mut OwnPorts,
+    ) -> Call<'a> {
         Call {
             thread: request.pid as i32,
             data: request.data,
             inside,
+            own_ports,
+            resources: Vec::new(),
         }
     }
 
-    /// What the call would do outside, if anything.
-    pub fn excursion(&self) -> Option<Excursion> {
+    pub fn consequences(mut self) -> Consequences {
         let mut watched = WATCHED.iter().chain(WATCHED_LEGACY);
         let found = watched.find(|(number, _)| *number == c_long::from(self.data.nr));
-        match found {
+        let excursion = match found {
             Some(&(_, effect)) if self.data.arch == ARCHITECTURE => self.check(effect).err(),
             _ => Some(Excursion::Unknown),
+        };
+        if matches!(excursion, Some(Excursion::Signal | Excursion::Unknown)) {
+            self.resources.push(Resource::Unknown);
+        }
+        Consequences {
+            excursion,
+            resources: self.resources,
         }
     }
 
-    fn check(&self, effect: Effect) -> Checked {
+    fn check(&mut self, effect: Effect) -> Checked {
         match effect {
             Effect::Opens(name, _) => self.check_content(self.path(name)?),
             Effect::OpensIndirectly(name, position) => {
@@ -238,26 +276,38 @@ impl<'a> Call<'a> {
             Effect::Creates(name) => self.check_creation(&self.path(name)?),
             Effect::Removes(name) => self.check_removal(&self.path(name)?),
             Effect::Renames(from, to) => {
-                self.check_removal(&self.path(from)?)?;
-                self.check_entry(&self.path(to)?)
+                let source = self.check_removal(&self.path(from)?);
+                let destination = self.check_entry(&self.path(to)?);
+                source.and(destination)
             }
             Effect::Links(from, to) => {
-                self.check_existing(&self.path(from)?)?;
-                self.check_creation(&self.path(to)?)
+                let source = self.check_existing(&self.path(from)?);
+                let destination = self.check_creation(&self.path(to)?);
+                source.and(destination)
+            }
+            Effect::Locks(name) => {
+                let locked = self.path(name)?.canonicalize();
+                self.resources.extend(locked.map(Resource::File));
+                Ok(())
+            }
+            Effect::OpensByKey => {
+                self.resources.push(Resource::Unknown);
+                Ok(())
             }
             Effect::OpensSocket => self.check_socket(),
-            Effect::Connects => {
-                let address = self.socket_path()?;
-                self.check_existing(&address).or(Err(Excursion::Socket))
+            Effect::Connects => self.check_connection(),
+            Effect::Binds => self.check_binding(),
+            Effect::Listens => {
+                self.own_ports.note_listening(self.socket());
+                Ok(())
             }
-            Effect::Binds => self.check_creation(&self.socket_path()?),
             Effect::Signals => self.check_signal(),
             Effect::Unknown => Err(Excursion::Unknown),
         }
     }
 
     /// Checks a write that follows links, and that creates the file if it is missing.
-    fn check_content(&self, mut path: PathBuf) -> Checked {
+    fn check_content(&mut self, mut path: PathBuf) -> Checked {
         for _ in 0..MOST_LINKS {
             if is_harmless(&path) {
                 return Ok(());
@@ -273,21 +323,21 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    fn check_existing(&self, path: &Path) -> Checked {
+    fn check_existing(&mut self, path: &Path) -> Checked {
         match path.canonicalize() {
             Ok(real) if !is_harmless(path) && !is_harmless(&real) => self.check_place(real),
             _ => Ok(()),
         }
     }
 
-    fn check_creation(&self, path: &Path) -> Checked {
+    fn check_creation(&mut self, path: &Path) -> Checked {
         match path.symlink_metadata() {
             Ok(_) => Ok(()),
             Err(_) => self.check_entry(path),
         }
     }
 
-    fn check_removal(&self, path: &Path) -> Checked {
+    fn check_removal(&mut self, path: &Path) -> Checked {
         match path.symlink_metadata() {
             Ok(_) => self.check_entry(path),
             Err(_) => Ok(()),
@@ -295,7 +345,7 @@ impl<'a> Call<'a> {
     }
 
     /// Checks a change to an entry of a folder. If that entry is a link, it is not followed.
-    fn check_entry(&self, path: &Path) -> Checked {
+    fn check_entry(&mut self, path: &Path) -> Checked {
         // `mv file .` first tries to rename to `.`, which is bound to fail. `Path` ignores a last
         // dot, and would take the link in `/proc` for the entry.
         if path.as_os_str().as_bytes().ends_with(b"/.") {
@@ -308,21 +358,61 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn check_place(&self, real: PathBuf) -> Checked {
-        if self.inside.iter().any(|folder| real.starts_with(folder)) {
+    fn check_place(&mut self, real: PathBuf) -> Checked {
+        self.resources.push(Resource::File(real.clone()));
+        if self.is_inside(&real) {
             Ok(())
         } else {
             Err(Excursion::Write(real))
         }
     }
 
+    fn is_inside(&self, real: &Path) -> bool {
+        self.inside.iter().any(|folder| real.starts_with(folder))
+    }
+
     /// A Unix stream reaches nothing until it is connected, which is checked by itself.
-    fn check_socket(&self) -> Checked {
-        if self.integer(0) == AF_UNIX && self.integer(1) & SOCKET_TYPE == SOCK_STREAM {
+    fn check_socket(&mut self) -> Checked {
+        let family = self.integer(0);
+        let kind = self.integer(1) & SOCKET_TYPE;
+        self.resources
+            .extend(sockets::resource_of_opening(family, kind));
+        if family == AF_UNIX && kind == SOCK_STREAM {
             Ok(())
         } else {
             Err(Excursion::Socket)
         }
+    }
+
+    fn check_connection(&mut self) -> Checked {
+        let address = self.address()?;
+        let Some(path) = self.socket_path(&address) else {
+            let resource = self
+                .own_ports
+                .resource_of_connecting(self.socket(), &address);
+            self.resources.extend(resource);
+            return Err(Excursion::Socket);
+        };
+        let Ok(real) = path.canonicalize() else {
+            return Ok(());
+        };
+        let is_inside = self.is_inside(&real);
+        self.resources.push(Resource::UnixServer(real));
+        if is_inside {
+            Ok(())
+        } else {
+            Err(Excursion::Socket)
+        }
+    }
+
+    fn check_binding(&mut self) -> Checked {
+        let address = self.address()?;
+        if let Some(path) = self.socket_path(&address) {
+            return self.check_creation(&path);
+        }
+        let resource = self.own_ports.resource_of_binding(self.socket(), &address);
+        self.resources.extend(resource);
+        Err(Excursion::Socket)
     }
 
     /// A process belongs to the job if it shares the caller's group or the caller's mark.
@@ -345,15 +435,25 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// The path in the address of a `connect` or a `bind`. Other addresses are all outside.
-    fn socket_path(&self) -> Checked<PathBuf> {
-        let length = (self.data.args[2] as usize).min(size_of::<sockaddr_un>());
-        let address = self.memory(1, length)?;
-        let family = (AF_UNIX as sa_family_t).to_ne_bytes();
-        match address.strip_prefix(&family).map(until_null) {
-            Some(path) if !path.is_empty() => Ok(self.folder(AT_FDCWD).join(path)),
-            _ => Err(Excursion::Socket),
+    /// The socket of a `connect`, a `bind` or a `listen`.
+    fn socket(&self) -> Socket {
+        Socket {
+            thread: self.thread,
+            descriptor: self.integer(0),
         }
+    }
+
+    /// The address of a `connect` or a `bind`.
+    fn address(&self) -> Checked<Vec<u8>> {
+        let length = (self.data.args[2] as usize).min(size_of::<sockaddr_un>());
+        self.memory(1, length)
+    }
+
+    /// The path in the address of a Unix socket. Other addresses are all outside.
+    fn socket_path(&self, address: &[u8]) -> Option<PathBuf> {
+        let family = (AF_UNIX as sa_family_t).to_ne_bytes();
+        let path = until_null(address.strip_prefix(&family)?);
+        (!path.is_empty()).then(|| self.folder(AT_FDCWD).join(path))
     }
 
     /// A path that leads this process to the file which the caller has named.

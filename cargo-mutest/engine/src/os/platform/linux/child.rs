@@ -63,10 +63,10 @@ impl Child {
     /// Measures the process and all of its descendants, including those that have lost their
     /// parent.
     pub fn sample(&self, is_sandboxed: bool) -> Sample {
-        let mut sample = Sample {
-            is_deadlocked: true,
-            ..Sample::default()
-        };
+        let mut sample = Sample::default();
+        let mut main_may_wake = false;
+        let mut other_may_wake = false;
+        let mut has_other_thread = false;
         let mut pending = vec![self.id];
         for orphan in orphans::list() {
             if orphan != self.id && self.has_marked(orphan) {
@@ -79,10 +79,21 @@ impl Child {
             sample.memory += stat.resident_bytes();
             for thread in procfs::threads(process) {
                 sample.is_busy |= thread.stat().is_busy();
-                sample.is_deadlocked &= !sample.is_busy && thread.waits_for_ever(is_sandboxed);
+                // One thread that is busy or may wake spares the look at all further ones.
+                let may_wake =
+                    sample.is_busy || other_may_wake || !thread.waits_for_ever(is_sandboxed);
+                if thread.has_id(self.id) {
+                    main_may_wake = may_wake;
+                } else {
+                    other_may_wake = may_wake;
+                    has_other_thread = true;
+                }
                 pending.extend(thread.children());
             }
         }
+        let are_others_stuck = !sample.is_busy && !other_may_wake;
+        sample.is_deadlocked = are_others_stuck && !main_may_wake;
+        sample.is_deadlocked_but_for_main = are_others_stuck && has_other_thread;
         sample
     }
 

@@ -10,6 +10,8 @@ mod protection;
 mod sandbox;
 mod stacks;
 #[cfg(seccomp)]
+mod sockets;
+#[cfg(seccomp)]
 mod supervisor;
 mod watch;
 

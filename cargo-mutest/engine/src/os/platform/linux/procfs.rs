@@ -83,6 +83,10 @@ impl Thread {
         Thread { folder }
     }
 
+    pub fn has_id(&self, id: i32) -> bool {
+        self.folder.ends_with(id.to_string())
+    }
+
     pub fn stat(&self) -> Stat {
         Stat::read(&self.folder.join("stat"))
     }
@@ -100,21 +104,27 @@ impl Thread {
 
     /// Whether the thread waits, with no timeout, for something that only its own process can do.
     ///
-    /// A wait on a private futex is always such a wait. An async runtime's wait for events is one
-    /// only in the sandbox, where no socket or timer can cause an event.
+    /// A wait on a private futex is always such a wait, and so is joining a thread. Other futexes
+    /// and an async runtime's wait for events count only in the sandbox, where no other process,
+    /// socket or timer can end them.
     pub fn waits_for_ever(&self, is_sandboxed: bool) -> bool {
         // The file holds the number of the current system call, and then its arguments in hex.
         // Both `futex` and `epoll_wait` take their timeout as the fourth argument.
         let call = fs::read_to_string(self.folder.join("syscall")).unwrap_or_default();
         let words: Vec<&str> = call.split(' ').collect();
-        let [number, _, futex_operation, _, timeout, ..] = words[..] else {
+        let [number, _, futex_operation, futex_value, timeout, ..] = words[..] else {
             return false;
         };
         let epoll_is_endless = is_sandboxed && int_argument(timeout) == NO_EPOLL_TIMEOUT;
         match number.parse() {
             Ok(libc::SYS_futex) => {
                 let is_private = int_argument(futex_operation) & libc::FUTEX_PRIVATE_FLAG != 0;
-                is_private && timeout == NO_FUTEX_TIMEOUT
+                // The C library joins a thread with a shared futex that holds the thread's id.
+                let joins_thread = || {
+                    let joined = int_argument(futex_value).to_string();
+                    self.folder.with_file_name(joined).exists()
+                };
+                timeout == NO_FUTEX_TIMEOUT && (is_private || is_sandboxed || joins_thread())
             }
             Ok(libc::SYS_epoll_pwait) => epoll_is_endless,
             #[cfg(target_arch = "x86_64")]
@@ -135,6 +145,15 @@ pub fn threads(process: i32) -> impl Iterator<Item = Thread> {
     entries.flatten().flatten().map(|entry| Thread {
         folder: entry.path(),
     })
+}
+
+/// The id of the process that a thread belongs to.
+#[cfg(seccomp)]
+pub fn process_of(thread: i32) -> Option<i32> {
+    let status = fs::read(format!("/proc/{thread}/status")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    let id = status.lines().find_map(|line| line.strip_prefix("Tgid:"))?;
+    id.trim().parse().ok()
 }
 
 /// The id of every process on the system.

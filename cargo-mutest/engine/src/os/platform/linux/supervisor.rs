@@ -4,9 +4,11 @@
 //! mount or Landlock, that tells mutest of every denial, so it never takes one for a test's failure.
 //! This guards against accidents. It is no barrier to a program that wants to get out.
 
-use super::calls::{self, Call, Excursion, WRITING_FLAGS};
+use super::calls::{self, Call, Consequences, Excursion, WRITING_FLAGS};
 use super::sandbox::flags_rule;
+use super::sockets::OwnPorts;
 use crate::model::confinement::{Access, Conduct};
+use crate::model::sharing::Resource;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
@@ -24,7 +26,10 @@ static FILTER: LazyLock<Option<BpfProgram>> = LazyLock::new(filter);
 /// Older kernels cannot let a held call go on, and some containers have a supervisor of their own.
 static IS_AVAILABLE: LazyLock<bool> = LazyLock::new(|| {
     let signal_self = || rustix::process::test_kill_process(rustix::process::getpid());
-    matches!(supervise(&[], Access::ALL, signal_self), Ok((Ok(()), _)))
+    matches!(
+        supervise(&[], Access::ALL, drop, signal_self),
+        Ok((Ok(()), _))
+    )
 });
 
 /// Whether [`supervise`] works on this system.
@@ -33,10 +38,12 @@ pub fn can_supervise() -> bool {
 }
 
 /// Calls `work`, and supervises every process that it starts. Those may write below the `inside`
-/// folders, whose links must be resolved, and beyond that have the `allowed` access.
+/// folders, whose links must be resolved, and beyond that have the `allowed` access. `on_use`
+/// gets each resource before a process uses it.
 pub fn supervise<T: Send>(
     inside: &[PathBuf],
     allowed: Access,
+    on_use: impl FnMut(Resource),
     work: impl FnOnce() -> T + Send,
 ) -> io::Result<(T, Conduct)> {
     let (end_reader, end_writer) = io::pipe()?;
@@ -50,7 +57,7 @@ pub fn supervise<T: Send>(
             Ok(work())
         });
         let conduct = match receiver.recv() {
-            Ok(listener) => listener.serve(inside, allowed, &end_reader),
+            Ok(listener) => listener.serve(inside, allowed, on_use, &end_reader),
             Err(_) => Ok(Conduct::default()),
         };
         match worker.join() {
@@ -109,19 +116,32 @@ impl Listener {
     }
 
     /// Answers calls until the other end of the pipe is closed.
-    fn serve(self, inside: &[PathBuf], allowed: Access, end: &PipeReader) -> io::Result<Conduct> {
+    fn serve(
+        self,
+        inside: &[PathBuf],
+        allowed: Access,
+        mut on_use: impl FnMut(Resource),
+        end: &PipeReader,
+    ) -> io::Result<Conduct> {
+        let mut own_ports = OwnPorts::default();
         let mut conduct = Conduct::default();
         while self.awaits_call(end)? {
             let Some(request) = self.receive() else {
                 continue;
             };
-            let excursion = if request.pid == self.own_thread {
-                None
+            let Consequences {
+                excursion,
+                resources,
+            } = if request.pid == self.own_thread {
+                Consequences::default()
             } else {
-                Call::of(&request, inside).excursion()
+                Call::of(&request, inside, &mut own_ports).consequences()
             };
             let needed = excursion.as_ref().map_or(Access::NONE, Excursion::access);
             let is_allowed = allowed.includes(needed);
+            if is_allowed {
+                resources.into_iter().for_each(&mut on_use);
+            }
             let has_answered = self.answer(&request, is_allowed)?;
             if has_answered && let Some(excursion) = excursion {
                 record(&mut conduct, excursion, is_allowed);
@@ -226,7 +246,8 @@ fn record(conduct: &mut Conduct, excursion: Excursion, is_allowed: bool) {
 mod tests {
     use super::*;
     use std::fs;
-    use std::net::TcpListener;
+    use std::net::{TcpListener, TcpStream, UdpSocket};
+    use std::os::unix::net::{UnixListener, UnixStream};
     use std::process::Command;
 
     /// A folder `inside`, in which scripts run, beside a folder `outside` that holds `file`.
@@ -245,7 +266,7 @@ mod tests {
             let inside = [self.0.path().join("inside").canonicalize().unwrap()];
             let mut command = Command::new("bash");
             command.current_dir(&inside[0]).args(["-c", script]);
-            let (output, conduct) = supervise(&inside, allowed, || command.output()).unwrap();
+            let (output, conduct) = supervise(&inside, allowed, drop, || command.output()).unwrap();
             let output = output.unwrap();
             let was_denied = conduct.denied.is_some();
             assert_eq!(output.status.success(), !was_denied, "{script}: {output:?}");
@@ -300,6 +321,61 @@ mod tests {
         assert!(folders.run(of_connecting, &connect).denied.is_none());
         assert!(folders.run(of_connecting, write).denied.is_some());
         assert!(folders.run(of_writing, &connect).denied.is_some());
+    }
+
+    /// The resources that a thread uses which calls `work`.
+    fn resources_of(work: impl FnOnce() + Send) -> Vec<Resource> {
+        let mut resources = Vec::new();
+        let in_new_thread = || std::thread::scope(|scope| drop(scope.spawn(work)));
+        let on_use = |resource| resources.push(resource);
+        supervise(&[], Access::ALL, on_use, in_new_thread).unwrap();
+        resources
+    }
+
+    #[test]
+    fn a_port_that_the_system_chose_is_no_resource_but_any_other_is() {
+        let serves_itself = resources_of(|| {
+            let server = TcpListener::bind("localhost:0").unwrap();
+            TcpStream::connect(server.local_addr().unwrap()).unwrap();
+        });
+        assert_eq!(serves_itself, []);
+
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = server.local_addr().unwrap();
+        let connects = resources_of(|| drop(TcpStream::connect(address).unwrap()));
+        assert_eq!(connects, [Resource::TcpServer(address.port())]);
+        let binds = resources_of(|| drop(TcpListener::bind(address).unwrap_err()));
+        assert_eq!(binds, [Resource::Port(address.port())]);
+        let may_send = resources_of(|| drop(UdpSocket::bind("127.0.0.1:0").unwrap()));
+        assert_eq!(may_send, [Resource::Unknown]);
+    }
+
+    #[test]
+    fn both_ends_of_a_rename_and_the_socket_of_a_server_are_resources() {
+        let folders = Folders::new();
+        let outside = folders.0.path().join("outside").canonicalize().unwrap();
+        let [old, new, socket] = ["file", "new", "socket"].map(|name| outside.join(name));
+        let _server = UnixListener::bind(&socket).unwrap();
+        let used = resources_of(|| {
+            fs::rename(&old, &new).unwrap();
+            UnixStream::connect(&socket).unwrap();
+        });
+        let expected = [
+            Resource::File(old),
+            Resource::File(new),
+            Resource::UnixServer(socket),
+        ];
+        assert_eq!(used, expected);
+    }
+
+    #[test]
+    fn a_file_that_is_only_read_is_a_resource_once_it_is_locked() {
+        let folders = Folders::new();
+        let path = folders.0.path().join("outside/file");
+        let open = || fs::File::open(&path).unwrap();
+        assert_eq!(resources_of(|| drop(open())), []);
+        let locked = resources_of(|| open().lock().unwrap());
+        assert_eq!(locked, [Resource::File(path.canonicalize().unwrap())]);
     }
 
     #[test]

@@ -125,6 +125,10 @@ impl Task for Confirmation {
                     Next::Phase(Phase::LastRepeat)
                 }
                 (Phase::Repeat | Phase::LastRepeat, None) => return self.ask_for_repeat(test_set),
+                // Another job may have left something behind, which only a new control would show.
+                (Phase::Repeat | Phase::LastRepeat, Some(attempt)) if attempt.is_void => {
+                    Next::Phase(Phase::Start(Load::MayExplain))
+                }
                 (Phase::Repeat | Phase::LastRepeat, Some(attempt))
                     if MutatedRun::of(&attempt).is_miss() =>
                 {
@@ -163,6 +167,9 @@ impl Confirmation {
     fn start(&self, test_set: &TestSet, load: Load) -> Next {
         match witness(test_set, &self.tests, load).controls() {
             0 => Next::Phase(Phase::Repeat),
+            kill::FIRST_CONTROLS if !self.is_batch() => {
+                Next::Phase(Phase::Control(Control::first(self.tests[0])))
+            }
             controls => Next::Phase(Phase::Control(Control::new(&self.tests, controls))),
         }
     }
@@ -175,8 +182,8 @@ impl Confirmation {
         if self.is_batch() {
             return Next::Ruling(Ruling::Dismissed);
         }
-        // A test that waits may only have been short of time, which running it alone will show.
-        if health == Health::Flaky && !test_set.waits(test) {
+        // Where other jobs may be to blame, running the test alone will show that.
+        if health == Health::Flaky && !test_set.may_fail_in_company(test) {
             test_set.learn(&self.tests, Evidence::Unsteady);
             return Next::Ruling(Ruling::Dismissed);
         }
@@ -225,10 +232,10 @@ impl Confirmation {
         })
     }
 
-    /// The test has failed its recheck. It is flaky, unless it waits and has yet to run alone.
+    /// The test has failed its recheck. It is flaky, unless other jobs may be to blame.
     fn blame_test(&self, test_set: &mut TestSet) {
         let has_company = test_set.isolation(&self.tests) < Isolation::Alone;
-        let evidence = if has_company && test_set.waits(self.tests[0]) {
+        let evidence = if has_company && test_set.may_fail_in_company(self.tests[0]) {
             Evidence::NeedsIdleMachine
         } else {
             Evidence::Unsteady

@@ -1,6 +1,7 @@
 //! The decisions of a whole run of trials, against executors that follow a script.
 
 mod random;
+mod sharing;
 
 use super::*;
 use crate::model::cost::Runaway;
