@@ -82,7 +82,7 @@ impl Environment {
     /// Empties the worker's log, and returns the instructions for a job. They have no sandbox.
     pub fn instructions(&self, worker: usize, job: &Job) -> Result<Instructions> {
         let log = self.file(worker, "log");
-        files::empty(&log)?;
+        files::create_anew(&log)?;
         let unmutated = job.expected.unwrap_or_default().iterations;
         let registry = if job.mode == Mode::Trace {
             self.registry_folder().display().to_string()

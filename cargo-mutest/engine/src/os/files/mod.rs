@@ -128,6 +128,16 @@ pub fn create(path: &Path) -> Result<File> {
     File::create(path).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Opens a new, empty file for writing, in place of any earlier one. This is for files that each
+/// job writes anew: ext4 sends a file that was truncated to the disk as soon as it is closed.
+pub fn create_anew(path: &Path) -> Result<File> {
+    check_name(path)?;
+    if fs::remove_file(path).is_err() {
+        return create(path);
+    }
+    File::create_new(path).with_context(|| format!("cannot write {}", path.display()))
+}
+
 pub fn open_to_append(path: &Path) -> Result<File> {
     check_content(path)?;
     File::options()

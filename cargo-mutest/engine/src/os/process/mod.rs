@@ -37,7 +37,7 @@ pub fn run(
     output_file: &Path,
     limits: Option<Limits<'_>>,
 ) -> Result<Finished> {
-    let file = files::create(output_file)?;
+    let file = files::create_anew(output_file)?;
     command.stdout(file.try_clone()?);
     command.stderr(file.try_clone()?);
     let mut finished = supervise(command, limits, Some(&file))?;

@@ -5,6 +5,7 @@ use crate::model::confinement::Access;
 use crate::model::mutant::Mutant;
 use crate::testing::Isolation;
 use crate::verdict::schedule::test_set::TestSet;
+use crate::verdict::schedule::trust::Trust;
 use crate::verdict::trace::effect::Effect;
 use crate::verdict::trace::reach::Candidate;
 use std::collections::BTreeSet;
@@ -18,7 +19,7 @@ pub const LARGEST_BATCH: usize = 256;
 const LEAST_TEST_TIME: Duration = Duration::from_micros(100);
 /// The time that the tests of the first batch may take together.
 const FIRST_BATCH_TIME: Duration = Duration::from_millis(1);
-/// Each batch may take this many times as long as the one before.
+/// Each batch may take this many times as long as the one before might, and as all before it did.
 const BATCH_GROWTH: u32 = 4;
 
 /// What the order of the tests assumes that it costs to start one test, and a whole suite.
@@ -28,6 +29,8 @@ const SUITE_START_TIME: Duration = Duration::from_millis(4);
 const LAST_KILLER_WEIGHT: f64 = 1000.0;
 /// A kill in the same function weighs 1, and this much more if it was on the mutant's own line.
 const SAME_LINE_WEIGHT: f64 = 8.0;
+/// A test that has yet to pass the many controls before its first kill counts as this much slower.
+const UNPROVEN_FACTOR: u32 = 4;
 
 /// The tests that a mutant has yet to meet, in order.
 #[derive(Default)]
@@ -35,6 +38,8 @@ pub struct Queue {
     tests: Vec<usize>,
     /// The time that the tests of the next batch may take together.
     budget: Duration,
+    /// The time that the tests of the earlier batches take together.
+    spent: Duration,
 }
 
 /// What tests must have in common to run in one process.
@@ -85,7 +90,7 @@ impl Queue {
             } else {
                 TEST_START_TIME
             };
-            let time = added_time(test_set, test) + start_time;
+            let time = (added_time(test_set, test) + start_time) * proof_factor(test_set, test);
             let chance = chance_to_kill(test_set, mutant, candidate, last_killer);
             ranked.push(RankedTest {
                 test,
@@ -101,7 +106,11 @@ impl Queue {
         } else {
             FIRST_BATCH_TIME
         };
-        Queue { tests, budget }
+        Queue {
+            tests,
+            budget,
+            spent: Duration::ZERO,
+        }
     }
 
     pub fn tests(&self) -> &[usize] {
@@ -130,7 +139,10 @@ impl Queue {
             }
         }
         self.tests = left_over;
-        self.budget = FIRST_BATCH_TIME.max(self.budget.saturating_mul(BATCH_GROWTH));
+        // Many small suites, such as doctests, must not let slow tests into a batch of quick ones.
+        self.spent += batch_time;
+        let grown = self.budget.min(self.spent).saturating_mul(BATCH_GROWTH);
+        self.budget = FIRST_BATCH_TIME.max(grown);
         Some(batch)
     }
 
@@ -181,6 +193,14 @@ fn chance_to_kill(
     weight * effect_factor
 }
 
+/// How many times slower a test counts for the controls that a kill by it would need.
+pub fn proof_factor(test_set: &TestSet, test: usize) -> u32 {
+    match test_set.tests[test].trust {
+        Trust::Unproven(isolation) if isolation != Isolation::Sandboxed => UNPROVEN_FACTOR,
+        _ => 1,
+    }
+}
+
 /// The time that a test adds to a process. The start of a process is taken off twice, since it
 /// varies by more than a small test takes.
 pub fn added_time(test_set: &TestSet, test: usize) -> Duration {
@@ -194,7 +214,7 @@ pub fn added_time(test_set: &TestSet, test: usize) -> Duration {
 mod tests {
     use super::*;
     use crate::model::cost::Cost;
-    use crate::verdict::schedule::scripted::{mutant, test_set};
+    use crate::verdict::schedule::scripted::{computing, mutant, test_set};
     use crate::verdict::schedule::trust::Evidence;
     use mutest_protocol::instructions::Mode;
 
@@ -251,6 +271,22 @@ mod tests {
         assert!(job(&[2, 3]).is_parallel);
         assert!(!job(&[1, 2]).is_parallel);
         assert!(!job(&[3, 4]).is_parallel);
+    }
+
+    #[test]
+    fn many_small_suites_do_not_let_a_slow_test_into_a_batch_of_quick_ones() {
+        let mut test_set = test_set(20, 1);
+        test_set.add_test(19, "slow", "slow");
+        test_set.measure(40, computing(500));
+        let batches = batches(&test_set, &mutant(1), unknown, None);
+        assert_eq!(batches[19..], [[39], [40]]);
+    }
+
+    #[test]
+    fn outside_the_sandbox_a_test_that_has_passed_its_first_controls_goes_first() {
+        let mut test_set = test_set(1, 3);
+        test_set.learn(&[3], Evidence::Steady);
+        assert_eq!(batches(&test_set, &mutant(1), unknown, None), [[3, 1, 2]]);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Decides whether a system call of a supervised process reaches outside its folders, and which
 //! resources it uses.
 
+use super::bpf::ARCHITECTURE;
 use super::orphans::MARK_VARIABLE;
 use super::procfs::{self, Stat};
 use super::sockets::{self, OwnPorts, Socket};
@@ -15,12 +16,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-/// The kernel's number for this processor's system calls.
-const ARCHITECTURE: u32 = if cfg!(target_arch = "x86_64") {
-    0xC000_003E
-} else {
-    0xC000_00B7
-};
 /// This call has the same number on every processor, but libc lacks it for some.
 const FCHMODAT2: c_long = 452;
 /// The bits of the second argument of `socket` that hold the type, and not flags.

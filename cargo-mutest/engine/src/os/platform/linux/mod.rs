@@ -1,6 +1,8 @@
 //! The guards that Linux offers against a harmful or runaway test.
 
 #[cfg(seccomp)]
+mod bpf;
+#[cfg(seccomp)]
 mod calls;
 mod child;
 mod orphans;

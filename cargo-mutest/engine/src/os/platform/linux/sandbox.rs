@@ -3,12 +3,13 @@
 //! A test that passes under these filters cannot collide with another test, so its kills need not
 //! be confirmed by running it alone.
 
+use super::bpf;
 use libc::*;
 use mutest_protocol::instructions::OWN_PROCESS;
 use seccompiler::SeccompAction::{Allow, Errno, Trap};
 use seccompiler::{
     BackendError, BpfProgram, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule, TargetArch, sock_filter,
+    SeccompRule, sock_filter,
 };
 use std::collections::BTreeMap;
 
@@ -68,11 +69,10 @@ const CLONE_FLAGS: u8 = 0;
 
 /// The filters, in the form of `Instructions::sandbox`.
 pub fn sandbox() -> Vec<Vec<u64>> {
-    let programs = programs().unwrap_or_default();
-    programs
-        .iter()
-        .map(|program| program.iter().map(encode).collect())
-        .collect()
+    match program() {
+        Ok(program) => vec![program.iter().map(encode).collect()],
+        Err(_) => Vec::new(),
+    }
 }
 
 /// Packs one BPF instruction into a number, with its first field in the lowest bits.
@@ -83,27 +83,19 @@ fn encode(instruction: &sock_filter) -> u64 {
         | u64::from(instruction.k) << 32
 }
 
-/// The filters in the order of installing. The allow list forbids installing any more, so it is
-/// last.
-fn programs() -> Result<Vec<BpfProgram>, BackendError> {
-    let architecture = std::env::consts::ARCH.try_into()?;
-    Ok(vec![hide_clone3(architecture)?, allow_list(architecture)?])
-}
-
-/// A filter that answers `clone3` as a kernel without it would. No filter can read the flags of
-/// that call, and this answer makes libc use `clone` instead.
-fn hide_clone3(architecture: TargetArch) -> Result<BpfProgram, BackendError> {
-    let hidden = BTreeMap::from([(SYS_clone3, Vec::new())]);
-    SeccompFilter::new(hidden, Allow, Errno(ENOSYS as u32), architecture)?.try_into()
-}
-
 /// A filter that raises `SIGSYS` at any call that is not known to be harmless.
-fn allow_list(architecture: TargetArch) -> Result<BpfProgram, BackendError> {
-    // A call with an empty list of rules is allowed with any arguments.
+fn program() -> Result<BpfProgram, BackendError> {
+    let mut program = vec![bpf::skip_caching()];
+    program.extend(bpf::answer(&[HARMLESS, HARMLESS_LEGACY].concat(), Allow));
+    // No filter can read the flags of `clone3`. This answer makes libc use `clone` instead.
+    program.extend(bpf::answer(&[SYS_clone3], Errno(ENOSYS as u32)));
+    program.extend(checks_of_arguments()?);
+    Ok(program)
+}
+
+/// A filter that allows the calls which are harmless with some arguments, and no others.
+fn checks_of_arguments() -> Result<BpfProgram, BackendError> {
     let mut allowed = BTreeMap::new();
-    for &call in HARMLESS.iter().chain(HARMLESS_LEGACY) {
-        allowed.insert(call, Vec::new());
-    }
     let only_reads = flags_rule(OPENAT_FLAGS, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, 0)?;
     allowed.insert(SYS_openat, vec![only_reads]);
     let only_threads = flags_rule(CLONE_FLAGS, CLONE_THREAD, CLONE_THREAD)?;
@@ -115,8 +107,7 @@ fn allow_list(architecture: TargetArch) -> Result<BpfProgram, BackendError> {
     let requests = HARMLESS_REQUESTS.iter();
     let requests = requests.map(|&request| flags_rule(IOCTL_REQUEST, ALL_BITS, request as c_int));
     allowed.insert(SYS_ioctl, requests.collect::<Result<_, _>>()?);
-    // The stricter of two filters wins, so this one must let the other answer `clone3`.
-    allowed.insert(SYS_clone3, Vec::new());
+    let architecture = std::env::consts::ARCH.try_into()?;
     SeccompFilter::new(allowed, Trap, Allow, architecture)?.try_into()
 }
 

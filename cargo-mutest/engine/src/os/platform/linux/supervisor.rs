@@ -4,6 +4,7 @@
 //! mount or Landlock, that tells mutest of every denial, so it never takes one for a test's failure.
 //! This guards against accidents. It is no barrier to a program that wants to get out.
 
+use super::bpf;
 use super::calls::{self, Call, Consequences, Excursion, WRITING_FLAGS};
 use super::sandbox::flags_rule;
 use super::sockets::OwnPorts;
@@ -91,6 +92,7 @@ fn filter() -> Option<BpfProgram> {
             instruction.k = libc::SECCOMP_RET_USER_NOTIF;
         }
     }
+    program.insert(0, bpf::skip_caching());
     Some(program)
 }
 

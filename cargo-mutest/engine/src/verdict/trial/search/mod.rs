@@ -239,9 +239,9 @@ impl<'a> Trial<'a> {
             return;
         }
         let failed = test_set.culprits(&tests, &attempt.outcome);
-        let suspect = failed
-            .into_iter()
-            .min_by_key(|&test| batch::added_time(test_set, test));
+        let suspect = failed.into_iter().min_by_key(|&test| {
+            batch::added_time(test_set, test) * batch::proof_factor(test_set, test)
+        });
         for &test in tests.iter().rev() {
             if Some(test) != suspect {
                 self.actions.push(Action::Try(vec![test]));
