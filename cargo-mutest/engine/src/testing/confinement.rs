@@ -63,7 +63,7 @@ fn supervise(
     on_use: impl FnMut(Resource),
     attempt: impl FnOnce() -> Result<Attempt> + Send,
 ) -> Result<Attempt> {
-    let (attempt, conduct) = platform::supervise(&cargo.inside(folder), allowed, on_use, attempt)
+    let (attempt, conduct) = platform::observe(&cargo.inside(folder), allowed, on_use, attempt)
         .context("cannot supervise the tests")?;
     let mut attempt = attempt?;
     if let Some(action) = &conduct.denied {

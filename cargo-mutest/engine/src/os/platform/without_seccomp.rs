@@ -15,7 +15,17 @@ pub fn can_supervise() -> bool {
     false
 }
 
+/// There is no supervisor, so this must not be called.
 pub fn supervise<T: Send>(
+    inside: &[PathBuf],
+    allowed: Access,
+    work: impl FnOnce() -> T + Send,
+) -> io::Result<(T, Conduct)> {
+    observe(inside, allowed, drop, work)
+}
+
+/// This must not be called either.
+pub fn observe<T: Send>(
     _inside: &[PathBuf],
     _allowed: Access,
     _on_use: impl FnMut(Resource),

@@ -27,10 +27,7 @@ static FILTER: LazyLock<Option<BpfProgram>> = LazyLock::new(filter);
 /// Older kernels cannot let a held call go on, and some containers have a supervisor of their own.
 static IS_AVAILABLE: LazyLock<bool> = LazyLock::new(|| {
     let signal_self = || rustix::process::test_kill_process(rustix::process::getpid());
-    matches!(
-        supervise(&[], Access::ALL, drop, signal_self),
-        Ok((Ok(()), _))
-    )
+    matches!(supervise(&[], Access::ALL, signal_self), Ok((Ok(()), _)))
 });
 
 /// Whether [`supervise`] works on this system.
@@ -39,9 +36,17 @@ pub fn can_supervise() -> bool {
 }
 
 /// Calls `work`, and supervises every process that it starts. Those may write below the `inside`
-/// folders, whose links must be resolved, and beyond that have the `allowed` access. `on_use`
-/// gets each resource before a process uses it.
+/// folders, whose links must be resolved, and beyond that have the `allowed` access.
 pub fn supervise<T: Send>(
+    inside: &[PathBuf],
+    allowed: Access,
+    work: impl FnOnce() -> T + Send,
+) -> io::Result<(T, Conduct)> {
+    observe(inside, allowed, drop, work)
+}
+
+/// Works like [`supervise`], and passes each resource to `on_use` before a process uses it.
+pub fn observe<T: Send>(
     inside: &[PathBuf],
     allowed: Access,
     on_use: impl FnMut(Resource),
@@ -268,7 +273,7 @@ mod tests {
             let inside = [self.0.path().join("inside").canonicalize().unwrap()];
             let mut command = Command::new("bash");
             command.current_dir(&inside[0]).args(["-c", script]);
-            let (output, conduct) = supervise(&inside, allowed, drop, || command.output()).unwrap();
+            let (output, conduct) = supervise(&inside, allowed, || command.output()).unwrap();
             let output = output.unwrap();
             let was_denied = conduct.denied.is_some();
             assert_eq!(output.status.success(), !was_denied, "{script}: {output:?}");
@@ -330,7 +335,7 @@ mod tests {
         let mut resources = Vec::new();
         let in_new_thread = || std::thread::scope(|scope| drop(scope.spawn(work)));
         let on_use = |resource| resources.push(resource);
-        supervise(&[], Access::ALL, on_use, in_new_thread).unwrap();
+        observe(&[], Access::ALL, on_use, in_new_thread).unwrap();
         resources
     }
 
