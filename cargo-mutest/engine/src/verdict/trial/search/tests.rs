@@ -65,7 +65,7 @@ fn the_last_runs_killer_goes_first_and_fails_once_only_if_nothing_else_could_exp
         job_kinds(&tried.jobs)
     };
     assert_eq!(jobs(Trusted(Sandboxed), Some("t2"), computing(1)), "m");
-    assert_eq!(jobs(Trusted(Sandboxed), None, computing(1)), "mmm");
+    assert_eq!(jobs(Trusted(Sandboxed), None, computing(1)), "mm");
     assert_eq!(jobs(Trusted(Sandboxed), Some("t2"), computing(900)), "mcm");
     assert_eq!(jobs(Unproven(Sandboxed), Some("t2"), computing(1)), "mcm");
     assert_eq!(jobs(Trusted(Shared), Some("t2"), computing(1)), "mcm");
