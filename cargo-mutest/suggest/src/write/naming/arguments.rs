@@ -10,6 +10,8 @@ use syn::{Block, Expr, ExprCall, ExprMethodCall, FieldValue, Lit, Local, Macro, 
 /// Methods that only give a literal another type.
 const CONVERSIONS: [&str; 6] = ["into", "to_string", "to_owned", "to_vec", "parse", "unwrap"];
 
+const SMALLEST_HUGE_NUMBER: f64 = 1e9;
+
 /// A value for a parameter, a field, a variable or a key of JSON.
 #[derive(Clone, PartialEq)]
 pub struct Argument {
@@ -41,7 +43,7 @@ impl Plain {
     /// Whether the value is at an edge of its type.
     pub fn is_extreme(&self) -> bool {
         match self {
-            Plain::Number(number) => *number <= 0.0 || *number >= f64::from(i32::MAX),
+            Plain::Number(number) => *number <= 0.0 || *number >= SMALLEST_HUGE_NUMBER,
             Plain::Text(text) => text.is_empty() || !text.is_ascii(),
             Plain::Absent | Plain::List(0) => true,
             _ => false,

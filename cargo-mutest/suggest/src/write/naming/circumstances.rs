@@ -8,6 +8,10 @@ use heck::ToSnakeCase;
 use syn::{Block, Item};
 
 const MOST_ARGUMENTS: usize = 2;
+/// In code that has one of these, it matters which of two numbers is the larger.
+const ORDERING_SIGNS: [&str; 9] = [
+    " < ", " > ", "<=", ">=", "==", " - ", "_sub(", ".min(", ".max(",
+];
 
 /// The phrase for the arguments that `inherited` does not have. If there are none, it is for a
 /// step that is repeated or left out, or else for the arguments that matter most.
@@ -155,7 +159,6 @@ impl Describer<'_> {
     }
 
     /// The nearest other number in the mutated code. A helper of the tests may have set that one.
-    /// A count says more by itself, unless it is equal to the other.
     fn nearest_operand(&self, argument: &Argument) -> Option<Operand> {
         let Plain::Number(number) = argument.value else {
             return None;
@@ -178,7 +181,10 @@ impl Describer<'_> {
         let distance = |operand: &Operand| (operand.value - number).abs();
         let nearest =
             operands.min_by(|first, second| distance(first).total_cmp(&distance(second)))?;
-        let is_telling = distance(&nearest) == 0.0 || phrases::is_time(&argument.label);
+        let is_telling = self.setting.mutants.iter().any(|mutant| {
+            let code = &mutant.comparison.whole;
+            ORDERING_SIGNS.iter().any(|sign| code.contains(sign))
+        });
         (is_telling && self.is_in_mutated_code(argument)).then_some(nearest)
     }
 

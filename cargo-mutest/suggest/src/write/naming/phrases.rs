@@ -65,12 +65,18 @@ pub fn of_argument(argument: &Argument, history: History<'_>) -> String {
 
 /// The phrase for a number that is this much larger than another.
 pub fn of_relation(label: &str, excess: f64, other: &str) -> String {
-    match excess {
-        0.0 => format!("{label} equal to {other}"),
-        1.0 => format!("{label} just after {other}"),
-        -1.0 => format!("{label} just before {other}"),
-        ..0.0 => format!("{label} before {other}"),
-        _ => format!("{label} {excess} after {other}"),
+    let relation = match excess {
+        0.0 => "equal to",
+        ..0.0 if is_time(label) => "before",
+        ..0.0 => "below",
+        _ if is_time(label) => "after",
+        _ => "above",
+    };
+    match excess.abs() {
+        1.0 => format!("{label} just {relation} {other}"),
+        // The time that has passed is mostly what a test is about.
+        _ if relation == "after" => format!("{label} {excess} {relation} {other}"),
+        _ => format!("{label} {relation} {other}"),
     }
 }
 

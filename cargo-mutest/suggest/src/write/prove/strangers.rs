@@ -12,7 +12,7 @@ const SYSTEM_PREFIXES: [&str; 9] = [
 const TEMPORARY_FOLDERS: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
 /// A variable with one of these in its name leads to a server, as does any that holds a URL.
 /// Without it, a test might turn to another server.
-const ADDRESS_WORDS: [&str; 5] = ["HOST", "PORT", "ADDR", "URL", "DATABASE"];
+const ADDRESS_WORDS: [&str; 7] = ["HOST", "PORT", "ADDR", "ADDRESS", "URL", "URI", "DATABASE"];
 const HOME_VARIABLES: [&str; 2] = ["HOME", "USERPROFILE"];
 /// The time zones that are farthest ahead and behind, as POSIX writes them.
 const TIME_ZONES: [&str; 2] = ["EAST-14", "WEST+12"];
@@ -72,7 +72,7 @@ impl Variable {
         let is_address = self.value.contains("://")
             || name
                 .split('_')
-                .any(|word| ADDRESS_WORDS.iter().any(|ending| word.ends_with(ending)));
+                .any(|word| ADDRESS_WORDS.contains(&word.trim_start_matches("PG")));
         !is_of_system && !is_address
     }
 }
@@ -84,7 +84,12 @@ pub fn strangers(variables: &[Variable], home: &Path) -> [Vec<Change>; 2] {
     let mut with_others = Vec::new();
     for variable in variables.iter().filter(|variable| variable.may_change()) {
         let name = variable.name.clone();
-        with_others.push(Change::set(&name, altered(&variable.value)));
+        // An altered path would lead to some other place of the user's.
+        if Path::new(&variable.value).is_absolute() {
+            with_others.push(Change::set(&name, home));
+        } else {
+            with_others.push(Change::set(&name, altered(&variable.value)));
+        }
         without.push(Change { name, value: None });
     }
     let mut both = [without, with_others];
