@@ -43,19 +43,24 @@ fn render_findings(report: &Report, destination: &Destination<'_>, most: usize) 
         out += "\n";
     }
     if !rest.is_empty() {
-        let more = count(rest.len(), "more finding");
-        let text = format!("{more}; `cargo mutest report --all-findings` prints them all");
-        out += &terminal::labelled("note", &text);
+        out += &note_on_rest(rest.len(), "more finding");
         out += "\n";
     }
     out + &render_equivalents(report, &sources, most)
+}
+
+fn note_on_rest(number: usize, noun: &str) -> String {
+    let more = count(number, noun);
+    let text = format!("{more}; `cargo mutest report --all-findings` prints them all");
+    terminal::labelled("note", &text)
 }
 
 /// A line for each of the first `most` proven equivalents, and the command that accepts those.
 fn render_equivalents(report: &Report, sources: &Sources<'_>, most: usize) -> String {
     let mut out = String::new();
     let mut ids = Vec::new();
-    for Located { path, mutant } in equivalents(report).into_iter().take(most) {
+    let proven = equivalents(report);
+    for Located { path, mutant } in proven.iter().take(most) {
         let place = sources[path].place(mutant);
         let proof = mutant.proof.map(|it| it.reason()).unwrap_or_default();
         let text = format!("{} {place} {}: {proof}", mutant.id, wording::title(mutant));
@@ -67,6 +72,9 @@ fn render_equivalents(report: &Report, sources: &Sources<'_>, most: usize) -> St
         let ids = ids.join(" ");
         let text = format!("to set these aside, run `{command} accept {ids} --reason equivalent`");
         out += &terminal::labelled("help", &text);
+        if proven.len() > most {
+            out += &note_on_rest(proven.len() - most, "more equivalent mutant");
+        }
         out += "\n";
     }
     out

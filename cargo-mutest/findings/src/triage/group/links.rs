@@ -59,7 +59,7 @@ pub fn find<'a>(members: &[Member<'a>], program: &Program<'a>) -> Vec<Link> {
     for function in by_function.values() {
         for entry in function {
             links.extend(to_skipping_mutant(entry, function));
-            links.extend(to_only_reader(entry, function));
+            links.extend(to_reader(entry, function));
             links.extend(from_constant_result(entry, function));
         }
         let Some(helper) = function[0].member.site.function() else {
@@ -105,23 +105,25 @@ fn to_skipping_mutant(entry: &Entry<'_, '_>, function: &[Entry<'_, '_>]) -> Vec<
     skipping.map(|other| entry.link_to(other)).collect()
 }
 
-/// A mutant of a variable's value belongs with one at the only place that reads the variable.
-fn to_only_reader(entry: &Entry<'_, '_>, function: &[Entry<'_, '_>]) -> Option<Link> {
+/// A mutant of a variable's value belongs with one that reads the variable, if each place that reads
+/// it has a gap.
+fn to_reader(entry: &Entry<'_, '_>, function: &[Entry<'_, '_>]) -> Option<Link> {
     let site = &entry.member.site;
     let variable = flow::assigned_local(site)?;
-    let [read] = &flow::reads(&variable, site.function()?)[..] else {
-        return None;
-    };
-    let reader = function.iter().find(|other| {
-        let Member { mutant, site, .. } = other.member;
-        match Condition::around(mutant, site) {
-            Some(condition) if contains(&range_of(condition.whole), read) => {
-                words(condition.clause).contains(&variable) || other.skips(read)
+    let reader_at = |read: &Range<usize>| {
+        function.iter().find(|other| {
+            let Member { mutant, site, .. } = other.member;
+            match Condition::around(mutant, site) {
+                Some(condition) if contains(&range_of(condition.whole), read) => {
+                    words(condition.clause).contains(&variable) || other.skips(read)
+                }
+                _ => contains(&site.range, read) && !mutant.replaces_body(),
             }
-            _ => contains(&site.range, read) && !mutant.replaces_body(),
-        }
-    });
-    reader.map(|reader| entry.link_to(reader))
+        })
+    };
+    let reads = flow::reads(&variable, site.function()?);
+    let readers: Vec<_> = reads.iter().map(reader_at).collect::<Option<_>>()?;
+    readers.first().map(|reader| entry.link_to(reader))
 }
 
 /// A function that always gave one result gives another in the test of any of its other gaps.

@@ -28,6 +28,8 @@ enum Likeness<'a> {
     Patterns(usize),
     /// They change this field in the arms of the `match` that starts at this byte.
     Field(usize, Vec<String>),
+    /// They change conditions that have this text.
+    Condition(&'a str),
     /// One operator changes this same code.
     Code(&'a str, &'a str),
 }
@@ -52,6 +54,10 @@ pub fn key<'a>(member: &'a Member<'a>) -> Option<Key<'a>> {
         && let Some(arm) = innermost_arm(site)
     {
         Likeness::Field(range_of(arm.owner).start, field)
+    } else if let Some(Part::Condition(branch)) = site.unit().map(|unit| unit.part)
+        && site.covers(&branch.cond)
+    {
+        Likeness::Condition(site.original())
     } else if has_own_name(site.original()) {
         Likeness::Code(member.operator(), site.original())
     } else {
