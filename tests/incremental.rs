@@ -196,3 +196,28 @@ fn a_store_serves_another_checkout_and_a_damaged_one_is_replaced() {
     assert_eq!(reused(&first.report()), 0);
     first.mutest("--incremental").prints("reused: ");
 }
+
+#[test]
+fn a_run_that_ends_early_keeps_its_verdicts_and_a_variable_voids_them() {
+    let project = shop();
+    project.append("tests/ages.rs", "pub const VARIABLE: &str = \"SHOP_RATE\";");
+    let stopped = project.run("--incremental --fail-fast --jobs 1");
+    assert!(stopped.count("Pending") > 0);
+    let finished = project.run("--incremental");
+    assert!((1..stopped.mutants().len()).contains(&reused(&finished)));
+
+    let project = project.env("SHOP_RATE", "7");
+    let output = project.mutest("--incremental").exits(2);
+    output.complains("no verdict, after a change to the variable SHOP_RATE");
+    assert_eq!(results(&finished), results(&project.report()));
+}
+
+/// Another build of mutest wrote the file, so its verdicts are read and none is reused.
+#[test]
+fn a_store_of_version_1_opens() {
+    let project = shop();
+    project.write(STORE, project.read("../stored_version_1.jsonl"));
+    let output = project.mutest("--incremental").exits(2);
+    assert!(!output.stderr.contains("shop.jsonl"), "{}", output.stderr);
+    output.complains("Reusing no verdict, after");
+}

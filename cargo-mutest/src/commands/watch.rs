@@ -31,7 +31,8 @@ pub fn command(mut options: Options, results: ResultArgs) -> Result<Exit> {
         }
         let mut flags = options.clone();
         // `watch` is incremental unless the setting says no.
-        flags.running.incremental |= project.settings.incremental.is_none();
+        flags.running.incremental |=
+            project.settings.incremental.is_none() && !flags.choice.picks_within_files();
         let prepared = PreparedRun::new(project.with(&flags)?, &flags)?;
         run_once(prepared, results, occasion)?;
         // These flags hold only for the first run that gets to its end.

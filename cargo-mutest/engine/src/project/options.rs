@@ -220,6 +220,12 @@ impl std::str::FromStr for Shard {
 }
 
 impl Choice {
+    /// Whether the flags pick lines, functions or single mutants. Such a run may give switches to
+    /// only some functions of a file, so it cannot be incremental.
+    pub fn picks_within_files(&self) -> bool {
+        self.has_diff() || self.survivors || !self.function.is_empty() || !self.id.is_empty()
+    }
+
     pub fn has_diff(&self) -> bool {
         self.since.is_some() || self.in_diff.is_some()
     }

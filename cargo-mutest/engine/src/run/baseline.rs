@@ -1,6 +1,5 @@
 //! Runs the tests with no mutant on, and chooses the runner with which they pass.
 
-use super::incremental::MutatedJobs;
 use super::listener::Events;
 use super::passes::Pass;
 use super::simple::CargoTest;
@@ -26,8 +25,6 @@ pub struct Baseline {
     pub runner: Runner,
     /// What came of the trials while the doctests were postponed.
     pub before_doctests: EarlierTrials,
-    /// The jobs of those trials, if the run is incremental.
-    pub jobs_before_doctests: MutatedJobs,
     /// Whether the user has been told that tests reach a server.
     pub has_warned_of_server: bool,
 }

@@ -28,7 +28,7 @@ pub trait Listener {
     /// still be run. The evidence may have changed, since a test may have proved flaky.
     fn on_survivors(&mut self, survivors: &Survivors<'_>) -> Result<ControlFlow<()>>;
 
-    /// Receives what an incremental run leaves for the next, once all its verdicts are final.
+    /// Receives what an incremental run leaves for the next, when its testing has ended.
     fn on_kept(&mut self, _kept: Kept) {}
 }
 

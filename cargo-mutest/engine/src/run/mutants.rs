@@ -2,7 +2,7 @@
 
 use super::baseline::{self, Baseline, Runner};
 use super::data_guard::{self, Meets};
-use super::incremental::{Incremental, MutatedJobs, Witness};
+use super::incremental::{Audit, Incremental, MutatedJobs, Witness};
 use super::journal::Journal;
 use super::listener::Events;
 use super::passes::Pass;
@@ -34,14 +34,14 @@ pub fn test(
     plain_copy: &mut Option<Workspace>,
     events: &mut Events<'_>,
 ) -> Result<TestingEnd> {
-    let end = test_and_rebuild(pass, baseline, doctests, plain_copy, events);
+    let end = guard_and_test(pass, baseline, doctests, plain_copy, events);
     if !matches!(end, Ok(TestingEnd::NeedsDoctests)) {
         note_writes_to_project(pass, events);
     }
     end
 }
 
-fn test_and_rebuild(
+fn guard_and_test(
     pass: Pass<'_>,
     baseline: &mut Baseline,
     doctests: DoctestState,
@@ -74,46 +74,56 @@ fn test_and_rebuild(
 
     server_warning::warn_once(project, baseline, pass.chosen);
     let mut journal = open_journal(pass, events)?;
-    let mut incremental = Incremental::new(pass, baseline)?;
-    if let Some(incremental) = &mut incremental {
-        incremental.jobs = std::mem::take(&mut baseline.jobs_before_doctests);
-        let mut reusable = incremental.reusable(baseline);
-        if doctests == DoctestState::Postponed {
-            reusable.retain(|_, verdict| verdict.status.is_detected());
-        }
-        journal.resumed.extend(reusable);
+    keep_kills(&baseline.before_doctests, &mut journal)?;
+    let incremental = Incremental::new(pass, baseline)?;
+    if let Some(incremental) = &incremental {
+        journal.resumed.extend(incremental.reusable(baseline));
     }
     let switches = Switches {
         mutants: &switched,
         doctests,
         noted_jobs: incremental.as_ref().map(|incremental| &incremental.jobs),
     };
-    keep_kills(&baseline.before_doctests, &mut journal)?;
-    let Tested {
-        mut end,
-        mut rebuilds,
-    } = test_switched(pass, baseline, switches, &mut journal, events)?;
-    if end == TestingEnd::Complete && !rebuilds.is_empty() {
-        let copy = match plain_copy.take() {
-            Some(copy) => copy,
-            None => PlainCopy::snapshot(project)?,
+    let end = test_all(pass, baseline, switches, plain_copy, &mut journal, events);
+
+    // An interrupted run keeps its verdicts too, so any error waits.
+    let is_complete = matches!(end, Ok(TestingEnd::Complete));
+    if let Some(incremental) = incremental {
+        let audit = if is_complete {
+            Audit::Made
+        } else {
+            Audit::Missed
         };
-        data_guard::hold_back(project, baseline, &mut rebuilds, Meets::AllTests, events);
-        let flaky = baseline.test_set.flaky_names();
-        emit_reused_rebuilds(&mut rebuilds, &journal, &flaky, events);
-        end = rebuild::test_each(pass.context, copy, &rebuilds, flaky, &mut journal, events)?;
+        events.emit_kept(incremental.into_kept(baseline, &journal.added, audit));
     }
-    if let Some(incremental) = incremental.take_if(|_| end == TestingEnd::NeedsDoctests) {
-        baseline.jobs_before_doctests = incremental.jobs;
-    }
-    if end == TestingEnd::Complete {
-        // A run that ends early keeps nothing, since its killers have had no audit.
-        if let Some(incremental) = incremental {
-            events.emit_kept(incremental.into_kept(baseline, &journal.added));
-        }
+    if is_complete {
         journal.finish()?;
     }
-    Ok(end)
+    end
+}
+
+/// Tests the mutants that have a switch, and then those that need a rebuild.
+fn test_all(
+    pass: Pass<'_>,
+    baseline: &mut Baseline,
+    switches: Switches<'_>,
+    plain_copy: &mut Option<Workspace>,
+    journal: &mut Journal,
+    events: &mut Events<'_>,
+) -> Result<TestingEnd> {
+    let Tested { end, mut rebuilds } = test_switched(pass, baseline, switches, journal, events)?;
+    if end != TestingEnd::Complete || rebuilds.is_empty() {
+        return Ok(end);
+    }
+    let project = pass.context.project;
+    let copy = match plain_copy.take() {
+        Some(copy) => copy,
+        None => PlainCopy::snapshot(project)?,
+    };
+    data_guard::hold_back(project, baseline, &mut rebuilds, Meets::AllTests, events);
+    let flaky = baseline.test_set.flaky_names();
+    emit_reused_rebuilds(&mut rebuilds, journal, &flaky, events);
+    rebuild::test_each(pass.context, copy, &rebuilds, flaky, journal, events)
 }
 
 /// Takes the mutants with a reused verdict out of the list, so that the plain copy is built only if
@@ -146,7 +156,7 @@ struct Switches<'a> {
 /// A kill holds without the doctests, so it is taken over as that of a resumed run would be.
 fn keep_kills(before_doctests: &EarlierTrials, journal: &mut Journal) -> Result<()> {
     for (id, verdict) in &before_doctests.verdicts {
-        if verdict.status.is_detected() && !verdict.is_reused {
+        if verdict.status.is_detected() {
             journal.add(id, verdict)?;
             journal.resumed.insert(id.clone(), verdict.clone());
         }

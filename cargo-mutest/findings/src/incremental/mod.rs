@@ -12,7 +12,6 @@ use anyhow::Result;
 use mutest_engine::model::verdict::Status;
 use mutest_engine::progress;
 use mutest_engine::project::Project;
-use mutest_engine::project::options::Choice;
 use mutest_engine::run::incremental::{Digests, Inputs, Kept, LOCK_FILE, Start};
 use std::borrow::Cow;
 use store::{Content, StoreFile};
@@ -24,7 +23,7 @@ pub(crate) struct Earlier {
     inputs: Digests,
 }
 
-/// What a run that got to its end has to keep, beside its report.
+/// What a run has to keep, beside its report.
 pub(crate) struct Outcome {
     pub verdicts: Kept,
     pub refinements: Refinements,
@@ -34,7 +33,15 @@ impl Earlier {
     /// Returns `None` unless the run is incremental.
     pub fn open(project: &Project) -> Result<Option<Earlier>> {
         let running = &project.options.running;
-        if !project.settings.is_incremental() || is_narrowed(&project.options.choice) {
+        if project.options.choice.picks_within_files() {
+            if running.incremental {
+                progress::warn(
+                    "--incremental has no effect beside a diff, --function, --id or --survivors",
+                );
+            }
+            return Ok(None);
+        }
+        if !project.settings.is_incremental() {
             return Ok(None);
         }
         let mut content = Content::default();
@@ -104,7 +111,8 @@ impl Outcome {
         accepted: &Accepted,
         is_gone: impl Fn(&Acceptance) -> bool,
     ) {
-        let is_settled = !report.mutants().any(|mutant| mutant.lacks_verdict())
+        let is_settled = self.verdicts.is_complete
+            && !report.mutants().any(|mutant| mutant.lacks_verdict())
             && report.flaky_tests().is_empty();
         let entries = accepted.entries().iter();
         let content = Content {
@@ -117,11 +125,6 @@ impl Outcome {
             progress::warn(&format!("{error:#}"));
         }
     }
-}
-
-/// Such a run gives switches to only some functions of a file, so it cannot see what the others do.
-fn is_narrowed(choice: &Choice) -> bool {
-    choice.has_diff() || choice.survivors || !choice.function.is_empty() || !choice.id.is_empty()
 }
 
 /// Without a lock file, only a build shows which versions of the dependencies cargo takes today.

@@ -1,4 +1,4 @@
-//! The file in which `--incremental` keeps what the last complete run has found.
+//! The file in which `--incremental` keeps what earlier runs have found.
 //!
 //! It has two lines of JSON: a header, and the content. The header holds a digest of the content,
 //! so that a file which was cut short or edited is never taken for evidence.

@@ -28,7 +28,7 @@ pub struct Reporter<'a, 'observer> {
     flow: ControlFlow<()>,
     earlier_refinements: &'a Refinements,
     refinements: Refinements,
-    /// What an incremental run leaves for the next, once it has got to its end.
+    /// What an incremental run leaves for the next.
     kept: Option<Kept>,
 }
 
@@ -114,13 +114,16 @@ impl<'a, 'observer> Reporter<'a, 'observer> {
             let mutant = survivor.mutant;
             let traced = self.explain_from_trace(mutant, Status::Survived, survivor.evidence);
             let reused = self.earlier_refinements.reuse(survivor, &traced);
+            let is_refined = reused.is_some() || inspections.contains_key(&mutant.id);
             let mut explanation = reused.unwrap_or_else(|| traced.clone());
             if let Some(inspection) = inspections.get(&mutant.id) {
                 let refiner = refiner
                     .get_or_insert_with(|| Refiner::new(self.project, survivors.all_mutants));
                 refiner.refine(&mut explanation, mutant, inspection);
             }
-            self.refinements.add(survivor, &traced, &explanation);
+            if is_refined {
+                self.refinements.add(survivor, &traced, &explanation);
+            }
             self.pass_on(Event::Judged(mutant, &survivor.verdict), Some(&explanation));
         }
     }

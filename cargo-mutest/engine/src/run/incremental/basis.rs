@@ -4,7 +4,7 @@
 use super::code::Code;
 use super::fingerprints::Fingerprint;
 use super::witness::MutatedJob;
-use crate::model::verdict::{TestName, Verdict};
+use crate::model::verdict::{Status, TestName, Verdict};
 use crate::verdict::schedule::test_set::TestSet;
 use std::collections::{BTreeSet, HashMap};
 
@@ -41,16 +41,20 @@ impl<'a> Bases<'a> {
     }
 
     /// A kill rests on the last job in which its killer failed. Other tests cannot undo it.
-    pub fn of_kill(&self, killer: usize, jobs: &[MutatedJob]) -> Basis {
+    pub fn of_kill(&self, status: Status, killer: usize, jobs: &[MutatedJob]) -> Basis {
         let suite = self.test_set.tests[killer].suite;
         let ran_killer = |job: &MutatedJob| {
             job.suite == suite && (job.filters.is_empty() || self.tests_of(job).contains(&killer))
         };
         let mut failures = jobs.iter().filter(|job| job.has_failed && ran_killer(job));
-        match failures.next_back() {
-            Some(job) => self.of_jobs(BTreeSet::new(), &[job]),
-            None => self.everything(),
+        let Some(job) = failures.next_back() else {
+            return self.everything();
+        };
+        // A test that runs away is not repeated by itself, but the rest of its batch played no part.
+        if status == Status::Timeout && !self.fingerprints[killer].may_share_state {
+            return self.of_tests(BTreeSet::from([killer]), &[job]);
         }
+        self.of_tests(self.tests_of(job).into_iter().collect(), &[job])
     }
 
     /// A survivor rests on all the tests that reach it, those that did not need to run included.
@@ -69,7 +73,9 @@ impl<'a> Bases<'a> {
                 || reaching.iter().any(shares_state)
         };
         let counted = Vec::from_iter(jobs.iter().filter(matters));
-        self.of_jobs(reaching.iter().copied().collect(), &counted)
+        let mut tests = BTreeSet::from_iter(reaching.iter().copied());
+        tests.extend(counted.iter().flat_map(|job| self.tests_of(job)));
+        self.of_tests(tests, &counted)
     }
 
     /// A plain edit logs no call, so its verdict rests on all the code. A kill needs no other test
@@ -91,10 +97,8 @@ impl<'a> Bases<'a> {
         basis
     }
 
-    /// The fingerprints of these tests and of those in the jobs, with the functions that were
-    /// called only because the mutant was on.
-    fn of_jobs(&self, mut tests: BTreeSet<usize>, jobs: &[&MutatedJob]) -> Basis {
-        tests.extend(jobs.iter().flat_map(|job| self.tests_of(job)));
+    /// The fingerprints of these tests, with the further functions that the jobs have called.
+    fn of_tests(&self, tests: BTreeSet<usize>, jobs: &[&MutatedJob]) -> Basis {
         let fingerprints = Vec::from_iter(tests.iter().map(|&test| &self.fingerprints[test]));
         let mut basis = Basis::from_iter(fingerprints.iter().map(|it| it.digest.clone()));
         for key in BTreeSet::from_iter(jobs.iter().flat_map(|job| &job.functions)) {

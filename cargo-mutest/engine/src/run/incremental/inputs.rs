@@ -18,6 +18,11 @@ use walkdir::{DirEntry, WalkDir};
 pub const LOCK_FILE: &str = "Cargo.lock";
 /// The name of the input that decides which mutants a run tries, and none of their verdicts.
 pub(super) const CHOICE: &str = "the choice of mutants";
+/// The name of the input that holds all the variables, and the start of the name of each one.
+pub(super) const ENVIRONMENT: &str = "the environment";
+pub(super) const VARIABLE: &str = "the variable ";
+/// How many digits of the digest of a single variable are stored.
+const DIGITS_OF_A_VARIABLE: usize = 2;
 /// Accepting a survivor changes how its verdict is shown, and not the verdict.
 const ACCEPTED_FILE: &str = "mutest-accepted.toml";
 /// The bit of a file's mode that lets its owner run it.
@@ -36,7 +41,7 @@ pub struct Inputs {
 pub struct Digests(pub(super) BTreeMap<String, String>);
 
 /// What a build has read. The code need not name it, so only a build can tell.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct BuildReads {
     /// Paths from the workspace root, which may start with `..`.
     files: BTreeSet<String>,
@@ -89,8 +94,7 @@ impl Inputs {
             }
         }
         inputs.add_tools(project)?;
-        let environment = variables::describe(&inputs.mentions, &build_reads.variables);
-        inputs.add("the environment", without_root(project, &environment));
+        inputs.add_environment(project, build_reads);
         Ok(inputs)
     }
 
@@ -144,6 +148,20 @@ impl Inputs {
                 }
             }
         }
+    }
+
+    /// A variable may hold a password, which its own digest would let anyone guess. So that digest
+    /// is cut short, and only serves to tell the user which variable has changed.
+    fn add_environment(&mut self, project: &Project, build_reads: &BuildReads) {
+        let mut environment = String::new();
+        for (name, value) in variables::counted(&self.mentions, &build_reads.variables) {
+            let value = without_root(project, &value.to_string_lossy());
+            environment += &format!("{name}={value:?}");
+            let mut digest = files::digest(value);
+            digest.truncate(DIGITS_OF_A_VARIABLE);
+            self.digests.0.insert(format!("{VARIABLE}{name}"), digest);
+        }
+        self.add(ENVIRONMENT, environment);
     }
 
     fn add_tools(&mut self, project: &Project) -> Result<()> {

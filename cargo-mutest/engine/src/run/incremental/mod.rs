@@ -9,31 +9,37 @@ mod basis;
 mod code;
 mod fingerprints;
 mod inputs;
+mod keep;
 mod mentions;
 mod units;
 mod variables;
 mod witness;
 
 pub use inputs::{BuildReads, Digests, Inputs, LOCK_FILE};
+pub(super) use keep::Audit;
 pub(super) use witness::{MutatedJobs, Witness};
 
-use super::baseline::{Baseline, Runner};
+use super::baseline::Baseline;
 use super::passes::Pass;
 use super::rebuild;
 use crate::model::mutant::Mutant;
 use crate::model::text::count;
-use crate::model::verdict::{Status, Verdict};
+use crate::model::verdict::Verdict;
 use crate::os::files;
 use crate::os::locks::lock;
 use crate::progress;
 use crate::verdict::trace::reach;
 use anyhow::Result;
-use basis::{Bases, Basis};
+use basis::Basis;
 use code::{Code, Logs};
 use fingerprints::Fingerprint;
+use inputs::{ENVIRONMENT, VARIABLE};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use units::Units;
+
+/// A test that has killed this many mutants in a run is sure to be in that run's audit.
+const KILLS_FOR_AN_AUDIT: usize = 2;
 
 /// What an incremental run starts from.
 pub struct Start {
@@ -42,12 +48,14 @@ pub struct Start {
     pub inputs: Digests,
 }
 
-/// What a run that got to its end leaves for the next.
+/// What a run leaves for the next.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Kept {
     pub inputs: Digests,
     pub build_reads: BuildReads,
+    /// Whether the run got to its end.
+    pub is_complete: bool,
     /// By the key that the journal gives the mutant.
     records: BTreeMap<String, Record>,
 }
@@ -69,6 +77,8 @@ struct Record {
     verdict: Verdict,
     /// The label of the killer, whose name may change.
     killer: Option<String>,
+    /// The verdict is a kill, and its run ended before the audit.
+    needs_audit: bool,
     basis: Basis,
 }
 
@@ -95,8 +105,8 @@ impl<'a> Incremental<'a> {
             return Ok(None);
         };
         let earlier = &start.earlier;
-        let unchanged = Inputs::read(project, &earlier.build_reads)?.digests;
-        if let Some(name) = unchanged.changed_since(&start.inputs).first() {
+        let mut inputs = Inputs::read(project, &earlier.build_reads)?;
+        if let Some(name) = inputs.digests.changed_since(&start.inputs).first() {
             progress::warn(&format!(
                 "{name} has changed during the build, so this run neither reuses nor keeps verdicts"
             ));
@@ -104,7 +114,9 @@ impl<'a> Incremental<'a> {
         }
 
         let build_reads = BuildReads::of_last_build(project);
-        let inputs = Inputs::read(project, &build_reads)?;
+        if build_reads != earlier.build_reads {
+            inputs = Inputs::read(project, &build_reads)?;
+        }
         let units = Units::of(project, &lock(&pass.builder.workspace), pass.build);
         let code = Code::of(pass, &inputs, &units, logs_of(pass, baseline)?);
         let fingerprints = fingerprints::of_tests(baseline, &code, &units);
@@ -114,6 +126,9 @@ impl<'a> Incremental<'a> {
         digests.extend(fingerprints.iter().map(|it| it.digest.clone()));
         let mut changes = inputs.digests.changed_since(&earlier.inputs);
         changes.retain(|name| *name == LOCK_FILE || code::is_shared(name, &inputs, &units));
+        if changes.iter().any(|name| name.starts_with(VARIABLE)) {
+            changes.remove(ENVIRONMENT);
+        }
         Ok(Some(Incremental {
             pass,
             earlier,
@@ -129,8 +144,8 @@ impl<'a> Incremental<'a> {
 
     /// The earlier verdicts that still hold, by the keys that the journal gives their mutants.
     pub fn reusable(&self, baseline: &Baseline) -> HashMap<String, Verdict> {
-        let labels = self.fingerprints.iter().map(|it| it.label.as_str());
-        let tests_by_label: HashMap<&str, usize> = labels.zip(0..).collect();
+        let tests_by_label = self.tests_by_label();
+        let mut unaudited_kills: HashMap<usize, usize> = HashMap::new();
         let mut reusable = HashMap::new();
         for mutant in self.pass.chosen {
             for key in [mutant.id.clone(), rebuild::journal_key(mutant)] {
@@ -140,12 +155,22 @@ impl<'a> Incremental<'a> {
                 if !self.holds(record, mutant, baseline) {
                     continue;
                 }
-                let mut verdict = record.verdict.clone();
-                verdict.is_reused = true;
-                if let Some(label) = &record.killer {
-                    let Some(&killer) = tests_by_label.get(label.as_str()) else {
+                let label = record.killer.as_deref();
+                let killer = label.and_then(|label| tests_by_label.get(label).copied());
+                if record.needs_audit {
+                    // If the audit finds the killer flaky, the kills that are reused fall too.
+                    let Some(killer) = killer else {
                         continue;
                     };
+                    let kills = unaudited_kills.entry(killer).or_default();
+                    *kills += 1;
+                    if *kills <= KILLS_FOR_AN_AUDIT {
+                        continue;
+                    }
+                }
+                let mut verdict = record.verdict.clone();
+                verdict.is_reused = true;
+                if let Some(killer) = killer {
                     verdict.rename_killer(&baseline.test_set.tests[killer].name);
                 }
                 reusable.insert(key, verdict);
@@ -157,9 +182,17 @@ impl<'a> Incremental<'a> {
         reusable
     }
 
+    fn tests_by_label(&self) -> HashMap<&str, usize> {
+        let labels = self.fingerprints.iter().map(|it| it.label.as_str());
+        labels.zip(0..).collect()
+    }
+
+    fn is_intact(&self, record: &Record) -> bool {
+        record.basis.iter().all(|it| self.digests.contains(it))
+    }
+
     fn holds(&self, record: &Record, mutant: &Mutant, baseline: &Baseline) -> bool {
-        let is_intact = record.basis.iter().all(|it| self.digests.contains(it));
-        if !is_intact || record.mutant != digest_of(mutant) {
+        if !self.is_intact(record) || record.mutant != digest_of(mutant) {
             return false;
         }
         if record.basis.contains(&self.code.everything) || record.verdict.needs_rebuild {
@@ -184,103 +217,6 @@ impl<'a> Incremental<'a> {
             }
         }
     }
-
-    /// What the next run may reuse. `judged` holds the verdicts that this run has reached itself,
-    /// by the journal's keys.
-    pub fn into_kept(self, baseline: &Baseline, judged: &HashMap<String, Verdict>) -> Kept {
-        let mut records = self.records_of_living_mutants();
-        let bases = Bases::new(&self.code, &self.fingerprints, &baseline.test_set);
-        for mutant in self.pass.chosen {
-            if let Some(verdict) = judged.get(&mutant.id) {
-                records.remove(&mutant.id);
-                let record = self.record_of_switch(mutant, verdict, baseline, &bases);
-                records.extend(record.map(|record| (mutant.id.clone(), record)));
-            }
-            let key = rebuild::journal_key(mutant);
-            if let Some(verdict) = judged.get(&key) {
-                records.remove(&key);
-                let record = record_of_rebuild(mutant, verdict, baseline, &bases);
-                records.extend(record.map(|record| (key, record)));
-            }
-        }
-        Kept {
-            inputs: self.inputs,
-            build_reads: self.build_reads,
-            records,
-        }
-    }
-
-    /// The earlier records, less those of mutants that are gone. One that is void today may serve
-    /// again, as after a run with other flags.
-    fn records_of_living_mutants(&self) -> BTreeMap<String, Record> {
-        let context = self.pass.context;
-        let mut keys = HashSet::new();
-        let mut mutated_files = HashSet::new();
-        for mutant in self.pass.all_mutants {
-            keys.extend([mutant.id.clone(), rebuild::journal_key(mutant)]);
-            mutated_files.insert(&mutant.file);
-        }
-        let is_left_out = |path: &String| {
-            !mutated_files.contains(path) && context.project.root.join(path).exists()
-        };
-        let mut records = self.earlier.records.clone();
-        records.retain(|key, record| keys.contains(key) || is_left_out(&record.file));
-        records
-    }
-
-    /// There is no record of a verdict that is in doubt, or that the trace gives for free.
-    fn record_of_switch(
-        &self,
-        mutant: &Mutant,
-        verdict: &Verdict,
-        baseline: &Baseline,
-        bases: &Bases<'_>,
-    ) -> Option<Record> {
-        let test_set = &baseline.test_set;
-        let reaching = reaching_tests(baseline, mutant);
-        let mut tests = test_set.tests.iter();
-        let killer = tests.position(|test| Some(&test.name) == verdict.killer.as_ref());
-        let has_flaky_test = reaching.iter().any(|&test| test_set.is_flaky(test));
-        let jobs = self.jobs.take(mutant);
-        let basis = match verdict.status {
-            status if !status.is_detected() && !status.is_undetected() => return None,
-            status if status.is_undetected() && has_flaky_test => return None,
-            _ if !matches!(baseline.runner, Runner::Fast) => bases.everything(),
-            Status::NoCoverage => return None,
-            Status::Survived => bases.of_survivor(&reaching, &jobs),
-            _ => bases.of_kill(killer?, &jobs),
-        };
-        Some(Record {
-            file: mutant.file.clone(),
-            mutant: digest_of(mutant),
-            verdict: verdict.clone(),
-            killer: killer.map(|test| self.fingerprints[test].label.clone()),
-            basis,
-        })
-    }
-}
-
-fn record_of_rebuild(
-    mutant: &Mutant,
-    verdict: &Verdict,
-    baseline: &Baseline,
-    bases: &Bases<'_>,
-) -> Option<Record> {
-    let is_settled = match verdict.status {
-        Status::Killed | Status::Timeout | Status::CompileError => true,
-        Status::Survived => baseline.test_set.flaky_names().is_empty(),
-        _ => false,
-    };
-    is_settled.then(|| Record {
-        file: mutant.file.clone(),
-        mutant: digest_of(mutant),
-        verdict: Verdict {
-            needs_rebuild: true,
-            ..verdict.clone()
-        },
-        killer: None,
-        basis: bases.of_rebuild(verdict),
-    })
 }
 
 /// The key of a function follows from its text, so it pins down the edit that a variant makes.

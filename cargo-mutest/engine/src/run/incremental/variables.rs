@@ -4,6 +4,7 @@
 
 use super::mentions::Mentions;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 
 /// The starts of the names that the compiler, libtest and common libraries read by themselves.
 const READ_BY_TOOLS: [&str; 17] = [
@@ -28,9 +29,11 @@ const READ_BY_TOOLS: [&str; 17] = [
 /// These only say where things lie, or a test gets another value for them.
 const PLACES: [&str; 4] = ["CARGO_TARGET_DIR", "OLDPWD", "PWD", "TMPDIR"];
 
-/// The names and values of the variables that count. It may hold secrets, so only a digest of it
-/// may be stored.
-pub fn describe(mentions: &Mentions, read_by_build: &BTreeSet<String>) -> String {
+/// The values of the variables that count, by their names.
+pub fn counted(
+    mentions: &Mentions,
+    read_by_build: &BTreeSet<String>,
+) -> BTreeMap<String, OsString> {
     let mut counted = BTreeMap::new();
     for (name, value) in std::env::vars_os() {
         let name = name.to_string_lossy().into_owned();
@@ -38,7 +41,7 @@ pub fn describe(mentions: &Mentions, read_by_build: &BTreeSet<String>) -> String
             counted.insert(name, value);
         }
     }
-    format!("{counted:?}")
+    counted
 }
 
 fn counts(name: &str, mentions: &Mentions, read_by_build: &BTreeSet<String>) -> bool {
