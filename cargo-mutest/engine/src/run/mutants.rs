@@ -72,13 +72,15 @@ fn guard_and_test(
         return Ok(TestingEnd::NeedsDoctests);
     }
 
-    server_warning::warn_once(project, baseline, pass.chosen);
     let mut journal = open_journal(pass, events)?;
     keep_kills(&baseline.before_doctests, &mut journal)?;
     let incremental = Incremental::new(pass, baseline)?;
     if let Some(incremental) = &incremental {
         journal.resumed.extend(incremental.reusable(baseline));
     }
+    let mut untested = pass.chosen.to_vec();
+    untested.retain(|mutant| !journal.resumed.contains_key(&mutant.id));
+    server_warning::warn_once(project, baseline, &untested);
     let switches = Switches {
         mutants: &switched,
         doctests,

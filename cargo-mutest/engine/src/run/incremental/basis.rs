@@ -120,3 +120,77 @@ impl<'a> Bases<'a> {
         filters.map(|it| index_of(it).unwrap_or(whole)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::verdict::schedule::scripted::test_set;
+
+    /// Works out a basis for a suite with the tests `t1` to `t3`. Each `tN` calls the function `fN`.
+    fn basis(may_share_state: bool, of: impl Fn(&Bases<'_>) -> Basis) -> String {
+        let code = Code {
+            shared: String::new(),
+            files: Default::default(),
+            functions: (1..10).map(|key| (key, format!("f{key}"))).collect(),
+            all_but_tests: "code".to_owned(),
+            everything: "everything".to_owned(),
+        };
+        let fingerprint = |name: &str, functions: &[u64]| Fingerprint {
+            digest: name.to_owned(),
+            label: name.to_owned(),
+            functions: functions.iter().copied().collect(),
+            may_share_state,
+        };
+        let fingerprints = [
+            fingerprint("suite", &[1, 2, 3]),
+            fingerprint("t1", &[1]),
+            fingerprint("t2", &[2]),
+            fingerprint("t3", &[3]),
+        ];
+        let test_set = test_set(1, 3);
+        Vec::from_iter(of(&Bases::new(&code, &fingerprints, &test_set))).join(" ")
+    }
+
+    fn passed(filters: &[&str], functions: &[u64]) -> MutatedJob {
+        MutatedJob {
+            suite: 0,
+            filters: filters.iter().map(|&filter| filter.into()).collect(),
+            has_failed: false,
+            functions: functions.to_vec(),
+        }
+    }
+
+    fn failed(filters: &[&str], functions: &[u64]) -> MutatedJob {
+        MutatedJob {
+            has_failed: true,
+            ..passed(filters, functions)
+        }
+    }
+
+    #[test]
+    fn a_kill_rests_on_its_last_failure_and_on_what_the_mutant_made_that_call() {
+        let of_kill = |jobs: &[MutatedJob]| basis(false, |it| it.of_kill(Status::Killed, 1, jobs));
+        let batch = || failed(&["t1", "t2"], &[1, 2]);
+        assert_eq!(of_kill(&[batch(), failed(&["t1"], &[1, 7])]), "f7 t1");
+        assert_eq!(of_kill(&[batch(), passed(&["t1"], &[1])]), "t1 t2");
+        assert_eq!(of_kill(&[failed(&["t1"], &[99])]), "everything t1");
+        assert_eq!(of_kill(&[]), "everything");
+    }
+
+    #[test]
+    fn a_survivor_rests_on_its_whole_suite_only_if_tests_can_share_state() {
+        let jobs = [passed(&["t1"], &[1, 7]), passed(&[], &[1, 2, 3, 7, 8])];
+        let of_survivor = |bases: &Bases<'_>| bases.of_survivor(&[1, 2], &jobs);
+        assert_eq!(basis(false, of_survivor), "f7 t1 t2");
+        assert_eq!(basis(true, of_survivor), "f7 f8 suite t1 t2");
+    }
+
+    #[test]
+    fn a_rebuild_rests_on_all_the_code_and_on_all_the_tests_unless_one_killed() {
+        let kill = Verdict::detected(Status::Killed, "t2".into(), "fails");
+        let survival = Verdict::new(Status::Survived, "every test passes");
+        assert_eq!(basis(false, |it| it.of_rebuild(&kill)), "code t2");
+        assert_eq!(basis(true, |it| it.of_rebuild(&kill)), "code suite");
+        assert_eq!(basis(false, |it| it.of_rebuild(&survival)), "everything");
+    }
+}

@@ -4,6 +4,7 @@
 //! function is called. All that remains of the file is its *frame*: types, signatures, constants,
 //! macros, and the functions whose calls nothing logs. An edit of the frame may matter anywhere.
 
+mod global_state;
 #[cfg(test)]
 mod tests;
 mod usage;
@@ -68,6 +69,7 @@ pub fn split(text: &str, usage: &Usage, is_logged: &dyn Fn(&Range<usize>) -> boo
         return Parts::all_frame(text);
     };
     let words = usage::words((*tokens).clone());
+    let has_global_state = global_state::is_among((*tokens).clone());
     let Ok(file) = tokens.parse::<syn::File>() else {
         return Parts::all_frame(text);
     };
@@ -86,7 +88,7 @@ pub fn split(text: &str, usage: &Usage, is_logged: &dyn Fn(&Range<usize>) -> boo
     Parts {
         frame: splitter.digest_of_frame(),
         documentation: files::digest(&splitter.documentation),
-        has_global_state: words.iter().any(Word::is_global_state),
+        has_global_state,
         ..splitter.parts
     }
 }

@@ -73,9 +73,3 @@ fn what_can_matter_without_being_logged_is_in_the_frame() {
         assert_eq!(changed_by("; 3 }", &format!("; {item} }}")), "frame bodies");
     }
 }
-
-#[test]
-fn a_static_is_global_state_and_its_lifetime_is_not() {
-    assert!(!parts_of(CODE).has_global_state);
-    assert!(parts_of("fn next() { static LAST: u8 = 0; }").has_global_state);
-}

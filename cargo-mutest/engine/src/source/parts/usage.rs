@@ -20,8 +20,6 @@ const FAR_REACHING_ATTRIBUTES: [&str; 9] = [
 ];
 /// The macro with which inventory registers a value before `main`.
 const REGISTERING_MACRO: &str = "submit";
-/// The words with which one test can leave something for another in the same process.
-const GLOBAL_STATE_WORDS: [&str; 4] = ["static", "set_var", "remove_var", "set_current_dir"];
 
 /// What the Rust files of a workspace do with the names in one another.
 #[derive(Default)]
@@ -105,10 +103,6 @@ impl Word {
             Role::InAttribute | Role::CallWithoutArguments | Role::Other => true,
         };
         fits && self.text == name
-    }
-
-    pub fn is_global_state(&self) -> bool {
-        self.role != Role::NoFunction && GLOBAL_STATE_WORDS.contains(&self.text.as_str())
     }
 }
 
