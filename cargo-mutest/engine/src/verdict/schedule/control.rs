@@ -33,6 +33,8 @@ pub struct Control {
     /// Whether these are the controls before a test's first kill. Several trials may need those at
     /// once, and then each counts the passes of the others too.
     is_first: bool,
+    /// The isolation that the last run was asked to have.
+    isolation: Isolation,
 }
 
 impl Control {
@@ -57,17 +59,12 @@ impl Control {
             passes: 0,
             failed_members: Vec::new(),
             is_first: false,
+            isolation: Isolation::default(),
         }
     }
 
     /// Counts one run. Returns the health of the tests if that is now known.
     fn count_run(&mut self, test_set: &mut TestSet, attempt: &Attempt) -> Option<Health> {
-        // What has only now turned out to be shared may have swayed the earlier runs too.
-        if attempt.is_void {
-            self.runs = 0;
-            self.passes = 0;
-            return None;
-        }
         self.runs += 1;
         if attempt.outcome == Outcome::Passed {
             self.passes += 1;
@@ -108,6 +105,10 @@ impl Control {
     /// judges the rest of the suite from the start.
     fn restart_without_failed_members(&mut self, test_set: &mut TestSet) {
         test_set.learn(&self.failed_members, Evidence::Unsteady);
+        self.restart();
+    }
+
+    fn restart(&mut self) {
         self.failed_members.clear();
         self.runs = 0;
         self.passes = 0;
@@ -118,15 +119,24 @@ impl Task for Control {
     type Output = Health;
 
     fn step(&mut self, test_set: &mut TestSet, last: Option<Attempt>) -> Step<Health> {
-        if let Some(attempt) = last
-            && let Some(health) = self.count_run(test_set, &attempt)
-        {
-            return Step::Done(health);
+        if let Some(attempt) = last {
+            let needed = test_set.undisturbed_isolation(&self.tests);
+            let needs_more = self.isolation == Isolation::Separate && needed > self.isolation;
+            if attempt.is_void || needs_more {
+                // What has only now turned out to be shared may have swayed the earlier runs too.
+                self.restart();
+                if attempt.outcome != Outcome::Passed {
+                    test_set.tests[self.tests[0]].first_controls = 0;
+                }
+            } else if let Some(health) = self.count_run(test_set, &attempt) {
+                return Step::Done(health);
+            }
         }
+        self.isolation = test_set.undisturbed_isolation(&self.tests);
         Step::Run {
             tests: self.tests.clone(),
             mode: Mode::Unmutated,
-            isolation: test_set.undisturbed_isolation(&self.tests),
+            isolation: self.isolation,
         }
     }
 }
@@ -240,6 +250,16 @@ mod tests {
             let control = drive(&mut test_set, Control::new(&[1], 1), from_letters("p"));
             assert_eq!(control.jobs[0].isolation, isolation);
         }
+    }
+
+    #[test]
+    fn a_control_starts_over_once_its_test_is_seen_to_share_something() {
+        let mut test_set = test_set(1, 1);
+        test_set.tests[1].sharing = Some(Sharing::Nothing);
+        let control = drive(&mut test_set, Control::new(&[1], 2), from_letters("fp"));
+        assert_eq!(control.output, Health::Passes);
+        let isolations = Vec::from_iter(control.jobs.iter().map(|job| job.isolation));
+        assert_eq!(isolations, [Isolation::Separate, Apart, Apart]);
     }
 
     #[test]

@@ -10,9 +10,9 @@ mod procfs;
 mod protection;
 #[cfg(seccomp)]
 mod sandbox;
-mod stacks;
 #[cfg(seccomp)]
 mod sockets;
+mod stacks;
 #[cfg(seccomp)]
 mod supervisor;
 mod watch;
