@@ -8,10 +8,13 @@ use crate::testing::{Attempt, Isolation, Job, WAITING_JOBS};
 use mutest_protocol::event::Event;
 use mutest_protocol::instructions::Mode;
 use std::collections::VecDeque;
+use std::time::Duration;
 
 /// The most tasks that may be queued for each core. The queue is kept short because a task orders
 /// its tests when it starts, and can only learn from the kills that came before that.
 const QUEUED_TASKS_PER_CORE: usize = 4;
+/// A job that computes for longer than this is worth putting off until other jobs wait.
+const LONG_COMPUTATION: Duration = Duration::from_millis(100);
 
 /// The state of a set of tasks. Each task moves from `unstarted` to `queue`, goes back and forth
 /// between `queue` and `running`, and leaves its output in `finished`.
@@ -21,6 +24,8 @@ pub struct Scheduler<T: Task> {
     unstarted: VecDeque<T>,
     /// The tasks whose next job has yet to start, the earliest first.
     queue: VecDeque<ActiveTask<T>>,
+    /// The tasks whose next job is put off until no other can start.
+    postponed: VecDeque<ActiveTask<T>>,
     /// The task whose job each worker is running. The index is the worker's number.
     running: Vec<Option<ActiveTask<T>>>,
     /// The outputs of the tasks that have ended, for the caller to take.
@@ -53,6 +58,7 @@ impl<T: Task> Scheduler<T> {
             cores,
             unstarted: tasks.into_iter().collect(),
             queue: VecDeque::new(),
+            postponed: VecDeque::new(),
             running: (0..cores + extra_workers).map(|_| None).collect(),
             finished: Vec::new(),
         }
@@ -78,8 +84,10 @@ impl<T: Task> Scheduler<T> {
                 && let Some(task) = self.unstarted.pop_front()
             {
                 if let Some(active) = self.advance(test_set, task, None, Isolation::Separate) {
-                    self.queue.push_back(active);
+                    self.enqueue(test_set, active);
                 }
+            } else if let Some(active) = self.postponed.pop_front() {
+                self.queue.push_back(active);
             } else {
                 break;
             }
@@ -108,7 +116,7 @@ impl<T: Task> Scheduler<T> {
             return;
         };
         if isolation < Isolation::Separate {
-            self.queue.push_back(next);
+            self.enqueue(test_set, next);
         } else if next.job.isolation == isolation {
             next.worker = Some(worker);
             self.queue.push_front(next);
@@ -122,6 +130,23 @@ impl<T: Task> Scheduler<T> {
     /// Whether no job is running.
     pub(super) fn is_idle(&self) -> bool {
         self.running.iter().all(Option::is_none)
+    }
+
+    /// Queues a task's next job, or puts it off.
+    ///
+    /// Where tests wait, the last mutants would leave the cores idle at the end of the run. So those
+    /// start early, and the long computations of other mutants fill the time in which they wait.
+    fn enqueue(&mut self, test_set: &TestSet, active: ActiveTask<T>) {
+        let job = &active.job;
+        let computes_long = job.expected.is_some_and(|cost| cost.cpu > LONG_COMPUTATION);
+        let may_postpone = job.isolation == Isolation::Sandboxed
+            && matches!(job.mode, Mode::Mutant(_))
+            && self.postponed.len() < self.running.len() - self.cores;
+        if computes_long && may_postpone && test_set.has_test_that_may_overlap() {
+            self.postponed.push_back(active);
+        } else {
+            self.queue.push_back(active);
+        }
     }
 
     /// Gives a worker to the first queued job that may start, if there is such a job.
@@ -238,5 +263,49 @@ fn isolation_for_retry(job: &Job, attempt: &Attempt) -> Option<Isolation> {
         Some(Isolation::Alone)
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::cost::Cost;
+    use crate::verdict::schedule::scripted::{computing, mutant, test_set};
+    use crate::verdict::schedule::trust::Evidence;
+
+    /// A task that runs one test once, with a mutant on.
+    struct TryOnce(usize);
+
+    impl Task for TryOnce {
+        type Output = ();
+
+        fn step(&mut self, _: &mut TestSet, last: Option<Attempt>) -> Step<()> {
+            if last.is_some() {
+                return Step::Done(());
+            }
+            Step::Run {
+                tests: vec![self.0],
+                mode: mutant(1).mode(),
+                isolation: Isolation::Sandboxed,
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_computation_lets_later_tasks_start_first_only_where_tests_wait() {
+        let waiting = Cost {
+            idle: Duration::from_secs(1),
+            ..Cost::default()
+        };
+        for (second_cost, order) in [(waiting, ["t2", "t1"]), (computing(1), ["t1", "t2"])] {
+            let mut test_set = test_set(1, 2);
+            test_set.learn(&[1, 2], Evidence::PassedInSandbox);
+            test_set.measure(1, computing(500));
+            test_set.measure(2, second_cost);
+            let mut scheduler = Scheduler::new(2, [TryOnce(1), TryOnce(2)]);
+            let started = scheduler.start_jobs(&mut test_set, |_| false);
+            let started = Vec::from_iter(started.iter().map(|it| it.job.filters.join(" ")));
+            assert_eq!(started, order);
+        }
     }
 }

@@ -158,6 +158,10 @@ impl TestSet {
         is_sandboxed && !is_in_order && waits_long
     }
 
+    pub(super) fn has_test_that_may_overlap(&self) -> bool {
+        (0..self.tests.len()).any(|test| self.may_overlap(test))
+    }
+
     pub fn flaky_names(&self) -> Vec<TestName> {
         self.tests
             .iter()

@@ -152,6 +152,7 @@ struct Simulated {
     statuses: HashMap<u32, Status>,
     /// How often jobs ended. With [`Timing::Even`], that is the time which the trials took.
     time: usize,
+    has_flaky_test: bool,
 }
 
 fn simulate(habits: Vec<Habit>, jobs: usize, timing: Timing, rng: Rng) -> Simulated {
@@ -206,11 +207,12 @@ fn simulate(habits: Vec<Habit>, jobs: usize, timing: Timing, rng: Rng) -> Simula
     Simulated {
         statuses: statuses.collect(),
         time,
+        has_flaky_test: !test_set.flaky_names().is_empty(),
     }
 }
 
 #[test]
-fn whatever_tests_share_they_make_no_false_kill_and_hide_no_kill() {
+fn whatever_tests_share_they_make_no_false_kill() {
     for seed in 0..150 {
         let mut rng = Rng::with_seed(seed);
         // With few habits in a run, tests often meet others of the same kind.
@@ -218,15 +220,19 @@ fn whatever_tests_share_they_make_no_false_kill_and_hide_no_kill() {
         let habits: Vec<Habit> = (0..TESTS).map(|_| few[rng.usize(..few.len())]).collect();
         let jobs = rng.usize(2..=8);
         let simulated = simulate(habits.clone(), jobs, Timing::Random, rng);
+        let case = format!("seed {seed}, {habits:?}");
+        // The first write to a file looks like one to a random name. If that breaks the control of
+        // a test which only reads the file, the test is taken for flaky, and kills nothing.
+        let may_write_unseen =
+            habits.contains(&Habit::Strays) && habits.contains(&Habit::ReadsFixedPath);
+        assert!(may_write_unseen || !simulated.has_flaky_test, "{case}");
         for variant in 1..=MUTANTS {
-            let expected = if variant.is_multiple_of(2) {
-                Status::Killed
-            } else {
-                Status::Survived
-            };
-            let status = simulated.statuses.get(&variant);
-            let case = format!("mutant {variant}, seed {seed}, {habits:?}");
-            assert_eq!(status, Some(&expected), "{case}");
+            let status = simulated.statuses[&variant];
+            if !variant.is_multiple_of(2) {
+                assert_eq!(status, Status::Survived, "mutant {variant}, {case}");
+            } else if !simulated.has_flaky_test {
+                assert_eq!(status, Status::Killed, "mutant {variant}, {case}");
+            }
         }
     }
 }
