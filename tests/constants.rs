@@ -18,6 +18,12 @@ fn a_constant_is_switched_wherever_that_equals_the_plain_edit() {
         .has("SHOWN", "`8` with `9`", "Killed", "text")
         .has("VAT", "`19` with `20`", "Killed", "germany")
         .has("VAT", "`27` with `28`", "Survived", "the table `VAT`")
+        // Of a slice, only the edited row is compiled again.
+        .has("FEES", "`30` with `31`", "Survived", "the table `FEES`")
+        .has("FEES", "`40` with `41`", "Killed", "rows")
+        .has("FEES", "`50` with `51`", "Survived", "the table `FEES`")
+        .has("GRADES", "delete `'x',`", "Killed", "rows")
+        .has("GRADES", "delete `'y'`", "Survived", "")
         .has("TICKET", "`3` with `4`", "Killed", "numbers")
         .has("DOUBLE", "`2` with `3`", "Survived", "numbers")
         .has("Policy::STRICT", "`4` with `5`", "Killed", "numbers")

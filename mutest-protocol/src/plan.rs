@@ -47,6 +47,11 @@ pub struct Plan {
     /// Whether unchecked mutants are built as if they were known to compile. That saves a round if
     /// they all do.
     pub assumes: bool,
+    /// Whether the crate is known to have unchecked mutants, so that its build is only a check. The
+    /// code that touches none of `lines_to_check` is then left as written, and is not listed.
+    pub is_partial: bool,
+    #[nserde(proxy = "LinesAsPairs")]
+    pub lines_to_check: Vec<RangeInclusive<usize>>,
     /// The names of the operator families to apply.
     pub operators: Vec<String>,
     /// If there are any lines, a mutant must touch one of them.
@@ -121,6 +126,14 @@ pub enum BuildState {
 }
 
 impl Plan {
+    /// Whether this round has nothing to check on these lines, and needs no switches there.
+    pub fn passes_over(&self, lines: RangeInclusive<usize>) -> bool {
+        let overlaps = |checked: &RangeInclusive<usize>| {
+            checked.start() <= lines.end() && lines.start() <= checked.end()
+        };
+        self.is_partial && !self.lines_to_check.iter().any(overlaps)
+    }
+
     /// The state in which to build a mutant, given its function's key and its index there.
     pub fn state(&self, function: u64, index: usize) -> BuildState {
         let states = self.history.get(&function);

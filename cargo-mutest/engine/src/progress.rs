@@ -3,8 +3,14 @@
 //! The libraries only describe such a message. The program that uses them sets one listener,
 //! which decides how to show it.
 
+use crate::model::text;
 use crate::model::verdict::Status;
 use std::sync::OnceLock;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// How long a step may go on before the user is told that it still does.
+const TIME_BETWEEN_REMINDERS: Duration = Duration::from_secs(10);
 
 pub enum Notice<'a> {
     /// A step begins, such as "Building" "the mutants of 3 files".
@@ -41,6 +47,31 @@ pub fn step(verb: &str, detail: &str) {
     emit(Notice::Step { verb, detail });
 }
 
+/// Does work that prints nothing, and announces the step now and then for as long as that lasts.
+/// Quick work is never announced.
+pub fn with_reminders<T>(verb: &str, detail: &str, work: impl FnOnce() -> T) -> T {
+    let began = Instant::now();
+    let remind = || {
+        let elapsed = text::time(began.elapsed().as_secs_f64());
+        step(verb, &format!("{detail}, {elapsed} so far"));
+    };
+    repeat_during(TIME_BETWEEN_REMINDERS, remind, work)
+}
+
+/// Does `work` on this thread, while another calls `repeated` after each interval.
+fn repeat_during<T>(interval: Duration, repeated: impl Fn() + Send, work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        // Nothing is ever sent. The sender is dropped when the work ends, even in a panic.
+        let (_working, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while ended.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                repeated();
+            }
+        });
+        work()
+    })
+}
+
 pub fn warn(text: &str) {
     emit(Notice::Warning(text));
 }
@@ -66,5 +97,27 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         emit(Notice::CountEnded);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reminders_go_on_for_as_long_as_the_work_does() {
+        let (sender, reminders) = mpsc::channel();
+        let remind = move || sender.send(()).unwrap();
+        let wait_for_three = || reminders.iter().take(3).count();
+
+        let count = repeat_during(Duration::from_millis(1), remind, wait_for_three);
+
+        assert_eq!(count, 3);
+    }
+
+    #[test]
+    fn quick_work_gets_no_reminder_and_does_not_wait_for_one() {
+        let a_day = Duration::from_secs(24 * 60 * 60);
+        assert_eq!(repeat_during(a_day, || panic!("too early"), || 7), 7);
     }
 }

@@ -70,6 +70,11 @@ impl Session {
         plans.insert(file, Some(Arc::new(plan)));
     }
 
+    /// Whether the crate has its deliberate error. It will then never run.
+    pub fn has_halted(&self) -> bool {
+        self.is_halt_written.load(Ordering::Relaxed)
+    }
+
     /// Returns `true` only to its first caller, who is to write the crate's one deliberate error.
     pub fn claim_halt(&self) -> bool {
         !self.is_halt_written.swap(true, Ordering::Relaxed)

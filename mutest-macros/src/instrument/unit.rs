@@ -158,12 +158,36 @@ pub struct Proposal {
     pub is_rejected: bool,
     /// It edits a span or a metric. Such a mutant too is listed and not made.
     pub is_in_logging: bool,
+    /// The one row that it changes, if the unit is a constant of the form `&[row, row, ..]`.
+    pub row: Option<Row>,
+}
+
+/// A row of a table.
+#[derive(Clone)]
+pub struct Row {
+    pub index: usize,
+    /// Its code with holes, or nothing if the mutant deletes it.
+    pub tokens: TokenStream,
 }
 
 impl Unit {
     /// About the length of a node's text, with the nodes inside it.
     pub fn size_of(&self, node: usize) -> usize {
         self.size_of_tokens(self.nodes[node].tokens.clone())
+    }
+
+    /// The nodes whose holes are in these tokens, and all the nodes inside those.
+    pub fn nodes_in(&self, tokens: TokenStream) -> Vec<usize> {
+        let mut nodes = Vec::new();
+        for token in tokens {
+            if let Some(node) = hole_number(&token) {
+                nodes.push(node);
+                nodes.extend(self.nodes_in(self.nodes[node].tokens.clone()));
+            } else if let TokenTree::Group(group) = token {
+                nodes.extend(self.nodes_in(group.stream()));
+            }
+        }
+        nodes
     }
 
     fn size_of_tokens(&self, tokens: TokenStream) -> usize {

@@ -19,6 +19,7 @@ mod platform;
 mod probes;
 mod registry;
 mod site_log;
+mod tables;
 
 pub use constants::{MutestSwitchedConst, MutestSwitchedStatic, Unswitched};
 pub use inventory::submit;
@@ -26,6 +27,7 @@ pub use iterations::{call, enter, iterate};
 pub use mutest_protocol::value::Operator;
 pub use probes::{arithmetic, compared, decided, valued};
 pub use registry::{is_open, Gates, Registered};
+pub use tables::{EditedTable, RowEdit};
 
 use link::Connection;
 use mutest_protocol::event::Event;

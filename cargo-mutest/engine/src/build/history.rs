@@ -160,6 +160,12 @@ impl History {
         indices.map(|index| self.state(function, index)).collect()
     }
 
+    /// Whether any mutant that the function was last built with has yet to compile.
+    pub fn has_unchecked(&self, function: &ListedFunction) -> bool {
+        let mut switches = function.switches();
+        switches.any(|built| self.state(function, built.index).is_unchecked())
+    }
+
     /// Records that every built mutant compiles, after a round that assumed so has succeeded.
     /// The stamps stay as they are, since that round need not be repeated.
     pub fn record_that_all_compile(&mut self, listing: &Listing) {

@@ -18,6 +18,7 @@ mod identity;
 mod inputs;
 mod listing;
 pub mod optimise;
+mod partial;
 mod round;
 mod sentinels;
 mod untried;
@@ -47,6 +48,7 @@ use mutest_protocol::plan::BuildState;
 use round::{Checking, Round};
 use sentinels::Sentinels;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
@@ -70,6 +72,8 @@ pub struct Builder<'a> {
     history: History,
     /// Whether the history has just taken back withdrawals, most of which will prove right again.
     has_doubts: bool,
+    /// By the path of each file of which the next round only checks a part, the lines of that part.
+    lines_to_check: BTreeMap<String, Vec<RangeInclusive<usize>>>,
     sentinels: Sentinels,
     /// The arguments that follow `cargo test`.
     arguments: Vec<String>,
@@ -138,6 +142,7 @@ impl<'a> Builder<'a> {
             inputs,
             history,
             has_doubts,
+            lines_to_check: BTreeMap::new(),
             sentinels,
             arguments,
             plain_source_builds: false,
@@ -156,11 +161,12 @@ impl<'a> Builder<'a> {
 
     fn run_rounds(&mut self) -> Result<Round> {
         if self.expects_few_new_mutants() {
-            let round = self.round(Checking::Skipped)?;
+            let round = self.round(Checking::Skipped, "the mutants")?;
             if round.has_built {
                 self.history.record_that_all_compile(&round.listing);
                 return Ok(round);
             }
+            self.plan_partial_round(&round.listing);
         }
         self.withdraw_until_it_builds()
     }
@@ -290,9 +296,16 @@ impl<'a> Builder<'a> {
         let mut strikes = Strikes::default();
         let mut log = String::new();
         let mut passing_failures = 0;
+        let mut number = 0;
         loop {
-            let round = self.logged_round(checking, &mut log)?;
+            number += 1;
+            let round = self.logged_round(checking, number, &mut log)?;
+            let was_partial = !std::mem::take(&mut self.lines_to_check).is_empty();
             let lesson = self.learn_from(&round, &mut strikes);
+            if was_partial && !lesson.has_learned {
+                // Only a round with every switch is ever run, or has its errors bisected.
+                continue;
+            }
             if round.has_built && !lesson.has_learned {
                 return Ok(round);
             }
@@ -326,9 +339,9 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn logged_round(&self, checking: Checking, log: &mut String) -> Result<Round> {
+    fn logged_round(&self, checking: Checking, number: u32, log: &mut String) -> Result<Round> {
         let began = Instant::now();
-        let round = self.round(checking)?;
+        let round = self.round(checking, &format!("the mutants, round {number}"))?;
         log.push_str(&round.output);
         log.push_str(&format!("=== a round of {:.2?} ends\n", began.elapsed()));
         files::write(&self.folder.join(LOG), secrets::hidden(log))?;
@@ -346,7 +359,20 @@ impl<'a> Builder<'a> {
         let blame = Blame::new(round, self.sources, &root);
         let mut lesson = blame.apply(&mut self.history, strikes);
         lesson.has_learned |= blame.apply_const_calls(&mut self.history, &self.project.root);
+        if lesson.has_learned {
+            let paths = partial::files(&round.listing, &self.history, self.sources);
+            blame.doubt_failed_functions(&paths, &mut self.history);
+            self.plan_partial_round(&round.listing);
+        }
         lesson
+    }
+
+    /// Narrows the next round to the functions that it must check, in each crate that has any.
+    fn plan_partial_round(&mut self, listing: &Listing) {
+        for path in partial::files(listing, &self.history, self.sources) {
+            let lines = partial::lines_to_check(&path, listing, &self.history);
+            self.lines_to_check.insert(path, lines);
+        }
     }
 
     /// Fails with the compiler's errors if the fault is in the user's own code.
@@ -382,7 +408,7 @@ impl<'a> Builder<'a> {
             for function in &suspects[instrumented..] {
                 self.leave_as_written(function);
             }
-            let round = self.round(Checking::Everywhere);
+            let round = self.round(Checking::Everywhere, "a part of the mutants");
             self.history = known.clone();
             Ok(round?.fails_like(failed))
         })?;

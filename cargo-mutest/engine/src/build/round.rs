@@ -7,6 +7,7 @@ use crate::cargo::hooks::launcher::{Launch, Task};
 use crate::cargo::hooks::wrapper;
 use crate::os::files;
 use crate::os::locks::lock;
+use crate::progress;
 use crate::project::manifests;
 use crate::workspace::Workspace;
 use anyhow::Result;
@@ -56,8 +57,13 @@ impl Round {
 }
 
 impl Builder<'_> {
+    /// Makes one round. If it takes long, the user is told that it is still building `subject`.
+    pub(super) fn round(&self, checking: Checking, subject: &str) -> Result<Round> {
+        progress::with_reminders("Building", subject, || self.compile(checking))
+    }
+
     /// Runs a `cargo test` that starts no test, and then builds the targets that it left out.
-    pub(super) fn round(&self, checking: Checking) -> Result<Round> {
+    fn compile(&self, checking: Checking) -> Result<Round> {
         let mut workspace = lock(&self.workspace);
         self.write_plans(&mut workspace, checking)?;
         files::empty(&self.launch_list())?;
@@ -89,6 +95,12 @@ impl Builder<'_> {
                 .plan(&self.project.settings, &self.inputs, path, source);
             planned.plan.defers = checking == Checking::LibrariesOnly;
             planned.plan.assumes = checking == Checking::Skipped;
+            if let Some(lines) = self.lines_to_check.get(path) {
+                planned.plan.is_partial = true;
+                planned.plan.lines_to_check.clone_from(lines);
+                // Cargo must never take the output of such a round for that of a whole one.
+                planned.text += &format!("// mutest checks {lines:?}\n");
+            }
             files::write(&plans.join(path), json::write(&planned.plan))?;
             if !source.has_only_uses {
                 planned.text += &self.sentinels.item_for(path);

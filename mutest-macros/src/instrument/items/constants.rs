@@ -55,22 +55,22 @@ impl Finder<'_> {
         if text.contains(render::GATES) {
             return;
         }
+        let may_be_handle = planned.is_some_and(|planned| planned.may_be_switched);
+        // Without a handle the mutants are only listed, which can wait for the round that is run.
+        if !may_be_handle && self.session.has_halted() {
+            self.instrument_closures(&plan, name, value);
+            return;
+        }
         let mut unit = walk::constant(&self.session.cfg, &plan, &self.scope, value);
         unit.name = name.to_string();
-        unit.may_be_handle = planned.is_some_and(|planned| planned.may_be_switched);
+        unit.may_be_handle = may_be_handle;
         let source = Source {
             name,
             text: &text,
             start: name.span(),
         };
         let layout = self.list(&plan, &unit, &source);
-
-        let mut closures = ClosureFinder {
-            finder: self,
-            plan: &plan,
-            constant: name,
-        };
-        closures.visit_expr_mut(value);
+        self.instrument_closures(&plan, name, value);
 
         let declaration = Declaration { storage, ty, value };
         let handle =
@@ -80,6 +80,15 @@ impl Finder<'_> {
             let handle = with_self_replaced(handle, &self.scope.owner.name);
             self.redeclarations.push(Redeclaration::new(name, handle));
         }
+    }
+
+    fn instrument_closures(&mut self, plan: &Plan, constant: &Ident, value: &mut Expr) {
+        let mut closures = ClosureFinder {
+            finder: self,
+            plan,
+            constant,
+        };
+        closures.visit_expr_mut(value);
     }
 
     /// Instruments each value of a `lazy_static!`, which runs at run time as a closure does.
@@ -173,18 +182,23 @@ impl VisitMut for ClosureFinder<'_, '_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::instrument::harness::Example;
+    use crate::instrument::harness::{Example, Expanded};
+    use crate::instrument::syntax::text;
     use mutest_protocol::constants::PlannedConstant;
     use mutest_protocol::listing::{Fate, Point};
 
-    /// The fates of the mutants of `const N`, which the plan lets become a handle.
-    fn fates(operator: &str) -> Vec<Fate> {
-        let mut example = Example::new("const N: u8 = 1 + B;").only(operator);
+    /// Expands a source that starts with `const N`, which the plan lets become a handle.
+    fn as_handle(source: &str, operator: &str) -> Expanded {
+        let mut example = Example::new(source).only(operator);
         example.plan.constants.opted_in.push(PlannedConstant {
             name_at: Point { line: 1, column: 7 },
             may_be_switched: true,
         });
-        let mutants = example.expand().mutants;
+        example.expand()
+    }
+
+    fn fates(operator: &str) -> Vec<Fate> {
+        let mutants = as_handle("const N: u8 = 1 + B;", operator).mutants;
         mutants.iter().map(|mutant| mutant.listed.fate).collect()
     }
 
@@ -196,5 +210,27 @@ mod tests {
         assert_eq!(switched.len(), 3);
         let is_copy = |fate: &Fate| matches!(fate, Fate::Switched(switch) if switch.is_copy());
         assert!(switched.iter().all(is_copy));
+    }
+
+    #[test]
+    fn a_mutant_of_a_slice_repeats_only_its_own_row() {
+        let code_of = |source: &str| text(as_handle(source, "constant").code);
+
+        let code = code_of("const N: &[(char, u8)] = &[('a', B), ('b', 7)];");
+        assert!(code.contains("index:0usize,replacement:&[],"), "{code}");
+        assert!(
+            code.contains("index:1usize,replacement:&[('b',8)],"),
+            "{code}"
+        );
+        assert_eq!(code.matches("'a'").count(), 1);
+
+        for other in [
+            "const N: &[u8] = &[#[cfg(unix)] B, 7];",
+            "const N: &[u8; 2] = &[B, 7];",
+            "const N: &[u8] = first(&[B, 7]);",
+        ] {
+            let code = code_of(other);
+            assert!(code.contains("B,8]") && !code.contains("RowEdit"), "{code}");
+        }
     }
 }

@@ -61,6 +61,9 @@ impl Finder<'_> {
     /// Instruments a function, and the items inside its body. It adds to the scope, and so must
     /// run inside `with_attributes`, which puts the scope back.
     pub(super) fn function(&mut self, signature: &mut Signature, body: &mut Block) {
+        if self.passes_over(body) {
+            return;
+        }
         self.enter_if_planned(&signature.ident);
         let keyword = signature.fn_token.span;
         let has_lost_const = |plan: Arc<Plan>| plan.lost_const.contains(&compiler::start(keyword));
@@ -71,6 +74,16 @@ impl Finder<'_> {
         } else {
             self.instrument_function(signature, body);
         }
+    }
+
+    /// Whether this round has nothing to check in the function with this body.
+    fn passes_over(&self, body: &Block) -> bool {
+        let braces = body.brace_token.span.join();
+        let Some(plan) = self.session.plan(braces) else {
+            return false;
+        };
+        let lines = compiler::start(braces).line..=compiler::end(braces).line;
+        !self.is_in_function && plan.passes_over(lines)
     }
 
     fn instrument_function(&mut self, signature: &mut Signature, body: &mut Block) {
@@ -86,7 +99,9 @@ impl Finder<'_> {
             return;
         }
         self.scope.path += &signature.to_token_stream().to_string();
+        let was_in_function = std::mem::replace(&mut self.is_in_function, true);
         self.visit_block_mut(body);
+        self.is_in_function = was_in_function;
 
         let Some(location) = self.locate_body(body) else {
             return;

@@ -11,7 +11,7 @@ use crate::instrument::nesting::DeepBodies;
 use crate::instrument::render::constants::Storage;
 use crate::instrument::session::Session;
 use crate::instrument::walk::Scope;
-use crate::instrument::{listing, syntax, uses};
+use crate::instrument::{compiler, listing, syntax, uses};
 use crate::ordinary;
 use mutest_protocol::constants::ONLY_USES;
 use mutest_protocol::declarations::Type;
@@ -67,7 +67,11 @@ fn instrument(session: &Session, arguments: TokenStream, item: TokenStream) -> E
             Ok(marker) => finder.apply(marker),
         }
     }
-    let mut code = finder.instrument_item(item.clone());
+    let mut code = if is_passed_over(session, &item) {
+        item.clone()
+    } else {
+        finder.instrument_item(item.clone())
+    };
     if finder.is_deferred {
         code = stop_compiler();
     } else if item.to_string().contains("mutate") {
@@ -80,6 +84,22 @@ fn instrument(session: &Session, arguments: TokenStream, item: TokenStream) -> E
         code,
         listing: finder.listing,
     }
+}
+
+/// Whether this round has nothing to check in the item, which then need not even be parsed.
+fn is_passed_over(session: &Session, item: &TokenStream) -> bool {
+    let attribute = Span::call_site();
+    let Some(plan) = session.plan(attribute).filter(|plan| plan.is_partial) else {
+        return false;
+    };
+    let Some(last_token) = item.clone().into_iter().last() else {
+        return false;
+    };
+    let first_line = compiler::start(attribute).line;
+    let last_line = compiler::end(last_token.span()).line;
+    // In a template, the item may end in tokens that are written somewhere else.
+    let ends_here = compiler::file(last_token.span()) == compiler::file(attribute);
+    ends_here && first_line <= last_line && plan.passes_over(first_line..=last_line)
 }
 
 /// Code that ends the compilation at once, with an error that the runner knows to ignore.
@@ -96,6 +116,8 @@ struct Finder<'a> {
     scope: Scope,
     /// Some item around the current one has `#[mutate]`.
     is_opted_in: bool,
+    /// The current item is inside a function, whose own mutants depend on what becomes of it.
+    is_in_function: bool,
     listing: Vec<Line>,
     redeclarations: Vec<Redeclaration>,
     /// This compilation is to be given up, since another will find the same errors sooner.
@@ -108,6 +130,7 @@ impl Finder<'_> {
             session,
             scope: Scope::default(),
             is_opted_in: false,
+            is_in_function: false,
             listing: Vec::new(),
             redeclarations: Vec::new(),
             is_deferred: false,

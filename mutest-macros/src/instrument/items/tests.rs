@@ -78,3 +78,26 @@ fn the_user_is_told_of_a_macro_whose_arguments_run_as_written() {
         ["the arguments of `custom!` run as written"]
     );
 }
+
+#[test]
+fn a_partial_round_takes_only_the_functions_on_its_lines_with_all_that_is_in_them() {
+    let source = "fn first() {}
+        impl Cart {
+            fn before() { g(a + b); }
+            fn checked() {
+                fn inner() { g(c + d); }
+                g(e + f);
+            }
+        }
+        fn after() { g(h + i); }";
+    let mut example = Example::new(source).only("arithmetic");
+    example.plan.is_partial = true;
+    example.plan.lines_to_check = vec![6..=6];
+
+    let expanded = example.expand();
+
+    let mutants = expanded.mutants.iter();
+    let edits: Vec<&str> = mutants.map(|mutant| &*mutant.description).collect();
+    assert_eq!(edits, ["c + d => c - d", "e + f => e - f"]);
+    assert!(expanded.code.to_string().contains("g (h + i)"));
+}

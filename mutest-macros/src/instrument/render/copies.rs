@@ -2,8 +2,9 @@
 
 use super::{generated_span, Writer};
 use crate::instrument::change::parenthesised;
+use crate::instrument::layout::BuiltMutant;
 use crate::instrument::syntax::mentions;
-use crate::instrument::unit::{fill_holes, Form, Proposal, BODY};
+use crate::instrument::unit::{fill_holes, Form, Proposal, Row, BODY};
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::quote_spanned;
 
@@ -16,20 +17,30 @@ pub(super) struct Alternative {
 impl Writer<'_> {
     /// An edited copy of the node for each mutant that its switch turns on.
     pub(super) fn alternatives(&self, node: usize) -> Vec<Alternative> {
-        let mut alternatives = Vec::new();
-        for mutant in self.mutants_at(node) {
-            let copy = self.copy(node, Some(mutant.proposal));
-            let copy = if node == BODY {
-                self.in_users_braces(copy)
-            } else {
-                parenthesised(copy, self.unit.nodes[node].panic_span())
-            };
-            alternatives.push(Alternative {
-                variant: Literal::u32_unsuffixed(mutant.switch.variant),
-                code: self.named_if_unchecked(mutant.switch, copy),
-            });
+        let mutants = self.mutants_at(node).iter();
+        mutants.map(|mutant| self.alternative(mutant)).collect()
+    }
+
+    /// An edited copy of the node whose switch turns this mutant on.
+    pub(super) fn alternative(&self, mutant: &BuiltMutant<'_>) -> Alternative {
+        let node = mutant.switch.anchor;
+        let copy = self.copy(node, Some(mutant.proposal));
+        let copy = if node == BODY {
+            self.in_users_braces(copy)
+        } else {
+            parenthesised(copy, self.unit.nodes[node].panic_span())
+        };
+        Alternative {
+            variant: Literal::u32_unsuffixed(mutant.switch.variant),
+            code: self.named_if_unchecked(mutant.switch, copy),
         }
-        alternatives
+    }
+
+    /// A slice of the rows that a mutant puts in the place of one row of a table.
+    pub(super) fn edited_row(&self, mutant: &BuiltMutant<'_>, row: &Row) -> TokenStream {
+        let copy = fill_holes(&row.tokens, &|node| self.copy(node, Some(mutant.proposal)));
+        let span = self.unit.nodes[BODY].span;
+        self.named_if_unchecked(mutant.switch, quote_spanned!(span=> &[#copy]))
     }
 
     /// The statement that runs the body as written when none of the function's mutants is on.

@@ -5,10 +5,12 @@ use super::nodes::Written;
 use super::Walker;
 use crate::instrument::change::{Change, Width};
 use crate::instrument::syntax;
-use crate::instrument::unit::Form;
+use crate::instrument::unit::{Form, Row};
 use mutest_protocol::operators::{self, CONSTANT};
 use mutest_protocol::question::Question;
+use proc_macro2::TokenStream;
 use quote::{quote, ToTokens};
+use std::collections::HashMap;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Token};
 
@@ -25,6 +27,16 @@ const LONGEST_TABLE_IN_CONSTANT: usize = 200;
 const LONGEST_TABLE_OF_SCALARS: usize = 32;
 
 pub(super) type Rows = Punctuated<Expr, Token![,]>;
+
+/// How the rows of a table make up the value that they are in.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    /// The value is `[rows]`, and so its type says how many there are.
+    WholeArray,
+    /// The value is `&[rows]`.
+    WholeSlice,
+    Other,
+}
 
 fn is_long(rows: &Rows) -> bool {
     rows.len() > LONGEST_SHORT_TABLE && rows.iter().all(syntax::looks_constant)
@@ -64,16 +76,46 @@ impl Walker<'_> {
             |this| visit(this, rows),
         );
 
+        let shape = self.shape_of(&written);
+        if shape == Shape::WholeSlice {
+            self.assign_rows(rows, first_mutant);
+        }
+
         let bare_rows = self.rows_without_mutants(&written, first_mutant);
-        if bare_rows.is_empty() || written.len() < 2 || self.has_fixed_length(&written) {
+        if bare_rows.is_empty() || written.len() < 2 || shape == Shape::WholeArray {
             return;
         }
         let node = self.reserve();
         let hole = self.fill(node, Form::Fixed, &*rows);
         *rows = Rows::from_iter([Expr::Verbatim(hole)]);
+        let entries = Entries::of(&written);
         for index in bare_rows {
             let row = Written::of(&written[index]);
-            self.propose(node, vec![deletion(&written, index)], &row, None);
+            let earlier_mutants = self.unit.mutants.len();
+            self.propose(node, vec![entries.deletion(index)], &row, None);
+            let deletion = self.unit.mutants.get_mut(earlier_mutants);
+            if let Some(deletion) = deletion.filter(|_| shape == Shape::WholeSlice) {
+                let tokens = TokenStream::new();
+                deletion.row = Some(Row { index, tokens });
+            }
+        }
+    }
+
+    /// Tells each mutant from `first_mutant` on which of these walked rows it changes.
+    fn assign_rows(&mut self, rows: &Rows, first_mutant: usize) {
+        if first_mutant == self.unit.mutants.len() {
+            return;
+        }
+        let mut by_node = HashMap::new();
+        for (index, row) in rows.iter().enumerate() {
+            let tokens = row.to_token_stream();
+            for node in self.unit.nodes_in(tokens.clone()) {
+                let tokens = tokens.clone();
+                by_node.insert(node, Row { index, tokens });
+            }
+        }
+        for mutant in &mut self.unit.mutants[first_mutant..] {
+            mutant.row = by_node.get(&mutant.node).cloned();
         }
     }
 
@@ -87,9 +129,17 @@ impl Walker<'_> {
         (0..rows.len()).filter(is_bare).collect()
     }
 
-    /// Whether the rows are those of the whole value, whose type then says how many there are.
-    fn has_fixed_length(&self, rows: &Rows) -> bool {
-        self.text == syntax::text(quote!([#rows]))
+    fn shape_of(&self, rows: &Rows) -> Shape {
+        let array = syntax::text(quote!([#rows]));
+        // A `cfg` on one row would change the index of each later one.
+        let may_have_attributes = array.contains("#[");
+        if self.text == array {
+            Shape::WholeArray
+        } else if self.text.strip_prefix('&') == Some(&array) && !may_have_attributes {
+            Shape::WholeSlice
+        } else {
+            Shape::Other
+        }
     }
 
     /// The change under the name of the family that it belongs to here, or `None` if it is not made.
@@ -123,18 +173,48 @@ impl Walker<'_> {
     }
 }
 
-/// The change that deletes one row, with its comma.
-fn deletion(rows: &Rows, index: usize) -> Change {
-    let target = rows.pairs().nth(index);
-    let numbered = rows.iter().enumerate();
-    let others = numbered.filter_map(|(other, row)| (other != index).then_some(row));
-    let mut change = Change::replace_with_text(CONSTANT, target, "")
-        .giving(quote!(#(#others),*))
-        .wide(Width::Body)
-        .asking(Question::Value);
-    // The id must not follow from the other rows.
-    change.id_text = Some(String::new());
-    change
+/// The tokens of a table's rows, each with its comma. Every deletion repeats nearly all of them,
+/// and joining two streams is far quicker than printing each row again.
+struct Entries {
+    each: Vec<TokenStream>,
+    /// For each row, all the rows before it.
+    before: Vec<TokenStream>,
+    /// For each row, all the rows after it.
+    after: Vec<TokenStream>,
+}
+
+impl Entries {
+    fn of(rows: &Rows) -> Entries {
+        let each: Vec<TokenStream> = rows.pairs().map(ToTokens::into_token_stream).collect();
+        let mut before = vec![TokenStream::new(); each.len()];
+        let mut after = before.clone();
+        for index in 1..each.len() {
+            before[index] = joined(&before[index - 1], &each[index - 1]);
+        }
+        for index in (1..each.len()).rev() {
+            after[index - 1] = joined(&each[index], &after[index]);
+        }
+        Entries {
+            each,
+            before,
+            after,
+        }
+    }
+
+    /// The change that deletes one row, with its comma.
+    fn deletion(&self, index: usize) -> Change {
+        let mut change = Change::replace_with_text(CONSTANT, &self.each[index], "")
+            .giving(joined(&self.before[index], &self.after[index]))
+            .wide(Width::Body)
+            .asking(Question::Value);
+        // The id must not follow from the other rows.
+        change.id_text = Some(String::new());
+        change
+    }
+}
+
+fn joined(first: &TokenStream, second: &TokenStream) -> TokenStream {
+    TokenStream::from_iter([first.clone(), second.clone()])
 }
 
 #[cfg(test)]

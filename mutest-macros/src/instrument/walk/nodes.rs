@@ -163,6 +163,7 @@ impl Walker<'_> {
                 original_text: format!("{mark}{original_text}"),
                 is_in_logging: self.around.in_logging,
                 is_rejected: self.may_call_non_const(&change),
+                row: None,
                 change,
             });
         }

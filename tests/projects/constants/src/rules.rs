@@ -9,6 +9,10 @@ pub fn rates() -> impl Iterator<Item = &'static (&'static str, u32)> {
     limits::VAT.iter()
 }
 
+pub fn tables() -> (&'static [(char, u32)], &'static [char]) {
+    (limits::FEES, limits::GRADES)
+}
+
 pub fn shown() -> String {
     format!("{SHOWN}")
 }

@@ -12,6 +12,12 @@ fn germany() {
 }
 
 #[test]
+fn rows() {
+    let (fees, grades) = tables();
+    assert_eq!((fees.len(), fees[1], grades[0]), (3, ('b', 40), 'x'));
+}
+
+#[test]
 fn text() {
     assert_eq!(shown(), "8");
 }

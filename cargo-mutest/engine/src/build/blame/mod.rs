@@ -5,6 +5,7 @@
 
 mod compile_time;
 pub mod constants;
+mod flow;
 mod locate;
 #[cfg(test)]
 mod tests;
@@ -16,7 +17,7 @@ use super::history::History;
 use super::round::Round;
 use crate::source::Sources;
 use cargo_metadata::diagnostic::Diagnostic;
-use locate::{Locator, MarkedMacro};
+use locate::{Locator, MarkedMacro, NamedMutant};
 use mutest_protocol::listing::{Extent, Fate, ListedFunction};
 use mutest_protocol::plan::BuildState;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -46,6 +47,8 @@ struct FunctionErrors<'a> {
     /// The errors that name a mutant, by that mutant's index.
     named: BTreeMap<usize, Vec<&'a Diagnostic>>,
     unnamed: Vec<UnnamedError<'a>>,
+    /// The indices of the mutants that add a path on which some further error lies.
+    flow_suspects: BTreeSet<usize>,
 }
 
 /// An error that lies in a function but names none of its mutants.
@@ -114,20 +117,37 @@ impl<'a> Blame<'a> {
 
         let locator = &self.locator;
         if let Some(mutant) = locator.named_mutant(&spans) {
-            let named = &mut self.errors_of(mutant.function).named;
-            named.entry(mutant.index).or_default().push(error);
+            // No other mutant is on in a copy.
+            if self.is_copy(&mutant) || !self.blame_flow(mutant.function, error) {
+                let named = &mut self.errors_of(mutant.function).named;
+                named.entry(mutant.index).or_default().push(error);
+            }
         } else if let Some(around) = spans.iter().find_map(|span| locator.functions_around(span)) {
             for position in around.functions {
-                self.errors_of(position).unnamed.push(UnnamedError {
-                    extent: around.span,
-                    diagnostic: error,
-                });
+                if !self.blame_flow(position, error) {
+                    self.errors_of(position).unnamed.push(UnnamedError {
+                        extent: around.span,
+                        diagnostic: error,
+                    });
+                }
             }
         } else {
             self.has_stray_errors = true;
             let macros = spans.iter().filter_map(|span| locator.macro_around(span));
             self.suspect_macros.extend(macros);
         }
+    }
+
+    fn is_copy(&self, mutant: &NamedMutant) -> bool {
+        let mut switches = self.round.listing.functions[mutant.function].switches();
+        switches.any(|built| built.index == mutant.index && built.switch.is_copy())
+    }
+
+    /// Blames an error on the mutants that add a path to its function. Returns whether it did.
+    fn blame_flow(&mut self, position: usize, error: &Diagnostic) -> bool {
+        let suspects = flow::suspects(&self.round.listing.functions[position], error);
+        self.errors_of(position).flow_suspects.extend(&suspects);
+        !suspects.is_empty()
     }
 
     fn errors_of(&mut self, position: usize) -> &mut FunctionErrors<'a> {
@@ -150,6 +170,7 @@ impl<'a> Blame<'a> {
                 lesson.has_learned |=
                     withdraw::step_down(function, &errors.unnamed, count, history);
             }
+            lesson.has_learned |= withdraw::into_copies(function, &errors.flow_suspects, history);
         }
 
         for suspect in &self.suspect_macros {
@@ -167,6 +188,19 @@ impl<'a> Blame<'a> {
         let mut errors = self.round.errors.iter();
         history.rests_on_bodies |= errors.any(|error| error.message.contains(AUTO_TRAIT_ERROR));
         lesson
+    }
+
+    /// Has the functions with errors checked again, if they are in one of these files.
+    ///
+    /// An error may hide others, as a type error hides those of the borrow checker. It is worth no
+    /// round of its own to look for them, but they would cost more rounds if they came later.
+    pub fn doubt_failed_functions(&self, paths: &BTreeSet<String>, history: &mut History) {
+        for &position in self.by_function.keys() {
+            let function = &self.round.listing.functions[position];
+            if paths.contains(&function.file) {
+                history.update(function, |_, old| old.doubted());
+            }
+        }
     }
 
     /// Changes the history by the errors about calls at compile time. `root` is the user's own

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::build::listing::Listing;
+use crate::build::partial;
 use mutest_protocol::listing::{HALT, ListedMutant, Point, Probe, Subject, Switch, UNCHECKED};
 use mutest_protocol::plan::BuildState::*;
 use serde_json::json;
@@ -116,6 +117,56 @@ fn a_mutant_compiles_only_if_the_compiler_got_as_far_as_types() {
 
     let checked = states_after_a_round(&[INNER; 2], vec![error("E0277", 1), deliberate_error()]);
     assert_eq!(checked, [Invalid, Compiles]);
+}
+
+#[test]
+fn a_moved_value_is_blamed_on_the_mutants_that_add_a_path_to_its_use() {
+    let mut function = function(&[INNER; 3]);
+    function.mutants[1].alters_flow = true;
+    function.mutants[2].alters_flow = true;
+    let mut moved = error("E0382", 1);
+    moved.spans[0].line_end = 2;
+    let round = Round {
+        errors: vec![moved, deliberate_error()],
+        listing: listing(function),
+        ..Round::default()
+    };
+    let sources = Sources::default();
+    let mut history = History::default();
+
+    Blame::new(&round, &sources, Path::new("")).apply(&mut history, &mut Strikes::default());
+
+    let states = history.states(&round.listing.functions[0]);
+    assert_eq!(states, [Compiles, CopyUnchecked, Compiles]);
+}
+
+#[test]
+fn a_partial_round_checks_the_functions_that_failed_and_keeps_the_switches_that_show() {
+    let on_line = |line: usize| ListedFunction {
+        key: KEY + line as u64,
+        extent: Some(whole_line(line)),
+        ..function(&[INNER; 2])
+    };
+    let mut listing = listing(on_line(0));
+    listing.functions.push(on_line(1));
+    listing.functions.push(ListedFunction {
+        is_const_fn: true,
+        ..on_line(2)
+    });
+    let round = Round {
+        errors: vec![error("E0277", 1), deliberate_error()],
+        listing,
+        ..Round::default()
+    };
+    let sources = Sources::default();
+    let mut history = History::default();
+    let blame = Blame::new(&round, &sources, Path::new(""));
+
+    blame.apply(&mut history, &mut Strikes::default());
+    blame.doubt_failed_functions(&BTreeSet::from([String::new()]), &mut history);
+
+    let lines = partial::lines_to_check("", &round.listing, &history);
+    assert_eq!(lines, [0..=0, 2..=2]);
 }
 
 #[test]

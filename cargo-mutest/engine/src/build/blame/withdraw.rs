@@ -9,6 +9,7 @@ use crate::build::history::History;
 use cargo_metadata::diagnostic::Diagnostic;
 use mutest_protocol::listing::{Extent, ListedFunction, ListedMutant};
 use mutest_protocol::plan::BuildState;
+use std::collections::BTreeSet;
 
 /// The codes for a missing operator, trait or method, which is missing however the edit is made.
 const MISSING_IMPLEMENTATION: [&str; 5] = ["E0277", "E0368", "E0369", "E0599", "E0600"];
@@ -48,7 +49,7 @@ pub fn failed_copy(function: &ListedFunction, errors: &[&Diagnostic]) -> BuildSt
     }
 }
 
-fn code_of(error: &Diagnostic) -> &str {
+pub fn code_of(error: &Diagnostic) -> &str {
     error.code.as_ref().map_or("", |code| &code.code)
 }
 
@@ -114,6 +115,22 @@ pub fn step_down(
             old.doubted()
         }
     })
+}
+
+/// Has the built mutants at these indices checked as copies. Returns whether there were any.
+pub fn into_copies(
+    function: &ListedFunction,
+    indices: &BTreeSet<usize>,
+    history: &mut History,
+) -> bool {
+    !indices.is_empty()
+        && history.update(function, |index, old| {
+            if old.is_built() && indices.contains(&index) {
+                BuildState::CopyUnchecked
+            } else {
+                old
+            }
+        })
 }
 
 fn withdraw_copies(function: &ListedFunction, history: &mut History) -> bool {

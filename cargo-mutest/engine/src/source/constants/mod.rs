@@ -116,7 +116,9 @@ pub fn attach_uses(project: &Project, index: &Index, modules: &Modules<'_>, sour
             && !module_uses.is_empty()
         {
             let found = uses::find(&module.text, &names);
-            found.iter().for_each(|found| candidates.rule_out(found));
+            for found in &found {
+                candidates.rule_out(&path, found);
+            }
             files.push(UsingFile {
                 path,
                 text: &module.text,
@@ -255,17 +257,29 @@ impl<'a> Candidates<'a> {
         self.switched().any(|item| self.may_mean(name, item))
     }
 
+    /// The constant that a use in the file at `path` means, unless several could be meant.
+    fn meant_by(&self, path: &str, found: &Found) -> Option<&'a Declared> {
+        let mut meant: Vec<&Declared> = self.index.items().collect();
+        meant.retain(|item| self.may_mean(&found.name, item));
+        if let [only] = meant[..] {
+            return Some(only);
+        }
+        let module = found.sure_module.as_ref()?;
+        let mut neighbours = self.index.files.get(path)?.declared.items.iter();
+        neighbours.find(|item| {
+            let is_in_module = item.scope.modules == *module && item.scope.local_to.is_none();
+            let has_name = found.name.qualifier.is_none() && item.name == found.name.last;
+            is_in_module && has_name && self.may_mean(&found.name, item)
+        })
+    }
+
     /// Gives up the constant that a use means, if no switch can run at that use. Where several
     /// constants could be meant, the compiler is left to say which.
-    fn rule_out(&mut self, found: &Found) {
+    fn rule_out(&mut self, path: &str, found: &Found) {
         let Usage::Fixed(reason) = found.usage else {
             return;
         };
-        let items = self.index.items();
-        let meant: Vec<&Declared> = items
-            .filter(|item| self.may_mean(&found.name, item))
-            .collect();
-        let [only] = meant[..] else {
+        let Some(only) = self.meant_by(path, found) else {
             return;
         };
         for candidate in &mut self.list {

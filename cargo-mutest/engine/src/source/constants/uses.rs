@@ -57,6 +57,9 @@ pub struct Found {
     /// Where an attribute can stand for the outermost item around it that is not a module.
     pub front: usize,
     pub usage: Usage,
+    /// The inline modules around it, if it is in a constant of a module that no `cfg` can leave
+    /// out. A name that this module declares can then mean nothing else.
+    pub sure_module: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,6 +77,8 @@ pub fn find(text: &str, names: &BTreeSet<String>) -> Vec<Found> {
         front: 0,
         fixed: None,
         is_in_doctest: false,
+        modules: Vec::new(),
+        is_in_plain_constant: false,
     };
     if names.iter().any(|name| text.contains(name))
         && let Ok(file) = syntax::parse_file(text)
@@ -94,13 +99,19 @@ struct Finder<'a> {
     fixed: Option<&'static str>,
     /// Whether the doc comments so far have opened a block of code and not closed it.
     is_in_doctest: bool,
+    /// The names of the inline modules around the code that is being read.
+    modules: Vec<String>,
+    /// Whether that code is a constant of a module, and has no `cfg` and no block in it.
+    is_in_plain_constant: bool,
 }
 
 impl Finder<'_> {
     fn read_items(&mut self, items: &[Item]) {
         for (front, item) in syntax::fronts(items).into_iter().zip(items) {
             self.front = front;
+            self.is_in_plain_constant = is_plain_constant(item);
             self.visit_item(item);
+            self.is_in_plain_constant = false;
         }
     }
 
@@ -117,6 +128,7 @@ impl Finder<'_> {
                 at: span.byte_range().start,
                 front: self.front,
                 usage: self.fixed.map_or(Usage::Rewritable(form), Usage::Fixed),
+                sure_module: self.is_in_plain_constant.then(|| self.modules.clone()),
             });
         }
     }
@@ -236,6 +248,41 @@ impl Finder<'_> {
     }
 }
 
+/// Whether the item is a constant with no attribute or macro that could leave out a use, and no
+/// block that could import a name.
+fn is_plain_constant(item: &Item) -> bool {
+    let (attributes, value) = match item {
+        Item::Const(item) => (&item.attrs, &item.expr),
+        Item::Static(item) => (&item.attrs, &item.expr),
+        _ => return false,
+    };
+    let mut check = PlainnessCheck { is_plain: true };
+    for attribute in attributes {
+        check.visit_attribute(attribute);
+    }
+    check.visit_expr(value);
+    check.is_plain
+}
+
+struct PlainnessCheck {
+    is_plain: bool,
+}
+
+impl Visit<'_> for PlainnessCheck {
+    fn visit_attribute(&mut self, attribute: &Attribute) {
+        let path = attribute.path();
+        self.is_plain &= !path.is_ident("cfg") && !path.is_ident("cfg_attr");
+    }
+
+    fn visit_block(&mut self, _: &syn::Block) {
+        self.is_plain = false;
+    }
+
+    fn visit_macro(&mut self, _: &syn::Macro) {
+        self.is_plain = false;
+    }
+}
+
 /// The form for a name that these tokens follow, or `None` if they show that it is no value.
 fn form_before(after: &[TokenTree]) -> Option<UseForm> {
     match after {
@@ -274,7 +321,9 @@ impl Visit<'_> for Finder<'_> {
             self.visit_attribute(attribute);
         }
         if let Some((_, items)) = &module.content {
+            self.modules.push(plain_name(&module.ident));
             self.read_items(items);
+            self.modules.pop();
         }
     }
 
@@ -378,6 +427,19 @@ mod tests {
             UseForm::Value,
         ];
         assert_eq!(usages(text), forms.map(Usage::Rewritable));
+    }
+
+    #[test]
+    fn the_module_of_a_use_is_sure_only_in_a_constant_with_no_cfg_and_no_block() {
+        let module_of = |text: &str| {
+            let found = find(text, &BTreeSet::from(["MAX".to_owned()]));
+            found[0].sure_module.clone()
+        };
+        let inner = module_of("mod a { const ALL: &[u8] = &[MAX]; }");
+        assert_eq!(inner, Some(vec!["a".to_owned()]));
+        assert_eq!(module_of("#[cfg(unix)] const N: u8 = MAX;"), None);
+        assert_eq!(module_of("const N: u8 = { use b::*; MAX };"), None);
+        assert_eq!(module_of("fn f() { const N: u8 = MAX; }"), None);
     }
 
     #[test]
