@@ -1,9 +1,10 @@
 //! Builds the instrumented project.
 //!
 //! Some mutants do not compile, so a build takes several rounds. Each `round` runs cargo once,
-//! `blame` assigns its errors to mutants, and `history` withdraws those from the next round. An
-//! error that points at no function is traced by `bisect`. Afterwards [`catalog`] lists the
-//! mutants that were built, and [`discover`] finds the tests.
+//! `blame` assigns its errors to mutants, and `history` withdraws those from the next round, which
+//! `partial` narrows to the functions that are still in doubt. An error that points at no function
+//! is traced by `bisect`. Afterwards [`catalog`] lists the mutants that were built, and
+//! [`discover`] finds the tests.
 
 mod bisect;
 mod blame;
@@ -126,7 +127,10 @@ impl<'a> Builder<'a> {
         }
         texts.extend(sources.generated.clone());
         let workspace = Workspace::new(project, COPY, texts)?;
-        cargo.equip(&workspace, Some(embedded::compiled(project, cargo)?))?;
+        let own_crates = progress::with_reminders("Preparing", "mutest's own crates", || {
+            embedded::compiled(project, cargo)
+        })?;
+        cargo.equip(&workspace, Some(own_crates))?;
         files::make_dir(&folder.join(wrapper::LISTINGS))?;
         files::clear_dir(&folder.join(wrapper::PLANS))?;
         files::remove(&folder.join(nested::LISTING))?;
@@ -161,7 +165,7 @@ impl<'a> Builder<'a> {
 
     fn run_rounds(&mut self) -> Result<Round> {
         if self.expects_few_new_mutants() {
-            let round = self.round(Checking::Skipped, "the mutants")?;
+            let round = self.round(Checking::Skipped, "the changed code")?;
             if round.has_built {
                 self.history.record_that_all_compile(&round.listing);
                 return Ok(round);
@@ -341,7 +345,7 @@ impl<'a> Builder<'a> {
 
     fn logged_round(&self, checking: Checking, number: u32, log: &mut String) -> Result<Round> {
         let began = Instant::now();
-        let round = self.round(checking, &format!("the mutants, round {number}"))?;
+        let round = self.round(checking, &format!("round {number} of the mutants"))?;
         log.push_str(&round.output);
         log.push_str(&format!("=== a round of {:.2?} ends\n", began.elapsed()));
         files::write(&self.folder.join(LOG), secrets::hidden(log))?;
@@ -378,7 +382,9 @@ impl<'a> Builder<'a> {
     /// Fails with the compiler's errors if the fault is in the user's own code.
     fn check_that_plain_source_builds(&mut self) -> Result<()> {
         if !self.plain_source_builds {
-            PlainCopy::new(self.project, self.cargo, self.arguments.clone())?;
+            progress::with_reminders("Building", "a plain copy of the project", || {
+                PlainCopy::new(self.project, self.cargo, self.arguments.clone())
+            })?;
             self.plain_source_builds = true;
         }
         Ok(())
