@@ -1,6 +1,7 @@
 //! Chooses the files and lines to mutate, from the markers in the code, the settings and the flags.
 
 use super::changes::Changes;
+use super::hunks::ChangedFiles;
 use super::modules::{self, Module, Role, Use};
 use super::named::Index;
 use super::named::reader::{Declared, Kind};
@@ -47,11 +48,12 @@ pub fn choose(project: &Project) -> Result<Sources> {
 
     let mut sources = chooser.sources;
     constants::attach_uses(project, &index, &modules, &mut sources);
+    let changed_files = ChangedFiles::of(project, &sources, &chooser.excluded, &packages, &modules);
     declarations::attach(project, &packages, modules, &mut sources);
     survey.attach(&mut sources);
     hunks::attach(
         project,
-        &chooser.excluded,
+        changed_files,
         &chooser.function_names,
         &mut sources,
     );
@@ -160,7 +162,14 @@ impl<'a> Chooser<'a> {
             return;
         }
 
-        let outline = module.take_outline();
+        // Parsing is most of the work, and a diff leaves most files of a large project alone.
+        let changes = self.sources.changes.as_ref();
+        let is_untouched = changes.is_some_and(|changes| !changes.lines.contains_key(path));
+        let outline = if is_untouched && is_whole {
+            Outline::default()
+        } else {
+            module.take_outline()
+        };
         let has_opt_in = is_whole || outline.has_markers() || !declared.is_empty();
         let runs_in_compiler = uses.iter().any(|usage| usage.role == Role::Build);
         uses.retain(|usage| usage.role == Role::Product);

@@ -17,7 +17,7 @@ use crate::os::{files, interrupt};
 use crate::workspace::Workspace;
 use anyhow::Result;
 use mutest_protocol::event::{CANNOT_LOG, Event, SIGNATURE};
-use mutest_protocol::instructions::Instructions;
+use mutest_protocol::instructions::{Instructions, Mode};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -153,6 +153,9 @@ impl<'a> DirectExecutor<'a> {
         let mut limits = self.environment.limits(job, suite_tests, &instructions);
         limits.has_harness_thread = job.is_parallel;
         limits.is_waiting = self.is_waiting.get(worker);
+        if job.mode == Mode::Trace && job.filters.is_empty() {
+            limits.trace_log = Some(Path::new(&instructions.log));
+        }
         let output_file = self.environment.file(worker, "output");
         match process::run(&mut command, &output_file, Some(limits)) {
             Ok(finished) => self.attempt(job, &instructions, finished),
@@ -220,6 +223,7 @@ impl<'a> DirectExecutor<'a> {
             outcome: outcome(self.suites[job.suite].kind, job, &finished),
             is_silent: events.is_empty() && self.has_switch(job.suite),
             events,
+            passed_before_reach: passed_before_reach(&finished),
             output: finished.output,
             cost,
             ..Attempt::default()
@@ -287,6 +291,16 @@ fn outcome(kind: Kind, job: &Job, finished: &Finished) -> Outcome {
     };
     let tests = failed_tests(job, output);
     Outcome::Failed { tests, kind }
+}
+
+fn passed_before_reach(finished: &Finished) -> Vec<TestName> {
+    // The text is longer than what was printed if that was not UTF-8, so this errs on the safe side.
+    let end = finished
+        .output
+        .floor_char_boundary(finished.bytes_before_reach);
+    let lines = libtest::test_lines(&finished.output[..end]);
+    let passed = lines.filter(|line| line.result == "ok");
+    passed.map(|line| TestName::from(line.name)).collect()
 }
 
 fn failure_kind(finished: &Finished) -> FailureKind {

@@ -94,6 +94,8 @@ pub struct Attempt {
     pub outcome: Outcome,
     /// What the switch logged.
     pub events: Vec<Event>,
+    /// In the trace of a whole suite, tests that had passed before the process reached any mutant.
+    pub passed_before_reach: Vec<TestName>,
     /// What the process printed, on both streams.
     pub output: String,
     pub cost: Cost,

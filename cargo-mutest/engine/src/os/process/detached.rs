@@ -45,6 +45,7 @@ pub fn run(
     };
     let bytes = std::fs::read(output_file).unwrap_or_default();
     Ok(Finished {
+        bytes_before_reach: 0,
         status,
         runaway: None,
         output: String::from_utf8_lossy(&bytes).into_owned(),

@@ -54,6 +54,8 @@ pub struct Limits<'a> {
     pub has_harness_thread: bool,
     /// The times after which an unmutated run is stopped as slow.
     pub timeout: BaselineTimeout,
+    /// The log of a traced run of a whole suite, which shows when the run first reaches a mutant.
+    pub trace_log: Option<&'a Path>,
     /// A flag that is kept true while the process only waits.
     pub is_waiting: Option<&'a AtomicBool>,
     /// If the process is cargo, the file with its output. The time for which cargo waits for
@@ -83,6 +85,7 @@ impl Limits<'_> {
         has_harness_thread: false,
         is_waiting: None,
         cargo_output: None,
+        trace_log: None,
         timeout: BaselineTimeout {
             cpu: None,
             total: None,

@@ -1,6 +1,7 @@
 //! Starts child processes, holds them to limits, and leaves none behind.
 
 pub mod detached;
+mod first_reach;
 mod limits;
 mod monitor;
 
@@ -22,6 +23,9 @@ pub struct Finished {
     pub runaway: Option<Runaway>,
     /// What the process printed on both streams, in the order of printing.
     pub output: String,
+    /// If the limits have a `trace_log`, at least this many bytes of the output were printed before
+    /// any mutant was reached.
+    pub bytes_before_reach: usize,
     pub cost: Cost,
 }
 
@@ -69,6 +73,7 @@ pub fn supervise(
         runaway = monitor.check(&child);
     }
     let sampled_memory = monitor.peak_memory;
+    let bytes_before_reach = monitor.first_reach.bytes_before as usize;
     let idle = monitor.finish();
 
     let ended = child.finish().context("cannot wait for a child process")?;
@@ -77,6 +82,7 @@ pub fn supervise(
         status: ended.status,
         runaway,
         output: String::new(),
+        bytes_before_reach,
         cost: Cost {
             wall: started.elapsed(),
             idle,

@@ -1,5 +1,6 @@
 //! Samples a running process, and decides whether it has passed one of its limits.
 
+use super::first_reach::FirstReach;
 use super::limits::{Limits, SPIN_TIME};
 use crate::model::cost::{Runaway, Sample, Slowness};
 use crate::os::platform::Child;
@@ -43,6 +44,7 @@ pub struct Monitor<'a> {
     deadlocked: Duration,
     /// The most memory that the process and its descendants held together in any sample.
     pub peak_memory: u64,
+    pub first_reach: FirstReach,
 }
 
 /// What a process has used since its start.
@@ -66,6 +68,7 @@ impl<'a> Monitor<'a> {
             used_before_test: Usage::default(),
             deadlocked: Duration::ZERO,
             peak_memory: 0,
+            first_reach: FirstReach::default(),
         }
     }
 
@@ -88,7 +91,26 @@ impl<'a> Monitor<'a> {
         self.count_time(&sample);
         self.count_output(&limits);
         self.peak_memory = self.peak_memory.max(sample.memory);
-        self.passed_limit(&limits, sample.memory)
+        if let Some(log) = limits.trace_log {
+            self.first_reach.look(log, self.used.output_bytes);
+        }
+        let runaway = self.passed_limit(&limits, sample.memory)?;
+        self.unless_spared(runaway)
+    }
+
+    /// Stopping a slow suite saves time only if mutants will meet its tests. One that has reached
+    /// none so far goes on without the limit that it has passed.
+    fn unless_spared(&mut self, runaway: Runaway) -> Option<Runaway> {
+        let limits = self.limits.as_mut()?;
+        if limits.trace_log.is_none() || self.first_reach.has_happened {
+            return Some(runaway);
+        }
+        match runaway {
+            Runaway::Slow(Slowness::Computes) => limits.timeout.cpu = None,
+            Runaway::Slow(Slowness::Lasts) => limits.timeout.total = None,
+            _ => return Some(runaway),
+        }
+        None
     }
 
     /// Ends the monitoring, and returns the time for which the process was idle.

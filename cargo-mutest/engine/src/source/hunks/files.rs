@@ -4,7 +4,7 @@ use super::compare::Versions;
 use super::{included, items};
 use crate::project::Project;
 use crate::source::changes::Changes;
-use crate::source::modules::{self, Module, Role, Use};
+use crate::source::modules::{self, Module, Modules, Role, Use};
 use crate::source::{Sources, choose, syntax};
 use cargo_metadata::Package;
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,26 +24,34 @@ pub struct ChangedFiles {
 }
 
 impl ChangedFiles {
-    /// `excluded` are the files that the user has set aside.
+    /// There are none without a diff. `excluded` are the files that the user has set aside, and
+    /// `walked` are those of the `walked_packages`.
     pub fn of(
         project: &Project,
         sources: &Sources,
-        changes: &Changes,
         excluded: &BTreeSet<String>,
+        walked_packages: &[&Package],
+        walked: &Modules<'_>,
     ) -> ChangedFiles {
+        let Some(changes) = &sources.changes else {
+            return ChangedFiles::default();
+        };
+        // A walk parses most files, so it is not repeated for the same packages.
+        let packages = packages(project, sources);
+        let other_walk = (packages != walked_packages).then(|| modules::walk(project, &packages));
         let mut sorter = Sorter {
             project,
             changes,
             files: ChangedFiles::default(),
         };
-        for (real_path, module) in modules::walk(project, &packages(project, sources)) {
-            let Some(path) = project.relative(&real_path) else {
+        for (real_path, module) in other_walk.as_ref().unwrap_or(walked) {
+            let Some(path) = project.relative(real_path) else {
                 continue;
             };
             let is_opted_in = sources.opted_in_files.contains(&path);
             let is_set_aside = excluded.contains(&path) || choose::is_generated(&module.text);
             if !is_set_aside && (is_opted_in || module.uses.iter().any(is_in_product)) {
-                sorter.add_module(&path, &module, is_opted_in);
+                sorter.add_module(&path, module, is_opted_in);
             } else if changes.paths.contains(&path) {
                 sorter.files.other_code += &module.text;
             }

@@ -18,13 +18,13 @@ mod words;
 mod writes;
 
 pub use differences::Undo;
+pub(super) use files::ChangedFiles;
 pub use words::names_in;
 
 use super::marks::Marks;
 use super::outline::Outline;
 use super::{FunctionNames, Sources};
 use crate::project::Project;
-use files::ChangedFiles;
 use mutest_protocol::operators::REVERT;
 use mutest_protocol::plan;
 use std::collections::{BTreeMap, BTreeSet};
@@ -89,15 +89,14 @@ pub struct EarlierBody {
     pub statements: String,
 }
 
-/// Gives the `sources` the hunks of the diff that narrows them, if there is one. `excluded` are the
-/// files that the user has set aside.
+/// Gives the `sources` the hunks of the diff that narrows them, if there is one.
 pub(super) fn attach(
     project: &Project,
-    excluded: &BTreeSet<String>,
+    files: ChangedFiles,
     names: &FunctionNames,
     sources: &mut Sources,
 ) {
-    sources.hunks = Hunks::of(project, sources, excluded, names);
+    sources.hunks = Hunks::of(project, sources, files, names);
     for (_, hunk) in sources.hunks.to_revert() {
         if let Some(body) = &hunk.earlier_body
             && let Some(source) = sources.files.get_mut(&hunk.file)
@@ -115,13 +114,12 @@ impl Hunks {
     fn of(
         project: &Project,
         sources: &Sources,
-        excluded: &BTreeSet<String>,
+        files: ChangedFiles,
         names: &FunctionNames,
     ) -> Hunks {
-        let Some(changes) = &sources.changes else {
+        if sources.changes.is_none() {
             return Hunks::default();
-        };
-        let files = ChangedFiles::of(project, sources, changes, excluded);
+        }
         let mut all = compare::hunks(&files.product, &files.other_code);
         for in_file in all.chunk_by_mut(|one, next| one.file == next.file) {
             let path = in_file[0].file.clone();

@@ -21,6 +21,7 @@ pub(super) struct Agenda {
     pub slow_suites: BTreeSet<usize>,
     /// The suites with a test that does not pass by itself. These only ever run whole.
     pub inseparable_suites: BTreeSet<usize>,
+    pub cpu_of_whole_runs: Duration,
     /// The tests that were stopped since the last pause, because they computed for too long.
     pub stopped: Vec<StoppedTest>,
 }

@@ -88,12 +88,11 @@ impl Trace {
         !self.agenda.stopped.is_empty()
     }
 
-    /// The processor time of the tests that are traced, with each of them counted once.
+    /// The least processor time that the tests take, as far as they are traced.
     pub fn cost_of_tests(&self, test_set: &TestSet) -> Duration {
         let tests = self.agenda.done.iter();
-        tests
-            .map(|&test| work::computing_time(test_set, test))
-            .sum()
+        let costs = tests.map(|&test| work::computing_time(test_set, test));
+        self.agenda.cpu_of_whole_runs.max(costs.sum())
     }
 
     /// Whether the tests that are traced pass in the pool's build too, so that the trace can go on

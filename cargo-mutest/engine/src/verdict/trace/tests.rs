@@ -132,3 +132,22 @@ fn a_trace_holds_in_another_build_only_if_its_tests_pass_there() {
     // The rest of the trace will find out about this one.
     assert!(holds_if("t4"));
 }
+
+#[test]
+fn a_test_that_passed_before_any_mutant_was_reached_is_not_traced_again() {
+    let mut test_set = test_set(1, 3);
+    let mut traced = Vec::new();
+    let executor = Scripted::new(|job: &Job| {
+        traced.extend(job.filters.iter().map(ToString::to_string));
+        Ok(Attempt {
+            events: vec![Event::Reached(Site::default())],
+            passed_before_reach: vec!["t2".into()],
+            ..Attempt::default()
+        })
+    });
+    let mut trace = Trace::default();
+    trace.add(&test_set, 0..1);
+    let outcome = trace.advance(executor.pool(), &mut test_set, Allowance::default());
+    assert_eq!(outcome.unwrap(), TraceOutcome::Complete);
+    assert_eq!(traced, ["t1", "t3"]);
+}

@@ -5,6 +5,7 @@ use super::single_test::SingleTest;
 use super::whole_suite::WholeSuite;
 use super::{PROCESS_START, SuiteFailure, Trace, TraceOutcome, TracedTest};
 use crate::model::cost::{Allowance, BaselineTimeout, Runaway, Slowness};
+use crate::model::verdict::TestName;
 use crate::testing::suite::Kind;
 use crate::testing::{Attempt, Outcome};
 use crate::verdict::schedule::test_set::TestSet;
@@ -96,6 +97,8 @@ impl<'a> Tracer<'a> {
         let TracedTest { test, attempt } = traced;
         let suite = test_set.tests[test].suite;
         let agenda = &mut self.trace.agenda;
+        agenda.cpu_of_whole_runs += attempt.cost.cpu.saturating_sub(PROCESS_START);
+        let members = Members::of(test_set, suite, &attempt);
         match attempt.outcome {
             Outcome::Runaway {
                 cause: Runaway::Slow(Slowness::Computes),
@@ -109,7 +112,8 @@ impl<'a> Tracer<'a> {
                 ..
             } => {
                 agenda.slow_suites.insert(suite);
-                agenda.single_tests.extend(test_set.members(suite));
+                agenda.single_tests.extend(members.may_reach);
+                agenda.done.extend(members.reach_nothing);
             }
             Outcome::Passed | Outcome::NotRun => {
                 // Until a member has run by itself, its suite's cost is the best bound on its own.
@@ -120,7 +124,7 @@ impl<'a> Tracer<'a> {
                     && test_set.suites[suite].kind == Kind::Libtest;
                 if attempt.has_reached() && is_separable {
                     agenda.reaching_suites.push(suite);
-                    agenda.single_tests.extend(test_set.members(suite));
+                    agenda.single_tests.extend(members.may_reach);
                 } else {
                     agenda.done.push(test);
                     self.used += attempt.cost.cpu;
@@ -199,6 +203,29 @@ impl<'a> Tracer<'a> {
             test_set.is_whole(test) || !is_inseparable
         });
         Ok(())
+    }
+}
+
+/// The members of a suite, as a run of the whole suite divides them.
+struct Members {
+    /// These had passed before the run first reached a mutant, so they need no trace of their own.
+    /// If the mutants are those of a few lines, that is true of many.
+    reach_nothing: Vec<usize>,
+    may_reach: Vec<usize>,
+}
+
+impl Members {
+    fn of(test_set: &TestSet, suite: usize, whole_run: &Attempt) -> Members {
+        let passed: HashSet<&TestName> = whole_run.passed_before_reach.iter().collect();
+        let has_passed = |member: &usize| {
+            let filter = test_set.tests[*member].filter.as_ref();
+            filter.is_some_and(|filter| passed.contains(filter))
+        };
+        let (reach_nothing, may_reach) = test_set.members(suite).into_iter().partition(has_passed);
+        Members {
+            reach_nothing,
+            may_reach,
+        }
     }
 }
 

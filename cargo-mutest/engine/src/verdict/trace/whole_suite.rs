@@ -1,7 +1,7 @@
 //! Traces a whole suite in one process, as cargo would run it.
 
 use super::TracedTest;
-use crate::model::cost::{BaselineTimeout, Runaway, Slowness};
+use crate::model::cost::BaselineTimeout;
 use crate::testing::suite::Kind;
 use crate::testing::{Attempt, Isolation, Outcome, libtest};
 use crate::verdict::kill::Budget;
@@ -49,22 +49,6 @@ impl WholeSuite {
         })
     }
 
-    /// Decides what follows a run that was stopped.
-    fn after_runaway(&mut self, cause: Runaway, attempt: Attempt) -> Step<TracedTest> {
-        match cause {
-            // Stopping a slow suite saves time only if mutants will meet its tests. This one has
-            // reached none, so it runs again without the limit that stopped it.
-            Runaway::Slow(slowness) if !attempt.has_reached() => {
-                match slowness {
-                    Slowness::Lasts => self.timeout.total = None,
-                    Slowness::Computes => self.timeout.cpu = None,
-                }
-                self.run_suite()
-            }
-            _ => self.end_with(attempt),
-        }
-    }
-
     /// The members that failed. If a failed run names no member, the whole test takes the blame.
     fn failed_tests(&self, test_set: &TestSet, outcome: &Outcome) -> Vec<usize> {
         if matches!(outcome, Outcome::Passed | Outcome::NotRun) {
@@ -103,8 +87,8 @@ impl Task for WholeSuite {
         if test_set.suites[suite].kind == Kind::MergedDoctests {
             add_merged_doctests(test_set, suite, &attempt.output);
         }
-        if let Outcome::Runaway { cause, .. } = attempt.outcome {
-            return self.after_runaway(cause, attempt);
+        if let Outcome::Runaway { .. } = attempt.outcome {
+            return self.end_with(attempt);
         }
 
         let failures = self.failed_tests(test_set, &attempt.outcome);
