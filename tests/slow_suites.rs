@@ -1,32 +1,40 @@
 //! What keeps slow suites short changes no verdict. The times themselves are in the benchmark.
 
 use crate::support::{KILLED, Project};
+use mutest_engine::os::platform::IS_PORTABLE;
 
 #[test]
-fn tests_that_compute_are_optimised_with_their_checks_kept() {
+fn the_package_that_computes_is_optimised_within_one_trace_and_keeps_its_checks() {
     let project = Project::library(
-        r#"pub fn sum(a: u32, b: u32) -> u32 { a + b }
-        #[test] fn overflows() { assert!(cfg!(debug_assertions)); sum(1, 2); }
-        #[test] fn computes() { sum(1, 0); while env!("LEVEL") == "0" {} }"#,
+        "pub fn sum(a: u32, b: u32) -> u32 { a + b }
+        #[test] fn adds() { idle::rest(); sum(1, 2); }
+        #[test] fn computes() { sum(1, 0); assert!(hash::has_checks_after_work()); }",
     );
-    project.write(
-        "build.rs",
-        r#"fn main() { println!("cargo:rustc-env=LEVEL={}", std::env::var("OPT_LEVEL").unwrap()) }"#,
-    );
+    let dependencies = "[dependencies]\nhash.path = \"hash\"\nidle.path = \"idle\"\n";
+    let manifest = |name: &str| format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n");
+    let script = r#"fn main() { println!("cargo:rustc-env=LEVEL={}", std::env::var("OPT_LEVEL").unwrap()) }"#;
+    let hash = r#"pub fn has_checks_after_work() -> bool {
+        while env!("LEVEL").as_bytes()[0] == b'0' {}
+        cfg!(debug_assertions) && std::panic::catch_unwind(|| std::hint::black_box(0u8) - 1).is_err()
+    }"#;
     project
-        .mutest("--file src --operator arithmetic")
-        .exits(0)
-        .complains("Optimising 1 package");
-    project
-        .report()
-        .has("sum", "`+` with `-`", "Killed", "overflows");
-    assert!(
-        !project
-            .mutest("--file src --operator arithmetic")
-            .exits(0)
-            .stderr
-            .contains("Optimising")
-    );
+        .manifest("2021", &format!("[lib]\ndoctest = false\n{dependencies}"))
+        .write("hash/Cargo.toml", manifest("hash"))
+        .write("hash/build.rs", script)
+        .write("hash/src/lib.rs", hash)
+        .write("idle/Cargo.toml", manifest("idle"))
+        .write("idle/src/lib.rs", "pub fn rest() {}");
+
+    let mut first = project.mutest("--file src --operator arithmetic").exits(0);
+    if !IS_PORTABLE {
+        first = first.complains("Optimising 1 package, since the tests are slow: hash\n");
+    }
+    assert_eq!(first.stderr.matches("with no mutant on").count(), 1);
+    let report = project.report();
+    report.has("sum", "`+` with `-`", "Killed", "adds");
+
+    let second = project.mutest("--file src --operator arithmetic").exits(0);
+    assert!(!second.stderr.contains("Optimising"));
 }
 
 #[test]
@@ -85,7 +93,10 @@ fn a_narrow_run_builds_doctests_only_for_a_mutant_that_is_alive() {
             .contains("doctests")
     };
     assert!(!builds_doctests("--function is_adult"));
-    assert!(builds_doctests("--function double"));
+    let both = project.mutest("--file src --function is_adult --function double --operator body");
+    both.exits(0).complains("Adding the doctests for");
+    let report = project.report();
+    assert_eq!(report.count("Killed"), report.mutants().len());
     project.write("tests/t.rs", "");
     builds_doctests("");
     project.write("tests/t.rs", "#[test] fn new() {}");

@@ -117,9 +117,9 @@ impl Hunks {
         files: ChangedFiles,
         names: &FunctionNames,
     ) -> Hunks {
-        if sources.changes.is_none() {
+        let Some(changes) = &sources.changes else {
             return Hunks::default();
-        }
+        };
         let mut all = compare::hunks(&files.product, &files.other_code);
         for in_file in all.chunk_by_mut(|one, next| one.file == next.file) {
             let path = in_file[0].file.clone();
