@@ -14,7 +14,7 @@ pub const SAVED_SHARE: f64 = 0.8;
 pub const SECONDS_FOR_A_BUILD: f64 = 2.0;
 const SECONDS_FOR_A_UNIT: f64 = 0.1;
 const SECONDS_FOR_A_PLAIN_MEGABYTE: f64 = 1.0;
-const SECONDS_FOR_AN_OPTIMISED_MEGABYTE: f64 = 5.0;
+const SECONDS_FOR_AN_OPTIMISED_MEGABYTE: f64 = 6.0;
 
 /// The helpers of the chosen dependencies may raise the price by this factor.
 const MOST_FOR_HELPERS: f64 = 2.0;

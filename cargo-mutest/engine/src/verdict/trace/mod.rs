@@ -3,6 +3,7 @@
 //!
 //! Each suite first runs whole, as cargo would run it. Then each test runs in a process of its own,
 //! so that a value which a process computes only once counts for every test that needs the value.
+//! A test that passed before its suite first reached a mutant needs no such run.
 
 mod agenda;
 pub mod effect;

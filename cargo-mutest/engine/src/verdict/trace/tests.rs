@@ -106,14 +106,15 @@ fn a_test_that_was_stopped_counts_as_work_and_runs_again() {
 
 #[test]
 fn only_the_tests_that_reach_a_mutant_are_work_after_the_trace() {
-    let seconds_left = |times| {
+    let seconds_left = |times, mutants| {
         let mut case = Case::new(times);
         assert_eq!(case.advance(Allowance::default()), TraceOutcome::Complete);
-        case.seconds_left(24)
+        case.seconds_left(mutants)
     };
-    assert_eq!(seconds_left([5, 5, 9005, 9005]), 0.0);
+    assert_eq!(seconds_left([5, 5, 9005, 9005], 24), 0.0);
     // Two survivors run both tests, and each mutant runs the quicker one.
-    assert_eq!(seconds_left([1005, 3005, 5, 5]), 2.0 * 4.0 + 24.0);
+    assert_eq!(seconds_left([1005, 3005, 5, 5], 24), 2.0 * 4.0 + 24.0);
+    assert_eq!(seconds_left([1005, 3005, 5, 5], 2400), 3200.0);
 }
 
 #[test]

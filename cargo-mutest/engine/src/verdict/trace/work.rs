@@ -9,6 +9,8 @@ use std::time::Duration;
 
 /// About one mutant in this many is assumed to survive.
 const MUTANTS_PER_SURVIVOR: u32 = 12;
+/// The estimate is made at each pause of the trace, so it looks at no more mutants than this.
+const MOST_MUTANTS: usize = 500;
 /// A test that had to be stopped is assumed to have been half done.
 const STOPPED_TEST_FACTOR: u32 = 2;
 
@@ -24,8 +26,10 @@ impl Work {
     pub fn left(trace: &Trace, test_set: &TestSet, mutants: &[&Mutant]) -> Work {
         let mut work = Work::default();
         work.add_rest_of_trace(trace, test_set);
-        for mutant in mutants {
-            work.add_trial(&costs_of_killers(trace, test_set, mutant));
+        let step = mutants.len().div_ceil(MOST_MUTANTS).max(1);
+        for neighbours in mutants.chunks(step) {
+            let costs = costs_of_killers(trace, test_set, neighbours[0]);
+            work.add_trials(neighbours.len() as u32, &costs);
         }
         work
     }
@@ -50,12 +54,12 @@ impl Work {
 
     /// A survivor runs all the tests that could kill it. Any other mutant runs the quickest twice,
     /// and on average fails halfway through.
-    fn add_trial(&mut self, costs: &BTreeMap<usize, Duration>) {
+    fn add_trials(&mut self, trials: u32, costs: &BTreeMap<usize, Duration>) {
         for (&test, &cost) in costs {
-            self.add(test, cost / MUTANTS_PER_SURVIVOR);
+            self.add(test, trials * cost / MUTANTS_PER_SURVIVOR);
         }
         if let Some((&test, &cost)) = costs.iter().min_by_key(|(_, cost)| **cost) {
-            self.add(test, cost);
+            self.add(test, trials * cost);
         }
     }
 
