@@ -423,7 +423,8 @@ impl Judge<'_> {
         }
         let is_masked = self.gap.propagation == Some(Propagation::Masked);
         let changes_number = ARITHMETIC_OPERATORS.contains(&self.operator())
-            || (is_number(self.site.original()) && !is_masked);
+            || (is_number(self.site.original()) && !is_masked)
+            || (["call", "swap"].contains(&self.operator()) && numbers::gives_amount(self.site));
         if matches!(unit, Some(Part::Arm(arm)) if self.site.is_within(arm.pattern())) {
             return changes_number.then_some(Harm::MovesLimit);
         }

@@ -40,6 +40,12 @@ pub fn is_amount(site: &Site<'_>) -> bool {
         || (site.function().is_none() && site.expressions().count() == 1)
 }
 
+/// Whether the result of the mutant's function has a type that is made for amounts.
+pub fn gives_amount(site: &Site<'_>) -> bool {
+    let function = site.function();
+    function.is_some_and(|function| has_any(&function.result_words(), &AMOUNT_WORDS))
+}
+
 /// Whether the mutant changes the value with which `[value; length]` is filled.
 pub fn is_filler(site: &Site<'_>) -> bool {
     site.expressions()

@@ -246,12 +246,14 @@ fn only_a_quantity_is_called_an_amount() {
         const WAIT: Duration = Duration::from_secs(30);
         fn a(text: &str) -> usize { text.len() + 2 }
         fn b(word: u32) -> u32 { (word >> 3) + 1 }
-        fn c(net: u64) -> u64 { net + 50 }";
+        fn c(net: u64) -> u64 { net + 50 }
+        fn d(off: Decimal, due: Decimal) -> Decimal { off.min(due) }";
     let expected = [
         ("literal: 30 => 31", Harm::ChangesNumber),
         ("literal: + «2» => 3", Harm::ChangesNumber),
         ("literal: >> «3» => 4", Harm::ChangesNumber),
         ("literal: 50 => 51", Harm::ChangesAmount),
+        ("call: off.min(due) => due", Harm::ChangesAmount),
     ];
     assert_harms(source, &expected);
 }
