@@ -78,7 +78,7 @@ fn each_kind_of_input_is_varied_and_nothing_unsteady_or_harmful_is_pinned() {
         [1, 2, 2, 2]
     );
     assert!(
-        names.contains("assert_eq!(user_name(\"aaa\"), Ok(\"aaa\"));"),
+        names.contains("assert_eq!(user_name(\"aaa\").unwrap(), \"aaa\");"),
         "{names}"
     );
     project.cargo("test").exits(0);
@@ -150,7 +150,8 @@ fn no_test_pins_the_environment_the_hour_or_a_shared_global() {
             let hour = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
             if matches!(hour.rem_euclid(604_800), 147_600..151_200) { 0 } else { n + 2 }
         }
-        #[test] fn runs() { tax(200); signed(100); fee(5); }"#,
+        #[test] fn runs() { tax(200); signed(100); fee(5); }
+"#,
     )
     .env("SHOP_TOKEN", "made-up-token");
     project.run("--file src --operator arithmetic");

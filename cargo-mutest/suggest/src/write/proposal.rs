@@ -9,7 +9,7 @@ use crate::scenario::{PlainCode, Scenario};
 use crate::search::{Case, Comparer};
 use crate::stored::Place;
 use mutest_engine::model::mutant::Mutant;
-use mutest_protocol::search::Reply;
+use mutest_protocol::search::{End, Reply};
 
 /// Each form costs build time. Steps that are only a guess get this many assertions.
 const MOST_ASSERTIONS_FOR_A_GUESS: usize = 2;
@@ -61,7 +61,17 @@ impl<'a> Proposal<'a> {
         if let Some(parent) = material.parent {
             forms.extend(parent.assertions(&material.code, &observation, index));
         }
-        forms.extend(material.tests(|subject| observation.assertions(subject, test.viewed.view)));
+        let only_panics = mutated.iter().all(|reply| reply.end == End::Panicked);
+        forms.extend(material.tests(|subject| {
+            let mut assertions = observation.assertions(subject, test.viewed.view);
+            // A field that no mutant changes is not what the test is about.
+            if only_panics && material.ends_in_field() {
+                for assertion in &mut assertions {
+                    assertion.outcome = Outcome::Accepted;
+                }
+            }
+            assertions
+        }));
         material.into_proposal(index, forms, Goal::Kill(mutants.clone()))
     }
 
@@ -123,6 +133,10 @@ impl<'a, 'b> Material<'a, 'b> {
             code,
             inherited,
         }
+    }
+
+    fn ends_in_field(&self) -> bool {
+        matches!(syn::parse_str(&self.code.subject), Ok(syn::Expr::Field(_)))
     }
 
     fn namer(&self, code: &PlainCode) -> Namer {

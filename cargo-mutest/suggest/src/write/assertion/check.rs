@@ -53,6 +53,20 @@ impl<'v> Check<'v> {
         }
     }
 
+    /// Makes a check of a whole `Ok(value)` into one of that value.
+    pub fn unwrap_result(&mut self) {
+        let is_whole_result =
+            self.path.is_empty() && self.aspect == Aspect::Whole && self.part.name == "Ok";
+        if let Some(content) = self
+            .part
+            .content()
+            .filter(|content| is_whole_result && content.text != "()")
+        {
+            self.path.push(Step::Unwrap);
+            self.part = content;
+        }
+    }
+
     /// Whether the assertion would fail on another value.
     fn fails_on(&self, other: &Value) -> bool {
         let found = self
@@ -79,6 +93,11 @@ impl<'v> Check<'v> {
         if !self.is_small() {
             return self.part.text.len();
         }
+        let hides_error =
+            self.part.name == "Err" && self.part.content().is_some_and(Value::is_variant);
+        if hides_error && self.aspect == Aspect::Variant {
+            return LONGEST_SMALL_VALUE;
+        }
         2 * self.path.len() + usize::from(self.aspect != Aspect::Whole)
     }
 }
@@ -104,7 +123,14 @@ fn is_small(value: &Value) -> bool {
         value.brackets == Brackets::Curly && value.parts.len() > MOST_FIELDS_OF_A_SMALL_VALUE;
     // People take a response apart, and assert on its status or its body.
     let is_response = value.is_tuple() && value.parts.iter().any(|part| part.value.is_json);
+    // The wording of an error is often another crate's, and may change.
+    let has_message = value.is_variant()
+        && !value.is_in_prelude()
+        && value
+            .content()
+            .is_some_and(|content| content.text.starts_with('"') && content.text.contains(' '));
     value.text.len() <= LONGEST_SMALL_VALUE
+        && !has_message
         && !is_wide
         && !is_response
         && value.parts.iter().all(|part| is_small(&part.value))
@@ -139,6 +165,11 @@ pub fn telling_checks<'v>(original: &'v Value, mutated: &[Value]) -> Vec<Check<'
         remaining.retain(|value| !best.fails_on(value));
         chosen.push(best.clone());
         if remaining.is_empty() {
+            let is_status =
+                |check: &Check<'_>| check.part.type_name == "StatusCode" && check.path.len() == 1;
+            if !chosen.iter().any(is_status) {
+                chosen.extend(possible.iter().find(|check| is_status(check)).cloned());
+            }
             // In the order of the value, a response's status comes before its body.
             chosen.sort_by_key(|check| possible.iter().position(|other| other.path == check.path));
             return chosen;

@@ -120,7 +120,7 @@ impl<'a> Observation<'a> {
                         code: written.binding.clone() + &written.assertions.join("\n"),
                         claim: claim(&written.parts, &checks),
                         binding: written.binding,
-                        outcome: outcome::of_check(&checks[0]),
+                        outcome: outcome::of_checks(&checks),
                         is_exact: manner != Manner::Pattern,
                     });
                 }
@@ -148,7 +148,14 @@ impl<'a> Observation<'a> {
     }
 
     fn checks<'v>(&self, value: &'v Value) -> Vec<Check<'v>> {
-        check::telling_checks(value, &self.mutated)
+        let mut checks = check::telling_checks(value, &self.mutated);
+        let compares_results = self.writer.file.text.contains(", Ok(");
+        if let [only] = &mut checks[..]
+            && !compares_results
+        {
+            only.unwrap_result();
+        }
+        checks
     }
 
     fn assertions_of_text(&self, subject: Subject<'_>, viewed: &Viewed) -> Vec<Assertion> {

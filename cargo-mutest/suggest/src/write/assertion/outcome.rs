@@ -5,6 +5,14 @@ use super::status;
 use super::value::{Brackets, Value};
 use crate::write::naming::{Amount, Outcome};
 
+/// The outcome that some checks assert. A status that is no error says less than what follows it.
+pub fn of_checks(checks: &[Check<'_>]) -> Outcome {
+    match (of_check(&checks[0]), checks.get(1)) {
+        (Outcome::Status(_), Some(next)) => of_check(next),
+        (first, _) => first,
+    }
+}
+
 /// The outcome of a function that gives the checked value.
 pub fn of_check(check: &Check<'_>) -> Outcome {
     let part = check.part;
@@ -61,6 +69,7 @@ fn amount(value: &Value) -> Amount {
         _ if is_list && value.parts.is_empty() => Amount::Nothing,
         _ if is_list => Amount::Items(value.parts.len()),
         _ if value.is_variant() => Amount::Variant(value.name.clone()),
+        _ if !value.name.is_empty() && !value.is_json => Amount::Record(value.name.clone()),
         _ => Amount::Other,
     }
 }

@@ -97,7 +97,7 @@ fn a_response_is_taken_apart() {
     );
     assert_eq!(
         best(&response.replace("2975", "0")),
-        "let (_, body) = f();\nassert_eq!(body[0][\"cents\"], 2975);"
+        "let (status, body) = f();\nassert_eq!(status, StatusCode::CREATED);\nassert_eq!(body[0][\"cents\"], 2975);"
     );
 }
 

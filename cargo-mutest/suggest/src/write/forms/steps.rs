@@ -110,16 +110,26 @@ fn tidied(code: &PlainCode, kept: &Words) -> PlainCode {
 }
 
 impl Body {
-    /// The code with only the base of each struct update that is the parent's own. Such an update
-    /// is what the parent is about, and seldom what the new test needs.
+    /// The code without the fields that the parent's own struct updates set. Those are what the
+    /// parent is about, and seldom what the new test needs.
     fn without_updates_of(&self, inherited: &PlainCode) -> Option<PlainCode> {
+        let is_new =
+            |field: &&str| !inherited.steps.contains(field) && !inherited.subject.contains(field);
         let mut edits = Vec::new();
         for update in self.block.stmts.iter().flat_map(style::struct_updates) {
-            let source = source_of(update, &self.text);
-            if inherited.steps.contains(source) || inherited.subject.contains(source) {
+            let fields = update
+                .fields
+                .iter()
+                .map(|field| source_of(field, &self.text));
+            let new_fields: Vec<&str> = fields.filter(is_new).collect();
+            let base = source_of(update.rest.as_ref()?, &self.text);
+            let path = source_of(&update.path, &self.text);
+            if new_fields.is_empty() {
+                edits.push(Edit::of(update, base));
+            } else if new_fields.len() < update.fields.len() {
                 edits.push(Edit::of(
                     update,
-                    source_of(update.rest.as_ref()?, &self.text),
+                    format!("{path} {{ {}, ..{base} }}", new_fields.join(", ")),
                 ));
             }
         }
@@ -215,6 +225,7 @@ fn is_data(value: &Expr) -> bool {
         Expr::Reference(inner) => is_data(&inner.expr),
         Expr::Array(list) => list.elems.iter().all(is_data),
         Expr::Tuple(tuple) => tuple.elems.iter().all(is_data),
+        Expr::MethodCall(call) => call.method == "to_owned" && is_data(&call.receiver),
         Expr::Macro(call) => {
             ["vec", "dec", "json", "format"].contains(&macro_name(&call.mac).as_str())
         }

@@ -5,12 +5,13 @@ use super::source_of;
 use crate::code::File;
 use crate::code::syntax::{visit_leaves, words};
 use crate::scenario::PlainCode;
+use crate::write::naming::sql::{self, Sql};
 use heck::ToSnakeCase;
 use mutest_engine::source::syntax;
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{ExprStruct, Stmt};
+use syn::{Expr, ExprStruct, Stmt};
 
 const STRING_CONVERSIONS: [&str; 3] = [".into()", ".to_string()", ".to_owned()"];
 const DIGITS_IN_A_GROUP: usize = 3;
@@ -33,7 +34,46 @@ pub fn restyled(code: &PlainCode, file: &File) -> PlainCode {
         steps: convert(&code.steps),
         subject: convert(&code.subject),
     };
-    with_named_struct(&converted).unwrap_or(converted)
+    let with_method = with_method_call(&converted).unwrap_or(converted);
+    let named = with_named_struct(&with_method).or_else(|| with_named_query(&with_method));
+    named.unwrap_or(with_method)
+}
+
+/// The code with `value.method()` in place of `Trait::method(value)`, where the subject begins so.
+fn with_method_call(code: &PlainCode) -> Option<PlainCode> {
+    let body = Body::of(code)?;
+    let Some(Stmt::Expr(subject, _)) = body.block.stmts.last() else {
+        return None;
+    };
+    let mut innermost = subject;
+    while let Expr::MethodCall(outer) = innermost {
+        innermost = &outer.receiver;
+    }
+    let Expr::Call(call) = innermost else {
+        return None;
+    };
+    let (owner, method) = source_of(&call.func, &body.text).rsplit_once("::")?;
+    // Such a trait is named after its one method, which takes `self`.
+    let is_conversion = owner.to_snake_case() == method && call.args.len() == 1;
+    let value = call
+        .args
+        .first()
+        .filter(|value| is_conversion && matches!(value, Expr::Call(_) | Expr::Path(_)))?;
+    let text = format!("{}.{method}()", source_of(value, &body.text));
+    Some(body.edited(vec![Edit::of(call, text)]))
+}
+
+/// The code with a variable for the result of a query that is its subject.
+fn with_named_query(code: &PlainCode) -> Option<PlainCode> {
+    let tokens = syntax::tokenize(&code.subject).ok()?;
+    let Sql::Select { column, .. } = sql::statements_in(&*tokens).pop()? else {
+        return None;
+    };
+    let name = column.map_or("rows".to_owned(), |column| column.to_snake_case());
+    Some(PlainCode {
+        steps: format!("{}let {name} = {};\n", code.steps, code.subject),
+        subject: name,
+    })
 }
 
 /// The code with separators in its four-digit and five-digit numbers, if the file has them there.

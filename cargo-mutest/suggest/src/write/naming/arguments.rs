@@ -121,14 +121,23 @@ impl Visit<'_> for Collector<'_> {
     fn visit_expr_call(&mut self, call: &ExprCall) {
         if let Some(function) = self.setting.index.called_function(call, self.setting.file) {
             self.add_call(function, &call.args);
+        } else if let Some(first) = call
+            .args
+            .first()
+            .filter(|first| plain(first).is_some_and(|value| value.is_variant()))
+            && plain(&Expr::Call(call.clone())).is_none()
+        {
+            self.add("", first);
         }
         visit::visit_expr_call(self, call);
     }
 
     fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
         visit::visit_expr_method_call(self, call);
-        if let Some(method) = self.setting.called_method(call) {
+        if plain(&call.receiver).is_some_and(|value| value.is_variant()) {
             self.add("", &call.receiver);
+        }
+        if let Some(method) = self.setting.called_method(call) {
             self.add_call(method, &call.args);
         }
     }
@@ -172,9 +181,7 @@ pub fn plain(value: &Expr) -> Option<Plain> {
         Expr::MethodCall(call) if CONVERSIONS.iter().any(|name| call.method == name) => {
             plain(&call.receiver)
         }
-        Expr::Call(call) if call.args.len() == 1 && begins_with_capital(&call.func) => {
-            plain(&call.args[0])
-        }
+        Expr::Call(call) if call.args.len() == 1 => of_constructor(call),
         Expr::Macro(call) => match &macro_arguments(&call.mac)[..] {
             items if macro_name(&call.mac) == "vec" => Some(Plain::List(items.len())),
             [only] if macro_name(&call.mac) != "format" => plain(only),
@@ -185,14 +192,21 @@ pub fn plain(value: &Expr) -> Option<Plain> {
     }
 }
 
-fn begins_with_capital(callee: &Expr) -> bool {
-    let Expr::Path(path) = callee else {
-        return false;
+/// The innermost variant of an enum, or else the content of a wrapper such as `Some`.
+fn of_constructor(call: &ExprCall) -> Option<Plain> {
+    let Expr::Path(callee) = &*call.func else {
+        return None;
     };
-    path.path
-        .segments
-        .first()
-        .is_some_and(|first| is_capitalised(&first.ident))
+    let content = plain(&call.args[0]);
+    let first_name = &callee.path.segments.first()?.ident;
+    match of_path(&callee.path) {
+        Some(variant) if callee.path.segments.len() > 1 => {
+            content.filter(Plain::is_variant).or(Some(variant))
+        }
+        _ if is_capitalised(first_name) && !matches!(content, Some(Plain::Named { .. })) => content,
+        Some(_) => content,
+        None => None,
+    }
 }
 
 fn of_literal(literal: &Lit) -> Option<Plain> {

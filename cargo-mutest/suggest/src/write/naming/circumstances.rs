@@ -2,6 +2,7 @@
 
 use super::arguments::{self, Argument, Plain};
 use super::phrases;
+use super::sql::{self, Sql};
 use super::{Setting, actor};
 use crate::code::syntax::{Words, words};
 use heck::ToSnakeCase;
@@ -27,8 +28,11 @@ pub fn of(setting: Setting<'_>, code: &Block, inherited: Option<&Block>) -> Stri
     let is_changed = |argument: &&Argument| !describer.inherited.contains(argument);
     let (mut changed, mut unchanged): (Vec<&Argument>, Vec<&Argument>) =
         describer.own.iter().partition(is_changed);
-    if changed.is_empty()
-        && let Some(phrase) = inherited.and_then(|inherited| of_steps(setting, code, inherited))
+    if let Some(phrase) = of_sql(code, inherited) {
+        return phrase;
+    }
+    if let Some(phrase) =
+        inherited.and_then(|inherited| of_steps(setting, code, inherited, changed.is_empty()))
     {
         return phrase;
     }
@@ -53,13 +57,35 @@ pub fn of(setting: Setting<'_>, code: &Block, inherited: Option<&Block>) -> Stri
     unchanged.retain(|argument| match argument.value {
         Plain::Named { .. } => has_only_variants && variant_count > 1,
         Plain::Text(_) => describer.is_in_mutated_code(argument),
+        Plain::Number(_) => changed.is_empty() && code.stmts.len() == 1,
         _ => false,
     });
     describer.list(changed.into_iter().chain(unchanged))
 }
 
-/// The phrase for a step that the test repeats, or that only its parent takes.
-fn of_steps(setting: Setting<'_>, code: &Block, inherited: &Block) -> Option<String> {
+/// The phrase for SQL that the test runs before its subject, and that its parent does not have.
+fn of_sql(code: &Block, inherited: Option<&Block>) -> Option<String> {
+    let of_parent = inherited.map(sql::statements_in).unwrap_or_default();
+    let statements = sql::statements_in(code);
+    let has_query = statements
+        .iter()
+        .any(|statement| matches!(statement, Sql::Select { .. }));
+    let dropped = statements.iter().find_map(|statement| match statement {
+        Sql::Drop { table } => Some(format!("without the {table} table")),
+        _ => None,
+    });
+    let adds_row = statements.contains(&Sql::Insert) && !of_parent.contains(&Sql::Insert);
+    dropped.or_else(|| (adds_row && !has_query).then(|| "a stored row".to_owned()))
+}
+
+/// The phrase for a step that the test repeats, or that only its parent takes. A changed argument
+/// says more than the latter.
+fn of_steps(
+    setting: Setting<'_>,
+    code: &Block,
+    inherited: &Block,
+    has_same_arguments: bool,
+) -> Option<String> {
     let actors = |block: &Block| -> Vec<String> {
         block
             .stmts
@@ -70,15 +96,18 @@ fn of_steps(setting: Setting<'_>, code: &Block, inherited: &Block) -> Option<Str
     let own = actors(code);
     let of_parent = actors(inherited);
     let uses = |all: &[String], actor: &String| all.iter().filter(|other| *other == actor).count();
-    if let Some(added) = own
+    let is_added = |actor: &String| uses(&own, actor) > uses(&of_parent, actor);
+    let repeated = own
         .iter()
-        .find(|actor| uses(&own, actor) > uses(&of_parent, actor))
-    {
-        let is_repeated = uses(&own, added) > 1;
-        return Some(format!(
-            "after {} {added}",
-            if is_repeated { "a repeated" } else { "" }
-        ));
+        .find(|actor| uses(&own, actor) > 1 && (has_same_arguments || is_added(actor)));
+    match repeated {
+        Some(actor) if own.last() != Some(actor) => return Some(format!("after a second {actor}")),
+        Some(_) if has_same_arguments => return Some("when repeated".to_owned()),
+        _ if !has_same_arguments => return None,
+        _ => {}
+    }
+    if let Some(added) = own.iter().find(|actor| is_added(actor)) {
+        return Some(format!("after {added}"));
     }
     let omitted = of_parent.iter().find(|actor| !own.contains(actor))?;
     Some(format!("before any {omitted}"))
@@ -183,7 +212,9 @@ impl Describer<'_> {
             operands.min_by(|first, second| distance(first).total_cmp(&distance(second)))?;
         let is_telling = self.setting.mutants.iter().any(|mutant| {
             let code = &mutant.comparison.whole;
-            ORDERING_SIGNS.iter().any(|sign| code.contains(sign))
+            let is_expression = !code.contains('{');
+            let has_both = code.contains(&argument.label) && code.contains(&nearest.label);
+            is_expression && has_both && ORDERING_SIGNS.iter().any(|sign| code.contains(sign))
         });
         (is_telling && self.is_in_mutated_code(argument)).then_some(nearest)
     }

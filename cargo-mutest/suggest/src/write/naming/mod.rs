@@ -8,6 +8,7 @@ mod arguments;
 mod circumstances;
 mod outcome;
 mod phrases;
+pub mod sql;
 
 pub use outcome::{Amount, Outcome};
 
@@ -18,6 +19,7 @@ use arguments::{Argument, Plain};
 use heck::ToSnakeCase;
 use mutest_engine::model::mutant::Mutant;
 use mutest_engine::source::syntax::{self, Parsed};
+use sql::Sql;
 use syn::{Block, Stmt};
 
 /// A result up to this number may be equal to an argument by chance.
@@ -34,6 +36,8 @@ pub struct Namer {
     arguments: Vec<Argument>,
     /// Whether all that the mutants change is how a number is rounded.
     is_about_rounding: bool,
+    /// An outcome that the mutants or a query of the test show, whatever the value is.
+    evident: Option<Outcome>,
 }
 
 /// Where a test stands, and what it is for.
@@ -60,6 +64,15 @@ impl<'a> Setting<'a> {
             .iter()
             .flat_map(|mutant| names_in(&mutant.comparison.whole))
             .collect()
+    }
+
+    /// Whether each mutant changes how something is sorted.
+    fn is_about_order(self) -> bool {
+        let is_order_word = |word: &String| {
+            ["DESC", "ASC", "ORDER"].contains(&word.as_str()) || word.starts_with("sort")
+        };
+        let sorts = |mutant: &&Mutant| names_in(&mutant.description).iter().any(is_order_word);
+        !self.mutants.is_empty() && self.mutants.iter().all(sorts)
     }
 
     /// Whether each mutant changes an expression that rounds, itself or through its outermost call.
@@ -106,6 +119,8 @@ impl Namer {
             aspect,
             arguments: arguments::of(setting, &block),
             is_about_rounding: setting.is_about_rounding(),
+            evident: of_query(&block)
+                .or_else(|| setting.is_about_order().then_some(Outcome::Orders)),
         }
     }
 
@@ -123,6 +138,9 @@ impl Namer {
 
     /// What a number shows, where the mutants or the arguments tell more than its digits do.
     fn refined(&self, outcome: Outcome) -> Outcome {
+        if let Some(evident) = &self.evident {
+            return evident.clone();
+        }
         match outcome {
             Outcome::Value(amount) if self.is_about_rounding && amount.is_number() => {
                 Outcome::Rounds("result".to_owned())
@@ -157,6 +175,14 @@ impl Namer {
             .iter()
             .find_map(|article| phrase.strip_prefix(article));
         (!phrase.is_empty()).then(|| identifier(without_article.unwrap_or(phrase)))
+    }
+}
+
+/// The outcome of a test that ends by looking into a table.
+fn of_query(code: &Block) -> Option<Outcome> {
+    match sql::statements_in(code).pop()? {
+        Sql::Select { table, column } => Some(Outcome::Writes { table, column }),
+        _ => None,
     }
 }
 

@@ -7,6 +7,8 @@ use syn::{Expr, Lit, Member};
 const QUESTION_WORDS: [&str; 8] = [
     "is", "has", "can", "contains", "matches", "eq", "starts", "ends",
 ];
+/// Circumstances that begin with one of these are about a step, and not about an argument.
+const STEP_WORDS: [&str; 4] = ["after ", "before ", "when ", "without "];
 /// A larger number does not help to tell what a test is about.
 const LARGEST_NUMBER_IN_A_NAME: i64 = 9_999;
 
@@ -14,6 +16,8 @@ const LARGEST_NUMBER_IN_A_NAME: i64 = 9_999;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Success,
+    /// A success, of which the subject's field is only a sign.
+    Accepted,
     /// An error, with its name if that says something.
     Failure(Option<String>),
     Truth(bool),
@@ -31,6 +35,12 @@ pub enum Outcome {
         field: String,
         source: String,
     },
+    Orders,
+    /// A table has the value that it should, in this column or in its number of rows.
+    Writes {
+        table: String,
+        column: Option<String>,
+    },
     Milliseconds(i64),
     /// The outcome that a test for a panic asks for.
     NoPanic,
@@ -44,6 +54,8 @@ pub enum Amount {
     Fraction,
     Items(usize),
     Variant(String),
+    /// A struct of this name.
+    Record(String),
     Other,
 }
 
@@ -53,6 +65,7 @@ pub enum Aspect {
     IsSuccess,
     IsFailure,
     Length,
+    Status,
     Milliseconds,
     Field(String),
 }
@@ -74,9 +87,12 @@ impl Aspect {
             Expr::MethodCall(call) => match call.method.to_string().as_str() {
                 "is_ok" | "is_some" => Some(Aspect::IsSuccess),
                 "is_err" | "is_none" => Some(Aspect::IsFailure),
+                "status" => Some(Aspect::Status),
                 "as_millis" => Some(Aspect::Milliseconds),
                 "len" => Aspect::of(&call.receiver).or(Some(Aspect::Length)),
-                "unwrap" | "lock" | "load" | "borrow" | "clone" => Aspect::of(&call.receiver),
+                "as_u16" | "unwrap" | "lock" | "load" | "borrow" | "clone" => {
+                    Aspect::of(&call.receiver)
+                }
                 _ => None,
             },
             _ => None,
@@ -94,6 +110,9 @@ impl Aspect {
             }
             (Aspect::Milliseconds, Outcome::Value(Amount::Whole(time))) => {
                 Outcome::Milliseconds(time)
+            }
+            (Aspect::Status, Outcome::Value(Amount::Whole(code))) => {
+                Outcome::Status(code.to_string())
             }
             (Aspect::Field(name), outcome) => outcome.in_field(name),
             (_, outcome) => outcome,
@@ -121,9 +140,20 @@ impl Outcome {
         if circumstances.is_empty() {
             return format!("{actor} {}", self.predicate());
         }
-        let is_about_steps =
-            circumstances.starts_with("after ") || circumstances.starts_with("before ");
+        let is_about_steps = STEP_WORDS
+            .iter()
+            .any(|word| circumstances.starts_with(word));
         match self {
+            Outcome::Rounds(_) | Outcome::Orders => format!("{actor} {}", self.predicate()),
+            Outcome::Failure(_) if circumstances.starts_with("without ") => {
+                format!("{actor} fails {circumstances}")
+            }
+            Outcome::Truth(true) if is_about_steps && !is_question => {
+                format!("{actor} succeeds {circumstances}")
+            }
+            Outcome::Truth(false) if is_about_steps && !is_question => {
+                format!("{actor} is refused {circumstances}")
+            }
             _ if is_about_steps => format!("{actor} {} {circumstances}", self.predicate()),
             Outcome::Stores { source, .. } if circumstances.contains(source) => {
                 format!("{actor} {}", self.predicate())
@@ -131,7 +161,9 @@ impl Outcome {
             Outcome::Truth(_) if is_question => {
                 format!("{actor} {} for {circumstances}", self.predicate())
             }
-            Outcome::Success | Outcome::Truth(true) => format!("{actor} accepts {circumstances}"),
+            Outcome::Success | Outcome::Accepted | Outcome::Truth(true) => {
+                format!("{actor} accepts {circumstances}")
+            }
             Outcome::Failure(Some(error)) if !shares_a_word(error, circumstances) => {
                 format!("{actor} rejects {circumstances} as {error}")
             }
@@ -147,7 +179,7 @@ impl Outcome {
 
     fn predicate(&self) -> String {
         match self {
-            Outcome::Success => "succeeds".to_owned(),
+            Outcome::Success | Outcome::Accepted => "succeeds".to_owned(),
             Outcome::Failure(None) => "fails".to_owned(),
             Outcome::Failure(Some(error)) => format!("fails as {error}"),
             Outcome::Truth(true) => "holds".to_owned(),
@@ -158,6 +190,15 @@ impl Outcome {
             Outcome::Rounds(name) => format!("rounds the {name}"),
             Outcome::Stores { field, source } if field == source => format!("keeps the {field}"),
             Outcome::Stores { field, source } => format!("sets {field} to {source}"),
+            Outcome::Orders => "orders its results".to_owned(),
+            Outcome::Writes {
+                table,
+                column: None,
+            } => format!("leaves the right number of rows in {table}"),
+            Outcome::Writes {
+                table,
+                column: Some(column),
+            } => format!("records {column} in {table}"),
             Outcome::NoPanic => "does not panic".to_owned(),
             Outcome::Value(amount) => amount.as_result(),
             Outcome::Field { name, amount } => amount.as_field(name),
@@ -186,6 +227,7 @@ impl Amount {
             Amount::Items(1) => "returns one item".to_owned(),
             Amount::Items(count) => format!("returns {count} items"),
             Amount::Variant(name) => format!("returns {name}"),
+            Amount::Record(name) => format!("returns the {name}"),
             _ => "returns the expected value".to_owned(),
         }
     }

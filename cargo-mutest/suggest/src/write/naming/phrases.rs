@@ -55,6 +55,7 @@ pub fn of_argument(argument: &Argument, history: History<'_>) -> String {
         Plain::List(length) if is_count(label) => format!("{length} {label}"),
         Plain::List(length) => format!("{length} items in {label}"),
         Plain::Named { owner, name } if owner.is_empty() => name.clone(),
+        Plain::Named { owner, name } if owner.ends_with("Error") => format!("the {name} error"),
         Plain::Named { owner, name } => format!("the {name} {owner}"),
         Plain::Text(text) if text.is_empty() => format!("an empty {label}"),
         _ if is_changed && IDENTIFIERS.contains(&last_word(label)) => format!("another {label}"),
@@ -75,7 +76,9 @@ pub fn of_relation(label: &str, excess: f64, other: &str) -> String {
     match excess.abs() {
         1.0 => format!("{label} just {relation} {other}"),
         // The time that has passed is mostly what a test is about.
-        _ if relation == "after" => format!("{label} {excess} {relation} {other}"),
+        _ if relation == "after" && label == "now" => {
+            format!("{label} {excess} {relation} {other}")
+        }
         _ => format!("{label} {relation} {other}"),
     }
 }
@@ -108,8 +111,13 @@ fn of_text(label: &str, text: &str, history: History<'_>) -> String {
         Some(Plain::Text(earlier)) if earlier != text => Some(earlier.as_str()),
         _ => None,
     };
+    if let Some(resource) = earlier.and_then(|earlier| changed_resource(earlier, text)) {
+        return format!("another {resource}");
+    }
     let is_wordlike = |letter: char| letter.is_ascii_alphanumeric() || "-_".contains(letter);
-    let has_meaning = history.is_known || text.ends_with(|letter: char| letter.is_ascii_digit());
+    let has_meaning = history.is_known
+        || (text.starts_with(char::is_alphabetic)
+            && text.ends_with(|letter: char| letter.is_ascii_digit()));
     let is_quotable =
         has_meaning && text.len() <= LONGEST_QUOTED_TEXT && text.chars().all(is_wordlike);
     let lowercase = text.to_lowercase();
@@ -131,11 +139,19 @@ fn of_text(label: &str, text: &str, history: History<'_>) -> String {
         Some(earlier) if text.ends_with(earlier) => {
             format!("{} with a prefix", with_article(label))
         }
-        Some(earlier) if text.len() < earlier.len() => format!("a shorter {label}"),
-        Some(_) => format!("another {label}"),
-        None if text.len() == 1 => format!("a one character {label}"),
-        None => format!("{} of {} characters", with_article(label), text.len()),
+        _ if text.len() == 1 => format!("a one character {label}"),
+        _ if history.has_parent => format!("an unknown {label}"),
+        _ => format!("{} of {} characters", with_article(label), text.len()),
     }
+}
+
+/// What another id stands for in a path. From `/tenants/7` to `/tenants/8`, that is `tenant`.
+fn changed_resource<'t>(earlier: &str, path: &'t str) -> Option<&'t str> {
+    let pairs = path.split('/').zip(earlier.split('/'));
+    let (last_equal, _) = pairs.take_while(|(new, old)| new == old).last()?;
+    last_equal
+        .strip_suffix('s')
+        .filter(|_| path.starts_with('/'))
 }
 
 fn with_article(noun: &str) -> String {

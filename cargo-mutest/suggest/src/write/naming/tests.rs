@@ -65,11 +65,34 @@ fn an_added_step_is_named() {
 
     assert_eq!(
         name("s.add(7); s.add(7); s.list(7)", parent, items(2)),
-        "list_returns_2_items_after_a_repeated_add"
+        "list_returns_2_items_after_a_second_add"
     );
     assert_eq!(
         name("s.add(7); s.list(8)", parent, items(0)),
         "list_returns_nothing_for_another_tenant"
+    );
+}
+
+#[test]
+fn the_tests_own_sql_is_named() {
+    let parent = "s.add(7)";
+    let sum = Outcome::Value(Amount::Whole(7));
+
+    assert_eq!(
+        name(
+            r#"run("DROP TABLE bills"); s.add(7)"#,
+            parent,
+            Outcome::Failure(None)
+        ),
+        "add_fails_without_the_bills_table"
+    );
+    assert_eq!(
+        name(
+            r#"s.add(7); run("SELECT sum(cents) FROM bills")"#,
+            parent,
+            sum
+        ),
+        "add_records_cents_in_bills"
     );
 }
 
