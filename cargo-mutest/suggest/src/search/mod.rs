@@ -19,7 +19,7 @@ pub use case::Case;
 pub use compare::Comparer;
 pub use faults::short_location;
 pub use fuzzer::Progress;
-pub use harness::{Harness, choose_sandbox};
+pub use harness::{Harness, WorkerData, choose_sandbox};
 
 use crate::code::File;
 use crate::interruption::{Completion, unless_interrupted};

@@ -15,11 +15,11 @@ mod without_seccomp;
 #[cfg(not(portable))]
 pub use linux::{Child, Guardian, Protection, Subreaper, Watch, sample_stacks};
 #[cfg(seccomp)]
-pub use linux::{can_supervise, observe, sandbox, supervise};
+pub use linux::{can_supervise, observe, restrict, sandbox, supervise};
 #[cfg(portable)]
 pub use portable::{Child, Guardian, Protection, Subreaper, Watch, sample_stacks};
 #[cfg(not(seccomp))]
-pub use without_seccomp::{can_supervise, observe, sandbox, supervise};
+pub use without_seccomp::{can_supervise, observe, restrict, sandbox, supervise};
 
 use crate::model::cost::Cost;
 use std::fs::Metadata;

@@ -33,3 +33,12 @@ pub fn observe<T: Send>(
 ) -> io::Result<(T, Conduct)> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+/// Nor must this.
+pub fn restrict<T: Send>(
+    inside: &[PathBuf],
+    _is_theirs: impl Fn(&Resource) -> bool,
+    work: impl FnOnce() -> T + Send,
+) -> io::Result<(T, Conduct)> {
+    supervise(inside, Access::NONE, work)
+}

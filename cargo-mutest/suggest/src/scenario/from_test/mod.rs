@@ -341,12 +341,12 @@ mod tests {
     fn a_step_that_makes_a_row_is_kept_and_may_be_repeated() {
         let start = "#[test] fn t() { let s = Store::new(); let id = s.add(7).unwrap().id;";
 
-        let unbound = scenarios(&format!("{STORE} {start} s.count(); }}"));
+        let unbound = scenarios(&format!("{STORE} {start} s.total(); }}"));
         let repeated = alternatives_of_last(&format!("{STORE} {start} s.get(id); }}"));
 
         assert_eq!(
             unbound.last().unwrap(),
-            "let s = Store::new(); s.add(7).unwrap(); s.count()"
+            "let s = Store::new(); s.add(7).unwrap(); s.total()"
         );
         assert!(
             repeated[0].ends_with(".id; s.add(7).unwrap(); s.get(id)"),

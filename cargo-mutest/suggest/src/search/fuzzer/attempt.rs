@@ -16,6 +16,8 @@ const WEIGHT_FOR_AN_ATTEMPT: Weight = 192;
 const FACTOR_FOR_SQL: Weight = 3;
 /// A mutant that cheap cases run too gets costly ones only once in this many rounds.
 const ROUNDS_BETWEEN_COSTLY_ATTEMPTS: usize = 3;
+/// A mutant that has only ever hung uses up the fuel of many cases, so it gets fewer.
+const MOST_CASES_FOR_A_HANGING_MUTANT: usize = 40;
 /// The most differences that one attempt tries to confirm.
 const MOST_CONFIRMATIONS: usize = 3;
 
@@ -68,7 +70,13 @@ impl Fuzzer<'_> {
         queue.keep_scenarios(|scenario| !self.scenarios[scenario].is_dropped());
         let random = &mut self.varier.random;
         let taken = match pass {
-            Pass::Cheap => queue.take_cheap(random),
+            Pass::Cheap => {
+                let mut cases = queue.take_cheap(random);
+                if state.best_difference == Difference::Unusable {
+                    cases.truncate(MOST_CASES_FOR_A_HANGING_MUTANT);
+                }
+                cases
+            }
             Pass::Costly => {
                 let distance_to = |scenario: usize| state.distance_to(&self.scenarios[scenario]);
                 queue.take_costly(allowance, &distance_to, random)

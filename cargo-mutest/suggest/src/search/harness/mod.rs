@@ -6,10 +6,12 @@
 mod build;
 mod process;
 mod survey;
+mod worker_data;
 
 pub use build::BuiltScenario;
 pub use process::choose_sandbox;
 pub use survey::{CONFINED_WEIGHT, Needs, Weight};
+pub use worker_data::WorkerData;
 
 use super::case::Case;
 use crate::Context;
@@ -79,6 +81,8 @@ pub enum Loss {
 struct ProcessKind {
     binary: usize,
     isolation: Isolation,
+    /// The number of a scenario that must not meet the rows which another has left.
+    lone_scenario: Option<usize>,
 }
 
 impl Answer {
@@ -112,6 +116,7 @@ impl<'a> Harness<'a> {
             cargo: context.compiler.cargo,
             workspace,
             sandbox,
+            data: WorkerData::of(context.project, &context.compiler.cargo.workers),
         };
         Ok(Harness {
             needs: vec![Needs::plain(launcher.isolations()[0]); built.scenarios.len()],
@@ -162,6 +167,7 @@ impl<'a> Harness<'a> {
         let kind = ProcessKind {
             binary: self.binary_of_scenario[case.scenario]?,
             isolation: needs.isolation,
+            lone_scenario: (needs.isolation == Isolation::WithData).then_some(case.scenario),
         };
         needs.denied.is_none().then_some(kind)
     }

@@ -1,6 +1,7 @@
 //! Runs one process of a test binary, and keeps it from whatever its scenarios do not need.
 
 use super::ENTRY_TEST;
+use super::worker_data::WorkerData;
 use crate::Request;
 use anyhow::{Context as _, Result, ensure};
 use mutest_engine::cargo::Cargo;
@@ -40,6 +41,8 @@ pub enum Isolation {
     Sandboxed,
     /// It may write to the copy and to its temporary folder.
     Confined,
+    /// It may also use the worker's data, which is reset afterwards.
+    WithData,
     /// It may do anything, since the user has passed `--no-sandbox`.
     None,
 }
@@ -67,6 +70,7 @@ pub struct Launcher<'a> {
     pub cargo: &'a Cargo,
     pub workspace: &'a Mutex<Workspace>,
     pub sandbox: Sandbox,
+    pub data: WorkerData,
 }
 
 /// The sandbox for the search. It is an error if the user wants one and there is none, as when
@@ -90,6 +94,7 @@ impl Launcher<'_> {
         let mut isolations = vec![Isolation::Sandboxed];
         if platform::can_supervise() {
             isolations.push(Isolation::Confined);
+            isolations.extend((!self.data.is_empty()).then_some(Isolation::WithData));
         }
         isolations
     }
@@ -107,6 +112,10 @@ impl Launcher<'_> {
                 let _lease = workers.lease_for_reading(WORKER)?;
                 self.run_confined(task)?
             }
+            Isolation::WithData => {
+                let _lease = workers.lease(WORKER)?;
+                self.run_confined(task)?
+            }
             Isolation::None => {
                 let _lease = workers.lease(WORKER)?;
                 self.run_with_filters(task, &[])?
@@ -121,8 +130,11 @@ impl Launcher<'_> {
         let copy = files::real(&lock(self.workspace).folder)?;
         let inside = [copy, files::real(self.cargo.scratch())?];
         let run = || self.run_with_filters(task, &[]);
-        let (result, conduct) =
-            platform::supervise(&inside, Access::NONE, run).context("cannot confine the search")?;
+        let supervised = match task.isolation {
+            Isolation::WithData => platform::restrict(&inside, |it| self.data.includes(it), run),
+            _ => platform::supervise(&inside, Access::NONE, run),
+        };
+        let (result, conduct) = supervised.context("cannot confine the search")?;
         Ok(ProcessResult {
             denied: conduct.denied,
             ..result?

@@ -16,8 +16,10 @@ pub type Weight = usize;
 const PLAIN_WEIGHT: Weight = 1;
 /// Each trial starts a runtime or makes fixtures.
 const FRAMED_WEIGHT: Weight = 2;
-/// Each trial makes files, or talks to a database.
+/// Each trial makes files.
 pub const CONFINED_WEIGHT: Weight = 16;
+/// Each trial connects to a database, which is reset after each process.
+const WEIGHT_WITH_DATA: Weight = 48;
 /// The weight of a scenario whose examples each take [`SLOW_TRIAL`], as they do if they sleep.
 const SLOW_WEIGHT: Weight = 400;
 const SLOW_TRIAL: Duration = Duration::from_millis(80);
@@ -118,6 +120,7 @@ fn weight_of(isolation: Isolation, time: Duration) -> Weight {
     match isolation {
         _ if time >= SLOW_TRIAL => SLOW_WEIGHT,
         Isolation::Sandboxed => FRAMED_WEIGHT,
-        _ => CONFINED_WEIGHT,
+        Isolation::WithData => WEIGHT_WITH_DATA,
+        Isolation::Confined | Isolation::None => CONFINED_WEIGHT,
     }
 }

@@ -4,6 +4,7 @@
 //! twice as likely. The order in which random numbers are drawn decides what a seed finds.
 
 mod text;
+mod together;
 
 pub use text::next_number_in;
 
@@ -21,6 +22,8 @@ const CHANGE_COUNTS: [usize; 8] = [1, 1, 1, 2, 2, 3, 4, 6];
 const CAREFUL_CHANGE_COUNTS: [usize; 8] = [1, 1, 1, 1, 1, 2, 2, 3];
 /// A list of steps is this many times as likely to be changed as any one value.
 const ODDS_OF_STEPS: usize = 3;
+/// One change in this many is made to several inputs together.
+const ODDS_AGAINST_TOGETHER: u8 = 12;
 /// A list does not grow beyond this length.
 const LONGEST_LIST: usize = 12;
 /// The numbers of bits in the largest values of the integer types.
@@ -78,7 +81,11 @@ impl<'a> Varier<'a> {
             CHANGE_COUNTS
         };
         for _ in 0..self.one_of(&counts) {
-            self.change_one(holes, &mut inputs, &[], hints);
+            if self.random.u8(..ODDS_AGAINST_TOGETHER) == 0 {
+                self.change_together(holes, &mut inputs);
+            } else {
+                self.change_one(holes, &mut inputs, &[], hints);
+            }
         }
         inputs
     }

@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 /// A text does not grow beyond this number of letters.
 const LONGEST_TEXT: usize = 300;
 /// A letter of each class that parsers tell apart, and of each length in UTF-8.
-const SPECIAL_LETTERS: &str = "aAzZ019 -_.,;:=+*/\"'\n\t\0éÿĀ€😀";
+pub const SPECIAL_LETTERS: &str = "aAzZ019 -_.,;:=+*/\"'\n\t\0éÿĀ€😀";
 /// The alphabets of random words: Latin, extended Latin, Cyrillic and Chinese.
 const ALPHABETS: [RangeInclusive<char>; 4] = ['a'..='z', 'Ā'..='ſ', 'а'..='я', '一'..='丿'];
 
@@ -94,7 +94,12 @@ impl Varier<'_> {
         let rest = text[start..].iter();
         let digits: String = rest.take_while(|letter| letter.is_ascii_digit()).collect();
         let old = digits.parse().unwrap_or(0);
-        let new = self.vary_integer(old, 0, miss as i128).to_string();
+        // A limit that the code puts on such a number is mostly one of its literals.
+        let limit = self.dictionary_number() as i128;
+        let new = match self.random.u8(..3) {
+            0 => limit.saturating_add(self.random.i128(-1..=1)).to_string(),
+            _ => self.vary_integer(old, 0, miss as i128).to_string(),
+        };
         Edit::replace(start..start + digits.len(), new.chars())
     }
 

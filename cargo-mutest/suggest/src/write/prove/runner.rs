@@ -2,6 +2,7 @@
 
 use super::strangers::Change;
 use crate::Context;
+use crate::search::WorkerData;
 use anyhow::{Context as _, Result};
 use mutest_engine::cargo::hooks::launcher::Launch;
 use mutest_engine::model::confinement::Access;
@@ -99,12 +100,13 @@ impl Runner<'_> {
         }
         let scratch = self.context.compiler.cargo.scratch();
         let inside = [files::real(&self.workspace.folder)?, files::real(scratch)?];
-        let allowed = Access {
-            sockets: self.context.project.settings.has_disposable_data(),
-            ..Access::NONE
+        let data = WorkerData::of(self.context.project, &self.context.compiler.cargo.workers);
+        let supervised = if data.is_empty() {
+            platform::supervise(&inside, Access::NONE, run)
+        } else {
+            platform::restrict(&inside, |resource| data.includes(resource), run)
         };
-        let (finished, conduct) =
-            platform::supervise(&inside, allowed, run).context("cannot confine the proof")?;
+        let (finished, conduct) = supervised.context("cannot confine the proof")?;
         Ok(Some(finished?).filter(|_| conduct.denied.is_none()))
     }
 

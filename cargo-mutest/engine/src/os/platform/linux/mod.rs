@@ -24,5 +24,5 @@ pub use protection::Protection;
 pub use sandbox::sandbox;
 pub use stacks::sample_stacks;
 #[cfg(seccomp)]
-pub use supervisor::{can_supervise, observe, supervise};
+pub use supervisor::{can_supervise, observe, restrict, supervise};
 pub use watch::Watch;

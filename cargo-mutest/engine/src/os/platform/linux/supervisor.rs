@@ -49,7 +49,36 @@ pub fn supervise<T: Send>(
 pub fn observe<T: Send>(
     inside: &[PathBuf],
     allowed: Access,
-    on_use: impl FnMut(Resource),
+    mut on_use: impl FnMut(Resource),
+    work: impl FnOnce() -> T + Send,
+) -> io::Result<(T, Conduct)> {
+    let allows = |needed, resources: Vec<Resource>| {
+        let is_allowed = allowed.includes(needed);
+        if is_allowed {
+            resources.into_iter().for_each(&mut on_use);
+        }
+        is_allowed
+    };
+    decide_calls(inside, allows, work)
+}
+
+/// Works like [`supervise`], but lets the processes go outside only to use a resource that
+/// `is_theirs`, or a port of their own.
+pub fn restrict<T: Send>(
+    inside: &[PathBuf],
+    is_theirs: impl Fn(&Resource) -> bool,
+    work: impl FnOnce() -> T + Send,
+) -> io::Result<(T, Conduct)> {
+    let allows = |needed, resources: Vec<Resource>| {
+        needed == Access::NONE || resources.iter().all(&is_theirs)
+    };
+    decide_calls(inside, allows, work)
+}
+
+/// `allows` gets the access that each call needs, and the resources that it would use.
+fn decide_calls<T: Send>(
+    inside: &[PathBuf],
+    allows: impl FnMut(Access, Vec<Resource>) -> bool,
     work: impl FnOnce() -> T + Send,
 ) -> io::Result<(T, Conduct)> {
     let (end_reader, end_writer) = io::pipe()?;
@@ -63,7 +92,7 @@ pub fn observe<T: Send>(
             Ok(work())
         });
         let conduct = match receiver.recv() {
-            Ok(listener) => listener.serve(inside, allowed, on_use, &end_reader),
+            Ok(listener) => listener.serve(inside, allows, &end_reader),
             Err(_) => Ok(Conduct::default()),
         };
         match worker.join() {
@@ -126,8 +155,7 @@ impl Listener {
     fn serve(
         self,
         inside: &[PathBuf],
-        allowed: Access,
-        mut on_use: impl FnMut(Resource),
+        mut allows: impl FnMut(Access, Vec<Resource>) -> bool,
         end: &PipeReader,
     ) -> io::Result<Conduct> {
         let mut own_ports = OwnPorts::default();
@@ -145,10 +173,7 @@ impl Listener {
                 Call::of(&request, inside, &mut own_ports).consequences()
             };
             let needed = excursion.as_ref().map_or(Access::NONE, Excursion::access);
-            let is_allowed = allowed.includes(needed);
-            if is_allowed {
-                resources.into_iter().for_each(&mut on_use);
-            }
+            let is_allowed = allows(needed, resources);
             let has_answered = self.answer(&request, is_allowed)?;
             if has_answered && let Some(excursion) = excursion {
                 record(&mut conduct, excursion, is_allowed);
