@@ -183,14 +183,13 @@ impl<'a> Reader<'a> {
             .all
             .iter()
             .any(|name| self.scope.state.has_state(name));
-        let may_repeat = !shared.is_empty() && !makes_state && value_words.is_disjoint(&names.all);
-        let call = binding
-            .value
-            .filter(|value| may_repeat && may_have_effects(value));
-        let effect = call.map(|call| {
-            let code = self.templates.expression(without_field_access(call));
-            code.then_code(";\n")
-        });
+        // The call cannot be made again if the binding hides a variable that it names.
+        let may_repeat =
+            |call: &&Expr| may_have_effects(call) && words(call).is_disjoint(&names.all);
+        let call = binding.value.map(without_field_access).filter(may_repeat);
+        let effect = call
+            .filter(|_| !shared.is_empty() && !makes_state)
+            .map(|call| self.templates.expression(call).then_code(";\n"));
 
         let history = &mut self.scope.history;
         history.variables.extend(names.all.iter().cloned());
