@@ -23,6 +23,7 @@ mod names;
 pub mod outline;
 pub mod parts;
 mod plain_edit;
+pub mod query_filter;
 pub mod strings;
 pub mod syntax;
 

@@ -4,9 +4,12 @@ use super::description::describe;
 use super::edit::{Edit, Entry};
 use crate::model::mutant::{Expression, Mutant};
 use crate::model::text::{Lines, quoted};
-use crate::source::Source;
+use crate::source::{Source, query_filter};
 use mutest_protocol::listing::{Extent, ListedMutant, Point, Probe, Subject, Text};
 use std::ops::Range;
+
+/// The operator that drops a `filter` wherever it stands.
+const METHOD: &str = "method";
 
 /// Pairs of signs that Rust reads as one token, or as the start of a comment.
 const JOINED_SIGNS: [&str; 8] = ["<-", "&&", "||", "/*", "//", "<<", "->", "=>"];
@@ -95,8 +98,19 @@ impl<'a> FileText<'a> {
             inert: listed.inert,
             likely_equivalent: listed.likely_equivalent,
             question: listed.question.clone(),
+            may_widen_write: listed.operator == METHOD && self.drops_filter_of_write(edit),
             ..Mutant::default()
         }
+    }
+
+    fn drops_filter_of_write(&self, edit: &Edit<'_>) -> bool {
+        let text = &self.source.text;
+        let original = &text[edit.range.clone()];
+        let function = match edit.definition {
+            Some(definition) => &text[definition.range.clone()],
+            None => text,
+        };
+        query_filter::is_dropped_from_write(original, &edit.replacement, function)
     }
 
     fn expression(&self, subject: Subject) -> Expression {
