@@ -46,7 +46,9 @@ WORKS = [
 
 # The peers would take hours on these.
 LARGE_WORKS = [
-    Work("regex-syntax", ["src/utf8.rs", "src"], ("if self.start == self.end {", "if self.end == self.start {"), "0.8.8"),
+    Work(
+        "regex-syntax", ["src/utf8.rs", "src"], ("if self.start == self.end {", "if self.end == self.start {"), "0.8.8"
+    ),
     Work(
         "ripgrep",
         ["crates/core/flags/hiargs.rs", "crates/core"],
