@@ -209,7 +209,7 @@ impl<'a> Incremental<'a> {
         let verdicts = count(reused, "verdict");
         match self.shared_changes.as_slice() {
             _ if reused > 0 => verdicts,
-            [] => "no verdict, since the code has changed around all of them".to_owned(),
+            [] => "no verdict, since none was kept that still holds".to_owned(),
             [name] => format!("no verdict, after a change to {name}"),
             [name, others @ ..] => {
                 let others = count(others.len(), "other input");
