@@ -196,7 +196,11 @@ fn describe_settings(project: &Project) -> Result<String> {
     settings.deny_untried = None;
     settings.incremental = None;
     settings.optimise = None;
+    // These only choose mutants. A body that thereby loses its switches changes its file's frame.
     settings.operators.clear();
+    settings.files.clear();
+    settings.exclude.clear();
+    settings.exclude_functions.clear();
     let packages = Vec::from_iter(project.selected.iter().map(|package| &package.name));
     Ok(serde_json::to_string(&(
         settings,
