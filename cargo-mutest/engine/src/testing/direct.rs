@@ -153,7 +153,8 @@ impl<'a> DirectExecutor<'a> {
         let mut limits = self.environment.limits(job, suite_tests, &instructions);
         limits.has_harness_thread = job.is_parallel;
         limits.is_waiting = self.is_waiting.get(worker);
-        if job.mode == Mode::Trace && job.filters.is_empty() {
+        limits.is_whole_suite = job.filters.is_empty();
+        if job.mode == Mode::Trace {
             limits.trace_log = Some(Path::new(&instructions.log));
         }
         let output_file = self.environment.file(worker, "output");

@@ -54,8 +54,10 @@ pub struct Limits<'a> {
     pub has_harness_thread: bool,
     /// The times after which an unmutated run is stopped as slow.
     pub timeout: BaselineTimeout,
-    /// The log of a traced run of a whole suite, which shows when the run first reaches a mutant.
+    /// The log of a traced run, which shows when the run first reaches a mutant.
     pub trace_log: Option<&'a Path>,
+    /// Whether the process runs a suite as cargo would, with no test picked out.
+    pub is_whole_suite: bool,
     /// A flag that is kept true while the process only waits.
     pub is_waiting: Option<&'a AtomicBool>,
     /// If the process is cargo, the file with its output. The time for which cargo waits for
@@ -86,6 +88,7 @@ impl Limits<'_> {
         is_waiting: None,
         cargo_output: None,
         trace_log: None,
+        is_whole_suite: false,
         timeout: BaselineTimeout {
             cpu: None,
             total: None,

@@ -98,8 +98,9 @@ impl<'a> Monitor<'a> {
         self.unless_spared(runaway)
     }
 
-    /// Stopping a slow suite saves time only if mutants will meet its tests. One that has reached
-    /// none so far goes on without the limit that it has passed.
+    /// Stopping a slow run saves time only if mutants will meet its tests. One that has reached none
+    /// so far goes on without the limit that it has passed. The exception is a single test that
+    /// lasts too long, since it may be waiting for another test.
     fn unless_spared(&mut self, runaway: Runaway) -> Option<Runaway> {
         let limits = self.limits.as_mut()?;
         if limits.trace_log.is_none() || self.first_reach.has_happened {
@@ -107,7 +108,7 @@ impl<'a> Monitor<'a> {
         }
         match runaway {
             Runaway::Slow(Slowness::Computes) => limits.timeout.cpu = None,
-            Runaway::Slow(Slowness::Lasts) => limits.timeout.total = None,
+            Runaway::Slow(Slowness::Lasts) if limits.is_whole_suite => limits.timeout.total = None,
             _ => return Some(runaway),
         }
         None
