@@ -47,7 +47,10 @@ WORKS = [
 # The peers would take hours on these.
 LARGE_WORKS = [
     Work(
-        "regex-syntax", ["src/utf8.rs", "src"], ("if self.start == self.end {", "if self.end == self.start {"), "0.8.8"
+        "regex-syntax",
+        ["src/utf8.rs", "src"],
+        ("self.start <= b && b <= self.end", "b <= self.end && self.start <= b"),
+        "0.8.8",
     ),
     Work(
         "ripgrep",
