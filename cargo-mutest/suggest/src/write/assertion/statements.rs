@@ -203,6 +203,11 @@ fn assertion(writer: &ValueWriter<'_>, actual: &str, check: &Check<'_>) -> Optio
         }
         Aspect::Whole if part.text == "None" => format!("{receiver}.is_none()"),
         Aspect::Whole if part.text == "Ok(())" => format!("{receiver}.is_ok()"),
+        Aspect::Whole
+            if part.is_in_prelude() && writer.source(part) == writer.variant_pattern(part) =>
+        {
+            format!("{receiver}.is_{}()", part.name.to_lowercase())
+        }
         Aspect::Whole => format!("matches!({actual}, {})", writer.source(part)?),
     };
     Some(format!("assert!({asserted});"))

@@ -86,6 +86,13 @@ fn a_private_field_without_a_literal_is_read_by_its_getter_and_displayed() {
 }
 
 #[test]
+fn another_crates_error_is_only_known_to_be_one() {
+    let found = assertions("Result<u8, db::Error>", "Err(Failure(1))", &["Ok(1)"]);
+
+    assert_eq!(found[0].code, "assert!(f().is_err());");
+}
+
+#[test]
 fn a_response_is_taken_apart() {
     let type_name = "(http::status::StatusCode, serde_json::value::Value)";
     let response = r#"(201, Array [Object {"cents": Number(2975), "id": Number(1), "key": Null}])"#;

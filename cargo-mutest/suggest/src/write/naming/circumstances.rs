@@ -9,6 +9,8 @@ use heck::ToSnakeCase;
 use syn::{Block, Item};
 
 const MOST_ARGUMENTS: usize = 2;
+/// A test with no steps of its own has a constructor and its subject.
+const ACTORS_OF_A_BARE_TEST: usize = 2;
 /// In code that has one of these, it matters which of two numbers is the larger.
 const ORDERING_SIGNS: [&str; 9] = [
     " < ", " > ", "<=", ">=", "==", " - ", "_sub(", ".min(", ".max(",
@@ -28,7 +30,7 @@ pub fn of(setting: Setting<'_>, code: &Block, inherited: Option<&Block>) -> Stri
     let is_changed = |argument: &&Argument| !describer.inherited.contains(argument);
     let (mut changed, mut unchanged): (Vec<&Argument>, Vec<&Argument>) =
         describer.own.iter().partition(is_changed);
-    if let Some(phrase) = of_sql(code, inherited) {
+    if let Some(phrase) = of_sql(code) {
         return phrase;
     }
     if let Some(phrase) =
@@ -57,15 +59,14 @@ pub fn of(setting: Setting<'_>, code: &Block, inherited: Option<&Block>) -> Stri
     unchanged.retain(|argument| match argument.value {
         Plain::Named { .. } => has_only_variants && variant_count > 1,
         Plain::Text(_) => describer.is_in_mutated_code(argument),
-        Plain::Number(_) => changed.is_empty() && code.stmts.len() == 1,
+        Plain::Number(_) => changed.is_empty() && code.stmts.len() == 1 && variant_count == 0,
         _ => false,
     });
     describer.list(changed.into_iter().chain(unchanged))
 }
 
-/// The phrase for SQL that the test runs before its subject, and that its parent does not have.
-fn of_sql(code: &Block, inherited: Option<&Block>) -> Option<String> {
-    let of_parent = inherited.map(sql::statements_in).unwrap_or_default();
+/// The phrase for SQL that the test runs before its subject.
+fn of_sql(code: &Block) -> Option<String> {
     let statements = sql::statements_in(code);
     let has_query = statements
         .iter()
@@ -74,7 +75,7 @@ fn of_sql(code: &Block, inherited: Option<&Block>) -> Option<String> {
         Sql::Drop { table } => Some(format!("without the {table} table")),
         _ => None,
     });
-    let adds_row = statements.contains(&Sql::Insert) && !of_parent.contains(&Sql::Insert);
+    let adds_row = statements.contains(&Sql::Insert);
     dropped.or_else(|| (adds_row && !has_query).then(|| "a stored row".to_owned()))
 }
 
@@ -108,6 +109,12 @@ fn of_steps(
     }
     if let Some(added) = own.iter().find(|actor| is_added(actor)) {
         return Some(format!("after {added}"));
+    }
+    // The phrase would be wrong if the test made its data in some other way.
+    let has_other_data =
+        own.len() > ACTORS_OF_A_BARE_TEST || sql::statements_in(code).contains(&Sql::Insert);
+    if has_other_data {
+        return None;
     }
     let omitted = of_parent.iter().find(|actor| !own.contains(actor))?;
     Some(format!("before any {omitted}"))
