@@ -87,7 +87,7 @@ impl Earlier {
         accepted.apply(&mut report, |entry| {
             self.content.is_gone.get(&entry.id) == Some(&true)
         });
-        crate::triage::assess(&mut report);
+        crate::triage::prove_and_assess(&mut report);
         progress::step("Reusing", "the last report, since nothing has changed");
         Ok(Some(report))
     }
