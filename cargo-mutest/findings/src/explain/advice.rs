@@ -2,7 +2,8 @@
 
 use mutest_engine::model::mutant::{Expression, Mutant};
 use mutest_engine::model::text::brief;
-use mutest_protocol::listing::Probe;
+use mutest_protocol::listing::{Probe, Sides};
+use mutest_protocol::value::Relation;
 
 /// A call whose code contains one of these is made for what it writes, more than to check anything.
 const SIGNS_OF_WRITING: [&str; 3] = ["write", "&mut ", ".fmt("];
@@ -28,11 +29,22 @@ fn input_for_operator(mutant: &Mutant) -> Option<String> {
     if mutant.operator == "macro" {
         return Some(input_for_macro_argument(mutant));
     }
+    if let Probe::Comparison(_, Relation::Always(outcome)) = mutant.probe {
+        let other_outcome = !outcome;
+        return Some(format!(
+            "`{whole}` {other_outcome}, where nothing else leads to the same result"
+        ));
+    }
     if let Probe::Comparison(..) = mutant.probe {
         return Some(format!("`{left}` equal to `{right}`"));
     }
-    if let Probe::Logic { is_and, .. } = mutant.probe {
-        return Some(format!("`{left}` {} and `{right}` {is_and}", !is_and));
+    if let Probe::Logic { is_and, kept } = mutant.probe {
+        // The side that the mutant drops must decide.
+        let is_left_true = if kept == Sides::Left { is_and } else { !is_and };
+        let is_right_true = !is_left_true;
+        return Some(format!(
+            "`{left}` {is_left_true} and `{right}` {is_right_true}"
+        ));
     }
     let input = match mutant.operator.as_str() {
         "statement" if whole.starts_with("return") => {
@@ -98,4 +110,42 @@ pub fn deleted_check(mutant: &Mutant) -> Option<&str> {
     let call = statement.strip_suffix('?')?;
     let writes = SIGNS_OF_WRITING.iter().any(|sign| call.contains(sign));
     if writes { None } else { Some(call) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn advice(whole: &str, probe: Probe) -> String {
+        for_operator(&Mutant {
+            function: "f".to_owned(),
+            subject: Expression {
+                whole: whole.to_owned(),
+                left: "a".to_owned(),
+                right: "b".to_owned(),
+            },
+            probe,
+            ..Mutant::default()
+        })
+    }
+
+    #[test]
+    fn the_dropped_side_of_a_condition_decides() {
+        let cases = [
+            (false, Sides::Left, "`a` false and `b` true"),
+            (false, Sides::Right, "`a` true and `b` false"),
+            (true, Sides::Left, "`a` true and `b` false"),
+            (true, Sides::Right, "`a` false and `b` true"),
+        ];
+        for (is_and, kept, input) in cases {
+            let found = advice("", Probe::Logic { is_and, kept });
+            assert_eq!(found, format!("test `f` with {input}"));
+        }
+    }
+
+    #[test]
+    fn a_comparison_that_became_a_constant_needs_the_other_outcome() {
+        let probe = Probe::Comparison(Relation::Less, Relation::Always(false));
+        assert!(advice("a < b", probe).starts_with("test `f` with `a < b` true,"));
+    }
 }

@@ -417,3 +417,20 @@ fn a_row_of_a_bare_number_is_named_by_its_index() {
     mutant.row = Some("7".to_owned());
     assert_eq!(assess_one(source, mutant).row_index, Some(2));
 }
+
+#[test]
+fn the_rows_of_a_table_are_one_finding_apart_from_the_arm_that_refuses_the_rest() {
+    let source = "fn f(month: u8) -> Result<(u16, u8), E> {
+        let days = match month { 1 => (0, 31), 2 => (32, 28), _ => return Err(E::Range) };
+        Ok(days)
+    }";
+    let rows = ["literal: 31 => 30", "literal: 28 => 29"];
+    let edits = rows.iter().chain(&["variant: Range => Format"]);
+    let report = assessed(source, edits.map(|edit| survivor(source, edit)).collect());
+    let mut sizes: Vec<usize> = findings(&report)
+        .iter()
+        .map(|finding| finding.mutants().count())
+        .collect();
+    sizes.sort_unstable();
+    assert_eq!(sizes, [1, 2]);
+}

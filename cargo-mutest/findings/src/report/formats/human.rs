@@ -80,6 +80,21 @@ fn render_equivalents(report: &Report, sources: &Sources<'_>, most: usize) -> St
     out
 }
 
+/// The lead's reason names one place, and a finding may have more, as the arms of a table.
+fn other_unreached_places(finding: &Finding<'_>) -> String {
+    let lead = finding.lead;
+    let mut reasons = BTreeSet::new();
+    for mutant in finding.mutants() {
+        if mutant.status == Status::NoCoverage && mutant.function == lead.function {
+            reasons.insert(&mutant.status_reason);
+        }
+    }
+    match reasons.len() {
+        0 | 1 => String::new(),
+        places => format!(", and {} like it", count(places - 1, "more place")),
+    }
+}
+
 fn uncovered_line(finding: &Finding<'_>, source: &Source<'_>) -> String {
     let lead = finding.lead;
     let place = source.place(lead);
@@ -87,6 +102,7 @@ fn uncovered_line(finding: &Finding<'_>, source: &Source<'_>) -> String {
     let reason = wording::reason_suffix(lead);
     let stale = wording::stale_suffix(lead);
     let mut text = format!("{place} `{}`, {mutants}{reason}{stale}", lead.function);
+    text += &other_unreached_places(finding);
     let functions = finding.mutants().map(|mutant| mutant.function.as_str());
     let others: BTreeSet<&str> = functions.filter(|it| *it != lead.function).collect();
     if !others.is_empty() {

@@ -167,11 +167,23 @@ fn need_of_arm(arm: Arm<'_>, site: &Site<'_>) -> Need {
     if let Some(guard) = twins.find_map(Arm::guard) {
         return need_of_condition(guard);
     }
-    let is_plain = |it: Arm<'_>| matches!(it.body(), Expr::Lit(_) | Expr::Path(_) | Expr::Macro(_));
-    if arm.siblings().all(is_plain) {
+    // A table often ends in an arm that refuses all other input, which needs a test of its own.
+    let mut rows = arm
+        .siblings()
+        .filter(|it| !matches!(it.pattern(), syn::Pat::Wild(_)));
+    if is_plain(arm.body()) && rows.all(|it| is_plain(it.body())) {
         Need::Code(range_of(arm.owner))
     } else {
         Need::Code(range_of(arm.pattern()))
+    }
+}
+
+fn is_plain(value: &Expr) -> bool {
+    match value {
+        Expr::Lit(_) | Expr::Path(_) | Expr::Macro(_) => true,
+        Expr::Unary(unary) => is_plain(&unary.expr),
+        Expr::Tuple(tuple) => tuple.elems.iter().all(is_plain),
+        _ => false,
     }
 }
 
