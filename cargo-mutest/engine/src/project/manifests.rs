@@ -4,28 +4,14 @@
 
 use crate::model::text;
 use crate::os::files;
+use crate::project::lock_file::{LockFile, LockedPackage};
 use crate::project::settings::worker;
 use crate::project::{self, Project, RUNTIME};
 use anyhow::{Result, bail};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
-
-#[derive(Default, Deserialize)]
-struct LockFile {
-    package: Vec<LockedPackage>,
-}
-
-#[derive(Deserialize)]
-struct LockedPackage {
-    name: String,
-    version: String,
-    /// Each is a name, followed by a space and a version where the name alone is ambiguous.
-    #[serde(default)]
-    dependencies: Vec<String>,
-}
 
 /// Reads a TOML file. One that is missing or damaged reads as empty, because cargo reads the same
 /// files and says what is wrong with them.

@@ -4,6 +4,7 @@ pub mod config;
 mod contents;
 pub mod git;
 pub mod globs;
+pub mod lock_file;
 pub mod manifests;
 mod names;
 pub mod options;

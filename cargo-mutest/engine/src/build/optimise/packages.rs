@@ -3,8 +3,8 @@
 use crate::build::Build;
 use crate::os::files::{self, Stamp};
 use crate::project::Project;
+use crate::project::lock_file::LockFile;
 use cargo_metadata::{Artifact, ArtifactDebuginfo, PackageId};
-use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -174,20 +174,6 @@ impl Unit {
         let symbol = format!("{}{}", self.crate_name.len(), self.crate_name);
         memchr::memmem::find(program, symbol.as_bytes()).is_some()
     }
-}
-
-#[derive(Default, Deserialize)]
-struct LockFile {
-    package: Vec<LockedPackage>,
-}
-
-#[derive(Deserialize)]
-struct LockedPackage {
-    name: String,
-    version: String,
-    /// Each is a name. Where that is ambiguous, a version follows, and perhaps a source.
-    #[serde(default)]
-    dependencies: Vec<String>,
 }
 
 /// The dependencies among the `built` packages. A lock file has those of every platform.

@@ -4,14 +4,15 @@ use super::inputs::LOCK_FILE;
 use crate::build::{Build, files_read};
 use crate::os::files;
 use crate::project::Project;
+use crate::project::lock_file::LockFile;
 use crate::testing::suite::{Kind, Suite};
 use crate::workspace::Workspace;
-use serde::Deserialize;
 use std::collections::{BTreeSet, HashSet};
 
 /// The runs of the compiler on the workspace's files.
 pub struct Units {
     units: Vec<Unit>,
+    /// It also shows where a dependency from a registry leads back to a member.
     lock: LockFile,
     /// A digest of the lock file with which the copy was built. The user need not have one.
     pub lock_digest: String,
@@ -24,20 +25,6 @@ struct Unit {
     is_test: bool,
     /// What it was compiled from. This is empty if the compiler has left no list.
     files: BTreeSet<String>,
-}
-
-/// The lock file also shows where a dependency from a registry leads back to a member.
-#[derive(Default, Deserialize)]
-struct LockFile {
-    package: Vec<LockedPackage>,
-}
-
-#[derive(Deserialize)]
-struct LockedPackage {
-    name: String,
-    /// Each is a name, which a version may follow.
-    #[serde(default)]
-    dependencies: Vec<String>,
 }
 
 /// Which programs a test can run.
