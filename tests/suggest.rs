@@ -228,3 +228,30 @@ fn writing_keeps_the_file_itself_and_stops_at_a_read_only_one_or_at_newer_code()
         0o640
     );
 }
+
+#[test]
+fn a_test_that_needs_a_feature_leaves_the_default_tests_compiling() {
+    let project = Project::library(
+        "pub enum Plan { Free, #[cfg(feature = \"paid\")] Paid }
+        pub fn seats(plan: Plan) -> u32 {
+            match plan { Plan::Free => 1, #[cfg(feature = \"paid\")] Plan::Paid => 5 }
+        }
+        #[cfg(test)]
+        mod tests {
+            use super::*;
+            #[test]
+            fn free() { assert_eq!(seats(Plan::Free), 1); }
+        }",
+    );
+    project.append("Cargo.toml", "\n[features]\npaid = []\n");
+    project
+        .mutest("--file src/lib.rs --features paid --operator literal")
+        .exits(2);
+    project.mutest("suggest --write --seconds 10").exits(0);
+    assert!(project.read("src/lib.rs").contains("seats(Plan::Paid)"));
+    project.cargo("test").exits(0).prints("1 passed");
+    project
+        .cargo("test --features paid")
+        .exits(0)
+        .prints("2 passed");
+}

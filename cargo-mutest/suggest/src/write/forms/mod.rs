@@ -82,6 +82,15 @@ impl Form {
         })
     }
 
+    /// Gives a test of its own this `cfg` attribute, unless it has it. Returns whether it did.
+    pub fn put_under(&mut self, condition: &str) -> bool {
+        let is_possible = self.addition == Addition::Test && !self.frame.before.contains(condition);
+        if is_possible {
+            self.frame.before.insert_str(0, condition);
+        }
+        is_possible
+    }
+
     /// What makes the code a function of this name. For a row, that is the parent without its
     /// other rows.
     pub fn surroundings(&self, name: &str) -> Surroundings {

@@ -29,7 +29,10 @@ impl Prover<'_> {
     /// Keeps the candidates that compile without a warning, and that pass for the user and for two
     /// strangers. A test for a panic must show that panic instead.
     pub fn keep_working_candidates(&mut self, notes: &mut Vec<String>) -> Result<()> {
-        let launches = self.build_until_clean()?;
+        let mut launches = self.build_until_clean()?;
+        if self.fit_to_default_features()? {
+            launches = self.build_until_clean()?;
+        }
         let audience = self.audience()?;
         let proposals = self.proposals;
         let mut personal = BTreeSet::new();

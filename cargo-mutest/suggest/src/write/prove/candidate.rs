@@ -46,6 +46,11 @@ struct Fix<'a> {
     replacement: &'a str,
 }
 
+fn is_in(diagnostic: &Diagnostic, path: &str, range: &Range<usize>) -> bool {
+    let mut spans = compiler::spans(diagnostic).into_iter();
+    spans.any(|span| compiler::is_within(span, path, range))
+}
+
 impl Candidate {
     pub(super) fn new(number: usize, proposal: usize, form: Form) -> Candidate {
         Candidate {
@@ -75,15 +80,7 @@ impl Candidate {
     /// Judges the candidate by a build, and applies the advice on its warnings. `path` is the
     /// candidate's file.
     pub(super) fn review(&mut self, compiled: &Compiled, path: &str) -> Review {
-        let is_in = |diagnostic: &Diagnostic, range: &Range<usize>| {
-            let mut spans = compiler::spans(diagnostic).into_iter();
-            spans.any(|span| compiler::is_within(span, path, range))
-        };
-        if compiled
-            .errors
-            .iter()
-            .any(|error| is_in(error, &self.function_range))
-        {
+        if self.has_error(compiled, path) {
             return Review::Rejected;
         }
         // The copy of a parent test has that test's warnings.
@@ -93,7 +90,7 @@ impl Candidate {
         };
         let all_warnings = compiled.warnings.iter();
         let warnings: Vec<&Diagnostic> = all_warnings
-            .filter(|warning| is_in(warning, new_code))
+            .filter(|warning| is_in(warning, path, new_code))
             .collect();
         if warnings.is_empty() {
             return Review::Accepted;
@@ -105,6 +102,11 @@ impl Candidate {
         self.apply(fixes);
         self.fixes += 1;
         Review::Fixed
+    }
+
+    pub(super) fn has_error(&self, compiled: &Compiled, path: &str) -> bool {
+        let mut errors = compiled.errors.iter();
+        errors.any(|error| is_in(error, path, &self.function_range))
     }
 
     /// The replacements within the body that the first advice on each warning makes.

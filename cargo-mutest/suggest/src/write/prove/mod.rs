@@ -5,6 +5,7 @@
 
 mod admission;
 mod candidate;
+mod features;
 mod runner;
 mod strangers;
 mod suite;
