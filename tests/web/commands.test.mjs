@@ -37,7 +37,7 @@ test("a card offers its test, and commands that work from any folder", async () 
   mutest("suggest");
   mutest("report");
   await page.goto(`${pageUrl(folder).replace("index", "standing")}#${boundary.id}`);
-  assert.match(await offered("Test"), /^#\[test\]\n[^]*is_adult\(18\)/);
+  assert.match(await offered("Test"), /^assert!\(is_adult\(18\)\);$/m);
   assert.match(paste(await offered("Reproduce")), /test result: ok/);
   assert.match(paste(await offered("Accept")), new RegExp(`Accepted ${boundary.id}`));
 
